@@ -1,0 +1,29 @@
+package io.tieredcache.spi;
+
+/**
+ * Turns values into the bytes that Redis holds, and back. Must be safe for concurrent use.
+ *
+ * @param <V> the type of values
+ */
+public interface ValueCodec<V> {
+
+  /**
+   * Returns the bytes of a value.
+   *
+   * @throws Exception if the value could not be read back; the call that stores it then fails
+   */
+  byte[] encode(V value) throws Exception;
+
+  /**
+   * Returns a new value from a range of {@code bytes}, which it must neither change nor keep.
+   *
+   * @throws Exception if the bytes are unreadable, which counts as a miss
+   */
+  V decode(byte[] bytes, int offset, int length) throws Exception;
+
+  /**
+   * Names the encoding and the shape of the values, equally in every JVM. A record written under
+   * another name is a miss, so change the name when old bytes would be misread.
+   */
+  String format();
+}
