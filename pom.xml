@@ -20,6 +20,7 @@
   <modules>
     <module>tiered-cache-testkit</module>
     <module>tiered-cache-core</module>
+    <module>tiered-cache-kafka-sync</module>
     <module>benchmarks</module>
   </modules>
 

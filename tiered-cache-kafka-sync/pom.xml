@@ -1,0 +1,49 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+    xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.tieredcache</groupId>
+    <artifactId>tiered-cache-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>tiered-cache-kafka-sync</artifactId>
+  <description>The event bus on Kafka</description>
+
+  <properties>
+    <module.name>io.tieredcache.kafka</module.name>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.tieredcache</groupId>
+      <artifactId>tiered-cache-core</artifactId>
+    </dependency>
+    <dependency>
+      <!-- With its compression libraries: an outside producer or the topic may choose any of them. -->
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-clients</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-core</artifactId>
+      <version>2.23.0</version>
+    </dependency>
+    <dependency>
+      <groupId>com.google.guava</groupId>
+      <artifactId>guava</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-api</artifactId>
+    </dependency>
+
+    <dependency>
+      <groupId>io.tieredcache</groupId>
+      <artifactId>tiered-cache-testkit</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,168 @@
+package io.tieredcache.kafka;
+
+import io.tieredcache.kafka.Health.Activity;
+import io.tieredcache.kafka.Outbox.Letter;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Empties the {@link Outbox} into Kafka records.
+ *
+ * <p>A request costs the writer, the broker and every reader far more than an event in it does. So
+ * while the broker keeps up, an event leaves at once; when events come faster than it confirms
+ * them, the sender pauses after each round, and what arrives meanwhile shares the next record.
+ */
+final class EventSender extends Worker {
+  /** How many events may await the broker before the sender starts to pause. */
+  private static final int BURST = 4;
+
+  private static final Duration PACE = Duration.ofMillis(4);
+  private static final Duration LONG_WAIT = Duration.ofMinutes(1);
+
+  /** Events share a record up to this size; a larger one travels alone. */
+  private static final int SHARED_RECORD_BYTES = 256 << 10;
+
+  /** A record key would move to another partition when the topic grows, and lose the order. */
+  private static final int PARTITION = 0;
+
+  private final ClientSettings settings;
+  private final String topic;
+  private final EventEncoder encoder;
+  private final Health health;
+  private final Outbox outbox;
+
+  private volatile @Nullable String stream;
+  private @Nullable Producer<byte[], byte[]> producer;
+  private String producerStream = "";
+
+  EventSender(
+      ClientSettings settings, String topic, String namespace, Health health, Outbox outbox) {
+    super("sender", topic);
+    this.settings = settings;
+    this.topic = topic;
+    this.encoder = new EventEncoder(namespace);
+    this.health = health;
+    this.outbox = outbox;
+  }
+
+  void onNews(Layout layout) {
+    if (!layout.stream().equals(stream)) {
+      stream = layout.stream();
+      wake();
+    }
+  }
+
+  @Override
+  void step() throws InterruptedException {
+    String current = stream;
+    // Until the topic is known to exist, a producer might make the broker create it by default.
+    if (current != null) {
+      Producer<byte[], byte[]> ready = producerFor(current);
+      List<Letter> letters = outbox.takeUnsent();
+      try {
+        send(ready, letters);
+      } catch (RuntimeException e) {
+        Outbox.fail(letters, e);
+        release(); // a producer that throws, rather than calls back, is beyond recovery
+        throw e;
+      }
+      if (!letters.isEmpty() && outbox.unconfirmedCount() > BURST) {
+        Thread.sleep(PACE.toMillis());
+      }
+    }
+    rest(LONG_WAIT);
+  }
+
+  private Producer<byte[], byte[]> producerFor(String current) {
+    // A producer's sequence numbers mean nothing to a recreated topic.
+    if (producer == null || !producerStream.equals(current)) {
+      release();
+      producer = settings.newProducer();
+      producerStream = current;
+      producer.partitionsFor(topic); // connects ahead of the first event
+    }
+    return producer;
+  }
+
+  private void send(Producer<byte[], byte[]> producer, List<Letter> letters) {
+    Parcel parcel = new Parcel();
+    for (Letter letter : letters) {
+      List<byte[]> parts = partsOf(letter);
+      for (int i = 0; i < parts.size(); i++) {
+        if (parcel.bytes + parts.get(i).length > SHARED_RECORD_BYTES) {
+          parcel.sendWith(producer);
+          parcel = new Parcel();
+        }
+        parcel.add(parts.get(i), letter, i == parts.size() - 1);
+      }
+    }
+    parcel.sendWith(producer);
+  }
+
+  private List<byte[]> partsOf(Letter letter) {
+    try {
+      return letter.confirmed().isDone() ? List.of() : encoder.encode(letter.event());
+    } catch (IllegalArgumentException e) {
+      letter.confirmed().completeExceptionally(e);
+      return List.of();
+    }
+  }
+
+  @Override
+  void onFailure(Throwable fault) {
+    health.failed(Activity.WRITE, fault);
+  }
+
+  @Override
+  void release() {
+    Producer<byte[], byte[]> closing = producer;
+    producer = null;
+    if (closing != null) {
+      closing.close(Duration.ZERO);
+    }
+  }
+
+  /** The contents of one record. */
+  private final class Parcel {
+    private final List<byte[]> parts = new ArrayList<>();
+    private final List<Letter> touched = new ArrayList<>();
+    private final List<Letter> finished = new ArrayList<>();
+    private int bytes;
+
+    void add(byte[] part, Letter letter, boolean isLastPart) {
+      parts.add(part);
+      bytes += part.length + 1;
+      touched.add(letter);
+      // A partition's callbacks come in order, so an earlier part's failure is known by then.
+      if (isLastPart) {
+        finished.add(letter);
+      }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // the callback takes the outcome
+    void sendWith(Producer<byte[], byte[]> producer) {
+      if (!parts.isEmpty()) {
+        byte[] value = encoder.join(parts);
+        parts.clear();
+        producer.send(
+            new ProducerRecord<>(topic, PARTITION, null, value), (where, error) -> onAnswer(error));
+      }
+    }
+
+    private void onAnswer(@Nullable Exception error) {
+      if (error == null) {
+        health.succeeded(Activity.WRITE);
+        finished.forEach(letter -> letter.confirmed().complete(null));
+      } else {
+        if (!isStopped()) {
+          onFailure(error);
+        }
+        Outbox.fail(touched, error);
+      }
+    }
+  }
+}
