@@ -24,6 +24,9 @@ public final class ChildJvm implements AutoCloseable {
   public static final List<String> QUICK_START =
       List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx512m");
 
+  /** The line that the kit's own programs print once they serve. */
+  static final String READY = "ready";
+
   private final String name;
   private final Path directory = Processes.newDirectory("jvm");
   private final Path errorLog = directory.resolve("stderr.log");
@@ -161,6 +164,12 @@ public final class ChildJvm implements AutoCloseable {
     kill();
     reader.interrupt();
     Processes.delete(directory);
+  }
+
+  void awaitReady(Duration timeout) {
+    while (!receive(timeout).equals(READY)) {
+      // The JVM prints its own warnings to standard output.
+    }
   }
 
   private IllegalStateException failure(String what) {

@@ -14,7 +14,7 @@ final class KafkaBroker {
   public static void main(String[] args) {
     try {
       start(args[0], args[1]);
-      System.out.println("ready");
+      System.out.println(ChildJvm.READY);
     } catch (IOException | RuntimeException e) {
       System.err.println(Utils.stackTrace(e));
       Runtime.getRuntime().halt(1);

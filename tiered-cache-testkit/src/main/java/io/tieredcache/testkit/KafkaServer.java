@@ -94,7 +94,9 @@ public final class KafkaServer implements AutoCloseable {
    */
   public static synchronized KafkaServer shared() {
     if (shared == null) {
-      shared = builder().property("broker.session.timeout.ms", "60000").start();
+      // Never restarted, so it can have a session that outlasts the stalls of a busy machine.
+      Builder builder = builder().property("broker.session.timeout.ms", "60000");
+      shared = Docker.isAvailable() ? startInDocker(builder) : builder.start();
     }
     return shared;
   }
@@ -205,6 +207,13 @@ public final class KafkaServer implements AutoCloseable {
     }
   }
 
+  private static KafkaServer startInDocker(Builder builder) {
+    KafkaServer server = new KafkaServer(builder);
+    server.configure(0, builder.properties);
+    Docker.startKafka(server.port, server.configFile());
+    return server;
+  }
+
   private KafkaAdmin admin() {
     return new KafkaAdmin(Ports.HOST + ":" + adminPort);
   }
@@ -224,9 +233,7 @@ public final class KafkaServer implements AutoCloseable {
     ChildJvm started =
         ChildJvm.startTool(jvmOptions, "KafkaBroker", configFile().toString(), clusterId);
     broker = started;
-    while (!started.receive().equals("ready")) {
-      // The JVM prints its own warnings to standard output.
-    }
+    started.awaitReady(Blocking.PATIENCE);
   }
 
   private void configure(int linkCount, Map<String, String> overrides) {

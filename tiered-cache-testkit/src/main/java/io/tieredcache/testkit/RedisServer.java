@@ -32,6 +32,7 @@ public final class RedisServer implements AutoCloseable {
   private final boolean tls;
   private final @Nullable String password;
   private volatile @Nullable Process process;
+  private volatile boolean frozen;
 
   /** An error reply from Redis, whose text is the message. */
   public static final class ErrorReply extends RuntimeException {
@@ -55,7 +56,13 @@ public final class RedisServer implements AutoCloseable {
    */
   public static synchronized RedisServer shared() {
     if (shared == null) {
-      shared = start();
+      RedisServer server = new RedisServer(false, null);
+      if (PROGRAM.equals(DEFAULT_PROGRAM) && Docker.isAvailable()) {
+        Docker.startRedis(server.port);
+      } else {
+        server.launch();
+      }
+      shared = server;
     }
     return shared;
   }
@@ -151,11 +158,13 @@ public final class RedisServer implements AutoCloseable {
   /** Suspends the process: connections stay open and nothing is answered. */
   public void freeze() {
     Processes.signal(ownProcess(), "STOP");
+    frozen = true;
   }
 
   /** Resumes a frozen process. */
   public void thaw() {
     Processes.signal(ownProcess(), "CONT");
+    frozen = false;
   }
 
   /** Kills the server and removes its files. */
@@ -170,6 +179,11 @@ public final class RedisServer implements AutoCloseable {
   @Override
   public String toString() {
     return uri();
+  }
+
+  /** Returns whether the process is neither dead nor frozen. */
+  boolean isRunning() {
+    return ownProcess().isAlive() && !frozen;
   }
 
   String text(String... words) {
@@ -217,6 +231,7 @@ public final class RedisServer implements AutoCloseable {
                 .redirectErrorStream(true)
                 .redirectOutput(Redirect.appendTo(log.toFile())));
     process = started;
+    frozen = false;
     Blocking.until(
         uri() + " to answer",
         () -> {
