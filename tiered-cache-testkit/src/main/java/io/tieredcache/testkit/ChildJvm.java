@@ -150,12 +150,12 @@ public final class ChildJvm implements AutoCloseable {
 
   /** Suspends the process, like a very long garbage collection. */
   public void freeze() {
-    Processes.signal(process, "STOP");
+    Processes.freeze(process);
   }
 
   /** Resumes a frozen process. */
   public void thaw() {
-    Processes.signal(process, "CONT");
+    Processes.thaw(process);
   }
 
   /** Kills the process and removes its temporary files. */

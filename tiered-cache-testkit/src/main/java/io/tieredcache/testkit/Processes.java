@@ -54,7 +54,22 @@ final class Processes {
     process.onExit().join();
   }
 
-  static void signal(Process process, String signal) {
+  static void freeze(Process process) {
+    signal(process, "STOP");
+    // On Linux the other threads run on until the signalled one is next scheduled.
+    Path status = Path.of("/proc", Long.toString(process.pid()), "status");
+    Blocking.until(
+        "process " + process.pid() + " to stop",
+        () ->
+            Files.notExists(status)
+                || Blocking.call(() -> Files.readString(status)).contains("(stopped)"));
+  }
+
+  static void thaw(Process process) {
+    signal(process, "CONT");
+  }
+
+  private static void signal(Process process, String signal) {
     if (process.isAlive()) {
       run("sh", "-c", "kill -" + signal + " " + process.pid());
     }

@@ -157,13 +157,13 @@ public final class RedisServer implements AutoCloseable {
 
   /** Suspends the process: connections stay open and nothing is answered. */
   public void freeze() {
-    Processes.signal(ownProcess(), "STOP");
+    Processes.freeze(ownProcess());
     frozen = true;
   }
 
   /** Resumes a frozen process. */
   public void thaw() {
-    Processes.signal(ownProcess(), "CONT");
+    Processes.thaw(ownProcess());
     frozen = false;
   }
 

@@ -21,12 +21,14 @@ class ChildJvmTest {
     try (ChildJvm child = ChildJvm.start(Echo.class, "> ")) {
       assertThat(child.ask("é")).isEqualTo("> é");
 
-      child.freeze();
-      child.send("held");
-      assertThatThrownBy(() -> child.receive(Duration.ofMillis(100)))
-          .hasMessageContaining("nothing");
-      child.thaw();
-      assertThat(child.receive()).isEqualTo("> held");
+      for (int round = 0; round < 10; round++) {
+        child.freeze();
+        child.send("held");
+        assertThatThrownBy(() -> child.receive(Duration.ofMillis(20)))
+            .hasMessageContaining("nothing");
+        child.thaw();
+        assertThat(child.receive()).isEqualTo("> held");
+      }
 
       assertThat(child.awaitExit()).isOne();
       assertThatThrownBy(child::receive).hasMessageContaining("out of input");
