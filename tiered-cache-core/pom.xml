@@ -48,6 +48,13 @@
       <groupId>org.apache.fory</groupId>
       <artifactId>fory-core</artifactId>
       <version>1.7.8</version>
+      <exclusions>
+        <!-- Only generated serializers need a compiler. -->
+        <exclusion>
+          <groupId>org.codehaus.janino</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>com.google.guava</groupId>

@@ -1,0 +1,188 @@
+package io.tieredcache.internal.codec;
+
+import static java.util.Objects.requireNonNull;
+
+import java.lang.reflect.Proxy;
+import org.apache.fory.Fory;
+import org.apache.fory.context.MetaStringReader;
+import org.apache.fory.context.ReadContext;
+import org.apache.fory.context.WriteContext;
+import org.apache.fory.logging.LogLevel;
+import org.apache.fory.logging.LoggerFactory;
+import org.apache.fory.memory.MemoryBuffer;
+import org.apache.fory.resolver.TypeResolver;
+import org.apache.fory.serializer.Serializer;
+import org.apache.fory.type.Generics;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One Fory instance, for one thread at a time. A payload is the hash of the shapes of its objects,
+ * in four bytes, and then the object graph.
+ *
+ * <p>Every value written is read back at once. That costs less than a microsecond for a typical
+ * one, and makes whatever reading refuses fail where it was stored, not on some other node.
+ */
+final class GraphSerializer {
+  static final int MAX_DEPTH = 200;
+
+  private static final int INITIAL_BUFFER_BYTES = 512;
+  private static final int RETAINED_BUFFER_BYTES = 32 * 1024;
+
+  static {
+    // Fory prints advice on speed to standard output, unless a level has been asked for.
+    if (System.getenv("FORY_LOG_LEVEL") == null
+        && LoggerFactory.getLogLevel() == LogLevel.WARN_LEVEL) {
+      LoggerFactory.setLogLevel(LogLevel.ERROR_LEVEL);
+    }
+  }
+
+  private final Class<?> declared;
+  private final ClassPolicy policy;
+  private final References references = new References();
+  private final WriteContext out;
+  private final ReadContext in;
+  private MemoryBuffer buffer = MemoryBuffer.newHeapBuffer(INITIAL_BUFFER_BYTES);
+
+  GraphSerializer(Class<?> declared, ClassPolicy policy) {
+    this.declared = declared;
+    this.policy = policy;
+    Fory fory =
+        Fory.builder()
+            .withXlang(false)
+            .withCompatible(false)
+            .withCodegen(false)
+            .withRefTracking(true)
+            .withClassVersionCheck(true)
+            .serializeEnumByName(true)
+            .withMaxDepth(MAX_DEPTH)
+            .requireClassRegistration(false)
+            .withClassLoader(new PolicyLoader(policy))
+            .withTypeChecker((resolver, name) -> checkName(name))
+            .withSerializerFactory(this::checkClass)
+            .build();
+    Corrections.applyTo(fory);
+    // These are written as numbers. The format's name covers their order.
+    for (Class<?> type : policy.declared()) {
+      if (!Classes.isJdk(type)
+          && !JdkTypes.isValueType(type)
+          && (type.isEnum() || !Classes.isAbstract(type))) {
+        fory.register(type);
+      }
+    }
+    TypeResolver resolver = fory.getTypeResolver();
+    resolver.finishRegistration();
+    this.out = fory.getWriteContext();
+    this.in =
+        new ReadContext(
+            fory.getConfig(),
+            new Generics(),
+            resolver,
+            references,
+            new MetaStringReader(resolver.getSharedRegistry()));
+  }
+
+  byte[] write(Object value) {
+    buffer.writerIndex(0);
+    buffer.writeInt32(0);
+    out.prepare(buffer, null);
+    out.writeRootRef(value);
+    out.reset();
+    byte[] bytes = buffer.getBytes(0, buffer.writerIndex());
+    if (buffer.size() > RETAINED_BUFFER_BYTES) {
+      buffer = MemoryBuffer.newHeapBuffer(INITIAL_BUFFER_BYTES);
+    }
+
+    MemoryBuffer written = MemoryBuffer.fromByteArray(bytes);
+    written.readerIndex(Integer.BYTES);
+    Object copy = readGraph(written);
+    if (!declared.isInstance(copy)) {
+      throw new Refusal("it would be read back as a " + copy.getClass().getTypeName());
+    }
+    written.putInt32(0, references.shape());
+    in.reset();
+    return bytes;
+  }
+
+  Object read(byte[] bytes, int offset, int length) {
+    MemoryBuffer source = MemoryBuffer.fromByteArray(bytes, offset, length);
+    int shape = source.readInt32();
+    Object value = readGraph(source);
+    if (shape != references.shape()) {
+      throw new Refusal("it was written by another version of one of its classes");
+    }
+    in.reset();
+    return value;
+  }
+
+  private Object readGraph(MemoryBuffer source) {
+    in.prepare(source, null, false);
+    Object value = requireNonNull(in.readRootRef(), "the value is null");
+    if (source.remaining() != 0) {
+      throw new Refusal("reading it leaves " + source.remaining() + " bytes over");
+    }
+    return value;
+  }
+
+  /** Fory asks this before it loads a class that a payload names. */
+  private boolean checkName(String name) {
+    if (name.contains("$$Lambda")) {
+      throw Corrections.codeIsNoData();
+    }
+    Class<?> type = policy.find(name);
+    if (type == null) {
+      throw notAllowed(name);
+    }
+    // Fory also asks about the declared types of fields. An abstract one is never instantiated.
+    if (!Classes.isAbstract(type) || type.isEnum()) {
+      requirePermitted(type);
+    }
+    return true;
+  }
+
+  /** Fory asks this before it creates a serializer, also for classes that it knows by number. */
+  private @Nullable Serializer<?> checkClass(TypeResolver unused, Class<?> type) {
+    requirePermitted(type);
+    if (policy.find(type.getName()) != type) {
+      throw new Refusal(
+          "the cache's class loader does not find this "
+              + type.getTypeName()
+              + ". Name the class in allowClasses");
+    }
+    return null;
+  }
+
+  private void requirePermitted(Class<?> type) {
+    if (type.isHidden() || Proxy.isProxyClass(type)) {
+      throw Corrections.codeIsNoData();
+    } else if (!policy.permits(type)) {
+      throw notAllowed(type.getTypeName());
+    }
+  }
+
+  private Refusal notAllowed(String name) {
+    return new Refusal(
+        name
+            + " is neither part of the declared type "
+            + declared.getTypeName()
+            + " nor allowed. Add its package to allowPackages (allow-packages in a file), or the"
+            + " class to allowClasses");
+  }
+
+  private static final class PolicyLoader extends ClassLoader {
+    private final ClassPolicy policy;
+
+    PolicyLoader(ClassPolicy policy) {
+      super(null);
+      this.policy = policy;
+    }
+
+    @Override
+    public Class<?> loadClass(String name) throws ClassNotFoundException {
+      Class<?> type = policy.find(name);
+      if (type == null) {
+        throw new ClassNotFoundException(name);
+      }
+      return type;
+    }
+  }
+}

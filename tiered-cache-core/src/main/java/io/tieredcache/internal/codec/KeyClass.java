@@ -1,0 +1,185 @@
+package io.tieredcache.internal.codec;
+
+import static java.util.Comparator.comparing;
+
+import java.io.IOException;
+import java.io.ObjectInputStream;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.Proxy;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.fory.reflect.ObjectInstantiator;
+import org.apache.fory.reflect.ObjectInstantiators;
+import org.jspecify.annotations.Nullable;
+
+/** Takes a record or a plain key class apart into its stored fields, and puts it together again. */
+final class KeyClass {
+  private static final ClassValue<KeyClass> CLASSES =
+      new ClassValue<>() {
+        @Override
+        protected KeyClass computeValue(Class<?> type) {
+          return new KeyClass(type);
+        }
+      };
+
+  private interface Builder {
+    Object build(@Nullable Object[] values) throws ReflectiveOperationException, IOException;
+  }
+
+  private final Class<?> type;
+  private final List<Field> fields;
+  private final boolean generatedEquals;
+  private final Builder builder;
+  private final EqualityProbe probe;
+
+  private KeyClass(Class<?> type) {
+    if (type.isHidden() || Proxy.isProxyClass(type)) {
+      throw Refusal.ofKey(type, "it is generated at run time, and so differs between JVMs");
+    } else if (Classes.isJdk(type) || Classes.extendsJdkClass(type)) {
+      throw Refusal.ofKey(type, "it has no canonical text");
+    }
+    this.type = type;
+    this.fields = Classes.storedFields(type);
+    Method equals = equalsOf(type);
+    this.generatedEquals = type.isRecord() && Modifier.isFinal(equals.getModifiers());
+    if (equals.getDeclaringClass() == Object.class) {
+      throw Refusal.ofKey(type, "it needs equals and hashCode methods that compare its fields");
+    } else if (generatedEquals && fields.stream().anyMatch(field -> field.getType().isArray())) {
+      throw Refusal.ofKey(type, "a record compares its arrays by identity; use a List");
+    } else if (!fields.stream().allMatch(Field::trySetAccessible)) {
+      throw Refusal.ofKey(type, "its module must open its package to io.tieredcache");
+    }
+    this.builder = chooseBuilder();
+    this.probe = new EqualityProbe(this, fields.size());
+  }
+
+  /** Returns the description of a class, or refuses it. */
+  static KeyClass of(Class<?> type) {
+    return CLASSES.get(type);
+  }
+
+  Class<?> type() {
+    return type;
+  }
+
+  List<Field> fields() {
+    return fields;
+  }
+
+  EqualityProbe probe() {
+    return probe;
+  }
+
+  /** Returns whether this looks like a record whose {@code equals} the compiler wrote. */
+  boolean hasGeneratedEquals() {
+    return generatedEquals;
+  }
+
+  @Nullable Object[] valuesOf(Object key) {
+    @Nullable Object[] values = new Object[fields.size()];
+    for (int i = 0; i < values.length; i++) {
+      values[i] = Classes.read(fields.get(i), key);
+    }
+    return values;
+  }
+
+  Object build(@Nullable Object[] values) {
+    try {
+      return builder.build(values);
+    } catch (ReflectiveOperationException | IOException e) {
+      throw new IllegalArgumentException("Cannot rebuild a " + type.getName(), e);
+    }
+  }
+
+  /**
+   * A transient field, typically a hash code, is restored by the class's own code: its {@code
+   * readObject} method, or else a constructor that takes the stored fields.
+   */
+  private Builder chooseBuilder() {
+    List<Method> hooks = List.of();
+    if (type.isRecord() || Classes.instanceFields(type).size() > fields.size()) {
+      hooks = type.isRecord() ? hooks : readObjectMethods();
+      Builder constructor = hooks.isEmpty() ? constructorOfFields() : null;
+      if (constructor != null) {
+        return constructor;
+      }
+    }
+    return fieldSetter(hooks);
+  }
+
+  private @Nullable Builder constructorOfFields() {
+    List<String> names =
+        type.isRecord()
+            ? Arrays.stream(type.getRecordComponents()).map(part -> part.getName()).toList()
+            : Arrays.stream(type.getDeclaredFields()).map(Field::getName).toList();
+    List<Field> parameters =
+        fields.stream().sorted(comparing(field -> names.indexOf(field.getName()))).toList();
+    int[] sources = parameters.stream().mapToInt(fields::indexOf).toArray();
+    Constructor<?> constructor;
+    try {
+      constructor =
+          type.getDeclaredConstructor(
+              parameters.stream().map(Field::getType).toArray(Class<?>[]::new));
+    } catch (NoSuchMethodException e) {
+      return null;
+    }
+    constructor.setAccessible(true);
+    return values -> {
+      @Nullable Object[] arguments = new Object[sources.length];
+      for (int i = 0; i < sources.length; i++) {
+        arguments[i] = values[sources[i]];
+      }
+      return constructor.newInstance(arguments);
+    };
+  }
+
+  private Builder fieldSetter(List<Method> hooks) {
+    ObjectInstantiator<?> instantiator = ObjectInstantiators.createObjectInstantiator(type);
+    return values -> {
+      Object key = instantiator.newInstance();
+      for (int i = 0; i < values.length; i++) {
+        fields.get(i).set(key, values[i]);
+      }
+      for (Method hook : hooks) {
+        hook.invoke(key, new FieldsAlreadyRead());
+      }
+      return key;
+    };
+  }
+
+  private List<Method> readObjectMethods() {
+    List<Method> hooks = new ArrayList<>();
+    for (Class<?> owner = type; !Classes.isJdk(owner); owner = owner.getSuperclass()) {
+      Stream.of(owner.getDeclaredMethods())
+          .filter(method -> method.getName().equals("readObject"))
+          .filter(
+              method -> List.of(method.getParameterTypes()).equals(FieldsAlreadyRead.AS_PARAMETERS))
+          .filter(Method::trySetAccessible)
+          .forEach(method -> hooks.add(0, method));
+    }
+    return hooks;
+  }
+
+  private static Method equalsOf(Class<?> type) {
+    try {
+      return type.getMethod("equals", Object.class);
+    } catch (NoSuchMethodException e) {
+      throw Refusal.ofKey(type, "it has no equals method");
+    }
+  }
+
+  /** Lets a {@code readObject} method run on fields that have been set for it. */
+  private static final class FieldsAlreadyRead extends ObjectInputStream {
+    static final List<Class<?>> AS_PARAMETERS = List.of(ObjectInputStream.class);
+
+    FieldsAlreadyRead() throws IOException {}
+
+    @Override
+    public void defaultReadObject() {}
+  }
+}

@@ -1,0 +1,189 @@
+package io.tieredcache.internal.codec;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.google.common.base.Utf8;
+import com.google.common.primitives.Primitives;
+import io.tieredcache.spi.Change;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns keys into canonical text, and back. L1 is keyed by {@code equals}, Redis by the text, and
+ * events carry the text alone. So two keys must have the same text exactly when they are equal, in
+ * every JVM, and a key for which that cannot be arranged is refused.
+ *
+ * @param <K> the type of keys
+ */
+public final class KeyCodec<K> {
+  private final Class<K> type;
+  private final @Nullable Scalar scalar;
+  private final KeyTags tags;
+
+  /** Run-time classes of which a key has come back from its text. */
+  private final Set<Class<?>> proven = ConcurrentHashMap.newKeySet();
+
+  /**
+   * Keys that store their hash code in a field, by text. The hash may differ between JVMs, so the
+   * text omits it and cannot rebuild them. They are remembered for as long as L1 holds them.
+   */
+  private final Cache<String, K> held =
+      Caffeine.newBuilder().weakValues().executor(Runnable::run).build();
+
+  private volatile boolean metStoredHash;
+
+  private KeyCodec(Class<K> type, AllowedClasses allowed) {
+    this.type = type;
+    this.scalar = Scalar.declared(type);
+    this.tags = new KeyTags(new ClassPolicy(type, allowed));
+  }
+
+  /**
+   * Returns the codec for a declared type.
+   *
+   * @throws IllegalArgumentException if keys of that type cannot be encoded without loss
+   */
+  public static <K> KeyCodec<K> of(Class<K> type, AllowedClasses allowed) {
+    if (type.isArray()) {
+      throw Refusal.ofKey(type, "arrays are compared by identity; use a List");
+    }
+    requireEncodable(type, new HashSet<>());
+    return new KeyCodec<>(Primitives.wrap(type), allowed);
+  }
+
+  /**
+   * Returns the canonical text of a key, which is well-formed Unicode.
+   *
+   * @throws IllegalArgumentException if the text would exceed {@link Change#MAX_KEY_BYTES}, or this
+   *     key cannot be encoded without loss
+   */
+  public String encode(K key) {
+    if (scalar != null) {
+      return finish(scalar.print(key));
+    }
+    KeyWriter writer = new KeyWriter(tags, false);
+    String raw = writer.write(key, type);
+    String text = finish(raw);
+    if (writer.metOwnEquality() || !proven.contains(key.getClass())) {
+      requireRoundTrip(key, writer.metStoredHash() ? writeWithHashes(key) : raw);
+      proven.add(key.getClass());
+    }
+    if (writer.metStoredHash() && !metStoredHash) {
+      metStoredHash = true;
+    }
+    return text;
+  }
+
+  /**
+   * Returns a new key that has this text, or null if there is none here. A null never hides a key
+   * that {@link #own} returned and that is still in use, though such a key may arise later.
+   */
+  public @Nullable K decode(String text) {
+    if (text.length() > Change.MAX_KEY_BYTES) {
+      return null;
+    }
+    try {
+      K known = metStoredHash ? held.getIfPresent(text) : null;
+      if (known != null) {
+        return copy(known, writeWithHashes(known));
+      }
+      K key = read(Text.unescape(text));
+      String again =
+          scalar != null ? scalar.print(key) : new KeyWriter(tags, false).write(key, type);
+      return finish(again).equals(text) ? key : null;
+    } catch (RuntimeException | LinkageError notAKey) {
+      return null;
+    }
+  }
+
+  /**
+   * Returns an equal key that no caller can change, for L1 to hold: the key itself if it is deeply
+   * immutable.
+   *
+   * @param text what {@link #encode} returned for the key
+   */
+  public K own(K key, String text) {
+    if (metStoredHash) {
+      String withHashes = writeWithHashes(key);
+      if (!withHashes.equals(Text.unescape(text))) {
+        K owned = copy(key, withHashes);
+        return held.get(text, unused -> owned);
+      }
+    }
+    return Immutability.isDeeplyImmutable(key) ? key : read(Text.unescape(text));
+  }
+
+  private K copy(K key, String raw) {
+    return Immutability.isDeeplyImmutable(key) ? key : read(raw);
+  }
+
+  private K read(String raw) {
+    return type.cast(scalar != null ? scalar.parse(raw) : KeyReader.read(raw, type, tags));
+  }
+
+  private String writeWithHashes(K key) {
+    return new KeyWriter(tags, true).write(key, type);
+  }
+
+  private void requireRoundTrip(K key, String raw) {
+    K back;
+    try {
+      back = read(raw);
+      if (key.equals(back) && back.equals(key) && key.hashCode() == back.hashCode()) {
+        return;
+      }
+    } catch (RuntimeException e) {
+      Refusal refusal = Refusal.ofKey(key.getClass(), "it cannot be rebuilt from its fields");
+      refusal.initCause(e);
+      throw refusal;
+    }
+    throw Refusal.ofKey(
+        key.getClass(),
+        "a copy of its fields is unequal or has another hash code; equals and hashCode must use"
+            + " its non-transient fields alone, and the contents of arrays");
+  }
+
+  private static String finish(String raw) {
+    if (raw.length() > Change.MAX_KEY_BYTES) {
+      throw KeyWriter.tooLong();
+    }
+    String text = Text.escape(raw);
+    boolean surelyFits = text.length() <= Change.MAX_KEY_BYTES / 3;
+    if (!surelyFits && Utf8.encodedLength(text) > Change.MAX_KEY_BYTES) {
+      throw KeyWriter.tooLong();
+    }
+    return text;
+  }
+
+  /** Refuses what the declared types alone show to be hopeless; the rest is judged key by key. */
+  private static void requireEncodable(Class<?> type, Set<Class<?>> seen) {
+    if (!seen.add(type)
+        || type == Object.class
+        || type == Optional.class
+        || Scalar.declared(Primitives.wrap(type)) != null) {
+      return;
+    }
+    if (List.class.isAssignableFrom(type)) {
+      Containers.LISTS.choose(type);
+    } else if (Set.class.isAssignableFrom(type)) {
+      Containers.SETS.choose(type);
+    } else if (Map.class.isAssignableFrom(type)) {
+      Containers.MAPS.choose(type);
+    } else if (type.isArray()) {
+      requireEncodable(type.getComponentType(), seen);
+    } else if (!Classes.isAbstract(type)) {
+      for (Field field : KeyClass.of(type).fields()) {
+        if (Modifier.isFinal(field.getType().getModifiers())) {
+          requireEncodable(field.getType(), seen);
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,74 @@
+package io.tieredcache.internal.codec;
+
+import static java.util.stream.Collectors.toUnmodifiableMap;
+
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+
+/** The names that the keys of one cache give to classes, where the declared type leaves it open. */
+final class KeyTags {
+  static final String MAP = "Map";
+  static final String OPTIONAL = "Optional";
+
+  private static final Map<String, Class<?>> ARRAYS =
+      Stream.<Class<?>>of(
+              Object[].class,
+              boolean[].class,
+              byte[].class,
+              char[].class,
+              short[].class,
+              int[].class,
+              long[].class,
+              float[].class,
+              double[].class)
+          .collect(toUnmodifiableMap(KeyTags::ofArray, type -> type));
+
+  private final ClassPolicy policy;
+  private final Map<String, Class<?>> written = new ConcurrentHashMap<>();
+
+  KeyTags(ClassPolicy policy) {
+    this.policy = policy;
+  }
+
+  static String ofArray(Class<?> type) {
+    return type.getComponentType().getSimpleName() + "Array";
+  }
+
+  /** Returns the tag of an enum or key class, which from now on may be read too. */
+  String of(Class<?> type, Object sample) {
+    // The dot keeps a class in the unnamed package apart from the built-in tags.
+    String tag = type.getPackageName().isEmpty() ? "." + type.getName() : type.getName();
+    Class<?> known = written.get(tag);
+    if (known == null) {
+      written.values().stream()
+          .filter(other -> areSiblings(type, other))
+          .forEach(sibling -> EqualityProbe.requireUnlike(sibling, sample));
+      known = written.putIfAbsent(tag, type);
+    }
+    if (known != null && known != type) {
+      throw Refusal.ofKey(type, "this cache has keys of that name from another class loader");
+    }
+    return tag;
+  }
+
+  /** Returns the array, enum or key class of a tag, if it may be instantiated. */
+  Class<?> resolve(String tag) {
+    Class<?> type = written.getOrDefault(tag, ARRAYS.get(tag));
+    if (type != null) {
+      return type;
+    }
+    String name = tag.startsWith(".") ? tag.substring(1) : tag;
+    type = policy.mayPermit(name) ? policy.find(name) : null;
+    if (type == null || !policy.permits(type)) {
+      throw new Refusal("The class of a key is unknown here");
+    }
+    return type;
+  }
+
+  private static boolean areSiblings(Class<?> type, Class<?> other) {
+    return type != other
+        && !Classes.isJdk(type.getSuperclass())
+        && type.getSuperclass() == other.getSuperclass();
+  }
+}

@@ -1,0 +1,211 @@
+package io.tieredcache.internal.codec;
+
+import com.google.common.primitives.Primitives;
+import io.tieredcache.spi.Change;
+import java.lang.reflect.Array;
+import java.lang.reflect.Field;
+import java.lang.reflect.Type;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.SortedSet;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Writes the text of one composite key. The grammar is in {@code docs/keys-and-values.md}. */
+final class KeyWriter {
+  static final int MAX_DEPTH = 32;
+
+  private final StringBuilder out = new StringBuilder(64);
+  private final KeyTags tags;
+  private final boolean withHashes;
+  private int depth;
+  private int hashChars;
+  private boolean metStoredHash;
+  private boolean metOwnEquality;
+
+  /** With hashes, the text holds stored hash codes too, and is good only within this JVM. */
+  KeyWriter(KeyTags tags, boolean withHashes) {
+    this.tags = tags;
+    this.withHashes = withHashes;
+  }
+
+  static Refusal tooLong() {
+    return new Refusal(
+        "A key's text may be at most "
+            + Change.MAX_KEY_BYTES
+            + " bytes of UTF-8. Use a shorter key, such as a digest of this one");
+  }
+
+  /** Returns whether a character ends a bare word. */
+  static boolean isPunctuation(char c) {
+    return c <= ' ' || "\"\\,=()[]{}".indexOf(c) >= 0;
+  }
+
+  String write(Object key, Class<?> declared) {
+    value(key, declared);
+    return out.toString();
+  }
+
+  boolean metStoredHash() {
+    return metStoredHash;
+  }
+
+  /** Returns whether the key's equality rests on code that only a round trip can vouch for. */
+  boolean metOwnEquality() {
+    return metOwnEquality;
+  }
+
+  private void value(@Nullable Object value, Type declared) {
+    if (++depth > MAX_DEPTH) {
+      throw new Refusal("A key may nest at most " + MAX_DEPTH + " deep, and cannot contain itself");
+    }
+    if (value == null) {
+      out.append("null");
+    } else {
+      present(value, declared, Primitives.wrap(Classes.erase(declared)));
+    }
+    requireRoom(0);
+    depth--;
+  }
+
+  private void present(Object value, Type declared, Class<?> raw) {
+    if (!raw.isInstance(value)) {
+      throw Refusal.ofKey(value.getClass(), "it stands where a " + raw.getName() + " is declared");
+    }
+    Scalar exact = Scalar.declared(raw);
+    Scalar scalar = exact != null ? exact : Scalar.holding(value);
+    if (value instanceof String text) {
+      quoted(text);
+    } else if (exact != null) {
+      word(exact.print(value));
+    } else if (scalar != null) {
+      Class<?> type = scalar.type();
+      out.append(type.isEnum() ? tags.of(type, value) : type.getSimpleName()).append('(');
+      word(scalar.print(value));
+      out.append(')');
+    } else if (value instanceof List<?> list) {
+      admit(list, Containers.LISTS, raw);
+      each('[', list, element -> value(element, Containers.argument(declared, 0)), false, ']');
+    } else if (value instanceof Set<?> set) {
+      admit(set, Containers.SETS, raw);
+      each('{', set, element -> value(element, Containers.argument(declared, 0)), true, '}');
+    } else if (value instanceof Map<?, ?> map) {
+      admit(map, Containers.MAPS, raw);
+      out.append(KeyTags.MAP);
+      each('(', map.entrySet(), entry -> entry(entry, declared), true, ')');
+    } else if (value instanceof Optional<?> optional) {
+      out.append(KeyTags.OPTIONAL).append('(');
+      value(optional.orElse(null), Containers.argument(declared, 0));
+      out.append(')');
+    } else if (value.getClass().isArray()) {
+      array(value, declared, raw);
+    } else {
+      object(value, raw);
+    }
+  }
+
+  private void admit(Object container, Containers<?> kind, Class<?> declared) {
+    kind.choose(declared);
+    if (container instanceof IdentityHashMap
+        || (container instanceof SortedSet<?> set && set.comparator() != null)
+        || (container instanceof SortedMap<?, ?> map && map.comparator() != null)) {
+      throw Refusal.ofKey(container.getClass(), "it does not compare its contents with equals");
+    }
+    metOwnEquality |= !Classes.isJdk(container.getClass());
+  }
+
+  private void entry(Map.Entry<?, ?> entry, Type declared) {
+    value(entry.getKey(), Containers.argument(declared, 0));
+    out.append('=');
+    value(entry.getValue(), Containers.argument(declared, 1));
+  }
+
+  private void array(Object array, Type declared, Class<?> raw) {
+    if (depth == 1) {
+      throw Refusal.ofKey(array.getClass(), "arrays are compared by identity; use a List");
+    }
+    metOwnEquality = true;
+    requireRoom(Array.getLength(array));
+    List<@Nullable Object> elements = new ArrayList<>();
+    for (int i = 0; i < Array.getLength(array); i++) {
+      elements.add(Array.get(array, i));
+    }
+    if (raw.isArray()) {
+      each('[', elements, element -> value(element, Containers.element(declared)), false, ']');
+    } else {
+      // Arrays.deepEquals takes a String[] and an Object[] for equal.
+      Class<?> type = array instanceof Object[] ? Object[].class : array.getClass();
+      out.append(KeyTags.ofArray(type));
+      each('(', elements, element -> value(element, type.getComponentType()), false, ')');
+    }
+  }
+
+  private void object(Object key, Class<?> declared) {
+    KeyClass keyClass = KeyClass.of(key.getClass());
+    @Nullable Object[] values = keyClass.valuesOf(key);
+    keyClass.probe().examine(key, values);
+    metOwnEquality |= !keyClass.hasGeneratedEquals();
+    out.append(key.getClass() == declared ? "" : tags.of(key.getClass(), key)).append('(');
+    int start = out.length();
+    for (int i = 0; i < values.length; i++) {
+      boolean storedHash = keyClass.probe().isStoredHash(i);
+      metStoredHash |= storedHash;
+      if (storedHash && !withHashes) {
+        continue;
+      }
+      Field field = keyClass.fields().get(i);
+      hashChars += storedHash ? field.getName().length() + ",=-2147483648".length() : 0;
+      out.append(out.length() > start ? "," : "").append(field.getName()).append('=');
+      value(values[i], field.getGenericType());
+    }
+    out.append(')');
+  }
+
+  private <T extends @Nullable Object> void each(
+      char open, Collection<T> items, Consumer<T> writer, boolean sorted, char close) {
+    int start = out.append(open).length();
+    List<String> texts = new ArrayList<>();
+    for (T item : items) {
+      int itemStart = out.append(out.length() > start ? "," : "").length();
+      writer.accept(item);
+      if (sorted) {
+        texts.add(out.substring(itemStart));
+      }
+    }
+    if (sorted) {
+      Collections.sort(texts);
+      out.replace(start, out.length(), String.join(",", texts));
+    }
+    out.append(close);
+  }
+
+  private void word(String text) {
+    boolean bare = !text.isEmpty() && !text.equals("null");
+    for (int i = 0; bare && i < text.length(); i++) {
+      bare = !isPunctuation(text.charAt(i));
+    }
+    if (bare) {
+      out.append(text);
+    } else {
+      quoted(text);
+    }
+  }
+
+  private void quoted(String text) {
+    requireRoom(text.length());
+    out.append('"').append(text.replace("\\", "\\\\").replace("\"", "\\\"")).append('"');
+  }
+
+  private void requireRoom(int chars) {
+    if (chars > Change.MAX_KEY_BYTES + hashChars - out.length()) {
+      throw tooLong();
+    }
+  }
+}
