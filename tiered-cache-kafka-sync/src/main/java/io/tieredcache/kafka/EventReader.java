@@ -88,7 +88,7 @@ final class EventReader extends Worker {
     if (layout == null || from == null) {
       rest(LONG_WAIT);
     } else if (!from.stream().equals(layout.stream())) {
-      reportBreak("it was recreated");
+      reportBreak(layout, "it was recreated");
       jumpTo(layout, List.of());
     } else if (from.offsets().size() < layout.partitionCount()) {
       jumpTo(layout, from.offsets());
@@ -126,8 +126,8 @@ final class EventReader extends Worker {
     }
   }
 
-  private void reportBreak(String reason) {
-    logger.warn("Namespace {} may have missed events on its Kafka topic: {}", namespace, reason);
+  private void reportBreak(Layout layout, String reason) {
+    logger.warn("Events of Kafka topic {} may have been missed: {}", layout.topic(), reason);
     if (currentReplay != null) {
       currentReplay.done.completeExceptionally(health.refused("during the replay " + reason));
     }
@@ -187,7 +187,7 @@ final class EventReader extends Worker {
     consumer
         .beginningOffsets(trimmed)
         .forEach((partition, offset) -> offsets.set(partition.partition(), offset));
-    reportBreak("it lost the reader's place");
+    reportBreak(layout, "it lost the reader's place");
     jumpTo(layout, offsets);
   }
 
