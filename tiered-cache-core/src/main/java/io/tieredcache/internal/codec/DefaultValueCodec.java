@@ -46,7 +46,7 @@ public final class DefaultValueCodec<V> implements ValueCodec<V> {
   public byte[] encode(V value) {
     try {
       return encoding.encode(type.cast(value));
-    } catch (Exception | StackOverflowError | LinkageError e) {
+    } catch (Exception | StackOverflowError | LinkageError | AssertionError e) {
       throw new IllegalArgumentException(
           "Cannot cache this " + value.getClass().getTypeName() + ": " + explain(e), e);
     }
@@ -62,7 +62,7 @@ public final class DefaultValueCodec<V> implements ValueCodec<V> {
     Objects.checkFromIndexSize(offset, length, bytes.length);
     try {
       return type.cast(encoding.decode(bytes, offset, length));
-    } catch (Exception | StackOverflowError | LinkageError e) {
+    } catch (Exception | StackOverflowError | LinkageError | AssertionError e) {
       throw new IllegalArgumentException(
           "Cannot read a stored " + type.getTypeName() + ": " + explain(e), e);
     }

@@ -9,12 +9,12 @@ import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.reflect.TypeToken;
-import io.tieredcache.internal.codec.Samples.Arguments;
 import io.tieredcache.internal.codec.Samples.Box;
 import io.tieredcache.internal.codec.Samples.Color;
 import io.tieredcache.internal.codec.Samples.LineId;
 import io.tieredcache.internal.codec.Samples.Node;
 import io.tieredcache.internal.codec.Samples.Nothing;
+import io.tieredcache.internal.codec.Samples.Params;
 import io.tieredcache.internal.codec.Samples.Product;
 import java.io.File;
 import java.io.Serializable;
@@ -178,7 +178,7 @@ class DefaultValueCodecTest {
             new Color[] {Color.GREEN},
             Product.sample(),
             new LineId(null, 1),
-            new Arguments("a", 1),
+            new Params("a", 1),
             new Money(5))
         .map(Box::new);
   }
@@ -204,8 +204,7 @@ class DefaultValueCodecTest {
     assertThat(copy(Color.GREEN, Color.class, NOTHING)).isSameAs(Color.GREEN);
     assertThat(copy(5L, long.class, NOTHING)).isEqualTo(5L);
     assertThat(copy(new Money(5), Money.class, NOTHING)).isEqualTo(new Money(5));
-    assertThat(copy(new Arguments(1), Arguments.class, NOTHING))
-        .hasSameHashCodeAs(new Arguments(1));
+    assertThat(copy(new Params(1), Params.class, NOTHING)).hasSameHashCodeAs(new Params(1));
     assertThat(copy(new Product[] {Product.sample()}, Product[].class, NOTHING))
         .isEqualTo(new Product[] {Product.sample()});
   }

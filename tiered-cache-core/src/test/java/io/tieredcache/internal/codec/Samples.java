@@ -39,18 +39,18 @@ final class Samples {
 
   /** Spring's multi-argument key. */
   @SuppressWarnings("EqualsGetClass")
-  static final class Arguments implements Serializable {
+  static final class Params implements Serializable {
     private final Object[] params;
     private transient int hashCode;
 
-    Arguments(Object... params) {
+    Params(Object... params) {
       this.params = params.clone();
       this.hashCode = Arrays.deepHashCode(params);
     }
 
     @Override
     public boolean equals(Object other) {
-      return other instanceof Arguments that && Arrays.deepEquals(params, that.params);
+      return other instanceof Params that && Arrays.deepEquals(params, that.params);
     }
 
     @Override

@@ -1,0 +1,313 @@
+package io.tieredcache.internal.codec;
+
+import static io.tieredcache.internal.codec.Samples.NOTHING;
+import static io.tieredcache.internal.codec.Samples.THIS_PACKAGE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
+
+import io.tieredcache.internal.codec.Samples.Box;
+import io.tieredcache.internal.codec.Samples.Color;
+import io.tieredcache.internal.codec.Samples.EntityKey;
+import io.tieredcache.internal.codec.Samples.LineId;
+import io.tieredcache.internal.codec.Samples.OrderKey;
+import io.tieredcache.internal.codec.Samples.Params;
+import io.tieredcache.internal.codec.Samples.Product;
+import io.tieredcache.spi.Change;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.nio.file.Path;
+import java.sql.Timestamp;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.Month;
+import java.time.MonthDay;
+import java.time.OffsetDateTime;
+import java.time.OffsetTime;
+import java.time.Period;
+import java.time.Year;
+import java.time.YearMonth;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Currency;
+import java.util.Date;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+@SuppressWarnings({"JavaUtilDate", "JdkObsolete"})
+class KeyCodecTest {
+  private static final String SAMPLES = Samples.class.getName();
+
+  private final KeyCodec<Object> open = KeyCodec.of(Object.class, NOTHING);
+
+  /** Version 1 of the stored format. */
+  static Stream<Arguments> golden() {
+    ZonedDateTime overlap = ZonedDateTime.of(2024, 10, 27, 2, 30, 0, 0, ZoneId.of("Europe/Paris"));
+    return Stream.of(
+        declared("a \"b\" é😀", "a \"b\" é😀"),
+        declared("", ""),
+        declared("\ud800\uffff", "\uffffd800\uffffffff"),
+        declared(-42L, "-42"),
+        declared(7, "7"),
+        declared(true, "true"),
+        declared(',', ","),
+        declared(0.1, "0.1"),
+        declared(0.1f, "0.1"),
+        declared(100.0, "100"),
+        declared(Double.valueOf("2e23"), "2E+23"),
+        declared(0.1 + 0.2, "0.30000000000000004"),
+        declared(-0.0, "-0"),
+        declared(Double.NaN, "NaN"),
+        declared(new BigDecimal("1.50"), "1.50"),
+        declared(new UUID(1, 2), "00000000-0000-0001-0000-000000000002"),
+        declared(Currency.getInstance("EUR"), "EUR"),
+        declared(Locale.forLanguageTag("zh-Hant-TW"), "zh-Hant-TW"),
+        declared(Instant.ofEpochSecond(1, 5), "1970-01-01T00:00:01.000000005Z"),
+        declared(Duration.ofMillis(-500), "PT-0.5S"),
+        declared(Period.ofMonths(14), "P14M"),
+        declared(LocalDate.of(2024, 2, 29), "2024-02-29"),
+        declared(LocalTime.NOON, "12:00"),
+        declared(LocalDateTime.of(2024, 1, 1, 0, 0), "2024-01-01T00:00"),
+        declared(OffsetTime.MIN, "00:00+18:00"),
+        declared(OffsetDateTime.MIN, "-999999999-01-01T00:00+18:00"),
+        declared(overlap.withLaterOffsetAtOverlap(), "2024-10-27T02:30+01:00[Europe/Paris]"),
+        declared(Year.of(5), "5"),
+        declared(YearMonth.of(10_000, 1), "+10000-01"),
+        declared(MonthDay.of(2, 29), "--02-29"),
+        declared(ZoneOffset.UTC, "Z"),
+        declared(new Date(1), "1970-01-01T00:00:00.001Z"),
+        declared(new java.sql.Date(1), "1970-01-01T00:00:00.001Z"),
+        declared(new Timestamp(-1), "1969-12-31T23:59:59.999Z"),
+        declared(new LineId(null, 1), "(line=1,order=null)"),
+        declared(new Params("a", new int[] {1}), "(params=[\"a\",intArray(1)])"),
+        declared(
+            new OrderKey("a\"\\", 1, Color.GREEN, List.of(1, 2)),
+            "(color=GREEN,id=1,lines=[1,2],tenant=\"a\\\"\\\\\")"),
+        arguments(ZoneId.class, ZoneId.of("UTC"), "UTC"),
+        arguments(Color.class, Color.GREEN, "GREEN"),
+        arguments(long.class, 1L, "1"),
+        undeclared("1", "\"1\""),
+        undeclared(1, "Integer(1)"),
+        undeclared(1L, "Long(1)"),
+        undeclared(Color.GREEN, SAMPLES + "$Color(GREEN)"),
+        undeclared(new Box(null), SAMPLES + "$Box(content=null)"),
+        undeclared(Optional.of("a"), "Optional(\"a\")"),
+        undeclared(Arrays.asList("null", null), "[\"null\",null]"),
+        undeclared(Set.of("b", "a", Set.of()), "{\"a\",\"b\",{}}"),
+        undeclared(Map.of("b", 1, "a", 'x'), "Map(\"a\"=Character(x),\"b\"=Integer(1))"));
+  }
+
+  static Stream<Box> keys() {
+    return golden().map(row -> new Box(row.get()[1]));
+  }
+
+  @ParameterizedTest
+  @MethodSource("golden")
+  void theTextIsStable(Class<Object> type, Object key, String text) {
+    assertThat(KeyCodec.of(type, NOTHING).encode(key)).isEqualTo(text);
+    assertThat(KeyCodec.of(type, THIS_PACKAGE).decode(text)).isEqualTo(key).hasSameHashCodeAs(key);
+    assertThat(open.decode(open.encode(key))).isEqualTo(key);
+  }
+
+  @Test
+  void keysAreEqualExactlyWhenTheirTextsAre() {
+    Random random = new Random(1);
+    Map<Object, String> texts = new HashMap<>();
+    Map<String, Object> keys = new HashMap<>();
+    for (int i = 0; i < 10_000; i++) {
+      Object key = randomKey(random, 3);
+      String text = open.encode(key);
+
+      assertThat(new String(text.getBytes(UTF_8), UTF_8)).isEqualTo(text);
+      assertThat(open.decode(text)).isEqualTo(key);
+      assertThat(open.own(key, text)).isEqualTo(key);
+      assertThat(texts.computeIfAbsent(key, unused -> text)).isEqualTo(text);
+      assertThat(keys.computeIfAbsent(text, unused -> key)).isEqualTo(key);
+    }
+  }
+
+  @Test
+  void textsAndFormatsAreEqualInAJvmWithOtherIdentityHashes(@TempDir Path directory)
+      throws Exception {
+    String output =
+        ChildJvm.run(
+            directory,
+            "-XX:+UnlockExperimentalVMOptions",
+            "-XX:hashCode=3",
+            OtherJvm.class.getName());
+
+    assertThat(output)
+        .contains(OtherJvm.describe())
+        .doesNotContain("<" + Color.RED.hashCode() + ">");
+  }
+
+  @Test
+  void aClassIsReadOnlyIfDeclaredAllowedOrWrittenHere() {
+    String text = KeyCodec.of(Object.class, NOTHING).encode(new Box(1));
+
+    assertThat(open.decode(text)).isNull();
+    assertThat(KeyCodec.of(Object.class, THIS_PACKAGE).decode(text)).isEqualTo(new Box(1));
+    open.encode(new Box(2));
+    assertThat(open.decode(text)).isEqualTo(new Box(1));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "",
+        "null",
+        "a",
+        "Long(01)",
+        "Long(+1)",
+        "Long(1) ",
+        "[",
+        "\"a",
+        "{\"b\",\"a\"}",
+        "()",
+        "{\"a\",\"a\"}",
+        "intArray(1)",
+        "java.io.File(path=\"a\")",
+        "\"\uffff0041\"",
+        "\"\ud800\""
+      })
+  void aTextThatIsNotCanonicalIsNoKey(String text) {
+    assertThat(open.decode(text)).isNull();
+    assertThat(KeyCodec.of(Long.class, NOTHING).decode(text)).isNull();
+  }
+
+  @Test
+  void onlyAMutableKeyIsCopied() {
+    Object frozen = new Box(List.of(1));
+    LineId mutable = new LineId("a", 1);
+
+    Object owned = open.own(mutable, open.encode(mutable));
+    mutable.line++;
+
+    assertThat(owned).isEqualTo(new LineId("a", 1));
+    assertThat(open.own(frozen, open.encode(frozen))).isSameAs(frozen);
+  }
+
+  @Test
+  void aStoredHashCodeStaysOutOfTheText() {
+    KeyCodec<EntityKey> codec = KeyCodec.of(EntityKey.class, NOTHING);
+    EntityKey key = new EntityKey(new LineId("a", 1));
+    String text = codec.encode(key);
+
+    EntityKey owned = codec.own(key, text);
+
+    assertThat(text).isEqualTo("(id=" + SAMPLES + "$LineId(line=1,order=\"a\"))");
+    assertThat(owned).isEqualTo(key).isNotSameAs(key).isSameAs(codec.own(key, text));
+    assertThat(codec.decode(text)).isEqualTo(key).hasSameHashCodeAs(key).isNotSameAs(owned);
+  }
+
+  @Test
+  void theLimitIsInBytes() {
+    KeyCodec<String> strings = KeyCodec.of(String.class, NOTHING);
+    String longest = "é".repeat(Change.MAX_KEY_BYTES / 2);
+
+    assertThat(strings.encode(longest)).isSameAs(longest);
+    assertThat(strings.decode(longest + "a")).isNull();
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> strings.encode(longest + "a"))
+        .withMessageContaining("4096");
+  }
+
+  @Test
+  void hugeOrEndlessKeysAreRefused() {
+    List<Object> endless = new ArrayList<>();
+    endless.add(List.of(endless));
+
+    for (Object key :
+        List.of(
+            Collections.nCopies(Integer.MAX_VALUE, 1),
+            BigInteger.ONE.shiftLeft(1 << 26),
+            endless)) {
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> open.encode(key))
+          .withMessageContaining("at most");
+    }
+    assertThat(open.decode("[".repeat(2_000) + "]".repeat(2_000))).isNull();
+  }
+
+  private static Object randomKey(Random random, int depth) {
+    int kind = random.nextInt(depth == 0 ? 9 : 17);
+    List<Object> parts =
+        Stream.generate(() -> random.nextInt(6) == 0 ? null : randomKey(random, depth - 1))
+            .limit(kind < 9 ? 0 : random.nextInt(3))
+            .toList();
+    String alphabet = "1a\"\\,=()[] \ud83d\ude00\uffff";
+    String text =
+        random
+            .ints(random.nextInt(3), 0, alphabet.length())
+            .mapToObj(index -> alphabet.substring(index, index + 1))
+            .collect(Collectors.joining());
+    return switch (kind) {
+      case 0 -> text;
+      case 1 -> alphabet.charAt(random.nextInt(alphabet.length()));
+      case 2 -> random.nextInt(2);
+      case 3 -> random.nextLong(2);
+      case 4 -> Double.longBitsToDouble(random.nextLong() << random.nextInt(64));
+      case 5 -> Float.intBitsToFloat(random.nextInt() >> random.nextInt(32));
+      case 6 -> BigDecimal.valueOf(10L * random.nextInt(2), random.nextInt(-1, 2));
+      case 7 -> random.nextBoolean() ? new Date(1) : new java.sql.Date(random.nextInt(2));
+      case 8 -> new LineId(text, random.nextInt(2));
+      case 9 -> parts;
+      case 10 -> new LinkedList<>(parts);
+      case 11 -> new HashSet<>(parts);
+      case 12 -> Collections.singletonMap(parts, text);
+      case 13 -> new Box(parts.isEmpty() ? null : parts.get(0));
+      case 14 -> Optional.ofNullable(parts.isEmpty() ? null : parts.get(0));
+      case 15 -> new Params(text, random.nextBoolean() ? new String[0] : new Object[0]);
+      default -> new Params(parts.toArray());
+    };
+  }
+
+  private static Arguments declared(Object key, String text) {
+    return arguments(key.getClass(), key, text);
+  }
+
+  private static Arguments undeclared(Object key, String text) {
+    return arguments(Object.class, key, text);
+  }
+
+  static final class OtherJvm {
+    public static void main(String[] unused) {
+      System.out.println(describe() + "<" + Color.RED.hashCode() + ">");
+    }
+
+    static String describe() {
+      Object key =
+          List.of(
+              new Params(Color.RED),
+              new EntityKey(Color.GREEN),
+              new HashSet<>(List.of(Month.values())),
+              Map.of(Color.RED, 1, Color.GREEN, 2));
+      return KeyCodec.of(Object.class, NOTHING).encode(key)
+          + DefaultValueCodec.of(Product.class, NOTHING).format();
+    }
+  }
+}
