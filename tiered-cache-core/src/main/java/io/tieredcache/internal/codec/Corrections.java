@@ -1,5 +1,6 @@
 package io.tieredcache.internal.codec;
 
+import java.io.Serializable;
 import java.lang.invoke.SerializedLambda;
 import java.time.LocalDate;
 import java.time.LocalTime;
@@ -11,6 +12,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.SimpleTimeZone;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.apache.fory.Fory;
@@ -35,6 +37,19 @@ final class Corrections {
     refuse(fory, SerializedLambda.class);
     refuse(fory, LambdaSerializer.ReplaceStub.class);
     refuse(fory, JdkProxySerializer.ReplaceStub.class);
+  }
+
+  /** Refuses a class that Fory has no faithful serializer for. */
+  static void requireLossless(Class<?> type) {
+    if (SimpleTimeZone.class.isAssignableFrom(type)) {
+      throw new Refusal("a SimpleTimeZone would lose its rules. Hold a ZoneId instead");
+    } else if (Classes.isJdk(type)
+        && Collection.class.isAssignableFrom(type)
+        && !Serializable.class.isAssignableFrom(type)
+        && type.getEnclosingClass() != null
+        && Map.class.isAssignableFrom(type.getEnclosingClass())) {
+      throw new Refusal("it holds a view of a map. Copy the view into a List or Set");
+    }
   }
 
   static Refusal codeIsNoData() {

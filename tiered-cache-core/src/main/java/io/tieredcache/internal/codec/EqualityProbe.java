@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,12 @@ final class EqualityProbe {
     COMPARED,
     STORED_HASH
   }
+
+  /**
+   * Hibernate's keys, which reach a JCache as they are, derive these fields from their others. As
+   * they also compare the hash code to fail early, no experiment could tell it from real content.
+   */
+  private static final Set<String> DERIVED_BY_HIBERNATE = Set.of("hashCode", "requiresDeepEquals");
 
   private final KeyClass owner;
   private final AtomicReferenceArray<@Nullable Role> roles;
@@ -72,6 +79,10 @@ final class EqualityProbe {
 
   private Role roleOf(int index, Object value, Object key, @Nullable Object[] values) {
     Field field = owner.fields().get(index);
+    if (owner.type().getName().startsWith("org.hibernate.")
+        && DERIVED_BY_HIBERNATE.contains(field.getName())) {
+      return Role.STORED_HASH;
+    }
     for (Object other : othersThan(value, field.getType())) {
       @Nullable Object[] changed = values.clone();
       changed[index] = other;
@@ -81,7 +92,7 @@ final class EqualityProbe {
         continue;
       }
       if (areEqual(key, variant)) {
-        if (other instanceof Integer hash && variant.hashCode() == hash) {
+        if (field.getType() == int.class && Objects.equals(other, variant.hashCode())) {
           return Role.STORED_HASH;
         }
         throw Refusal.ofKey(

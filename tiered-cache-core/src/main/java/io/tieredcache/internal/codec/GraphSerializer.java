@@ -98,6 +98,7 @@ final class GraphSerializer {
     if (!declared.isInstance(copy)) {
       throw new Refusal("it would be read back as a " + copy.getClass().getTypeName());
     }
+    references.requireSoundHashTables();
     written.putInt32(0, references.shape());
     in.reset();
     return bytes;
@@ -142,6 +143,7 @@ final class GraphSerializer {
   /** Fory asks this before it creates a serializer, also for classes that it knows by number. */
   private @Nullable Serializer<?> checkClass(TypeResolver unused, Class<?> type) {
     requirePermitted(type);
+    Corrections.requireLossless(type);
     if (policy.find(type.getName()) != type) {
       throw new Refusal(
           "the cache's class loader does not find this "

@@ -2,6 +2,7 @@ package io.tieredcache.internal.codec;
 
 import com.google.common.collect.ImmutableCollection;
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Ordering;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.MathContext;
@@ -124,7 +125,7 @@ final class JdkTypes {
   }
 
   static boolean isValueType(Class<?> type) {
-    if (isImmutable(type) || isFrozenContainer(type)) {
+    if (isImmutable(type) || isFrozenContainer(type) || type == Ordering.natural().getClass()) {
       return true;
     }
     return Classes.isJdk(type)

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.ImmutableSortedSet;
 import com.google.common.reflect.TypeToken;
 import io.tieredcache.internal.codec.Samples.Box;
 import io.tieredcache.internal.codec.Samples.Color;
@@ -66,6 +67,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.SimpleTimeZone;
 import java.util.TimeZone;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -172,6 +174,7 @@ class DefaultValueCodecTest {
             new EnumMap<Color, Integer>(Color.class),
             ImmutableList.of(1, 2),
             ImmutableSet.of(1),
+            ImmutableSortedSet.of(1, 2),
             ImmutableMap.of(1, 2, 3, 4),
             new int[][] {{1}, null},
             new Serializable[] {1L, null, new byte[] {1}},
@@ -281,6 +284,21 @@ class DefaultValueCodecTest {
   }
 
   @Test
+  void aCycleThatWouldCorruptASetIsRefused() {
+    Set<Object> children = new HashSet<>();
+    Object[] parent = {children, "name"};
+    children.add(new Child(parent));
+
+    assertRefused(WRITER, parent, "hashCode");
+  }
+
+  @Test
+  void lossyJdkClassesAreRefused() {
+    assertRefused(WRITER, new SimpleTimeZone(5, "custom"), "ZoneId");
+    assertRefused(WRITER, new HashMap<>().values(), "Copy the view");
+  }
+
+  @Test
   void aPackageDoesNotCoverItsNamesakes() {
     AllowedClasses allowed = AllowedClasses.of(Samples.LOADER, List.of("io.tiered"), List.of());
 
@@ -376,6 +394,19 @@ class DefaultValueCodecTest {
 
   static DefaultValueCodec<Object> codec(Type declared, AllowedClasses allowed) {
     return DefaultValueCodec.of(declared, allowed);
+  }
+
+  @SuppressWarnings("ArrayRecordComponent")
+  record Child(Object[] parent) {
+    @Override
+    public boolean equals(Object other) {
+      return this == other;
+    }
+
+    @Override
+    public int hashCode() {
+      return String.valueOf(parent[1]).hashCode();
+    }
   }
 
   interface Offer {}
