@@ -26,11 +26,13 @@
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
+    <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <caffeine.version>3.3.1</caffeine.version>
+    <formatter.version>1.28.0</formatter.version>
     <kafka.version>4.4.0</kafka.version>
     <redisson.version>4.8.0</redisson.version>
-    <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone>
+    <errorprone>-Xplugin:ErrorProne -Xep:FutureReturnValueIgnored:OFF -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone>
     <!-- Test JVMs are short-lived, so they start faster without the optimizing compiler. -->
     <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g</argLine>
   </properties>
@@ -212,7 +214,7 @@
           <configuration>
             <java>
               <googleJavaFormat>
-                <version>1.28.0</version>
+                <version>${formatter.version}</version>
               </googleJavaFormat>
             </java>
           </configuration>
@@ -222,6 +224,16 @@
   </build>
 
   <profiles>
+    <profile>
+      <!-- No version of the formatter runs on both 17 and 25. -->
+      <id>newer-jdk</id>
+      <activation>
+        <jdk>[25,)</jdk>
+      </activation>
+      <properties>
+        <formatter.version>1.30.0</formatter.version>
+      </properties>
+    </profile>
     <profile>
       <!-- On unless -Dquick is given. -->
       <id>checks</id>
@@ -247,7 +259,6 @@
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
-              <failOnWarning>true</failOnWarning>
               <compilerArgs>
                 <arg>-Xlint:rawtypes,unchecked,deprecation</arg>
                 <arg>-XDcompilePolicy=simple</arg>

@@ -1,0 +1,168 @@
+package io.tieredcache;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.tieredcache.spi.ValueCodec;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletionStage;
+import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.function.ToIntBiFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Configures a {@link TieredCache}. Of two calls that set the same thing, the later wins. Building
+ * throws {@link IllegalArgumentException} for an invalid setting, and {@link IllegalStateException}
+ * if the manager already has a cache of this name.
+ *
+ * @param <K> the type of keys
+ * @param <V> the type of values
+ */
+public interface CacheBuilder<K, V> {
+
+  /** Returns the name of the cache. */
+  String name();
+
+  /** Sets how long an entry is fresh after it was stored. The default is 10 minutes. */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> timeToLive(Duration timeToLive);
+
+  /** Chooses each entry's time to live. A century or more means that it never expires. */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> timeToLive(BiFunction<? super K, ? super V, Duration> timeToLive);
+
+  /** Keeps entries fresh until they are changed or evicted. */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> neverExpire();
+
+  /**
+   * Chooses the time to live by use: {@code cold} at first, and up to {@code hot} for a key that
+   * the reloading node read often since it was last stored.
+   */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> timeToLiveByPopularity(Duration cold, Duration hot);
+
+  /** Spreads the deadlines of entries. The default shortens each by up to a tenth. */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> jitter(Jitter jitter);
+
+  /** Sets how expired entries serve as backups. The default is {@link Backup#permanent}. */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> backup(Backup backup);
+
+  /**
+   * Reloads an entry in the background when it is read within this time of its deadline, but not in
+   * the first half of its life. Needs a loader.
+   */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> refreshAhead(Duration lead);
+
+  /**
+   * Sets how long "not found" is cached; zero turns that off. The default is one minute, or the
+   * time to live if that is shorter.
+   */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> nullTimeToLive(Duration timeToLive);
+
+  /** Bounds the entries in this node's L1. The default is 10,000. */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> maximumSize(long entries);
+
+  /** Bounds L1 by weight instead. Without a {@link #weigher}, that is the encoded size in bytes. */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> maximumWeight(long weight);
+
+  /** Weighs entries for {@link #maximumWeight}. */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> weigher(ToIntBiFunction<? super K, ? super V> weigher);
+
+  /** Gives all readers the same instance of a mutable value, which none of them may then change. */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> shareValues();
+
+  /** Replaces the default codec. What it instantiates is then up to the codec. */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> codec(ValueCodec<V> codec);
+
+  /** Allows values to hold classes of these packages and their sub-packages. */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> allowPackages(String... packages);
+
+  /** Allows values to hold these classes, and what their fields declare. */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> allowClasses(Class<?>... classes);
+
+  /** Rejects impossible keys: reading one yields null at once, and storing one throws. */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> keyValidator(Predicate<? super K> isPossible);
+
+  /** Rejects keys that were neither seeded nor changed: reading one yields null without a load. */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> bloomGuard(BloomGuard<K> guard);
+
+  /** Bounds this node's origin queries in progress; others wait their turn. The default is 64. */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> maximumConcurrentLoads(int loads);
+
+  /**
+   * Bounds a load, waiting included. A loader that overruns is interrupted, and its result is not
+   * used. The default is 30 seconds.
+   */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> loadTimeout(Duration timeout);
+
+  /** Bounds this node's origin queries per second; others wait their turn. The default is none. */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> maximumLoadsPerSecond(int loads);
+
+  /**
+   * Refuses loads for a while after so many failed in a row; zero failures turns that off. The
+   * default is 20 failures and 2 seconds.
+   */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> circuitBreaker(int failures, Duration openFor);
+
+  /** Answers when a load fails or is refused and there is no backup. It is never cached. */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> fallback(
+      BiFunction<? super K, ? super LoadException, ? extends @Nullable V> fallback);
+
+  /**
+   * Carries a caller's context, such as its tenant or MDC, to loaders that run on other threads.
+   * Background refreshes share a bulk query only if their contexts are equal.
+   *
+   * @param capture called on the caller's thread
+   * @param runWith runs the task, on the current thread, in the captured context
+   */
+  @CanIgnoreReturnValue
+  <C extends @Nullable Object> CacheBuilder<K, V> context(
+      Supplier<C> capture, BiConsumer<C, Runnable> runWith);
+
+  /** Adds a listener. */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> listener(CacheListener<K> listener);
+
+  /** Builds a cache without a loader of its own. */
+  TieredCache<K, V> build();
+
+  /** Builds a cache that loads, and refreshes in the background, one key at a time. */
+  TieredCache<K, V> build(Loader<? super K, ? extends V> loader);
+
+  /** Builds a cache that has one loader for single keys and one for several. */
+  TieredCache<K, V> build(Loader<? super K, ? extends V> loader, BulkLoader<K, V> bulkLoader);
+
+  /** Builds a cache that loads, and refreshes in the background, many keys with one query. */
+  TieredCache<K, V> buildBulk(BulkLoader<K, V> loader);
+
+  /** Builds a cache whose loader does not block. */
+  TieredCache<K, V> buildAsync(
+      Function<? super K, ? extends CompletionStage<? extends @Nullable V>> loader);
+
+  /** Builds a cache whose bulk loader does not block. */
+  TieredCache<K, V> buildAsyncBulk(
+      Function<? super Set<K>, ? extends CompletionStage<? extends Map<K, ? extends V>>> loader);
+}

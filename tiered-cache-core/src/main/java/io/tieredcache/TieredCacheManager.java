@@ -1,0 +1,54 @@
+package io.tieredcache;
+
+import java.util.Collection;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * One node of a cache that many JVMs share. An application usually has one, for all its caches.
+ *
+ * <p>Commit to the database first, and change the cache second.
+ */
+public interface TieredCacheManager extends AutoCloseable {
+
+  /**
+   * Starts to configure a manager.
+   *
+   * @param namespace the name under which all nodes of one application share their caches
+   */
+  static ManagerBuilder builder(String namespace) {
+    return new ManagerBuilder(namespace);
+  }
+
+  /** Returns the name under which nodes share their caches. */
+  String namespace();
+
+  /** Starts to configure a cache. All nodes must give a name the same key type. */
+  <K, V> CacheBuilder<K, V> cache(String name, Class<K> keyType, Class<V> valueType);
+
+  /** Starts to configure a cache whose values have a generic type. */
+  <K, V> CacheBuilder<K, V> cache(String name, Class<K> keyType, ValueType<V> valueType);
+
+  /** Returns the caches built so far. */
+  Collection<TieredCache<?, ?>> caches();
+
+  /**
+   * Waits until this node sees every change that Redis acknowledged before the call. It takes one
+   * round trip, which concurrent callers share.
+   *
+   * @throws StoreException if that cannot be established
+   */
+  void sync();
+
+  /** Like {@link #sync}, without blocking. */
+  CompletableFuture<Void> syncAsync();
+
+  /** Returns what is degraded now, and since when. */
+  Health health();
+
+  /** Returns this node's counts of its traffic with Redis and the bus. */
+  ManagerStats stats();
+
+  /** Ends all threads and connections that the manager started. Its caches then refuse calls. */
+  @Override
+  void close();
+}

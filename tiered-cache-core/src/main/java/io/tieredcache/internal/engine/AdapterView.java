@@ -1,0 +1,129 @@
+package io.tieredcache.internal.engine;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import com.google.common.collect.AbstractIterator;
+import io.tieredcache.internal.local.Entry;
+import io.tieredcache.internal.local.LocalTier;
+import io.tieredcache.internal.store.Op;
+import io.tieredcache.internal.store.SharedTier;
+import io.tieredcache.internal.util.Checks;
+import io.tieredcache.internal.util.Futures;
+import io.tieredcache.internal.util.Millis;
+import io.tieredcache.spi.CacheAccess;
+import io.tieredcache.spi.Change.Kind;
+import io.tieredcache.spi.Update;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The engine, for adapters. */
+final class AdapterView<K, V> implements CacheAccess<K, V> {
+  private final Engine<K, V> engine;
+
+  AdapterView(Engine<K, V> engine) {
+    this.engine = engine;
+  }
+
+  @Override
+  public CompletableFuture<Boolean> fill(
+      K key, @Nullable V value, long fence, Set<FillOption> options) {
+    engine.checkOpen();
+    return new FencedFill<>(engine, key, value, fence, options).start().copy();
+  }
+
+  @Override
+  public Update<V> update(K key, Isolation isolation, Function<@Nullable V, Update<V>> function) {
+    Mailbox caller = new Mailbox(engine);
+    return caller.awaitUninterruptibly(
+        new AtomicUpdate<>(engine, caller, key, isolation, function).start());
+  }
+
+  @Override
+  public CompletableFuture<Boolean> touch(K key, Duration timeToLive) {
+    engine.checkOpen();
+    String text = engine.textOf(key);
+    K own = engine.keys.own(key, text);
+    LocalTier<K, V>.Slot slot = engine.local.reserve(own);
+    Entry<V> entry = engine.local.findValue(own);
+    if (entry == null) {
+      slot.release();
+      return completedFuture(false);
+    }
+    long life = Millis.of(timeToLive);
+    long deadline = engine.clock.now() + life;
+    Op op = Op.retime(engine.name, text, entry.version, life, engine.lifetimes.kept);
+    Write<K, V> write = Write.leaving(engine, own, op, engine.values.retimed(entry, deadline));
+    op.loggedAs(deadline < entry.deadline ? Kind.EXPIRE : null);
+    write.useSlot(slot);
+    CompletableFuture<Boolean> moved = new CompletableFuture<>();
+    engine.shared.execute(
+        List.of(op),
+        () -> {
+          slot.release();
+          moved.complete(op.status == Op.Status.DONE);
+        });
+    return moved;
+  }
+
+  @Override
+  public Duration remainingLife(K key) {
+    Entry<V> entry = engine.findFresh(key);
+    return Duration.ofMillis(entry == null ? 0 : Math.max(0, entry.deadline - engine.clock.now()));
+  }
+
+  @Override
+  public void lock(Collection<? extends K> keys, long owner, Duration hold) {
+    Futures.await(engine.writes.change(Kind.LOCK, keys, checked(owner), Millis.of(hold)));
+  }
+
+  @Override
+  public void unlock(Collection<? extends K> keys, long owner) {
+    Futures.await(engine.writes.change(Kind.UNLOCK, keys, checked(owner), 0));
+  }
+
+  @Override
+  public void lockAll(long owner, Duration hold) {
+    Futures.await(engine.writes.changeAll(Kind.LOCK, checked(owner), Millis.of(hold)));
+  }
+
+  @Override
+  public void unlockAll(long owner) {
+    Futures.await(engine.writes.changeAll(Kind.UNLOCK, checked(owner), 0));
+  }
+
+  private static long checked(long owner) {
+    Checks.that(owner > 0 && owner < 1L << 48, "owner", "from 1 to below 2^48", owner);
+    return owner;
+  }
+
+  @Override
+  public Iterator<List<K>> keyPages() {
+    return new AbstractIterator<>() {
+      private int shard;
+      private String cursor = "0";
+
+      @Override
+      protected @Nullable List<K> computeNext() {
+        if (shard == engine.shared.shards()) {
+          return endOfData();
+        }
+        SharedTier.KeyPage page = Futures.await(engine.shared.scan(shard, engine.name, cursor));
+        cursor = page.cursor();
+        shard += cursor.equals("0") ? 1 : 0;
+        return page.keys().stream().map(engine.keys::decode).filter(Objects::nonNull).toList();
+      }
+    };
+  }
+
+  @Override
+  public void close() {
+    engine.close();
+  }
+}

@@ -1,0 +1,257 @@
+package io.tieredcache.internal.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tieredcache.Lookup;
+import io.tieredcache.StoreException;
+import io.tieredcache.internal.guard.Watchdog;
+import io.tieredcache.internal.local.Entry;
+import io.tieredcache.internal.local.LocalTier;
+import io.tieredcache.internal.store.Op;
+import io.tieredcache.internal.store.StoredRecord;
+import io.tieredcache.internal.util.Text;
+import io.tieredcache.internal.util.Tokens;
+import io.tieredcache.spi.CacheAccess.Isolation;
+import io.tieredcache.spi.Change;
+import io.tieredcache.spi.Change.Kind;
+import io.tieredcache.spi.Update;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One atomic read-decide-write of a key. A present value is replaced only if it still has the
+ * version that was read; a missing one is leased first. If either condition fails, all is repeated.
+ * Updates of one key on one node take turns, so that only nodes compete.
+ */
+final class AtomicUpdate<K, V> {
+  private final Engine<K, V> engine;
+  private final Caller caller;
+  private final Isolation isolation;
+  private final Function<@Nullable V, Update<V>> function;
+  private final K key;
+  private final String text;
+  private final long startedAt;
+  private final CompletableFuture<Update<V>> result = new CompletableFuture<>();
+
+  private LocalTier<K, V>.@Nullable Slot slot;
+  private long lease;
+  private boolean queued;
+
+  AtomicUpdate(
+      Engine<K, V> engine,
+      Caller caller,
+      K key,
+      Isolation isolation,
+      Function<@Nullable V, Update<V>> function) {
+    this.engine = engine;
+    this.caller = caller;
+    this.isolation = isolation;
+    this.function = function;
+    this.text = engine.textOfStorable(key);
+    this.key = engine.keys.own(key, text);
+    this.startedAt = engine.clock.now();
+  }
+
+  CompletableFuture<Update<V>> start() {
+    guarded(
+        () -> {
+          Entry<V> entry = isolation == Isolation.LOCAL_FIRST ? engine.findFresh(key) : null;
+          if (entry != null && entry.hasValue()) {
+            decide(Found.of(entry, Lookup.Source.L1));
+          } else {
+            takeTurn();
+          }
+        });
+    return result;
+  }
+
+  private void guarded(Runnable step) {
+    try {
+      engine.checkOpen();
+      step.run();
+    } catch (RuntimeException | Error e) {
+      letGo();
+      result.completeExceptionally(e);
+    }
+  }
+
+  private void later(Runnable step) {
+    caller.execute(() -> guarded(step));
+  }
+
+  private void letGo() {
+    if (lease != 0) {
+      engine.shared.execute(List.of(Op.release(engine.name, text, lease, 0)), () -> {});
+      lease = 0;
+    }
+    if (slot != null) {
+      slot.release();
+      slot = null;
+    }
+  }
+
+  private void takeTurn() {
+    queued = true;
+    CompletableFuture<?> before = engine.updates.put(key, result);
+    result.whenComplete((update, failure) -> engine.updates.remove(key, result));
+    if (before == null) {
+      read();
+      return;
+    }
+    Watchdog.Watch watch =
+        engine.node.watchdog.watch(
+            deadline(), List::of, () -> later(() -> result.completeExceptionally(timedOut())));
+    before.whenComplete(
+        (update, failure) -> {
+          if (watch.end()) {
+            later(this::read);
+          }
+        });
+  }
+
+  private long deadline() {
+    return startedAt + engine.loadTimeoutMillis;
+  }
+
+  private StoreException timedOut() {
+    return refusal("others kept it busy for " + engine.loadTimeoutMillis + " ms (loadTimeout)");
+  }
+
+  private StoreException refusal(String why) {
+    return new StoreException(
+        "Key %s of %s was not updated: %s".formatted(Text.quote(text), engine.subject, why), null);
+  }
+
+  private void read() {
+    slot = engine.local.reserve(key);
+    long sentAt = engine.clock.now();
+    long margin = isolation == Isolation.LEASED ? Op.ALWAYS : 0;
+    Op op = Op.readOrLease(engine.name, text, Tokens.next(), margin);
+    engine.shared.execute(
+        List.of(op),
+        () ->
+            caller.execute(
+                () -> {
+                  lease = op.isLeased() ? op.token : 0;
+                  guarded(() -> examine(op, sentAt));
+                }));
+  }
+
+  private void examine(Op op, long sentAt) {
+    switch (op.status) {
+      case FAILED -> throw refusal(String.valueOf(requireNonNull(op.failure).getMessage()));
+      case FULL -> throw refusal("Redis is full");
+      case LOCKED -> throw refusal("it is locked");
+      default -> {}
+    }
+    StoredRecord record = op.record;
+    boolean fresh = record != null && record.hasBody() && record.freshUntil() > op.storeTime;
+    if (lease == 0 && (!fresh || isolation == Isolation.LEASED)) {
+      retry(Pauses.after(engine.clock.now() - startedAt));
+      return;
+    }
+    Found<V> found = fresh ? engine.values.read(key, op, sentAt) : Found.nothing();
+    if (found == null) {
+      engine.counters.unreadableRecords.increment();
+      throw refusal("its record is corrupt or of another shape; invalidate it or put a value");
+    }
+    decide(found);
+  }
+
+  private void retry(long pause) {
+    letGo();
+    if (engine.clock.now() >= deadline()) {
+      throw timedOut();
+    }
+    if (!queued) {
+      takeTurn();
+    } else if (pause == 0) {
+      read();
+    } else {
+      engine.node.pause(pause, () -> later(this::read));
+    }
+  }
+
+  private void decide(Found<V> found) {
+    Entry<V> current = found.entry();
+    Update<V> update = apply(engine.values.valueOf(found));
+    if (update.action() == Update.Action.KEEP) {
+      if (slot != null && current != null) {
+        slot.install(current);
+      }
+      finish(update);
+      return;
+    }
+    Write<K, V> write = prepare(update, current);
+    if (lease != 0) {
+      write.op.onlyIf(Op.Condition.LEASE, lease);
+    } else {
+      write.op.onlyIf(Op.Condition.VERSION, requireNonNull(current).version);
+    }
+    slot = slot != null ? slot : engine.local.reserve(key);
+    write.useSlot(slot);
+    engine.shared.execute(List.of(write.op), () -> later(() -> conclude(update, write.op)));
+  }
+
+  private Update<V> apply(@Nullable V value) {
+    if (lease == 0) {
+      return function.apply(value);
+    }
+    long token = lease;
+    Watchdog.Watch watch =
+        engine.node.watchdog.watch(
+            deadline(), () -> List.of(Op.renew(engine.name, text, token)), () -> {});
+    try {
+      return function.apply(value);
+    } finally {
+      watch.end();
+    }
+  }
+
+  private Write<K, V> prepare(Update<V> update, @Nullable Entry<V> current) {
+    if (update.action() == Update.Action.REMOVE) {
+      return Write.of(engine, key, new Change(Kind.INVALIDATE, engine.name, text));
+    }
+    boolean present = current != null && current.hasValue();
+    Duration life = update.timeToLive();
+    if (update.action() == Update.Action.AMEND && life == null && current != null && present) {
+      life = Duration.ofMillis(current.deadline - engine.clock.now());
+    }
+    V value = requireNonNull(update.value(), "value");
+    Write<K, V> write =
+        Write.of(engine, key, text, engine.values.draft(key, value, engine.hitsOf(key), life));
+    if (update.action() != Update.Action.FILL) {
+      write.op.loggedAs(present ? Kind.UPDATE : Kind.CREATE);
+    }
+    return write;
+  }
+
+  private void conclude(Update<V> update, Op op) {
+    if (op.status == Op.Status.DONE) {
+      lease = 0;
+      finish(update);
+    } else if (op.kind == null) {
+      engine.counters.refusedFills.increment();
+      finish(update);
+    } else if (op.status == Op.Status.REFUSED) {
+      lease = 0;
+      retry(0);
+    } else if (op.status == Op.Status.FULL) {
+      throw refusal("Redis is full");
+    } else {
+      engine.drop(key);
+      throw new StoreException(
+          "Key %s of %s may or may not have been updated: %s"
+              .formatted(Text.quote(text), engine.subject, requireNonNull(op.failure).getMessage()),
+          op.failure);
+    }
+  }
+
+  private void finish(Update<V> update) {
+    letGo();
+    result.complete(update);
+  }
+}

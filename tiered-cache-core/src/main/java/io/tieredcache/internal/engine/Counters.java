@@ -1,0 +1,67 @@
+package io.tieredcache.internal.engine;
+
+import io.tieredcache.CacheStats;
+import io.tieredcache.Lookup;
+import io.tieredcache.internal.guard.OriginGuard;
+import io.tieredcache.internal.local.LocalTier;
+import io.tieredcache.spi.Change;
+import java.time.Duration;
+import java.util.concurrent.atomic.LongAdder;
+
+/** One cache's counts; see {@link CacheStats}. */
+final class Counters {
+  final LongAdder l1Hits = new LongAdder();
+  final LongAdder l2Hits = new LongAdder();
+  final LongAdder backupHits = new LongAdder();
+  final LongAdder misses = new LongAdder();
+  final LongAdder fallbacks = new LongAdder();
+  final LongAdder validatorRejections = new LongAdder();
+  final LongAdder bloomRejections = new LongAdder();
+  final LongAdder loads = new LongAdder();
+  final LongAdder loadFailures = new LongAdder();
+  final LongAdder loadsRefused = new LongAdder();
+  final LongAdder loadNanos = new LongAdder();
+  final LongAdder refusedFills = new LongAdder();
+  final LongAdder unreadableRecords = new LongAdder();
+  final LongAdder puts = new LongAdder();
+  final LongAdder invalidations = new LongAdder();
+
+  void countRead(Lookup.Source source) {
+    switch (source) {
+      case L1 -> l1Hits.increment();
+      case L2 -> l2Hits.increment();
+      case BACKUP -> backupHits.increment();
+      case GUARD -> {} // Counted by the guard that rejected it.
+      default -> misses.increment();
+    }
+  }
+
+  void countChange(Change change) {
+    switch (change.kind()) {
+      case PUT, CREATE, UPDATE -> puts.increment();
+      default -> invalidations.increment();
+    }
+  }
+
+  CacheStats snapshot(LocalTier<?, ?> local, OriginGuard guard) {
+    return new CacheStats(
+        l1Hits.sum(),
+        l2Hits.sum(),
+        backupHits.sum(),
+        misses.sum(),
+        fallbacks.sum(),
+        validatorRejections.sum(),
+        bloomRejections.sum(),
+        loads.sum(),
+        loadFailures.sum(),
+        loadsRefused.sum(),
+        Duration.ofNanos(loadNanos.sum()),
+        refusedFills.sum(),
+        unreadableRecords.sum(),
+        puts.sum(),
+        invalidations.sum(),
+        local.evictions(),
+        local.size(),
+        guard.isBreakerOpen());
+  }
+}

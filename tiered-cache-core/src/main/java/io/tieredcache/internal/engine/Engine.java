@@ -1,0 +1,262 @@
+package io.tieredcache.internal.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tieredcache.Health;
+import io.tieredcache.LoadException;
+import io.tieredcache.TieredCacheException;
+import io.tieredcache.internal.codec.AllowedClasses;
+import io.tieredcache.internal.codec.KeyCodec;
+import io.tieredcache.internal.guard.BloomKeeper;
+import io.tieredcache.internal.guard.OriginGuard;
+import io.tieredcache.internal.local.Entry;
+import io.tieredcache.internal.local.LocalTier;
+import io.tieredcache.internal.store.Op;
+import io.tieredcache.internal.store.SharedTier;
+import io.tieredcache.internal.util.Clock;
+import io.tieredcache.internal.util.Millis;
+import io.tieredcache.internal.util.Text;
+import io.tieredcache.spi.Change;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.function.BiFunction;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** One cache: its parts, and the few moves on them that all paths share. */
+final class Engine<K, V> {
+  private static final long DEFAULT_SIZE = 10_000;
+
+  final String name;
+  final String subject;
+  final Node node;
+  final Clock clock;
+  final SharedTier shared;
+  final LocalTier<K, V> local;
+  final KeyCodec<K> keys;
+  final Values<K, V> values;
+  final Lifetimes<K, V> lifetimes;
+  final Counters counters = new Counters();
+  final Listeners<K> listeners;
+  final Supplier<Executor> context;
+
+  final Predicate<? super K> keyValidator;
+  final @Nullable BloomKeeper<K> bloom;
+  final OriginGuard guard;
+  final long loadTimeoutMillis;
+  final @Nullable BiFunction<? super K, ? super LoadException, ? extends @Nullable V> fallback;
+  final @Nullable Origin<K, V> origin;
+  final @Nullable Refresher<K, V> refresher;
+
+  final ReadPath<K, V> reads = new ReadPath<>(this);
+  final WritePath<K, V> writes = new WritePath<>(this);
+
+  /** The last atomic update in line for each key. */
+  final Map<K, CompletableFuture<?>> updates = new ConcurrentHashMap<>();
+
+  private final BlockingView<K, V> view;
+  private volatile boolean closed;
+
+  Engine(CacheSettings<K, V> settings, @Nullable Origin<K, V> origin) {
+    this.origin = origin;
+    name = settings.name;
+    subject = "cache " + Text.quote(name);
+    node = settings.node;
+    clock = node.clock;
+    shared = node.shared;
+    local =
+        settings.maximumWeight != null
+            ? new LocalTier<>(settings.maximumWeight, true)
+            : new LocalTier<>(
+                Objects.requireNonNullElse(settings.maximumSize, DEFAULT_SIZE), false);
+    AllowedClasses allowed =
+        AllowedClasses.of(node.classLoader, settings.allowedPackages, settings.allowedClasses);
+    KeyCodec<K> codec = KeyCodec.of(settings.keyType, allowed);
+    keys = codec;
+    lifetimes = new Lifetimes<>(settings, origin != null);
+    values = new Values<>(subject, settings, allowed, lifetimes);
+    listeners =
+        new Listeners<>(
+            subject, settings.listeners, node, key -> codec.own(key, codec.encode(key)));
+    context = settings.context;
+    keyValidator = settings.keyValidator;
+    bloom =
+        settings.bloomGuard == null
+            ? null
+            : new BloomKeeper<>(
+                name,
+                settings.bloomGuard,
+                codec::encode,
+                new BloomKeeper.Services(shared, node.watchdog, clock, node.background));
+    guard =
+        new OriginGuard(
+            subject,
+            new OriginGuard.Limits(
+                settings.maximumConcurrentLoads,
+                Objects.requireNonNullElse(settings.maximumLoadsPerSecond, 0),
+                settings.breakerFailures,
+                settings.breakerDelay),
+            clock);
+    loadTimeoutMillis = Millis.of(settings.loadTimeout);
+    fallback = settings.fallback;
+    refresher =
+        origin == null ? null : new Refresher<>(this, origin, settings.maximumConcurrentLoads);
+    view = new BlockingView<>(this);
+  }
+
+  BlockingView<K, V> view() {
+    return view;
+  }
+
+  /** The hit path: one Caffeine lookup and one comparison. Null means "take the long way". */
+  @Nullable Entry<V> hit(K key) {
+    Entry<V> entry = local.findValue(key);
+    if (entry == null || entry.quietUntil <= node.horizon) {
+      return null;
+    }
+    entry.countHit();
+    counters.l1Hits.increment();
+    return entry;
+  }
+
+  @Nullable Entry<V> findFresh(K key) {
+    Entry<V> entry = local.find(key);
+    return entry != null && clock.now() < node.freshUntil(entry) ? entry : null;
+  }
+
+  int hitsOf(K key) {
+    Entry<V> entry = lifetimes.dependOnHits() ? local.findValue(key) : null;
+    return entry == null ? 0 : entry.hits();
+  }
+
+  String textOf(K key) {
+    return keys.encode(requireNonNull(key, "key"));
+  }
+
+  String textOfStorable(K key) {
+    String text = textOf(key);
+    if (!keyValidator.test(key)) {
+      throw new IllegalArgumentException(
+          "The keyValidator of " + subject + " rejects key " + Text.quote(text));
+    }
+    return text;
+  }
+
+  Origin<K, V> requireOrigin(String call) {
+    if (origin == null) {
+      throw new IllegalStateException(call + " needs a loader, but " + subject + " has none");
+    }
+    return origin;
+  }
+
+  Caller detachedCaller() {
+    return new Caller.Detached(node, context.get());
+  }
+
+  LoadException timedOut(String waitedFor) {
+    String why =
+        closed ? "was closed while it waited" : "waited " + loadTimeoutMillis + " ms (loadTimeout)";
+    return new LoadException(
+        LoadException.Reason.TIMED_OUT, "The " + subject + " " + why + " for " + waitedFor, null);
+  }
+
+  TieredCacheException interrupted() {
+    return new TieredCacheException(
+        "Interrupted while waiting for " + subject, new InterruptedException());
+  }
+
+  void releaseLeases(List<Flight<K, V>> flights, long backOff) {
+    shared.execute(
+        flights.stream()
+            .filter(flight -> flight.lease() != 0)
+            .map(flight -> Op.release(name, flight.text, flight.lease(), backOff))
+            .toList(),
+        () -> {});
+  }
+
+  /** Ends flights without an answer. Whoever joined them starts over. */
+  void abandon(List<Flight<K, V>> flights) {
+    releaseLeases(flights, 0);
+    flights.forEach(flight -> flight.land(Found.nothing()));
+  }
+
+  /** Tells the fences and the Bloom filter of this node's own change, before L1 is touched. */
+  void note(Change change) {
+    node.recentChanges.note(change);
+    informBloomFilter(change);
+  }
+
+  void informBloomFilter(Change change) {
+    if (bloom != null) {
+      bloom.onChange(change);
+    }
+  }
+
+  /** Drops a key from L1, or all keys for null. */
+  void drop(@Nullable K key) {
+    if (key == null) {
+      local.dropAll();
+    } else {
+      local.drop(key);
+    }
+  }
+
+  void applyRemote(Change change, boolean announce) {
+    informBloomFilter(change);
+    K key = change.key() == null ? null : keys.decode(change.key());
+    if (key == null && change.key() != null) {
+      return; // No key of this node's type, so L1 cannot hold it.
+    }
+    drop(key);
+    if (announce) {
+      listeners.changed(change, key, true);
+    }
+  }
+
+  void forget(boolean announce) {
+    if (bloom != null) {
+      bloom.onMissedChanges();
+    }
+    local.dropAll();
+    if (announce) {
+      listeners.missed();
+    }
+  }
+
+  void tick() {
+    if (bloom != null) {
+      bloom.tick();
+    }
+  }
+
+  void report(List<Health.Problem> problems) {
+    guard.report(problems);
+    if (bloom != null) {
+      bloom.report(problems);
+    }
+  }
+
+  boolean isClosed() {
+    return closed;
+  }
+
+  void checkOpen() {
+    if (closed) {
+      throw new IllegalStateException("The " + subject + " is closed");
+    }
+  }
+
+  void close() {
+    closed = true;
+    local.dropAll();
+    node.unregister(this);
+    if (bloom != null) {
+      bloom.close();
+    }
+  }
+}

@@ -1,0 +1,104 @@
+package io.tieredcache.internal.engine;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.tieredcache.internal.local.LocalTier;
+import io.tieredcache.internal.store.Op;
+import io.tieredcache.internal.util.Futures;
+import io.tieredcache.internal.util.Tokens;
+import io.tieredcache.spi.CacheAccess.FillOption;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Stores a value that was loaded without a lease. The lease is taken afterwards: a change that
+ * follows it ends it, and one that precedes it is among the node's recent changes once the node has
+ * caught up to the lease. So no change since the fence goes unnoticed.
+ */
+final class FencedFill<K, V> {
+  private final Engine<K, V> engine;
+  private final K key;
+  private final String text;
+  private final long fence;
+  private final Set<FillOption> options;
+  private final Write<K, V> write;
+  private final CompletableFuture<Boolean> stored = new CompletableFuture<>();
+
+  FencedFill(Engine<K, V> engine, K key, @Nullable V value, long fence, Set<FillOption> options) {
+    this.engine = engine;
+    this.text = engine.textOfStorable(key);
+    this.key = engine.keys.own(key, text);
+    this.fence = fence;
+    this.options = options;
+    this.write =
+        Write.of(engine, this.key, text, engine.values.draft(key, value, engine.hitsOf(key), null));
+  }
+
+  CompletableFuture<Boolean> start() {
+    if (isFenced()) {
+      return completedFuture(false);
+    }
+    LocalTier<K, V>.Slot slot = engine.local.reserve(key);
+    lease(slot, options.contains(FillOption.OVERWRITE) ? Op.ALWAYS : 0);
+    return stored.whenComplete((result, failure) -> slot.release());
+  }
+
+  private boolean isFenced() {
+    boolean changed = engine.node.recentChanges.mayHaveChanged(engine.name, text, fence);
+    if (changed) {
+      engine.counters.refusedFills.increment();
+    }
+    return changed;
+  }
+
+  private void lease(LocalTier<K, V>.Slot slot, long margin) {
+    Op read = Op.readOrLease(engine.name, text, Tokens.next(), margin);
+    engine.shared.execute(
+        List.of(read),
+        () -> {
+          if (read.isLeased() || read.status == Op.Status.FULL) {
+            engine
+                .shared
+                .syncUpTo(read)
+                .whenComplete((ignored, failure) -> fill(slot, read, failure == null));
+          } else if (read.status == Op.Status.FAILED) {
+            stored.complete(options.contains(FillOption.LOCAL_IN_OUTAGE) && storeLocally(slot));
+          } else if (read.status == Op.Status.DONE && margin == 0 && !read.isLeasedByOther()) {
+            Futures.forward(
+                CompletableFuture.supplyAsync(
+                        () -> engine.values.read(key, read, 0) != null, engine.node.steps)
+                    .thenCompose(readable -> readable ? completedFuture(false) : overwrite(slot)),
+                stored);
+          } else {
+            stored.complete(false);
+          }
+        });
+  }
+
+  /** A fresh record that this node cannot read would otherwise keep it missing until it expires. */
+  private CompletableFuture<Boolean> overwrite(LocalTier<K, V>.Slot slot) {
+    lease(slot, Op.ALWAYS);
+    return stored;
+  }
+
+  private void fill(LocalTier<K, V>.Slot slot, Op read, boolean caughtUp) {
+    if (!read.isLeased()) {
+      stored.complete(caughtUp && storeLocally(slot));
+    } else if (!caughtUp || isFenced()) {
+      engine.shared.execute(
+          List.of(Op.release(engine.name, text, read.token, 0)), () -> stored.complete(false));
+    } else {
+      write.useSlot(slot);
+      engine.shared.execute(
+          List.of(write.op.onlyIf(Op.Condition.LEASE, read.token)),
+          () -> stored.complete(write.op.status == Op.Status.DONE));
+    }
+  }
+
+  private boolean storeLocally(LocalTier<K, V>.Slot slot) {
+    write.useSlot(slot);
+    return !isFenced() && slot.replace(write.entry());
+  }
+}

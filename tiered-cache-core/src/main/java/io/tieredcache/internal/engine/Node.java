@@ -1,0 +1,259 @@
+package io.tieredcache.internal.engine;
+
+import io.tieredcache.CacheBuilder;
+import io.tieredcache.Health;
+import io.tieredcache.ManagerStats;
+import io.tieredcache.TieredCache;
+import io.tieredcache.TieredCacheManager;
+import io.tieredcache.ValueType;
+import io.tieredcache.internal.guard.Watchdog;
+import io.tieredcache.internal.local.Entry;
+import io.tieredcache.internal.local.RecentChanges;
+import io.tieredcache.internal.redis.RedisClients;
+import io.tieredcache.internal.redis.RedisStore;
+import io.tieredcache.internal.store.InProcessTier;
+import io.tieredcache.internal.store.SharedTier;
+import io.tieredcache.internal.sync.FollowedTier;
+import io.tieredcache.internal.sync.Replica;
+import io.tieredcache.internal.util.Clock;
+import io.tieredcache.internal.util.Futures;
+import io.tieredcache.internal.util.Millis;
+import io.tieredcache.internal.util.Text;
+import io.tieredcache.internal.util.Threads;
+import io.tieredcache.spi.Change;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The manager: one JVM's caches, and what they share. */
+public final class Node implements TieredCacheManager, Replica {
+  /** How long a node may hear neither Redis nor the bus before its L1 counts as backup. */
+  private static final long UNCONFIRMED_MILLIS = 2_000;
+
+  /** How far the horizon lies ahead, so that a late tick does not prolong an entry's life. */
+  private static final long HORIZON_MILLIS = 5 * Clock.TICK_MILLIS;
+
+  private static final Logger log = LoggerFactory.getLogger(TieredCacheManager.class);
+
+  final Clock clock;
+  final SharedTier shared;
+  final Watchdog watchdog;
+  final RecentChanges recentChanges = new RecentChanges();
+  final ClassLoader classLoader;
+  final List<String> allowedPackages;
+
+  /** Runs the short steps of calls for which no thread waits. */
+  final Executor steps;
+
+  /** Runs user code that may block. */
+  final Executor background;
+
+  /**
+   * An entry that is quiet beyond this time is surely fresh, so a hit need not read a clock. Never
+   * reached while the node is cut off or closed.
+   */
+  volatile long horizon = Long.MAX_VALUE;
+
+  private final String namespace;
+  private final Threads threads;
+  private final Map<String, Engine<?, ?>> engines = new ConcurrentHashMap<>();
+  private final List<Consumer<TieredCache<?, ?>>> cacheObservers = new ArrayList<>();
+  private final Pauses pauses;
+  private final AtomicBoolean closed = new AtomicBoolean();
+
+  private Node(NodeSettings settings, Threads threads, RedisClients.@Nullable Client redis) {
+    this.threads = threads;
+    namespace = settings.namespace;
+    classLoader = settings.classLoader;
+    allowedPackages = List.copyOf(settings.allowedPackages);
+    clock = new Clock(settings.timekeeper != null ? settings.timekeeper : threads);
+    pauses = new Pauses(clock);
+    steps = threads::runStep;
+    Executor chosen = settings.executor;
+    background = chosen == null ? threads::runBlocking : task -> Threads.run(chosen, task);
+    if (redis == null) {
+      log.warn(
+          "Namespace {} has no Redis, so its caches are private to this JVM",
+          Text.quote(namespace));
+      shared = new InProcessTier(clock, change -> apply(List.of(change), false));
+    } else {
+      RedisStore store =
+          new RedisStore(namespace, redis, threads, Millis.of(settings.redisTimeout));
+      shared = new FollowedTier(store, this, clock, threads::runBlocking, settings.forSync());
+    }
+    watchdog = new Watchdog(clock, shared);
+  }
+
+  public static Node start(NodeSettings settings) {
+    RedisClients.Client redis = settings.redis == null ? null : settings.redis.get();
+    Threads threads = new Threads(settings.classLoader);
+    Node node;
+    try {
+      node = new Node(settings, threads, redis);
+    } catch (RuntimeException e) {
+      if (redis != null) {
+        redis.close();
+      }
+      throw e;
+    }
+    try {
+      node.clock.everyTick(node::tick);
+      node.shared.start();
+      node.moveHorizon();
+      return node;
+    } catch (RuntimeException e) {
+      node.close();
+      throw e;
+    }
+  }
+
+  private void tick() {
+    moveHorizon();
+    shared.tick();
+    watchdog.tick();
+    engines.values().forEach(Engine::tick);
+  }
+
+  private void moveHorizon() {
+    long ahead = clock.now() + HORIZON_MILLIS;
+    horizon = ahead < shared.confirmedAt() + UNCONFIRMED_MILLIS ? ahead : Long.MAX_VALUE;
+  }
+
+  /** Returns the entry's deadline, brought forward if changes to it may be going unheard. */
+  long freshUntil(Entry<?> entry) {
+    return Math.min(
+        entry.deadline, Math.max(shared.confirmedAt(), entry.writtenAt) + UNCONFIRMED_MILLIS);
+  }
+
+  /** Runs a step of a waiting call after a pause, or at once when the node closes. */
+  void pause(long millis, Runnable step) {
+    pauses.add(millis, step);
+  }
+
+  public long fence() {
+    return recentChanges.mark();
+  }
+
+  @Override
+  public void apply(List<Change> changes, boolean announce) {
+    for (Change change : changes) {
+      recentChanges.note(change);
+      if (change.cache().equals(SharedTier.INTERNAL_CACHE)) {
+        engines.values().forEach(engine -> engine.informBloomFilter(change));
+      } else {
+        Engine<?, ?> engine = engines.get(change.cache());
+        if (engine != null) {
+          engine.applyRemote(change, announce);
+        }
+      }
+    }
+  }
+
+  @Override
+  public void forget(boolean announce) {
+    recentChanges.noteEverything();
+    engines.values().forEach(engine -> engine.forget(announce));
+  }
+
+  synchronized void register(Engine<?, ?> engine) {
+    checkOpen();
+    if (engines.putIfAbsent(engine.name, engine) != null) {
+      throw new IllegalStateException(
+          "Namespace " + Text.quote(namespace) + " already has a " + engine.subject);
+    }
+    cacheObservers.forEach(observer -> observer.accept(engine.view()));
+  }
+
+  void unregister(Engine<?, ?> engine) {
+    engines.remove(engine.name, engine);
+  }
+
+  /** Shows the observer each cache that exists, and each that is built later. */
+  public synchronized void observeCaches(Consumer<TieredCache<?, ?>> observer) {
+    cacheObservers.add(observer);
+    caches().forEach(observer);
+  }
+
+  private void checkOpen() {
+    if (closed.get()) {
+      throw new IllegalStateException(
+          "The manager of namespace " + Text.quote(namespace) + " is closed");
+    }
+  }
+
+  @Override
+  public String namespace() {
+    return namespace;
+  }
+
+  @Override
+  public <K, V> CacheBuilder<K, V> cache(String name, Class<K> keyType, Class<V> valueType) {
+    return new CacheSettings<>(this, name, keyType, valueType);
+  }
+
+  @Override
+  public <K, V> CacheBuilder<K, V> cache(String name, Class<K> keyType, ValueType<V> valueType) {
+    return new CacheSettings<>(this, name, keyType, valueType.type());
+  }
+
+  @Override
+  public Collection<TieredCache<?, ?>> caches() {
+    return engines.values().stream().<TieredCache<?, ?>>map(Engine::view).toList();
+  }
+
+  @Override
+  public void sync() {
+    checkOpen();
+    Futures.await(shared.sync());
+  }
+
+  @Override
+  public CompletableFuture<Void> syncAsync() {
+    return Futures.detach(
+        () -> {
+          checkOpen();
+          return shared.sync();
+        },
+        steps);
+  }
+
+  @Override
+  public Health health() {
+    List<Health.Problem> problems = new ArrayList<>();
+    shared.report(problems);
+    engines.values().forEach(engine -> engine.report(problems));
+    return new Health(problems);
+  }
+
+  @Override
+  public ManagerStats stats() {
+    return shared.stats();
+  }
+
+  @Override
+  public void close() {
+    synchronized (this) {
+      if (closed.getAndSet(true)) {
+        return;
+      }
+    }
+    clock.stop();
+    engines.values().forEach(Engine::close);
+    try {
+      pauses.close();
+      watchdog.close();
+      shared.close();
+    } finally {
+      threads.close();
+    }
+  }
+}

@@ -1,0 +1,72 @@
+package io.tieredcache.internal.engine;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.tieredcache.BulkLoader;
+import io.tieredcache.Loader;
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Any kind of loader, as one kind.
+ *
+ * @param bulk whether one query may be given several keys
+ * @param blocking whether a query occupies its thread
+ */
+record Origin<K, V>(boolean bulk, boolean blocking, Query<K, V> query) {
+
+  /** Starts a query. The result may map a key to null, or lack it, if there is no value. */
+  @FunctionalInterface
+  interface Query<K, V> {
+    CompletionStage<? extends Map<K, ? extends V>> start(List<K> keys) throws Exception;
+  }
+
+  static <K, V> Origin<K, V> of(Loader<? super K, ? extends V> loader) {
+    requireNonNull(loader, "loader");
+    return new Origin<>(
+        false,
+        true,
+        keys -> completedFuture(Origin.<K, V>only(keys.get(0), loader.load(keys.get(0)))));
+  }
+
+  static <K, V> Origin<K, V> ofBulk(BulkLoader<K, V> loader) {
+    requireNonNull(loader, "loader");
+    return new Origin<>(true, true, keys -> completedFuture(loader.loadAll(setOf(keys))));
+  }
+
+  static <K, V> Origin<K, V> ofAsync(
+      Function<? super K, ? extends CompletionStage<? extends @Nullable V>> loader) {
+    requireNonNull(loader, "loader");
+    return new Origin<>(
+        false,
+        false,
+        keys ->
+            loader.apply(keys.get(0)).thenApply(value -> Origin.<K, V>only(keys.get(0), value)));
+  }
+
+  static <K, V> Origin<K, V> ofAsyncBulk(
+      Function<? super Set<K>, ? extends CompletionStage<? extends Map<K, ? extends V>>> loader) {
+    requireNonNull(loader, "loader");
+    return new Origin<>(true, false, keys -> loader.apply(setOf(keys)));
+  }
+
+  static <K, V> Origin<K, V> either(Origin<K, V> forOne, Origin<K, V> forMany) {
+    return new Origin<>(
+        true, true, keys -> (keys.size() == 1 ? forOne : forMany).query.start(keys));
+  }
+
+  private static <K, V> Map<K, V> only(K key, @Nullable V value) {
+    return value == null ? Map.of() : Map.of(key, value);
+  }
+
+  private static <K> Set<K> setOf(List<K> keys) {
+    return Collections.unmodifiableSet(new LinkedHashSet<>(keys));
+  }
+}

@@ -1,0 +1,320 @@
+package io.tieredcache.internal.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tieredcache.LoadException;
+import io.tieredcache.Lookup.Source;
+import io.tieredcache.internal.guard.BloomKeeper;
+import io.tieredcache.internal.local.Entry;
+import io.tieredcache.internal.store.Op;
+import io.tieredcache.internal.util.Text;
+import io.tieredcache.internal.util.Tokens;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The read path for keys that L1 could not answer, top to bottom: screen, reserve, ask the shared
+ * tier, and then answer, wait or load. A single key is a batch of one.
+ *
+ * <p>A read never waits for somebody else's key before it loads those that it has leased, so
+ * overlapping bulk reads cannot deadlock.
+ */
+final class Read<K, V> {
+
+  enum Mode {
+    /** Never loads or waits. */
+    PEEK,
+    /** Answers from a backup if it may, else loads, or waits for whoever does. */
+    LOAD,
+    /** Like {@link #LOAD}, but a backup will not do. */
+    RELOAD,
+    /** Loads in the background, unless another node does or the key is backing off. */
+    REFRESH
+  }
+
+  private final Engine<K, V> engine;
+  private final Caller caller;
+  private final Mode mode;
+  private final @Nullable Origin<K, V> origin;
+  private final long startedAt;
+
+  Read(Engine<K, V> engine, Caller caller, Mode mode, @Nullable Origin<K, V> origin) {
+    this.engine = engine;
+    this.caller = caller;
+    this.mode = mode;
+    this.origin = origin;
+    this.startedAt = engine.clock.now();
+  }
+
+  void start(List<Flight<K, V>> flights) {
+    guarded(flights, () -> screen(flights));
+  }
+
+  /** Whatever user code throws in a step must still end its flights. */
+  private void guarded(List<Flight<K, V>> flights, Runnable step) {
+    try {
+      engine.checkOpen();
+      step.run();
+    } catch (RuntimeException | Error e) {
+      engine.releaseLeases(flights, 0);
+      flights.forEach(flight -> flight.land(Found.failed(e, null)));
+    }
+  }
+
+  private void later(List<Flight<K, V>> flights, Runnable step) {
+    caller.execute(() -> guarded(flights, step));
+  }
+
+  /** Rejects keys that the Bloom filter still lacks after this node has heard of all changes. */
+  private void screen(List<Flight<K, V>> flights) {
+    BloomKeeper<K> bloom = engine.bloom;
+    if (bloom == null
+        || mode == Mode.RELOAD
+        || mode == Mode.REFRESH
+        || flights.stream().noneMatch(flight -> bloom.excludes(flight.text))) {
+      board(flights);
+      return;
+    }
+    engine
+        .shared
+        .sync()
+        .whenComplete(
+            (ignored, unconfirmed) ->
+                later(
+                    flights, () -> board(unconfirmed == null ? reject(bloom, flights) : flights)));
+  }
+
+  private List<Flight<K, V>> reject(BloomKeeper<K> bloom, List<Flight<K, V>> flights) {
+    List<Flight<K, V>> passed = new ArrayList<>();
+    for (Flight<K, V> flight : flights) {
+      if (bloom.excludes(flight.text)) {
+        engine.counters.bloomRejections.increment();
+        flight.land(Found.of(null, Source.GUARD));
+      } else {
+        passed.add(flight);
+      }
+    }
+    return passed;
+  }
+
+  /** Reserves each key, and only then looks at L1, so that no change can pass unnoticed. */
+  private void board(List<Flight<K, V>> flights) {
+    List<Flight<K, V>> leading = new ArrayList<>(flights.size());
+    long now = engine.clock.now();
+    for (Flight<K, V> flight : flights) {
+      if (flight.slot != null) {
+        flight.slot.release();
+      }
+      flight.slot = engine.local.reserve(flight.key);
+      Object leader = mode == Mode.LOAD ? flight.slot.elect(flight) : flight;
+      Entry<V> entry = engine.local.find(flight.key);
+      flight.backup = null;
+      if (entry != null) {
+        long freshUntil = engine.node.freshUntil(entry);
+        if (now < freshUntil && (mode != Mode.REFRESH || now < entry.quietUntil)) {
+          flight.land(Found.of(entry, Source.L1));
+          continue;
+        }
+        flight.hits = entry.hits();
+        keepBackup(flight, entry, freshUntil, now);
+      }
+      if (leader == flight) {
+        leading.add(flight);
+      } else {
+        join(flight, leader, now);
+      }
+    }
+    if (!leading.isEmpty()) {
+      ask(leading);
+    }
+  }
+
+  private void keepBackup(Flight<K, V> flight, Entry<V> entry, long freshUntil, long now) {
+    flight.backup = entry.hasValue() && now < freshUntil + engine.lifetimes.kept ? entry : null;
+    flight.backupSince = freshUntil;
+  }
+
+  private boolean mayServeBackup(Flight<K, V> flight, long now) {
+    return flight.backup != null
+        && (mode == Mode.PEEK || mode == Mode.LOAD)
+        && now < flight.backupSince + engine.lifetimes.served;
+  }
+
+  private void join(Flight<K, V> flight, Object elected, long now) {
+    @SuppressWarnings("unchecked") // Only this cache's flights stand for its slots.
+    Flight<K, V> leader = (Flight<K, V>) elected;
+    if (mayServeBackup(flight, now)) {
+      flight.land(Found.of(flight.backup, Source.BACKUP));
+    } else if (isNestedIn(leader.caller)) {
+      String problem = "The loader of %s reads the key that it is loading, %s";
+      flight.land(
+          Found.failed(
+              new IllegalStateException(problem.formatted(engine.subject, Text.quote(flight.text))),
+              null));
+    } else {
+      leader.result.thenAccept(
+          found -> {
+            if (found.isOpen()) {
+              later(List.of(flight), () -> board(List.of(flight)));
+            } else {
+              flight.land(found.forAnotherCaller());
+            }
+          });
+    }
+  }
+
+  private boolean isNestedIn(Caller other) {
+    return other != caller
+        && caller.thread() != null
+        && caller.thread() == other.thread()
+        && !other.isGone();
+  }
+
+  private void ask(List<Flight<K, V>> flights) {
+    long sentAt = engine.clock.now();
+    List<Op> ops = new ArrayList<>(flights.size());
+    for (Flight<K, V> flight : flights) {
+      flight.op = request(flight, sentAt);
+      flight.op.bulky = engine.values.areBulky();
+      ops.add(flight.op);
+    }
+    engine.shared.execute(ops, () -> later(flights, () -> examine(flights, sentAt)));
+  }
+
+  private Op request(Flight<K, V> flight, long now) {
+    if (mode == Mode.PEEK || mayServeBackup(flight, now)) {
+      return Op.peek(engine.name, flight.text);
+    }
+    long margin =
+        switch (mode) {
+          case REFRESH -> -engine.lifetimes.refreshLead;
+          case LOAD -> engine.lifetimes.served;
+          default -> 0;
+        };
+    Op op =
+        Op.readOrLease(
+            engine.name, flight.text, Tokens.next(), flight.insists ? Op.ALWAYS : margin);
+    op.condition = mode == Mode.REFRESH ? Op.Condition.RESTED : Op.Condition.NONE;
+    return op;
+  }
+
+  private enum Next {
+    NOTHING,
+    ASK_AGAIN,
+    WAIT,
+    LOAD
+  }
+
+  private void examine(List<Flight<K, V>> flights, long sentAt) {
+    if (caller.isGone()) {
+      engine.abandon(flights);
+      return;
+    }
+    Map<Next, List<Flight<K, V>>> unfinished = null;
+    for (Flight<K, V> flight : flights) {
+      Next next = examine(flight, requireNonNull(flight.op), sentAt);
+      if (next != Next.NOTHING) {
+        unfinished = unfinished == null ? new EnumMap<>(Next.class) : unfinished;
+        unfinished.computeIfAbsent(next, unused -> new ArrayList<>()).add(flight);
+      }
+    }
+    if (unfinished != null) {
+      proceed(unfinished);
+    }
+  }
+
+  private Next examine(Flight<K, V> flight, Op op, long sentAt) {
+    boolean reached = op.status != Op.Status.FAILED;
+    Found<V> found = reached ? decode(flight, op, sentAt) : null;
+    Entry<V> stored = found == null ? null : found.entry();
+    if (found != null && stored != null) {
+      if (sentAt < (mode == Mode.REFRESH ? stored.quietUntil : stored.deadline)) {
+        answer(flight, found, stored, sentAt >= stored.quietUntil);
+        return Next.NOTHING;
+      }
+      stored.inheritHits(flight.hits);
+      keepBackup(flight, stored, stored.deadline, sentAt);
+    } else if (!flight.slot().isLive()) {
+      flight.backup = null;
+    }
+    Entry<V> backup = flight.backup;
+    if (backup != null && mayServeBackup(flight, sentAt)) {
+      answer(flight, Found.of(backup, Source.BACKUP), backup == stored ? backup : null, true);
+      return Next.NOTHING;
+    }
+    if (mode == Mode.PEEK) {
+      // Without a loader an expired entry is a miss, but one that is merely unconfirmed is not.
+      boolean usable = !reached && backup != null && sentAt < backup.deadline;
+      flight.land(usable ? Found.of(backup, Source.BACKUP) : Found.nothing());
+      return Next.NOTHING;
+    }
+    return op.status != Op.Status.DONE || op.isLeased() ? Next.LOAD : withoutLease(flight, op);
+  }
+
+  private @Nullable Found<V> decode(Flight<K, V> flight, Op op, long sentAt) {
+    Found<V> found = engine.values.read(flight.key, op, sentAt);
+    if (found == null && op.record != null && op.record.hasBody() && !flight.sawUnreadable) {
+      flight.sawUnreadable = true;
+      engine.counters.unreadableRecords.increment();
+    }
+    return found;
+  }
+
+  private void answer(
+      Flight<K, V> flight, Found<V> found, @Nullable Entry<V> toInstall, boolean due) {
+    if (flight.lease() != 0) {
+      engine.releaseLeases(List.of(flight), 0);
+    }
+    if (toInstall != null) {
+      flight.slot().install(toInstall);
+    }
+    if (due && engine.refresher != null) {
+      engine.refresher.request(flight.key, flight.text, caller.context());
+    }
+    flight.land(found);
+  }
+
+  private Next withoutLease(Flight<K, V> flight, Op op) {
+    boolean leased = op.isLeasedByOther();
+    boolean resting = op.record != null && op.record.leasedUntil() > op.storeTime;
+    if (mode == Mode.REFRESH && resting) {
+      flight.land(Found.nothing());
+      return Next.NOTHING;
+    }
+    flight.insists = !leased;
+    return leased ? Next.WAIT : Next.ASK_AGAIN;
+  }
+
+  private void proceed(Map<Next, List<Flight<K, V>>> unfinished) {
+    List<Flight<K, V>> again = unfinished.get(Next.ASK_AGAIN);
+    List<Flight<K, V>> waiting = unfinished.get(Next.WAIT);
+    List<Flight<K, V>> loading = unfinished.get(Next.LOAD);
+    if (again != null) {
+      ask(again);
+    }
+    if (loading != null) {
+      load(loading);
+    }
+    if (waiting != null) {
+      awaitOtherNode(waiting);
+    }
+  }
+
+  private void load(List<Flight<K, V>> flights) {
+    new Load<>(engine, caller, requireNonNull(origin), flights, mode == Mode.REFRESH)
+        .start(startedAt + engine.loadTimeoutMillis);
+  }
+
+  private void awaitOtherNode(List<Flight<K, V>> flights) {
+    long waited = engine.clock.now() - startedAt;
+    if (waited < engine.loadTimeoutMillis) {
+      engine.node.pause(Pauses.after(waited), () -> later(flights, () -> ask(flights)));
+      return;
+    }
+    LoadException timeout = engine.timedOut("another node's load");
+    flights.forEach(flight -> flight.land(Found.failed(timeout, flight.backup)));
+  }
+}

@@ -1,0 +1,217 @@
+package io.tieredcache.internal.engine;
+
+import com.google.common.base.Throwables;
+import com.google.common.collect.Lists;
+import io.tieredcache.LoadException;
+import io.tieredcache.Lookup;
+import io.tieredcache.Lookup.Source;
+import io.tieredcache.TieredCacheException;
+import io.tieredcache.internal.engine.Read.Mode;
+import io.tieredcache.internal.local.Entry;
+import io.tieredcache.internal.util.Futures;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Where reads begin and end: probes L1, hands misses to a {@link Read}, and makes the answers. */
+final class ReadPath<K, V> {
+  /** The most keys in flight for one call, and so in one origin query. */
+  private static final int SLICE_KEYS = 10_000;
+
+  /** How many keys of an asynchronous bulk call a single-key loader works on at once. */
+  private static final int ASYNC_WIDTH = 16;
+
+  private final Engine<K, V> engine;
+
+  ReadPath(Engine<K, V> engine) {
+    this.engine = engine;
+  }
+
+  /** Returns the answer if this node has it without asking anybody, else null. */
+  @Nullable Found<V> probe(K key) {
+    engine.checkOpen();
+    Entry<V> entry = engine.local.find(key);
+    if (entry == null) {
+      if (engine.keyValidator.test(key)) {
+        return null;
+      }
+      engine.counters.validatorRejections.increment();
+      return Found.of(null, Source.GUARD);
+    }
+    Refresher<K, V> refresher = engine.refresher;
+    long now = engine.clock.now();
+    long freshUntil = engine.node.freshUntil(entry);
+    entry.countHit();
+    if (now < freshUntil) {
+      if (now >= entry.quietUntil && refresher != null && !refresher.isBusyWith(key)) {
+        String text = engine.textOf(key);
+        refresher.request(engine.keys.own(key, text), text, engine.context.get());
+      }
+      return Found.of(entry, Source.L1);
+    }
+    boolean servable = entry.hasValue() && now < freshUntil + engine.lifetimes.served;
+    return servable && refresher != null && refresher.isBusyWith(key)
+        ? Found.of(entry, Source.BACKUP)
+        : null;
+  }
+
+  /** Reads a key that the probe could not answer. Without an origin, it only peeks. */
+  CompletableFuture<Lookup<V>> fetch(K key, Caller caller, @Nullable Origin<K, V> origin) {
+    return fetch(key, caller, origin == null ? Mode.PEEK : Mode.LOAD, origin);
+  }
+
+  private CompletableFuture<Lookup<V>> fetch(
+      K key, Caller caller, Mode mode, @Nullable Origin<K, V> origin) {
+    Flight<K, V> flight = flightOf(key, caller);
+    new Read<>(engine, caller, mode, origin).start(List.of(flight));
+    return flight.result.thenApplyAsync(
+        found -> mode == Mode.RELOAD ? answerReload(found) : answer(key, found, origin != null),
+        caller);
+  }
+
+  private Flight<K, V> flightOf(K key, Caller caller) {
+    String text = engine.textOf(key);
+    return new Flight<>(engine.keys.own(key, text), text, caller);
+  }
+
+  CompletableFuture<Lookup<V>> reload(K key, Caller caller) {
+    Origin<K, V> origin = engine.requireOrigin("refresh");
+    K own = engine.keys.own(key, engine.textOfStorable(key));
+    return engine
+        .writes
+        .expire(own)
+        .thenComposeAsync(expired -> fetch(own, caller, Mode.RELOAD, origin), caller);
+  }
+
+  CompletableFuture<Map<K, V>> getAll(
+      Iterable<? extends K> keys, Caller caller, @Nullable Origin<K, V> origin) {
+    // Holds every key from the start, so that the order is the caller's and later steps only set.
+    Map<K, @Nullable V> answers = new LinkedHashMap<>();
+    List<Flight<K, V>> missing = new ArrayList<>();
+    for (K key : keys) {
+      if (!answers.containsKey(key)) {
+        Entry<V> hit = engine.hit(key);
+        Found<V> found = hit == null ? probe(key) : null;
+        answers.put(
+            key,
+            hit != null
+                ? engine.values.valueOf(hit)
+                : found == null ? null : answer(key, found, false).value());
+        if (hit == null && found == null) {
+          missing.add(flightOf(key, caller));
+        }
+      }
+    }
+    return Futures.inTurn(
+            Lists.partition(missing, SLICE_KEYS),
+            caller,
+            slice -> fetchAll(slice, caller, origin, answers))
+        .thenApply(done -> withoutNulls(answers));
+  }
+
+  @SuppressWarnings("NullAway") // No null is left in it.
+  private static <K, V> Map<K, V> withoutNulls(Map<K, @Nullable V> answers) {
+    answers.values().removeIf(Objects::isNull);
+    return Collections.unmodifiableMap(answers);
+  }
+
+  /** A single-key loader gets its keys in turn, so that no lease waits for the loads before it. */
+  private CompletableFuture<Void> fetchAll(
+      List<Flight<K, V>> flights,
+      Caller caller,
+      @Nullable Origin<K, V> origin,
+      Map<K, @Nullable V> answers) {
+    boolean bulk = origin != null && origin.bulk();
+    new Read<>(engine, caller, bulk ? Mode.LOAD : Mode.PEEK, origin).start(flights);
+    return Futures.all(Lists.transform(flights, flight -> flight.result))
+        .thenComposeAsync(
+            landed -> {
+              List<K> unloaded = new ArrayList<>();
+              for (Flight<K, V> flight : flights) {
+                Found<V> found = flight.result.join();
+                if (origin != null && !bulk && found.isOpen()) {
+                  unloaded.add(flight.key);
+                } else {
+                  answers.replace(flight.key, answer(flight.key, found, bulk).value());
+                }
+              }
+              return loadEach(unloaded, caller, origin, answers);
+            },
+            caller);
+  }
+
+  private CompletableFuture<Void> loadEach(
+      List<K> keys, Caller caller, @Nullable Origin<K, V> origin, Map<K, @Nullable V> answers) {
+    if (keys.isEmpty()) {
+      return Futures.done();
+    }
+    int width = caller.thread() == null ? ASYNC_WIDTH : 1;
+    Function<K, CompletableFuture<Void>> load =
+        key ->
+            fetch(key, caller, origin)
+                .thenAccept(
+                    lookup -> {
+                      synchronized (answers) {
+                        answers.replace(key, lookup.value());
+                      }
+                    });
+    return Futures.all(
+        Lists.transform(
+            Lists.partition(keys, (keys.size() + width - 1) / width),
+            share -> Futures.inTurn(share, caller, load)));
+  }
+
+  /**
+   * Makes a caller's answer: the entry found, else the backup, else the fallback, else why not.
+   *
+   * @param loading whether the read was to load, so that an open end means an interrupt
+   */
+  Lookup<V> answer(K key, Found<V> found, boolean loading) {
+    Throwable failure = found.failure();
+    if (loading && found.isOpen()) {
+      throw engine.interrupted();
+    }
+    engine.counters.countRead(found.source());
+    if (failure == null || (found.entry() != null && failure instanceof LoadException)) {
+      return lookupOf(found);
+    }
+    if (engine.fallback != null && failure instanceof LoadException refusal) {
+      engine.counters.fallbacks.increment();
+      return new Lookup<>(engine.fallback.apply(key, refusal), Source.FALLBACK, Duration.ZERO);
+    }
+    throw rethrow(failure);
+  }
+
+  private Lookup<V> answerReload(Found<V> found) {
+    if (found.failure() != null) {
+      throw rethrow(found.failure());
+    }
+    if (found.isOpen()) {
+      throw engine.interrupted();
+    }
+    return lookupOf(found);
+  }
+
+  private Lookup<V> lookupOf(Found<V> found) {
+    Entry<V> entry = found.entry();
+    long age = entry == null ? 0 : Math.max(0, engine.clock.now() - entry.writtenAt);
+    return new Lookup<>(engine.values.valueOf(found), found.source(), Duration.ofMillis(age));
+  }
+
+  /** Each caller of a shared load gets an exception with its own stack. */
+  private static RuntimeException rethrow(Throwable failure) {
+    if (failure instanceof LoadException shared) {
+      return new LoadException(
+          shared.reason(), String.valueOf(shared.getMessage()), shared.getCause());
+    }
+    Throwables.throwIfUnchecked(failure);
+    return new TieredCacheException(failure.toString(), failure);
+  }
+}

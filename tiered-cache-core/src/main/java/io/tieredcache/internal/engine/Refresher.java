@@ -1,0 +1,128 @@
+package io.tieredcache.internal.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
+import io.tieredcache.internal.util.Futures;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+
+/**
+ * Reloads keys in the background, with the cache's own loader. While it is busy with a key, be that
+ * queued, loading or backing off, this node serves the key's backup without asking Redis.
+ */
+final class Refresher<K, V> {
+  /** Past this a request is dropped; the key's next reader makes it again. */
+  private static final int MAX_KEYS = 100_000;
+
+  private static final int BULK_KEYS = 1_000;
+  private static final int BULK_QUERIES = 2;
+
+  /** Before each bulk query, so that a fast origin still gets large batches. */
+  private static final long BULK_PAUSE_MILLIS = 20;
+
+  /** How soon to look again while another node refreshes. */
+  private static final long RECHECK_MILLIS = 50;
+
+  private final Engine<K, V> engine;
+  private final Origin<K, V> origin;
+  private final int maxRunning;
+  private final Set<K> busy = ConcurrentHashMap.newKeySet();
+
+  // Guarded by this.
+  private final Map<Executor, Deque<Map.Entry<K, String>>> queues = new LinkedHashMap<>();
+  private int running;
+
+  Refresher(Engine<K, V> engine, Origin<K, V> origin, int maximumConcurrentLoads) {
+    this.engine = engine;
+    this.origin = origin;
+    int half = Math.max(1, maximumConcurrentLoads / 2);
+    this.maxRunning = origin.bulk() ? Math.min(BULK_QUERIES, half) : half;
+  }
+
+  boolean isBusyWith(K key) {
+    return busy.contains(key);
+  }
+
+  void request(K key, String text, Executor context) {
+    if (busy.size() >= MAX_KEYS || !busy.add(key)) {
+      return;
+    }
+    synchronized (this) {
+      queues.computeIfAbsent(context, unused -> new ArrayDeque<>()).add(Map.entry(key, text));
+      if (running == maxRunning) {
+        return;
+      }
+      running++;
+    }
+    scheduleNext();
+  }
+
+  private void scheduleNext() {
+    if (origin.bulk()) {
+      engine.clock.after(BULK_PAUSE_MILLIS, () -> engine.node.steps.execute(this::runNext));
+    } else {
+      engine.node.steps.execute(this::runNext);
+    }
+  }
+
+  private void runNext() {
+    List<Flight<K, V>> flights = takeBatch();
+    if (flights.isEmpty()) {
+      return;
+    }
+    new Read<>(engine, flights.get(0).caller, Read.Mode.REFRESH, origin).start(flights);
+    Futures.all(Lists.transform(flights, flight -> flight.result))
+        .thenRun(
+            () -> {
+              conclude(flights);
+              scheduleNext();
+            });
+  }
+
+  /** Takes keys of one context, and sends that to the back, so that contexts take turns. */
+  private synchronized List<Flight<K, V>> takeBatch() {
+    Executor context = Iterables.getFirst(queues.keySet(), null);
+    if (context == null || engine.isClosed()) {
+      running--;
+      return List.of();
+    }
+    Deque<Map.Entry<K, String>> queue = requireNonNull(queues.remove(context));
+    Caller caller = new Caller.Detached(engine.node, context);
+    List<Flight<K, V>> flights = new ArrayList<>();
+    while (!queue.isEmpty() && flights.size() < (origin.bulk() ? BULK_KEYS : 1)) {
+      Map.Entry<K, String> next = queue.remove();
+      flights.add(new Flight<>(next.getKey(), next.getValue(), caller));
+    }
+    if (!queue.isEmpty()) {
+      queues.put(context, queue);
+    }
+    return flights;
+  }
+
+  private void conclude(List<Flight<K, V>> flights) {
+    for (Flight<K, V> flight : flights) {
+      Found<V> found = flight.result.join();
+      if (found.failure() != null) {
+        rest(flight.key, Lifetimes.backOff(flight.backup, engine.clock.now()));
+        engine.listeners.refreshFailed(flight.key, found.failure());
+      } else if (found.isOpen()) {
+        rest(flight.key, RECHECK_MILLIS);
+      } else {
+        busy.remove(flight.key);
+      }
+    }
+  }
+
+  private void rest(K key, long millis) {
+    engine.clock.after(millis, () -> busy.remove(key));
+  }
+}

@@ -1,0 +1,211 @@
+package io.tieredcache.internal.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tieredcache.Lookup;
+import io.tieredcache.TieredCache;
+import io.tieredcache.TieredCacheException;
+import io.tieredcache.internal.codec.AllowedClasses;
+import io.tieredcache.internal.codec.DefaultValueCodec;
+import io.tieredcache.internal.codec.Immutability;
+import io.tieredcache.internal.local.Entry;
+import io.tieredcache.internal.store.Body;
+import io.tieredcache.internal.store.Op;
+import io.tieredcache.internal.store.StoredRecord;
+import io.tieredcache.internal.util.Checks;
+import io.tieredcache.internal.util.Millis;
+import io.tieredcache.spi.ValueCodec;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.ToIntBiFunction;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Turns a cache's values into record bodies and L1 entries, and back. An entry shares its value if
+ * nobody can alter that, and otherwise keeps the bytes, from which each reader gets a copy.
+ */
+final class Values<K, V> {
+  /** Records of this size travel apart from small ones. */
+  static final int BULKY_BYTES = 32 << 10;
+
+  private static final Logger log = LoggerFactory.getLogger(TieredCache.class);
+
+  private final String subject;
+  private final ValueCodec<V> codec;
+  private final int fingerprint;
+  private final boolean shareAll;
+  private final @Nullable ToIntBiFunction<? super K, ? super V> weigher;
+  private final Lifetimes<K, V> lifetimes;
+  private final AtomicBoolean warned = new AtomicBoolean();
+
+  /** A guess at the size of the next record. Races only blur it. */
+  private boolean lastWasBulky;
+
+  Values(
+      String subject,
+      CacheSettings<K, V> settings,
+      AllowedClasses allowed,
+      Lifetimes<K, V> lifetimes) {
+    this.subject = subject;
+    this.lifetimes = lifetimes;
+    codec =
+        settings.codec != null ? settings.codec : DefaultValueCodec.of(settings.valueType, allowed);
+    fingerprint = Body.fingerprint(codec.format());
+    shareAll = settings.shareValues;
+    weigher = settings.weigher;
+  }
+
+  /** Returns a value that the reader may keep, or null for "not found". */
+  @SuppressWarnings("unchecked") // Without a payload offset, the entry holds a V.
+  @Nullable V valueOf(Entry<V> entry) {
+    return entry.payloadOffset == 0 ? (V) entry.held : copyOf(entry);
+  }
+
+  /** Like {@link #valueOf(Entry)}, but uses the copy that a read has made already. */
+  @Nullable V valueOf(Found<V> found) {
+    return found.instance() != null || found.entry() == null
+        ? found.instance()
+        : valueOf(found.entry());
+  }
+
+  private V copyOf(Entry<V> entry) {
+    try {
+      return decode((byte[]) requireNonNull(entry.held), entry.payloadOffset);
+    } catch (Exception e) {
+      throw new TieredCacheException("The codec of " + subject + " cannot read what it wrote", e);
+    }
+  }
+
+  private V decode(byte[] bytes, int offset) throws Exception {
+    return requireNonNull(codec.decode(bytes, offset, bytes.length - offset), "decoded null");
+  }
+
+  boolean areBulky() {
+    return lastWasBulky;
+  }
+
+  /**
+   * Prepares a value, or null for "not found", to be stored.
+   *
+   * @param exactLife overrides the cache's lifetimes
+   */
+  Draft<V> draft(K key, @Nullable V value, int hits, @Nullable Duration exactLife) {
+    if (value == null) {
+      long life = lifetimes.ofAbsence;
+      return new Draft<>(life == 0 ? Op.NO_BODY : Body.wrap(fingerprint, null), null, 1, life, 0);
+    }
+    byte[] body = Body.wrap(fingerprint, encode(value));
+    long life = exactLife != null ? Millis.of(exactLife) : lifetimes.of(key, value, hits);
+    return new Draft<>(
+        body, isShared(value) ? value : null, weigh(key, value, body.length), life, lifetimes.kept);
+  }
+
+  private byte[] encode(V value) {
+    byte[] payload;
+    try {
+      payload = codec.encode(value);
+    } catch (Exception e) {
+      throw new IllegalArgumentException(
+          "A value cannot be stored in " + subject + ": " + e.getMessage(), e);
+    }
+    if (payload.length > Body.MAX_PAYLOAD_BYTES) {
+      throw new IllegalArgumentException(
+          "A value of %d bytes cannot be stored in %s: the limit is %d"
+              .formatted(payload.length, subject, Body.MAX_PAYLOAD_BYTES));
+    }
+    return payload;
+  }
+
+  private boolean isShared(V value) {
+    return shareAll || Immutability.isDeeplyImmutable(value);
+  }
+
+  private int weigh(K key, V value, int bytes) {
+    int weight = weigher == null ? bytes : weigher.applyAsInt(key, value);
+    Checks.that(weight >= 0, "The weigher's result", "zero or more", weight);
+    return weight;
+  }
+
+  /** Returns the entry that storing a draft leaves, or null if it removes the key. */
+  @Nullable Entry<V> entryOf(Draft<V> draft, long sentAt, long storeTime) {
+    if (draft.body().length == 0) {
+      return null;
+    }
+    StoredRecord record = StoredRecord.written(draft.body(), storeTime, draft.life());
+    boolean absent = Body.isAbsence(draft.body());
+    return entryOf(record, absent, draft.shared(), draft.weight(), sentAt - storeTime);
+  }
+
+  /**
+   * Reads the record that an operation found. Returns null if that has no readable body.
+   *
+   * @param sentAt when the operation was sent. Taking that for the moment at which the store read
+   *     its clock keeps the entry from being fresher than the record.
+   */
+  @Nullable Found<V> read(K key, Op op, long sentAt) {
+    StoredRecord record = op.record;
+    Body.Content content =
+        record == null ? Body.Content.UNREADABLE : Body.inspect(record, fingerprint);
+    if (record == null || content == Body.Content.UNREADABLE) {
+      return null;
+    }
+    long shift = sentAt - op.storeTime;
+    if (content == Body.Content.ABSENT) {
+      return Found.of(entryOf(record, true, null, 1, shift), Lookup.Source.L2);
+    }
+    int size = record.bytes().length - record.bodyOffset();
+    if (lastWasBulky != size >= BULKY_BYTES) {
+      lastWasBulky = size >= BULKY_BYTES;
+    }
+    V value;
+    try {
+      value = decode(record.bytes(), record.bodyOffset() + Body.HEADER_BYTES);
+    } catch (Exception | LinkageError e) {
+      if (!warned.getAndSet(true)) {
+        log.warn("A record of {} is unreadable; such records count as misses", subject, e);
+      }
+      return null;
+    }
+    Entry<V> entry =
+        entryOf(record, false, isShared(value) ? value : null, weigh(key, value, size), shift);
+    return new Found<>(entry, Lookup.Source.L2, value, null);
+  }
+
+  private Entry<V> entryOf(
+      StoredRecord record, boolean absent, @Nullable V shared, int weight, long shift) {
+    long writtenAt = record.writtenAt() + shift;
+    long deadline = record.freshUntil() + shift;
+    boolean copied = !absent && shared == null;
+    return new Entry<>(
+        copied ? record.bytes() : shared,
+        copied ? record.bodyOffset() + Body.HEADER_BYTES : 0,
+        writtenAt,
+        deadline,
+        absent ? deadline : lifetimes.refreshTime(writtenAt, deadline),
+        record.version(),
+        weight);
+  }
+
+  /** Returns the entry with another deadline. */
+  Entry<V> retimed(Entry<V> entry, long deadline) {
+    return new Entry<>(
+        entry.held,
+        entry.payloadOffset,
+        entry.writtenAt,
+        deadline,
+        lifetimes.refreshTime(entry.writtenAt, deadline),
+        entry.version,
+        entry.weight);
+  }
+
+  /**
+   * All that is needed to store a value, worked out while user code may still run.
+   *
+   * @param body empty to remove the key
+   * @param shared the value, if readers may share it
+   */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  record Draft<V>(byte[] body, @Nullable V shared, int weight, long life, long kept) {}
+}

@@ -1,0 +1,200 @@
+package io.tieredcache.internal.local;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One cache's L1. Whoever may install an entry first reserves the key's {@link Slot}, and only then
+ * asks Redis or the origin. Applying a change cancels the slot, so an answer that predates the
+ * change is never installed after it. A key's slot and entry change together, under the slot map's
+ * lock for that key.
+ *
+ * <p>Clearing swaps in an empty generation, which cancels all slots in constant time.
+ *
+ * @param <K> the type of keys
+ * @param <V> the type of values
+ */
+public final class LocalTier<K, V> {
+  private static final long MIN_ABSENCES = 1_000;
+  private static final long WEIGHTED_ABSENCES = 10_000;
+
+  private final long maximum;
+  private final boolean weighted;
+  private final LongAdder evictions = new LongAdder();
+  private volatile Generation current;
+
+  public LocalTier(long maximum, boolean weighted) {
+    this.maximum = maximum;
+    this.weighted = weighted;
+    this.current = new Generation();
+  }
+
+  /** Returns the key's entry if that has a value. */
+  public @Nullable Entry<V> findValue(K key) {
+    return current.values.getIfPresent(key);
+  }
+
+  /** Returns the key's entry, with a value or without. */
+  public @Nullable Entry<V> find(K key) {
+    Generation generation = current;
+    Entry<V> entry = generation.values.getIfPresent(key);
+    return entry != null ? entry : generation.absences.getIfPresent(key);
+  }
+
+  /** Reserves the key, which must not change afterwards. Release the slot exactly once. */
+  public Slot reserve(K key) {
+    Generation generation = current;
+    return generation.slots.compute(
+        key,
+        (unused, held) -> {
+          Slot slot = held == null ? new Slot(generation, key) : held;
+          slot.holders++;
+          return slot;
+        });
+  }
+
+  /** Removes the key's entry and cancels its slot. */
+  public void drop(K key) {
+    Generation generation = current;
+    generation.slots.compute(
+        key,
+        (unused, slot) -> {
+          if (slot != null) {
+            slot.cancelled = true;
+          }
+          generation.set(key, null);
+          return null;
+        });
+  }
+
+  public void dropAll() {
+    current = new Generation();
+  }
+
+  public long size() {
+    return current.values.estimatedSize();
+  }
+
+  public long evictions() {
+    return evictions.sum();
+  }
+
+  public List<K> hottest(int limit) {
+    return List.copyOf(current.values.policy().eviction().orElseThrow().hottest(limit).keySet());
+  }
+
+  private final class Generation {
+    final Map<K, Slot> slots = new ConcurrentHashMap<>();
+    final Cache<K, Entry<V>> values;
+
+    /** Apart from the values, so that a flood of unknown keys cannot evict those. */
+    final Cache<K, Entry<V>> absences =
+        Caffeine.newBuilder()
+            .maximumSize(
+                weighted
+                    ? WEIGHTED_ABSENCES
+                    : Math.min(maximum, Math.max(MIN_ABSENCES, maximum / 10)))
+            .executor(Runnable::run)
+            .build();
+
+    Generation() {
+      Caffeine<Object, Object> builder =
+          Caffeine.newBuilder().evictionListener((key, entry, cause) -> evictions.increment());
+      values =
+          weighted
+              ? builder.maximumWeight(maximum).<K, Entry<V>>weigher((key, e) -> e.weight).build()
+              : builder.maximumSize(maximum).build();
+    }
+
+    /** Readers take no lock, so the entry that must go goes first. */
+    void set(K key, @Nullable Entry<V> entry) {
+      if (entry == null || entry.hasValue()) {
+        absences.invalidate(key);
+      }
+      if (entry == null || !entry.hasValue()) {
+        values.invalidate(key);
+      }
+      if (entry != null) {
+        (entry.hasValue() ? values : absences).put(key, entry);
+      }
+    }
+  }
+
+  /** The right to install an entry, shared by all who reserved the key since its last change. */
+  public final class Slot {
+    private final Generation generation;
+    private final K key;
+    private int holders;
+    private volatile boolean cancelled;
+    private @Nullable Object leader;
+
+    private Slot(Generation generation, K key) {
+      this.generation = generation;
+      this.key = key;
+    }
+
+    public boolean isLive() {
+      return !cancelled && generation == current;
+    }
+
+    /** Returns the load that holders of this slot can join, which is the candidate if none was. */
+    public synchronized Object elect(Object candidate) {
+      if (leader == null) {
+        leader = candidate;
+      }
+      return leader;
+    }
+
+    public synchronized void resign(Object candidate) {
+      if (leader == candidate) {
+        leader = null;
+      }
+    }
+
+    /** Installs what a read found, if the slot is live. */
+    public void install(Entry<V> entry) {
+      generation.slots.computeIfPresent(
+          key,
+          (unused, slot) -> {
+            if (slot == this) {
+              generation.set(key, entry);
+            }
+            return slot;
+          });
+    }
+
+    /**
+     * Installs what a write stored, or removes the entry, if the slot is live. The slot ends with
+     * that, since its other holders may have read what the write replaced.
+     */
+    @CanIgnoreReturnValue
+    public boolean replace(@Nullable Entry<V> entry) {
+      boolean[] replaced = {false};
+      generation.slots.computeIfPresent(
+          key,
+          (unused, slot) -> {
+            if (slot != this) {
+              return slot;
+            }
+            generation.set(key, entry);
+            cancelled = true;
+            replaced[0] = true;
+            return null;
+          });
+      return replaced[0] && generation == current;
+    }
+
+    public void release() {
+      if (!cancelled) {
+        generation.slots.computeIfPresent(
+            key, (unused, slot) -> slot == this && --holders == 0 ? null : slot);
+      }
+    }
+  }
+}

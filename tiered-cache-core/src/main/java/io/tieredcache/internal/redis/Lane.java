@@ -1,0 +1,148 @@
+package io.tieredcache.internal.redis;
+
+import io.tieredcache.StoreException;
+import io.tieredcache.internal.store.LoggedStore;
+import io.tieredcache.internal.store.Op;
+import io.tieredcache.internal.util.Futures;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Batches operations without a timer: one is sent at once when nothing is under way, and what
+ * arrives meanwhile travels in the next request.
+ *
+ * <p>With a single request under way, each caller would wait up to two round trips. So another
+ * leaves as soon as as many operations wait as are under way, which keeps batches large.
+ */
+final class Lane {
+  private static final int MAX_REQUESTS = 2;
+  private static final int MAX_BATCH_BYTES = 256 << 10;
+  private static final int MAX_QUEUED = 1_000_000;
+  private static final long MAX_QUEUED_BYTES = 512 << 20;
+
+  private final Shard shard;
+  private final Deque<Op> queue = new ArrayDeque<>();
+  private final List<Departure> underWay = new ArrayList<>(MAX_REQUESTS);
+  private long queuedBytes;
+  private int opsUnderWay;
+
+  Lane(Shard shard) {
+    this.shard = shard;
+  }
+
+  void submit(List<? extends Op> ops) {
+    boolean accepted;
+    Departure departure = null;
+    synchronized (this) {
+      accepted = queue.size() < MAX_QUEUED && queuedBytes < MAX_QUEUED_BYTES;
+      if (accepted) {
+        ops.forEach(this::enqueue);
+        departure = nextDeparture();
+      }
+    }
+    if (!accepted) {
+      StoreException overload = new StoreException("too many calls are waiting for it", null);
+      ops.forEach(op -> op.fail(overload));
+    }
+    send(departure);
+  }
+
+  /** Completes when the requests now under way have been answered. */
+  synchronized CompletableFuture<Void> drained() {
+    return Futures.all(underWay.stream().map(Departure::answered).toList());
+  }
+
+  private void enqueue(Op op) {
+    queue.add(op);
+    queuedBytes += sizeOf(op);
+  }
+
+  private static int sizeOf(Op op) {
+    return op.body.length + (op.key == null ? 0 : op.key.length());
+  }
+
+  private record Departure(List<Op> ops, CompletableFuture<Void> answered) {}
+
+  private @Nullable Departure nextDeparture() {
+    if (queue.isEmpty()
+        || underWay.size() == MAX_REQUESTS
+        || queue.size() < Math.min(opsUnderWay, LoggedStore.MAX_BATCH)) {
+      return null;
+    }
+    List<Op> ops = new ArrayList<>(Math.min(queue.size(), LoggedStore.MAX_BATCH));
+    int bytes = 0;
+    while (!queue.isEmpty() && ops.size() < LoggedStore.MAX_BATCH && bytes < MAX_BATCH_BYTES) {
+      Op op = queue.remove();
+      ops.add(op);
+      bytes += sizeOf(op);
+    }
+    queuedBytes -= bytes;
+    opsUnderWay += ops.size();
+    Departure departure = new Departure(ops, new CompletableFuture<>());
+    underWay.add(departure);
+    return departure;
+  }
+
+  private void send(@Nullable Departure departure) {
+    if (departure == null) {
+      return;
+    }
+    Batch batch = new Batch(departure.ops());
+    batch
+        .send(shard, shard.envelope(), "", "")
+        .thenAccept(reply -> batch.answer(reply, shard.index, shard.observer))
+        .whenComplete(
+            (ignored, failure) -> {
+              if (failure == null) {
+                arrive(departure);
+              } else {
+                abort(departure, Futures.unwrap(failure));
+              }
+            });
+  }
+
+  /** Sends the next request first, so that Redis works while the callers are woken. */
+  private void arrive(Departure departure) {
+    List<Op> finished = new ArrayList<>(departure.ops().size());
+    Departure next;
+    synchronized (this) {
+      leave(departure);
+      for (Op op : departure.ops()) {
+        if (op.status == Op.Status.AGAIN) {
+          enqueue(op);
+        } else {
+          finished.add(op);
+        }
+      }
+      next = nextDeparture();
+    }
+    send(next);
+    departure.answered().complete(null);
+    finished.forEach(op -> op.onFinish.run());
+  }
+
+  /** Fails the queue too: none of its callers should wait out a second deadline. */
+  private void abort(Departure departure, Throwable cause) {
+    StoreException failure =
+        cause instanceof StoreException known ? known : new StoreException(cause.toString(), cause);
+    shard.observer.failed(shard.index, failure);
+    List<Op> failed = new ArrayList<>(departure.ops());
+    synchronized (this) {
+      leave(departure);
+      failed.addAll(queue);
+      queue.clear();
+      queuedBytes = 0;
+    }
+    departure.answered().complete(null);
+    failed.forEach(op -> op.fail(failure));
+  }
+
+  private void leave(Departure departure) {
+    underWay.removeIf(other -> other == departure);
+    opsUnderWay -= departure.ops().size();
+  }
+}

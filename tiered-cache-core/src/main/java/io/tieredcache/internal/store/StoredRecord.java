@@ -1,0 +1,69 @@
+package io.tieredcache.internal.store;
+
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A record as the shared tier holds it. Until its deadline it is cache A, and after that cache B.
+ * The lease is part of it, so whatever replaces or removes the record also ends the lease.
+ *
+ * @param writtenAt on the store's clock, like the other times
+ * @param leaseToken 0 if nobody holds the lease; {@code leasedUntil} is then the end of a back-off
+ * @param bytes holds the {@link Body} from {@code bodyOffset} on; a bare lease has none
+ */
+@SuppressWarnings("ArrayRecordComponent") // Never compared; a copy would slow every read.
+public record StoredRecord(
+    long writtenAt,
+    long freshUntil,
+    long leaseToken,
+    long leasedUntil,
+    byte[] bytes,
+    int bodyOffset) {
+  private static final int FORMAT = 1;
+  private static final int HEADER_BYTES = 20;
+  private static final int LEASE_BYTES = 12;
+
+  /** Returns null for bytes that are no record of this format. */
+  public static @Nullable StoredRecord parse(byte[] bytes) {
+    if (bytes.length < HEADER_BYTES || bytes[0] != FORMAT) {
+      return null;
+    }
+    boolean leased = bytes[HEADER_BYTES - 1] == 1;
+    if (leased && bytes.length < HEADER_BYTES + LEASE_BYTES) {
+      return null;
+    }
+    return new StoredRecord(
+        Uint48.read(bytes, 7),
+        Uint48.read(bytes, 13),
+        leased ? Uint48.read(bytes, HEADER_BYTES) : 0,
+        leased ? Uint48.read(bytes, HEADER_BYTES + Uint48.BYTES) : 0,
+        bytes,
+        leased ? HEADER_BYTES + LEASE_BYTES : HEADER_BYTES);
+  }
+
+  public boolean hasBody() {
+    return bytes.length > bodyOffset;
+  }
+
+  /** Tells writes apart by their checksum and millisecond, for compare-and-set. */
+  public long version() {
+    if (bytes.length < bodyOffset + Integer.BYTES) {
+      return 0;
+    }
+    return (writtenAt & 0xffff) << 32
+        | Integer.toUnsignedLong(ByteBuffer.wrap(bytes).getInt(bodyOffset));
+  }
+
+  /** Returns the record that a write of this body leaves. */
+  public static StoredRecord written(byte[] body, long now, long life) {
+    return new StoredRecord(now, now + life, 0, 0, body, 0);
+  }
+
+  StoredRecord withLease(long token, long until) {
+    return new StoredRecord(writtenAt, freshUntil, token, until, bytes, bodyOffset);
+  }
+
+  StoredRecord withDeadline(long deadline) {
+    return new StoredRecord(writtenAt, deadline, leaseToken, leasedUntil, bytes, bodyOffset);
+  }
+}

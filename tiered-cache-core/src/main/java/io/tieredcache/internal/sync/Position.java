@@ -1,0 +1,121 @@
+package io.tieredcache.internal.sync;
+
+import com.google.common.collect.Range;
+import com.google.common.collect.RangeSet;
+import com.google.common.collect.TreeRangeSet;
+import io.tieredcache.internal.store.ShardState;
+import io.tieredcache.spi.Event;
+
+/** Which of a shard's numbers this node has applied, and which the bus has yet to tell of. */
+final class Position {
+  private static final int MAX_RANGES = 4096;
+
+  private long term;
+  private long applied;
+
+  /** Applied out of order, beyond {@link #applied}. */
+  private final RangeSet<Long> ahead = TreeRangeSet.create();
+
+  /** Known to exist, but not heard on the bus: if Redis lost them, a replay would not help. */
+  private RangeSet<Long> unheard = TreeRangeSet.create();
+
+  /** The unheard numbers that the last failover lost. */
+  private RangeSet<Long> lost = TreeRangeSet.create();
+
+  private long lostTerm;
+
+  /** Whether an earlier term of this epoch left numbers unheard. An old snapshot may lack them. */
+  private boolean unheardEarlier;
+
+  long term() {
+    return term;
+  }
+
+  /** Returns the number up to which everything is applied. */
+  long applied() {
+    return applied;
+  }
+
+  boolean has(long number) {
+    return number <= applied || ahead.contains(number);
+  }
+
+  void add(long number, boolean awaitsEvent) {
+    if (awaitsEvent) {
+      expect(only(number));
+    }
+    if (number == applied + 1) {
+      skipTo(number);
+    } else if (number > applied) {
+      if (ahead.asRanges().size() >= MAX_RANGES) {
+        ahead.clear(); // The log then applies them a second time.
+      }
+      ahead.add(only(number));
+    }
+  }
+
+  /** Moves past numbers that the log no longer holds. */
+  void giveUpOn(long latest) {
+    if (latest > applied) {
+      expect(Range.closedOpen(applied + 1, latest + 1));
+      skipTo(latest);
+    }
+  }
+
+  private void skipTo(long number) {
+    applied = number;
+    if (!ahead.isEmpty()) {
+      Range<Long> next = ahead.rangeContaining(applied + 1);
+      if (next != null) {
+        applied = next.upperEndpoint() - 1;
+      }
+      ahead.remove(Range.lessThan(applied + 1));
+    }
+  }
+
+  private void expect(Range<Long> numbers) {
+    unheard.add(numbers);
+    if (unheard.asRanges().size() > MAX_RANGES) {
+      unheard.add(unheard.span());
+    }
+  }
+
+  void heard(Event event) {
+    if (event.term() == term) {
+      unheard.remove(only(event.number()));
+    } else if (event.term() == lostTerm) {
+      lost.remove(only(event.number()));
+    }
+  }
+
+  /** Returns whether Redis lost a change that this node knows of and the bus has not told of. */
+  boolean knowsOfUntoldLoss() {
+    return !lost.isEmpty();
+  }
+
+  /** Returns whether the numbering of the state's term goes on from this position's. */
+  boolean isContinuedBy(ShardState state) {
+    return term != 0 && state.previousTerm() == term;
+  }
+
+  /** Moves to a new term. Returns false if changes may be lost that nothing can name any more. */
+  boolean enter(ShardState state) {
+    boolean inherited = state.previousTerm() != 0;
+    boolean continued = isContinuedBy(state);
+    boolean accountable =
+        !inherited || (lost.isEmpty() && (continued || (unheard.isEmpty() && !unheardEarlier)));
+    Range<Long> tail = Range.atLeast(continued ? state.survived() + 1 : 0);
+    lost = continued ? TreeRangeSet.create(unheard.subRangeSet(tail)) : TreeRangeSet.create();
+    lostTerm = term;
+    unheardEarlier = inherited && (unheardEarlier || !unheard.isEmpty());
+    unheard = TreeRangeSet.create();
+    ahead.remove(tail);
+    applied = continued ? Math.min(applied, state.survived()) : state.latest();
+    term = state.term();
+    return accountable;
+  }
+
+  private static Range<Long> only(long number) {
+    return Range.closedOpen(number, number + 1);
+  }
+}

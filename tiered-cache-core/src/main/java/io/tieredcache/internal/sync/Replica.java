@@ -1,0 +1,18 @@
+package io.tieredcache.internal.sync;
+
+import io.tieredcache.spi.Change;
+import java.util.List;
+
+/** The node's local state, which must follow the changes. Called on any thread. */
+public interface Replica {
+
+  /**
+   * Applies changes.
+   *
+   * @param announce whether listeners should hear of them; if not, they have or will
+   */
+  void apply(List<Change> changes, boolean announce);
+
+  /** Forgets everything, because unknown changes may have happened. */
+  void forget(boolean announce);
+}

@@ -1,0 +1,100 @@
+package io.tieredcache.internal.util;
+
+import com.google.common.util.concurrent.Uninterruptibles;
+import io.tieredcache.spi.Timekeeper;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ForkJoinWorkerThread;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** The threads of one node. Once it is closed, tasks run on the thread that submits them. */
+public final class Threads implements Timekeeper, AutoCloseable {
+  private final Set<Thread> started = ConcurrentHashMap.newKeySet();
+  private final AtomicInteger count = new AtomicInteger();
+  private final ClassLoader classLoader;
+  private final ScheduledExecutorService timers;
+  private final ExecutorService blocking;
+  private final ExecutorService steps;
+
+  public Threads(ClassLoader classLoader) {
+    this.classLoader = classLoader;
+    timers = new ScheduledThreadPoolExecutor(1, task -> adopt("timer", newThread(task)));
+    blocking = Executors.newCachedThreadPool(task -> adopt("worker", newThread(task)));
+    steps =
+        new ForkJoinPool(
+            Math.max(2, Runtime.getRuntime().availableProcessors()),
+            pool -> adopt("async", new ForkJoinWorkerThread(pool) {}),
+            null,
+            true);
+  }
+
+  /** A pooled thread must not inherit the tenant of whichever caller caused it to start. */
+  private static Thread newThread(Runnable task) {
+    return new Thread(null, task, "", 0, false);
+  }
+
+  private <T extends Thread> T adopt(String role, T thread) {
+    thread.setName("tiered-cache-" + role + "-" + count.incrementAndGet());
+    thread.setDaemon(true);
+    thread.setContextClassLoader(classLoader);
+    started.removeIf(old -> old.getState() == Thread.State.TERMINATED);
+    started.add(thread);
+    return thread;
+  }
+
+  /** Runs a task that may block. Whoever submits such tasks bounds their number. */
+  public void runBlocking(Runnable task) {
+    run(blocking, task);
+  }
+
+  /** Runs a short step of an asynchronous call. */
+  public void runStep(Runnable task) {
+    run(steps, task);
+  }
+
+  /** Runs a task on the executor, or here if that refuses, so that no caller is left waiting. */
+  public static void run(Executor executor, Runnable task) {
+    try {
+      executor.execute(task);
+    } catch (RejectedExecutionException e) {
+      task.run();
+    }
+  }
+
+  @Override
+  public long nanoTime() {
+    return System.nanoTime();
+  }
+
+  @Override
+  public void schedule(Runnable task, Duration delay) {
+    try {
+      timers.schedule(task, delay.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (RejectedExecutionException closed) {
+      // Whatever waited for this timer is failed by the closing node.
+    }
+  }
+
+  @Override
+  public void close() {
+    timers.shutdownNow();
+    blocking.shutdownNow();
+    steps.shutdown();
+    long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(5);
+    for (Thread thread : started) {
+      if (thread != Thread.currentThread()) {
+        Uninterruptibles.joinUninterruptibly(
+            thread, deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
+      }
+    }
+  }
+}

@@ -1,0 +1,115 @@
+package io.tieredcache.spi;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.tieredcache.StoreException;
+import io.tieredcache.TieredCache;
+import io.tieredcache.TieredCacheManager;
+import io.tieredcache.internal.engine.BlockingView;
+import io.tieredcache.internal.engine.Node;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an adapter for another caching API needs beyond {@link TieredCache}.
+ *
+ * @param <K> the type of keys
+ * @param <V> the type of values
+ */
+public interface CacheAccess<K, V> {
+
+  /** Returns the access to a cache that a {@link TieredCacheManager} built. */
+  static <K, V> CacheAccess<K, V> of(TieredCache<K, V> cache) {
+    return ((BlockingView<K, V>) cache).access();
+  }
+
+  /**
+   * Marks this moment, for {@link #fill}. Take it before reading the origin. It costs no I/O, and
+   * holds for all caches of the manager.
+   */
+  static long fence(TieredCacheManager manager) {
+    return ((Node) manager).fence();
+  }
+
+  /**
+   * Stores what the caller read from the origin itself, unless the key is locked, is being loaded,
+   * or may have changed since the fence. Like any fill, it publishes nothing.
+   *
+   * @param value the value, or null for "not found"
+   * @return whether it was stored. An outage does not fail the future, which may complete on an I/O
+   *     thread.
+   * @throws IllegalArgumentException if the key or value cannot be stored
+   */
+  CompletableFuture<Boolean> fill(K key, @Nullable V value, long fence, Set<FillOption> options);
+
+  /**
+   * Reads the key's fresh value, or null, and applies what the function decides, atomically across
+   * nodes. A missing key is leased while the function runs. The function runs on this thread, and
+   * again if another change came between; if it throws, nothing changes.
+   *
+   * @return the decision that was applied
+   * @throws StoreException as {@link TieredCache#compute} does
+   */
+  @CanIgnoreReturnValue
+  Update<V> update(K key, Isolation isolation, Function<@Nullable V, Update<V>> function);
+
+  /**
+   * Moves the deadline of the value that this node's L1 holds, if Redis still has that value. Only
+   * bringing it forward is a change. The future tells whether it moved, and may complete on an I/O
+   * thread.
+   */
+  CompletableFuture<Boolean> touch(K key, Duration timeToLive);
+
+  /** Returns how long this node's L1 entry stays fresh, or zero if it has none. */
+  Duration remainingLife(K key);
+
+  /**
+   * Invalidates the keys, and refuses fills of them on all nodes until the owner unlocks them or
+   * the time is up. Several owners can lock a key at once.
+   *
+   * @param owner from 1 to below 2<sup>48</sup>
+   * @throws StoreException if Redis is unreachable
+   */
+  void lock(Collection<? extends K> keys, long owner, Duration hold);
+
+  /** Invalidates the keys and gives up the owner's locks, through the bus if Redis is down. */
+  void unlock(Collection<? extends K> keys, long owner);
+
+  /** Clears and locks the whole cache, through the bus if Redis is down. */
+  void lockAll(long owner, Duration hold);
+
+  /** Clears the cache and gives up the owner's lock on it, through the bus if Redis is down. */
+  void unlockAll(long owner);
+
+  /**
+   * Walks the keys that have a record in Redis, a page at a time. A key may turn out to have no
+   * fresh value, and may come twice if Redis shrinks meanwhile.
+   */
+  Iterator<List<K>> keyPages();
+
+  /** Detaches the cache from its manager, so that its name is free. Redis keeps its records. */
+  void close();
+
+  /** How a {@link #fill} departs from the default. */
+  enum FillOption {
+    /** Replace a fresh record too. */
+    OVERWRITE,
+    /** If Redis is unreachable, store in L1 alone. Locks cannot be seen then. */
+    LOCAL_IN_OUTAGE
+  }
+
+  /** Where an {@link #update} gets a present value. */
+  enum Isolation {
+    /** From L1 if it can. A decision to keep, or an exception, then rests on that copy. */
+    LOCAL_FIRST,
+    /** From Redis. */
+    SHARED,
+    /** From Redis, under the lease, so that updates of this kind wait for one another. */
+    LEASED
+  }
+}

@@ -1,0 +1,54 @@
+package io.tieredcache.spi;
+
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What {@link CacheAccess#update} should do with a key.
+ *
+ * @param action what to do
+ * @param value the value to store, if any
+ * @param timeToLive the value's exact lifetime, or null for the cache's own
+ * @param <V> the type of values
+ */
+public record Update<V>(Action action, @Nullable V value, @Nullable Duration timeToLive) {
+
+  /** Changes nothing. */
+  public static <V> Update<V> keep() {
+    return new Update<>(Action.KEEP, null, null);
+  }
+
+  /** Stores a value, as a change. */
+  public static <V> Update<V> put(V value) {
+    return new Update<>(Action.PUT, value, null);
+  }
+
+  /** Stores a value, as a change, under the deadline of the value that it replaces. */
+  public static <V> Update<V> amend(V value) {
+    return new Update<>(Action.AMEND, value, null);
+  }
+
+  /** Stores what was just loaded for a missing key. That is not a change, and is never retried. */
+  public static <V> Update<V> fill(V value) {
+    return new Update<>(Action.FILL, value, null);
+  }
+
+  /** Invalidates the key. */
+  public static <V> Update<V> remove() {
+    return new Update<>(Action.REMOVE, null, null);
+  }
+
+  /** Returns a copy that gives the value this exact lifetime. */
+  public Update<V> livingFor(Duration lifetime) {
+    return new Update<>(action, value, lifetime);
+  }
+
+  /** What to do; see the factory of the same name. */
+  public enum Action {
+    KEEP,
+    PUT,
+    AMEND,
+    FILL,
+    REMOVE
+  }
+}

@@ -1,0 +1,39 @@
+-- Returns a shard's state (see ShardState.java) and its log after a node's place.
+-- ARGV: the place, and whether the node doubts (1) or has given up on (2) that place's term.
+local fields = {}
+--include shard
+local REPLY_BYTES, REPLY_ENTRIES = 262144, 2000
+local seenTerm, seen, doubt = unpackAt('>I6I6B', ARGV[1])
+
+-- Without INFO, an outage or a numbering that went backwards is the only sign of another server.
+if seenTerm == term and (doubt == 2 or seen > latest or (doubt == 1 and primary == '')) then
+  startEpoch()
+end
+
+local more = call('HMGET', state, 'term', 'unverified', 'checkpoint', 'checkpointAt', 'sweepAt', 'sweepSoon',
+  'sweeper')
+local since, previousTerm, survived = unpackAt('>I6I6I6', more[1])
+local sweepDue = unpackAt('>I6', more[5]) <= now or (more[6] and not more[7])
+
+local start = -1
+if seenTerm == term then
+  start = seen
+elseif seenTerm == previousTerm and previousTerm ~= 0 then
+  start = math.min(seen, survived)
+end
+if start + 1 < oldest then start = -1 end
+
+local reply = {
+  pack('>I6I6I6I6I6I6BI6BI6', now, term, latest, math.max(0, now - since), previousTerm, survived,
+    more[2] and 0 or 1, math.max(0, now - unpackAt('>I6', more[4])), sweepDue and 1 or 0, start + 1),
+  more[3] or ''}
+if start >= 0 then
+  local bytes = 0
+  for number = start + 1, math.min(latest, start + REPLY_ENTRIES) do
+    local entry = call('HGET', state, pack('>c1I6', 'l', number))
+    reply[#reply + 1] = entry
+    bytes = bytes + #entry
+    if bytes > REPLY_BYTES then break end
+  end
+end
+return reply
