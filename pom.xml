@@ -21,6 +21,7 @@
     <module>tiered-cache-testkit</module>
     <module>tiered-cache-core</module>
     <module>tiered-cache-kafka-sync</module>
+    <module>tiered-cache-config</module>
     <module>benchmarks</module>
   </modules>
 
