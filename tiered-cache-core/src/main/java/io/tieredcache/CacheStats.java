@@ -12,9 +12,11 @@ import java.time.Duration;
  * @param fallbacks misses answered by the fallback
  * @param validatorRejections reads of keys that the validator rejected
  * @param bloomRejections reads of keys that the Bloom guard rejected
+ * @param concurrencyRejections origin queries that got no turn under {@code maximumConcurrentLoads}
+ * @param rateRejections origin queries that got no turn under {@code maximumLoadsPerSecond}
+ * @param breakerRejections origin queries that the circuit breaker prevented
  * @param loads origin queries that succeeded
  * @param loadFailures origin queries that threw or timed out
- * @param loadsRefused origin queries that the limits or the circuit breaker prevented
  * @param totalLoadTime the time spent in origin queries
  * @param refusedFills loaded values that were not stored because a change came between
  * @param unreadableRecords records that were corrupt or of another shape
@@ -22,7 +24,7 @@ import java.time.Duration;
  * @param invalidations keys invalidated or expired, and clears, on this node
  * @param evictions entries that left L1 for want of room
  * @param size the entries now in L1, without cached "not found"
- * @param breakerOpen whether the origin's circuit breaker is open or half open
+ * @param breaker the state of the origin's circuit breaker
  */
 public record CacheStats(
     long l1Hits,
@@ -32,9 +34,11 @@ public record CacheStats(
     long fallbacks,
     long validatorRejections,
     long bloomRejections,
+    long concurrencyRejections,
+    long rateRejections,
+    long breakerRejections,
     long loads,
     long loadFailures,
-    long loadsRefused,
     Duration totalLoadTime,
     long refusedFills,
     long unreadableRecords,
@@ -42,7 +46,27 @@ public record CacheStats(
     long invalidations,
     long evictions,
     long size,
-    boolean breakerOpen) {
+    Breaker breaker) {
+
+  /** The states of a circuit breaker. */
+  public enum Breaker {
+    /** Loads run. */
+    CLOSED,
+    /** Loads are refused. */
+    OPEN,
+    /** One load may run, and decides whether the breaker closes. */
+    HALF_OPEN
+  }
+
+  /** Returns the origin queries that the limits or the circuit breaker prevented. */
+  public long loadsRefused() {
+    return concurrencyRejections + rateRejections + breakerRejections;
+  }
+
+  /** Returns whether the origin's circuit breaker is open or half open. */
+  public boolean breakerOpen() {
+    return breaker != Breaker.CLOSED;
+  }
 
   /** Returns the reads that either tier or a backup answered. */
   public long hits() {

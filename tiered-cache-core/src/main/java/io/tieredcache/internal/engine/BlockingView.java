@@ -46,6 +46,10 @@ public final class BlockingView<K, V> implements TieredCache<K, V> {
     return new AdapterView<>(engine);
   }
 
+  public void addObserver(CacheObserver observer) {
+    engine.counters.addObserver(observer);
+  }
+
   @Override
   public String name() {
     return engine.name;

@@ -1,11 +1,14 @@
 package io.tieredcache.internal.engine;
 
 import io.tieredcache.CacheStats;
+import io.tieredcache.LoadException.Reason;
 import io.tieredcache.Lookup;
 import io.tieredcache.internal.guard.OriginGuard;
 import io.tieredcache.internal.local.LocalTier;
 import io.tieredcache.spi.Change;
 import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.LongAdder;
 
 /** One cache's counts; see {@link CacheStats}. */
@@ -17,14 +20,29 @@ final class Counters {
   final LongAdder fallbacks = new LongAdder();
   final LongAdder validatorRejections = new LongAdder();
   final LongAdder bloomRejections = new LongAdder();
-  final LongAdder loads = new LongAdder();
-  final LongAdder loadFailures = new LongAdder();
-  final LongAdder loadsRefused = new LongAdder();
-  final LongAdder loadNanos = new LongAdder();
   final LongAdder refusedFills = new LongAdder();
   final LongAdder unreadableRecords = new LongAdder();
   final LongAdder puts = new LongAdder();
   final LongAdder invalidations = new LongAdder();
+
+  private final LongAdder loads = new LongAdder();
+  private final LongAdder loadFailures = new LongAdder();
+  private final LongAdder loadNanos = new LongAdder();
+  private final List<CacheObserver> observers = new CopyOnWriteArrayList<>();
+
+  void addObserver(CacheObserver observer) {
+    observers.add(observer);
+  }
+
+  void close() {
+    observers.forEach(CacheObserver::closed);
+  }
+
+  void countLoad(boolean succeeded, long nanos) {
+    loadNanos.add(nanos);
+    (succeeded ? loads : loadFailures).increment();
+    observers.forEach(observer -> observer.queried(succeeded, nanos));
+  }
 
   void countRead(Lookup.Source source) {
     switch (source) {
@@ -52,9 +70,11 @@ final class Counters {
         fallbacks.sum(),
         validatorRejections.sum(),
         bloomRejections.sum(),
+        guard.refusals(Reason.TOO_MANY_LOADS),
+        guard.refusals(Reason.RATE_LIMITED),
+        guard.refusals(Reason.CIRCUIT_OPEN),
         loads.sum(),
         loadFailures.sum(),
-        loadsRefused.sum(),
         Duration.ofNanos(loadNanos.sum()),
         refusedFills.sum(),
         unreadableRecords.sum(),
@@ -62,6 +82,6 @@ final class Counters {
         invalidations.sum(),
         local.evictions(),
         local.size(),
-        guard.isBreakerOpen());
+        guard.breakerState());
   }
 }

@@ -1,6 +1,7 @@
 package io.tieredcache.internal.engine;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import com.google.common.collect.Lists;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
@@ -26,6 +27,8 @@ import org.jspecify.annotations.Nullable;
  * the outcome.
  */
 final class Load<K, V> {
+  private static final long NOT_STARTED = -1;
+
   private final Engine<K, V> engine;
   private final Caller caller;
   private final Origin<K, V> origin;
@@ -33,7 +36,7 @@ final class Load<K, V> {
   private final OriginGuard.Turn turn;
 
   private volatile Watchdog.@Nullable Watch watch;
-  private volatile long startNanos;
+  private volatile long startNanos = NOT_STARTED;
 
   // Guarded by this.
   private @Nullable Thread running;
@@ -54,15 +57,15 @@ final class Load<K, V> {
 
   void start(long deadline) {
     watch = engine.node.watchdog.watch(deadline, this::renewals, this::onOverdue);
-    turn.request();
+    turn.request(deadline);
+    // A turn that waits is admitted on another load's stack, or on the timer.
+    Executor resume = turn.admission.isDone() ? Runnable::run : caller;
     turn.admission.whenComplete(
         (admitted, refusal) -> {
           if (refusal == null) {
-            startNanos = engine.clock.nanos();
-            caller.runLoader(origin.blocking(), this::run);
+            resume.execute(() -> caller.runLoader(origin.blocking(), this::run));
           } else {
             endsInTime();
-            engine.counters.loadsRefused.increment();
             fail(flights, refusal);
           }
         });
@@ -94,15 +97,23 @@ final class Load<K, V> {
       query.completeExceptionally(e);
     }
     exit();
-    boolean onOwnThread = query.isDone();
+    Executor resume = query.isDone() ? Runnable::run : caller;
     query.whenComplete(
         (values, failure) -> {
-          turn.leave();
-          if (onOwnThread) {
-            finish(values, failure);
-          } else {
-            caller.execute(() -> finish(values, failure));
+          boolean interrupted =
+              failure != null
+                  && caller.thread() == Thread.currentThread()
+                  && Thread.currentThread().isInterrupted();
+          if (interrupted) {
+            abandon();
+          } else if (endsInTime()) {
+            // Before the place is freed, so that the breaker has its say on the next in line.
+            count(values != null);
+            turn.record(values != null ? Outcome.SUCCEEDED : Outcome.FAILED);
+            turn.leave();
+            resume.execute(() -> finish(values, failure));
           }
+          turn.leave();
         });
   }
 
@@ -110,7 +121,7 @@ final class Load<K, V> {
     try {
       origin
           .query()
-          .start(Lists.transform(flights, flight -> flight.key))
+          .start(Lists.transform(flights, flight -> engine.keys.own(flight.key, flight.text)))
           .whenComplete(
               (values, failure) -> {
                 if (values != null) {
@@ -131,7 +142,10 @@ final class Load<K, V> {
   }
 
   private synchronized boolean enter() {
-    running = overdue ? null : Thread.currentThread();
+    if (!overdue) {
+      running = Thread.currentThread();
+      startNanos = engine.clock.nanos();
+    }
     return !overdue;
   }
 
@@ -152,13 +166,21 @@ final class Load<K, V> {
   }
 
   private void onOverdue() {
-    if (turn.giveUp() || turn.admission.isCompletedExceptionally()) {
+    if (turn.giveUp()) {
       return;
     }
-    if (!interruptLoader()) {
-      turn.leave(); // A thread that is still querying keeps its place.
+    boolean stillQuerying = interruptLoader();
+    if (startNanos == NOT_STARTED) {
+      turn.record(Outcome.ABANDONED);
+    } else {
+      // The origin is not to blame for a deadline that was mostly spent on waiting.
+      long nanos = count(false);
+      boolean slow = NANOSECONDS.toMillis(nanos) >= engine.loadTimeoutMillis / 2;
+      turn.record(slow ? Outcome.FAILED : Outcome.ABANDONED);
     }
-    count(Outcome.FAILED);
+    if (!stillQuerying) {
+      turn.leave();
+    }
     fail(flights, engine.timedOut("its loader"));
   }
 
@@ -171,25 +193,19 @@ final class Load<K, V> {
   }
 
   private void finish(@Nullable Map<K, ? extends V> values, @Nullable Throwable failure) {
-    if (failure != null
-        && caller.thread() == Thread.currentThread()
-        && Thread.currentThread().isInterrupted()) {
-      abandon();
-    } else if (endsInTime()) {
-      count(values != null ? Outcome.SUCCEEDED : Outcome.FAILED);
-      if (values != null) {
-        fill(values);
-      } else {
-        fail(flights, failed(requireNonNull(failure)));
-      }
+    if (values != null) {
+      fill(values);
+    } else {
+      fail(flights, failed(requireNonNull(failure)));
     }
   }
 
-  private void count(Outcome outcome) {
-    turn.record(outcome);
-    engine.counters.loadNanos.add(startNanos == 0 ? 0 : engine.clock.nanos() - startNanos);
-    (outcome == Outcome.SUCCEEDED ? engine.counters.loads : engine.counters.loadFailures)
-        .increment();
+  /** Counts the query, and returns how long it took. */
+  @CanIgnoreReturnValue
+  private long count(boolean succeeded) {
+    long nanos = engine.clock.nanos() - startNanos;
+    engine.counters.countLoad(succeeded, nanos);
+    return nanos;
   }
 
   private Throwable failed(Throwable cause) {

@@ -1,31 +1,41 @@
 package io.tieredcache.internal.guard;
 
-import com.google.common.collect.Iterables;
+import static java.util.Comparator.comparingLong;
+
+import com.google.common.util.concurrent.AtomicLongMap;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.failsafe.Bulkhead;
 import dev.failsafe.CircuitBreaker;
 import dev.failsafe.RateLimiter;
+import io.tieredcache.CacheStats.Breaker;
 import io.tieredcache.Health;
 import io.tieredcache.LoadException;
 import io.tieredcache.LoadException.Reason;
 import io.tieredcache.internal.util.Alarm;
 import io.tieredcache.internal.util.Clock;
-import io.tieredcache.internal.util.Millis;
 import java.time.Duration;
-import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.NavigableSet;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Admits one cache's origin queries: past the bulkhead, the rate limiter and the circuit breaker.
- * At each, callers go before background refreshes.
+ *
+ * <p>Callers go before background refreshes, and each in the order of arrival. But once the oldest
+ * has spent half its time on waiting, the newest goes first. Under lasting overload, every query
+ * would otherwise start just before its deadline, and none would finish.
  */
 public final class OriginGuard {
   private static final int MAX_WAITING = 100_000;
+
+  /** Timers cannot release permits one by one at a high rate, so they come in small bursts. */
+  private static final int MAX_BURSTS_PER_SECOND = 100;
 
   /**
    * The limits.
@@ -50,11 +60,17 @@ public final class OriginGuard {
   private final Bulkhead<Object> bulkhead;
   private final @Nullable RateLimiter<Object> rateLimiter;
   private final @Nullable CircuitBreaker<Object> breaker;
-  private final Set<Turn> callers = new LinkedHashSet<>();
-  private final Set<Turn> refreshes = new LinkedHashSet<>();
+  private final AtomicLongMap<Reason> refusals = AtomicLongMap.create();
+  private final AtomicLong turns = new AtomicLong();
 
   /** A loader that reads its own cache must not wait for the place that it occupies itself. */
   private final Set<Thread> querying = ConcurrentHashMap.newKeySet();
+
+  // Guarded by this.
+  private final NavigableSet<Turn> callers = new TreeSet<>(comparingLong(turn -> turn.number));
+  private final NavigableSet<Turn> refreshes = new TreeSet<>(callers.comparator());
+  private Reason bottleneck = Reason.TOO_MANY_LOADS;
+  private boolean awaitsRate;
 
   public OriginGuard(String subject, Limits limits, Clock clock) {
     this.subject = subject;
@@ -62,10 +78,7 @@ public final class OriginGuard {
     this.clock = clock;
     alarm = new Alarm(Health.Part.ORIGIN, "The origin of " + subject);
     bulkhead = Bulkhead.of(limits.concurrent());
-    rateLimiter =
-        limits.perSecond() == 0
-            ? null
-            : RateLimiter.smoothBuilder(limits.perSecond(), Duration.ofSeconds(1)).build();
+    rateLimiter = limits.perSecond() == 0 ? null : rateLimiter(limits.perSecond());
     breaker =
         limits.breakerFailures() == 0
             ? null
@@ -78,8 +91,20 @@ public final class OriginGuard {
                 .build();
   }
 
-  public boolean isBreakerOpen() {
-    return alarm.isRaised();
+  private static RateLimiter<Object> rateLimiter(int perSecond) {
+    int burst = (perSecond - 1) / MAX_BURSTS_PER_SECOND + 1;
+    return RateLimiter.burstyBuilder(burst, Duration.ofSeconds(burst).dividedBy(perSecond)).build();
+  }
+
+  public Breaker breakerState() {
+    if (breaker == null || breaker.isClosed()) {
+      return Breaker.CLOSED;
+    }
+    return breaker.getRemainingDelay().isZero() ? Breaker.HALF_OPEN : Breaker.OPEN;
+  }
+
+  public long refusals(Reason reason) {
+    return refusals.get(reason);
   }
 
   public void report(List<Health.Problem> problems) {
@@ -88,21 +113,54 @@ public final class OriginGuard {
 
   /** Returns a turn that has yet to {@link Turn#request} its admission. */
   public Turn newTurn(boolean background) {
-    return new Turn(background);
+    return new Turn(background ? refreshes : callers);
   }
 
-  private void passOn() {
-    Turn next;
-    synchronized (this) {
-      Set<Turn> queue = callers.isEmpty() ? refreshes : callers;
-      next = Iterables.getFirst(queue, null);
-      if (next == null) {
-        bulkhead.releasePermit();
-        return;
-      }
-      queue.remove(next);
+  private void dispatch() {
+    for (Turn turn = takeNext(); turn != null; turn = takeNext()) {
+      turn.admit();
     }
-    next.enter();
+  }
+
+  /** Takes the turn that may go now, with its place. An open breaker lets all go, to be refused. */
+  private synchronized @Nullable Turn takeNext() {
+    NavigableSet<Turn> queue = callers.isEmpty() ? refreshes : callers;
+    if (queue.isEmpty()) {
+      return null;
+    }
+    Turn next = clock.now() > queue.first().halfTime ? queue.last() : queue.first();
+    if (breakerState() != Breaker.OPEN) {
+      if (!takePermits()) {
+        return null;
+      }
+      next.holdsPlace.set(true);
+    }
+    queue.remove(next);
+    return next;
+  }
+
+  private boolean takePermits() {
+    if (!bulkhead.tryAcquirePermit()) {
+      bottleneck = Reason.TOO_MANY_LOADS;
+      return false;
+    }
+    if (rateLimiter == null || rateLimiter.tryAcquirePermit()) {
+      return true;
+    }
+    bulkhead.releasePermit();
+    bottleneck = Reason.RATE_LIMITED;
+    if (!awaitsRate) {
+      awaitsRate = true;
+      clock.after(Math.max(1, rateLimiter.getConfig().getPeriod().toMillis() / 4), this::retryRate);
+    }
+    return false;
+  }
+
+  private void retryRate() {
+    synchronized (this) {
+      awaitsRate = false;
+    }
+    dispatch();
   }
 
   /** One query's way through the guard. */
@@ -110,83 +168,77 @@ public final class OriginGuard {
     /** Completes when the query may run, or fails with {@link LoadException}. */
     public final CompletableFuture<Void> admission = new CompletableFuture<>();
 
-    private final boolean background;
+    private final NavigableSet<Turn> queue;
+    private final long number = turns.incrementAndGet();
     private final AtomicBoolean holdsPlace = new AtomicBoolean();
-    private volatile Reason waitingFor = Reason.TOO_MANY_LOADS;
+    private final AtomicBoolean decided = new AtomicBoolean();
+    private long halfTime;
 
-    private Turn(boolean background) {
-      this.background = background;
+    private Turn(NavigableSet<Turn> queue) {
+      this.queue = queue;
     }
 
-    public void request() {
-      if (breaker != null && breaker.isOpen() && !breaker.getRemainingDelay().isZero()) {
-        refuse(Reason.CIRCUIT_OPEN);
-        return;
-      }
+    public void request(long deadline) {
       if (querying.contains(Thread.currentThread())) {
-        awaitRate();
-        return;
+        if (rateLimiter != null) {
+          rateLimiter.reservePermit(); // Those in line wait for it instead.
+        }
+        askBreaker();
+      } else if (enqueue(deadline)) {
+        dispatch();
+      } else {
+        giveUp();
       }
-      boolean placed;
+    }
+
+    private boolean enqueue(long deadline) {
       synchronized (OriginGuard.this) {
-        placed = bulkhead.tryAcquirePermit();
-        if (!placed && callers.size() < MAX_WAITING) {
-          (background ? refreshes : callers).add(this);
-          return;
-        }
-      }
-      if (placed) {
-        enter();
-      } else {
-        refuse(Reason.TOO_MANY_LOADS);
+        halfTime = (clock.now() + deadline) / 2;
+        return queue.size() < MAX_WAITING && queue.add(this);
       }
     }
 
-    private void enter() {
-      holdsPlace.set(true);
-      awaitRate();
-    }
-
-    /** A refresh reserves nothing, so it only gets the permits that no caller wants. */
-    private void awaitRate() {
-      waitingFor = Reason.RATE_LIMITED;
-      if (rateLimiter == null || admission.isDone()) {
-        askBreaker();
-      } else if (!background) {
-        long wait = Millis.of(rateLimiter.reservePermit());
-        if (wait == 0) {
-          askBreaker();
-        } else {
-          clock.after(wait, this::askBreaker);
-        }
-      } else if (rateLimiter.tryAcquirePermit()) {
-        askBreaker();
-      } else {
-        clock.after(Math.max(1, 1000 / limits.perSecond()), this::awaitRate);
-      }
-    }
-
-    private void askBreaker() {
-      if (admission.isDone() || (breaker != null && !breaker.tryAcquirePermit())) {
+    private void admit() {
+      if (!holdsPlace.get()) {
         refuse(Reason.CIRCUIT_OPEN);
-        // Not on this stack, which refusing a long queue would overflow.
-        clock.after(0, this::leave);
-      } else if (!admission.complete(null)) {
-        record(Outcome.ABANDONED);
-        leave();
+      } else if (!askBreaker()) {
+        freePlace();
       }
-    }
-
-    /** Refuses the turn if it is still waiting, and tells whether it was. */
-    public boolean giveUp() {
-      synchronized (OriginGuard.this) {
-        (background ? refreshes : callers).remove(this);
-      }
-      return refuse(waitingFor);
     }
 
     @CanIgnoreReturnValue
-    private boolean refuse(Reason reason) {
+    private boolean askBreaker() {
+      if (decided.getAndSet(true)) {
+        return false;
+      }
+      if (breaker != null && !breaker.tryAcquirePermit()) {
+        fail(Reason.CIRCUIT_OPEN);
+        return false;
+      }
+      admission.complete(null);
+      return true;
+    }
+
+    /** Refuses the turn if it is still waiting, and tells whether it has been refused. */
+    @CanIgnoreReturnValue
+    public boolean giveUp() {
+      Reason reason;
+      synchronized (OriginGuard.this) {
+        queue.remove(this);
+        reason = bottleneck;
+      }
+      refuse(reason);
+      // Another thread may be deciding, which takes no longer than asking the breaker.
+      return admission.handle((admitted, refusal) -> refusal != null).join();
+    }
+
+    private void refuse(Reason reason) {
+      if (!decided.getAndSet(true)) {
+        fail(reason);
+      }
+    }
+
+    private void fail(Reason reason) {
       String why =
           switch (reason) {
             case CIRCUIT_OPEN ->
@@ -194,7 +246,8 @@ public final class OriginGuard {
             case RATE_LIMITED -> "no turn came at maximumLoadsPerSecond = " + limits.perSecond();
             default -> "no turn came at maximumConcurrentLoads = " + limits.concurrent();
           };
-      return admission.completeExceptionally(
+      refusals.incrementAndGet(reason);
+      admission.completeExceptionally(
           new LoadException(reason, "A load for " + subject + " was refused: " + why, null));
     }
 
@@ -222,11 +275,20 @@ public final class OriginGuard {
       }
     }
 
-    /** Frees the query's place in the bulkhead. */
+    /** Gives the query's place in the bulkhead, if it still has one, to the next in line. */
     public void leave() {
-      if (holdsPlace.compareAndSet(true, false)) {
-        passOn();
+      if (freePlace()) {
+        dispatch();
       }
+    }
+
+    @CanIgnoreReturnValue
+    private boolean freePlace() {
+      boolean held = holdsPlace.getAndSet(false);
+      if (held) {
+        bulkhead.releasePermit();
+      }
+      return held;
     }
   }
 }

@@ -18,6 +18,7 @@ public final class Watchdog {
   private final Clock clock;
   private final SharedTier shared;
   private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
+  private volatile boolean closed;
 
   public Watchdog(Clock clock, SharedTier shared) {
     this.clock = clock;
@@ -28,6 +29,9 @@ public final class Watchdog {
   public Watch watch(long deadline, Supplier<List<Op>> renewals, Runnable onOverdue) {
     Watch watch = new Watch(deadline, renewals, onOverdue);
     watches.add(watch);
+    if (closed) {
+      watch.expire();
+    }
     return watch;
   }
 
@@ -43,8 +47,9 @@ public final class Watchdog {
     }
   }
 
-  /** Treats all work as overdue. */
+  /** Treats all work as overdue, also work that begins later. */
   public void close() {
+    closed = true;
     watches.forEach(Watch::expire);
   }
 

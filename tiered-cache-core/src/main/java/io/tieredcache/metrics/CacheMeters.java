@@ -1,0 +1,159 @@
+package io.tieredcache.metrics;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.TimeGauge;
+import io.micrometer.core.instrument.Timer;
+import io.tieredcache.CacheStats;
+import io.tieredcache.TieredCache;
+import io.tieredcache.internal.engine.CacheObserver;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.ToLongFunction;
+
+/** One cache's meters in one registry, until the cache is closed. */
+final class CacheMeters implements CacheObserver {
+  private final MeterRegistry registry;
+  private final Tags tags;
+  private final List<Meter> meters = new ArrayList<>();
+  private final Timer successes;
+  private final Timer failures;
+
+  CacheMeters(TieredCache<?, ?> cache, MeterRegistry registry, Tags common) {
+    this.registry = registry;
+    this.tags = common.and("cache", cache.name());
+    bindStandard(cache);
+    bindOurs(cache);
+    successes = latency("success");
+    failures = latency("failure");
+  }
+
+  /** The names and tags that Micrometer gives a Caffeine cache, so that its dashboards work. */
+  private void bindStandard(TieredCache<?, ?> cache) {
+    gauge(cache, "cache.size", "Entries in L1", Tags.empty(), CacheStats::size);
+    count(
+        cache,
+        "cache.gets",
+        "Reads",
+        "result",
+        Map.of("hit", CacheStats::hits, "miss", CacheStats::misses));
+    count(cache, "cache.puts", "Values stored by changes", Tags.empty(), CacheStats::puts);
+    count(cache, "cache.evictions", "Evictions from L1", Tags.empty(), CacheStats::evictions);
+    count(
+        cache,
+        "cache.load",
+        "Origin queries",
+        "result",
+        Map.of("success", CacheStats::loads, "failure", CacheStats::loadFailures));
+    meters.add(
+        TimeGauge.builder(
+                "cache.load.duration",
+                cache,
+                NANOSECONDS,
+                of -> (double) of.stats().totalLoadTime().toNanos())
+            .description("The time spent in origin queries")
+            .tags(tags)
+            .register(registry));
+  }
+
+  private void bindOurs(TieredCache<?, ?> cache) {
+    count(
+        cache,
+        "tiered.cache.hits",
+        "Reads that a tier answered",
+        "tier",
+        Map.of(
+            "l1", CacheStats::l1Hits, "l2", CacheStats::l2Hits, "backup", CacheStats::backupHits));
+    count(
+        cache,
+        "tiered.cache.rejections",
+        "Reads and origin queries that a guard stopped",
+        "guard",
+        Map.of(
+            "validator", CacheStats::validatorRejections,
+            "bloom", CacheStats::bloomRejections,
+            "concurrency", CacheStats::concurrencyRejections,
+            "rate", CacheStats::rateRejections,
+            "breaker", CacheStats::breakerRejections));
+    count(cache, "fallbacks", "Misses that the fallback answered", CacheStats::fallbacks);
+    count(cache, "fills.refused", "Loads that a change overtook", CacheStats::refusedFills);
+    count(cache, "records.unreadable", "Corrupt or foreign records", CacheStats::unreadableRecords);
+    count(cache, "invalidations", "Invalidations, expiries and clears", CacheStats::invalidations);
+    for (CacheStats.Breaker state : CacheStats.Breaker.values()) {
+      gauge(
+          cache,
+          "tiered.cache.breaker",
+          "1 for the state of the origin's circuit breaker",
+          Tags.of("state", state.name().toLowerCase(Locale.ROOT)),
+          stats -> stats.breaker() == state ? 1 : 0);
+    }
+  }
+
+  private void count(
+      TieredCache<?, ?> cache, String ours, String description, ToLongFunction<CacheStats> count) {
+    count(cache, "tiered.cache." + ours, description, Tags.empty(), count);
+  }
+
+  private void count(
+      TieredCache<?, ?> cache,
+      String name,
+      String description,
+      String tag,
+      Map<String, ToLongFunction<CacheStats>> counts) {
+    counts.forEach((value, count) -> count(cache, name, description, Tags.of(tag, value), count));
+  }
+
+  private void count(
+      TieredCache<?, ?> cache,
+      String name,
+      String description,
+      Tags own,
+      ToLongFunction<CacheStats> count) {
+    meters.add(
+        FunctionCounter.builder(name, cache, of -> (double) count.applyAsLong(of.stats()))
+            .description(description)
+            .tags(tags.and(own))
+            .register(registry));
+  }
+
+  private void gauge(
+      TieredCache<?, ?> cache,
+      String name,
+      String description,
+      Tags own,
+      ToLongFunction<CacheStats> value) {
+    meters.add(
+        Gauge.builder(name, cache, of -> (double) value.applyAsLong(of.stats()))
+            .description(description)
+            .tags(tags.and(own))
+            .register(registry));
+  }
+
+  private Timer latency(String result) {
+    Timer timer =
+        Timer.builder("tiered.cache.load.latency")
+            .description("How long origin queries took")
+            .tags(tags.and("result", result))
+            .register(registry);
+    meters.add(timer);
+    return timer;
+  }
+
+  @Override
+  public void queried(boolean succeeded, long nanos) {
+    (succeeded ? successes : failures).record(nanos, NANOSECONDS);
+  }
+
+  @Override
+  public synchronized void closed() {
+    meters.forEach(registry::remove);
+    meters.clear();
+  }
+}
