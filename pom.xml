@@ -22,6 +22,7 @@
     <module>tiered-cache-core</module>
     <module>tiered-cache-kafka-sync</module>
     <module>tiered-cache-config</module>
+    <module>tiered-cache-jcache</module>
     <module>benchmarks</module>
   </modules>
 

@@ -18,6 +18,20 @@ public record Update<V>(Action action, @Nullable V value, @Nullable Duration tim
     return new Update<>(Action.KEEP, null, null);
   }
 
+  /** Moves the deadline of the value, as {@link CacheAccess#touch} does. */
+  public static <V> Update<V> touch(Duration timeToLive) {
+    return new Update<>(Action.TOUCH, null, timeToLive);
+  }
+
+  /**
+   * Changes nothing, and leaves the lease on the record as a mark that holds nobody up. Any change
+   * or other lease wipes it, so a later {@link Decision#claim} can tell that none came between. It
+   * lasts a minute at least.
+   */
+  public static <V> Update<V> claim() {
+    return new Update<>(Action.CLAIM, null, null);
+  }
+
   /** Stores a value, as a change. */
   public static <V> Update<V> put(V value) {
     return new Update<>(Action.PUT, value, null);
@@ -46,6 +60,8 @@ public record Update<V>(Action action, @Nullable V value, @Nullable Duration tim
   /** What to do; see the factory of the same name. */
   public enum Action {
     KEEP,
+    TOUCH,
+    CLAIM,
     PUT,
     AMEND,
     FILL,

@@ -9,37 +9,46 @@ import io.tieredcache.internal.local.Entry;
 import io.tieredcache.internal.local.LocalTier;
 import io.tieredcache.internal.store.Op;
 import io.tieredcache.internal.store.StoredRecord;
+import io.tieredcache.internal.util.Millis;
 import io.tieredcache.internal.util.Text;
 import io.tieredcache.internal.util.Tokens;
 import io.tieredcache.spi.CacheAccess.Isolation;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Change.Kind;
+import io.tieredcache.spi.Decision;
 import io.tieredcache.spi.Update;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One atomic read-decide-write of a key. A present value is replaced only if it still has the
  * version that was read; a missing one is leased first. If either condition fails, all is repeated.
  * Updates of one key on one node take turns, so that only nodes compete.
+ *
+ * <p>An update that overtakes a load writes under that load's own lease, which ends it.
  */
 final class AtomicUpdate<K, V> {
   private final Engine<K, V> engine;
   private final Caller caller;
-  private final Isolation isolation;
   private final Function<@Nullable V, Update<V>> function;
+  private final @Nullable Decision<K, V> decision;
   private final K key;
   private final String text;
   private final long startedAt;
   private final CompletableFuture<Update<V>> result = new CompletableFuture<>();
 
   private LocalTier<K, V>.@Nullable Slot slot;
+  private Isolation isolation;
   private long lease;
+  private long claim;
   private boolean queued;
 
+  @SuppressWarnings(
+      "unchecked") // A decision is made for the keys of the cache that it is given to.
   AtomicUpdate(
       Engine<K, V> engine,
       Caller caller,
@@ -50,6 +59,8 @@ final class AtomicUpdate<K, V> {
     this.caller = caller;
     this.isolation = isolation;
     this.function = function;
+    this.decision = function instanceof Decision ? (Decision<K, V>) function : null;
+    this.claim = decision == null ? 0 : decision.claim();
     this.text = engine.textOfStorable(key);
     this.key = engine.keys.own(key, text);
     this.startedAt = engine.clock.now();
@@ -61,6 +72,8 @@ final class AtomicUpdate<K, V> {
           Entry<V> entry = isolation == Isolation.LOCAL_FIRST ? engine.findFresh(key) : null;
           if (entry != null && entry.hasValue()) {
             decide(Found.of(entry, Lookup.Source.L1));
+          } else if (overtakesLoads()) {
+            read();
           } else {
             takeTurn();
           }
@@ -127,38 +140,76 @@ final class AtomicUpdate<K, V> {
 
   private void read() {
     slot = engine.local.reserve(key);
-    long sentAt = engine.clock.now();
     long margin = isolation == Isolation.LEASED ? Op.ALWAYS : 0;
-    Op op = Op.readOrLease(engine.name, text, Tokens.next(), margin);
+    ask(
+        claim != 0
+            ? Op.peek(engine.name, text)
+            : Op.readOrLease(engine.name, text, Tokens.next(), margin),
+        this::examine);
+  }
+
+  /** Sends a read, and then runs the step with it and the time at which it was sent. */
+  private void ask(Op op, ObjLongConsumer<Op> step) {
+    long sentAt = engine.clock.now();
     engine.shared.execute(
         List.of(op),
         () ->
             caller.execute(
                 () -> {
                   lease = op.isLeased() ? op.token : 0;
-                  guarded(() -> examine(op, sentAt));
+                  guarded(
+                      () -> {
+                        checkAnswered(op);
+                        step.accept(op, sentAt);
+                      });
                 }));
   }
 
-  private void examine(Op op, long sentAt) {
+  private void checkAnswered(Op op) {
     switch (op.status) {
       case FAILED -> throw refusal(String.valueOf(requireNonNull(op.failure).getMessage()));
       case FULL -> throw refusal("Redis is full");
       case LOCKED -> throw refusal("it is locked");
       default -> {}
     }
+  }
+
+  private void examine(Op op, long sentAt) {
     StoredRecord record = op.record;
+    long holder = record == null ? 0 : record.leaseToken();
     boolean fresh = record != null && record.hasBody() && record.freshUntil() > op.storeTime;
-    if (lease == 0 && (!fresh || isolation == Isolation.LEASED)) {
-      retry(Pauses.after(engine.clock.now() - startedAt));
-      return;
+    if (claim != 0) {
+      lease = holder == claim ? claim : 0;
+      claim = 0;
+      if (lease == 0) {
+        retry(0);
+        return;
+      }
+    } else if (lease == 0 && (!fresh || isolation == Isolation.LEASED)) {
+      if (!overtakesLoads() || holder == 0) {
+        retry(Pauses.after(engine.clock.now() - startedAt));
+        return;
+      }
+      lease = holder;
     }
     Found<V> found = fresh ? engine.values.read(key, op, sentAt) : Found.nothing();
     if (found == null) {
       engine.counters.unreadableRecords.increment();
-      throw refusal("its record is corrupt or of another shape; invalidate it or put a value");
+      if (decision == null) {
+        throw refusal("its record is corrupt or of another shape; invalidate it or put a value");
+      }
+      if (lease == 0) {
+        // What is missing is leased, so that the function runs on one node at a time.
+        isolation = Isolation.LEASED;
+        retry(0);
+        return;
+      }
     }
-    decide(found);
+    decide(found != null ? found : Found.nothing());
+  }
+
+  private boolean overtakesLoads() {
+    return decision != null && decision.overtakesLoads();
   }
 
   private void retry(long pause) {
@@ -177,23 +228,74 @@ final class AtomicUpdate<K, V> {
 
   private void decide(Found<V> found) {
     Entry<V> current = found.entry();
-    Update<V> update = apply(engine.values.valueOf(found));
-    if (update.action() == Update.Action.KEEP) {
-      if (slot != null && current != null) {
-        slot.install(current);
-      }
-      finish(update);
-      return;
+    if (decision != null) {
+      long version = current != null && current.hasValue() ? current.version : 0;
+      decision.onRead(
+          new Decision.Reading<>(
+              () -> engine.keys.own(key, text), () -> copyOf(current), version, lease));
     }
+    Update<V> update = apply(engine.values.valueOf(found));
+    if (update.action() == Update.Action.CLAIM && lease != 0) {
+      Op mark = Op.renew(engine.name, text, lease);
+      mark.millis = 0;
+      lease = 0;
+      engine.shared.execute(List.of(mark), () -> later(() -> finish(update)));
+    } else if (changesNothing(update, current)) {
+      keep(current);
+      finish(update);
+    } else if (update.action() == Update.Action.AMEND && found.source() == Lookup.Source.L1) {
+      amendAtSharedDeadline(update, requireNonNull(current));
+    } else {
+      commit(update, current);
+    }
+  }
+
+  private @Nullable V copyOf(@Nullable Entry<V> entry) {
+    return entry == null ? null : engine.values.valueOf(entry);
+  }
+
+  private boolean changesNothing(Update<V> update, @Nullable Entry<V> current) {
+    return switch (update.action()) {
+      case KEEP, CLAIM -> true;
+      case TOUCH -> current == null || !current.hasValue();
+      default -> false;
+    };
+  }
+
+  /** Brings L1 into line with what the caller was told, also if Redis has evicted the record. */
+  private void keep(@Nullable Entry<V> current) {
+    if (slot != null && current != null) {
+      slot.install(current);
+    } else if (slot != null && engine.findFresh(key) != null) {
+      slot.replace(null);
+    }
+  }
+
+  /** Another node may have put the deadline off, which L1 is not told. */
+  private void amendAtSharedDeadline(Update<V> update, Entry<V> copy) {
+    ask(
+        Op.peek(engine.name, text),
+        (op, sentAt) -> {
+          StoredRecord record = op.record;
+          if (record == null || record.version() != copy.version) {
+            retry(0);
+          } else {
+            commit(
+                update, engine.values.retimed(copy, sentAt + record.freshUntil() - op.storeTime));
+          }
+        });
+  }
+
+  private void commit(Update<V> update, @Nullable Entry<V> current) {
     Write<K, V> write = prepare(update, current);
-    if (lease != 0) {
+    if (lease != 0 && update.action() != Update.Action.TOUCH) {
       write.op.onlyIf(Op.Condition.LEASE, lease);
     } else {
       write.op.onlyIf(Op.Condition.VERSION, requireNonNull(current).version);
     }
     slot = slot != null ? slot : engine.local.reserve(key);
     write.useSlot(slot);
-    engine.shared.execute(List.of(write.op), () -> later(() -> conclude(update, write.op)));
+    engine.shared.execute(List.of(write.op), () -> later(() -> conclude(update, write)));
   }
 
   private Update<V> apply(@Nullable V value) {
@@ -215,6 +317,9 @@ final class AtomicUpdate<K, V> {
     if (update.action() == Update.Action.REMOVE) {
       return Write.of(engine, key, new Change(Kind.INVALIDATE, engine.name, text));
     }
+    if (update.action() == Update.Action.TOUCH) {
+      return touch(requireNonNull(current), Millis.of(requireNonNull(update.timeToLive())));
+    }
     boolean present = current != null && current.hasValue();
     Duration life = update.timeToLive();
     if (update.action() == Update.Action.AMEND && life == null && current != null && present) {
@@ -229,11 +334,24 @@ final class AtomicUpdate<K, V> {
     return write;
   }
 
-  private void conclude(Update<V> update, Op op) {
+  private Write<K, V> touch(Entry<V> current, long life) {
+    long deadline = engine.clock.now() + life;
+    Op op = Op.retime(engine.name, text, current.version, life, engine.lifetimes.kept);
+    op.loggedAs(deadline < current.deadline ? Kind.EXPIRE : null);
+    return Write.leaving(engine, key, op, engine.values.retimed(current, deadline));
+  }
+
+  private void conclude(Update<V> update, Write<K, V> write) {
+    Op op = write.op;
     if (op.status == Op.Status.DONE) {
       lease = 0;
+      if (decision != null && update.value() != null) {
+        decision.onStored(() -> copyOf(write.entry()));
+      }
       finish(update);
-    } else if (op.kind == null) {
+    } else if (update.action() == Update.Action.TOUCH) {
+      finish(update);
+    } else if (update.action() == Update.Action.FILL) {
       engine.counters.refusedFills.increment();
       finish(update);
     } else if (op.status == Op.Status.REFUSED) {

@@ -1,0 +1,456 @@
+package io.tieredcache.jcache;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.primitives.Primitives;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.tieredcache.Backup;
+import io.tieredcache.CacheBuilder;
+import io.tieredcache.Jitter;
+import io.tieredcache.TieredCache;
+import io.tieredcache.TieredCacheException;
+import io.tieredcache.internal.util.Text;
+import io.tieredcache.jcache.Mutation.Kind;
+import io.tieredcache.jcache.WorkingEntry.Effect;
+import io.tieredcache.spi.CacheAccess;
+import java.time.Duration;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import javax.cache.Cache;
+import javax.cache.CacheException;
+import javax.cache.configuration.CacheEntryListenerConfiguration;
+import javax.cache.configuration.Configuration;
+import javax.cache.integration.CompletionListener;
+import javax.cache.processor.EntryProcessor;
+import javax.cache.processor.EntryProcessorException;
+import javax.cache.processor.EntryProcessorResult;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The specification's calls, each checked and then stated in the engine's terms. A call that need
+ * not know the old value is the engine's plain one; any other is a {@link Mutation}.
+ */
+final class JCache<K, V> implements Cache<K, V> {
+  /** The specification sets no deadline, but a lease must not be renewed for ever. */
+  private static final Duration LOAD_TIMEOUT = Duration.ofHours(1);
+
+  private static final String SPRING_NULL = "org.springframework.cache.support.NullValue";
+
+  final Class<K> keyType;
+  final Class<V> valueType;
+  final boolean strictReads;
+  final Backend<K, V> backend;
+  final Expiry expiry;
+  final Events<K, V> events;
+  final TieredCache<K, V> tiered;
+  final CacheAccess<K, V> access;
+  final Accesses<K, V> accesses;
+  final Statistics statistics;
+
+  private final JCacheManager manager;
+  private final String name;
+  private final Reads<K, V> reads = new Reads<>(this);
+  private final Batches<K, V> batches = new Batches<>(this);
+  private final Registration configurationBean;
+  private final Registration statisticsBean;
+  private final AtomicBoolean closed = new AtomicBoolean();
+
+  // Guarded by itself.
+  private final TieredConfiguration<K, V> configuration;
+
+  JCache(JCacheManager manager, String name, TieredConfiguration<K, V> configuration) {
+    this.manager = manager;
+    this.name = name;
+    this.configuration = configuration;
+    keyType = Primitives.wrap(configuration.getKeyType());
+    valueType = Primitives.wrap(configuration.getValueType());
+    strictReads = configuration.hasStrictReads(name, manager.settings);
+    backend = new Backend<>(configuration);
+    expiry = new Expiry(configuration.getExpiryPolicyFactory().create());
+    events = new Events<>(this, toString());
+    try {
+      configuration.getCacheEntryListenerConfigurations().forEach(events::add);
+      tiered = build();
+    } catch (RuntimeException e) {
+      closeUserParts();
+      throw e;
+    }
+    access = CacheAccess.of(tiered);
+    accesses = new Accesses<>(access, expiry);
+    statistics = new Statistics(() -> tiered.stats().evictions());
+    configurationBean =
+        new Registration(
+            new ConfigurationBean(this::snapshot), "CacheConfiguration", manager.getURI(), name);
+    statisticsBean = new Registration(statistics, "CacheStatistics", manager.getURI(), name);
+    enableManagement(configuration.isManagementEnabled());
+    enableStatistics(configuration.isStatisticsEnabled());
+  }
+
+  /** Starts from the specification's behaviour, with all of the engine's extras off. */
+  private TieredCache<K, V> build() {
+    CacheBuilder<K, V> builder =
+        manager
+            .node
+            .cache(name, keyType, valueType)
+            .neverExpire()
+            .jitter(Jitter.none())
+            .backup(Backup.off())
+            .nullTimeToLive(Duration.ZERO)
+            .circuitBreaker(0, Duration.ZERO)
+            .loadTimeout(LOAD_TIMEOUT)
+            .listener(events);
+    try {
+      builder.allowClasses(Class.forName(SPRING_NULL, false, manager.getClassLoader()));
+    } catch (ClassNotFoundException e) {
+      Calls.log.trace("Without Spring, its marker for null need not be allowed", e);
+    }
+    configuration.applyTo(builder, manager.settings);
+    expiry.applyTo(builder);
+    return backend.readsThrough ? builder.build(backend::load, backend::loadAll) : builder.build();
+  }
+
+  @Override
+  public @Nullable V get(K key) {
+    check(key);
+    try {
+      return reads.arePlain() ? tiered.get(key) : reads.get(key);
+    } catch (TieredCacheException e) {
+      throw Calls.translate(e);
+    }
+  }
+
+  @Override
+  public Map<K, V> getAll(Set<? extends K> keys) {
+    checkAll(keys);
+    try {
+      return reads.arePlain() ? tiered.getAll(keys) : reads.getAll(keys);
+    } catch (TieredCacheException e) {
+      throw Calls.translate(e);
+    }
+  }
+
+  @Override
+  public boolean containsKey(K key) {
+    check(key);
+    try {
+      reads.catchUp();
+      return tiered.getIfPresent(key) != null;
+    } catch (TieredCacheException e) {
+      throw Calls.translate(e);
+    }
+  }
+
+  @Override
+  public void loadAll(
+      Set<? extends K> keys, boolean replace, @Nullable CompletionListener listener) {
+    checkAll(keys);
+    Set<K> wanted = new LinkedHashSet<>(backend.canLoad() ? keys : Set.of());
+    Consumer<Set<K>> load = replace ? batches::reload : reads::loadMissing;
+    manager.preloads.submit(toString(), () -> call(() -> load.accept(wanted)), listener);
+  }
+
+  boolean putsArePlain() {
+    return expiry.ignoresOldValue && !backend.writesThrough() && !events.isHeard();
+  }
+
+  @Override
+  public void put(K key, V value) {
+    checkEntry(key, value);
+    if (putsArePlain()) {
+      long start = statistics.start();
+      call(() -> tiered.put(key, value));
+      statistics.countPuts(1, start);
+    } else {
+      mutate(key, Kind.BLIND, entry -> entry.setValue(value));
+    }
+  }
+
+  @Override
+  public @Nullable V getAndPut(K key, V value) {
+    checkEntry(key, value);
+    return mutate(key, Kind.EXCHANGE, entry -> entry.setValue(value)).original();
+  }
+
+  @Override
+  public void putAll(Map<? extends K, ? extends V> entries) {
+    checkOpen();
+    entries.forEach(this::checkEntry);
+    call(() -> batches.putAll(entries));
+  }
+
+  @Override
+  public boolean putIfAbsent(K key, V value) {
+    checkEntry(key, value);
+    Consumer<WorkingEntry<K, V>> create =
+        entry -> {
+          if (!entry.exists()) {
+            entry.setValue(value);
+          }
+        };
+    return mutate(key, Kind.CONDITIONAL, create).original() == null;
+  }
+
+  @Override
+  @CanIgnoreReturnValue
+  public boolean remove(K key) {
+    check(key);
+    return mutate(key, Kind.BLIND, WorkingEntry::remove).original() != null;
+  }
+
+  @Override
+  public boolean remove(K key, V expected) {
+    check(key);
+    return changeIfEqual(key, expected, WorkingEntry::remove);
+  }
+
+  @Override
+  public @Nullable V getAndRemove(K key) {
+    check(key);
+    return mutate(key, Kind.EXCHANGE, WorkingEntry::remove).original();
+  }
+
+  @Override
+  public boolean replace(K key, V expected, V value) {
+    checkEntry(key, value);
+    return changeIfEqual(key, expected, entry -> entry.setValue(value));
+  }
+
+  @Override
+  public boolean replace(K key, V value) {
+    return getAndReplace(key, value) != null;
+  }
+
+  @Override
+  public @Nullable V getAndReplace(K key, V value) {
+    checkEntry(key, value);
+    Consumer<WorkingEntry<K, V>> replace =
+        entry -> {
+          if (entry.exists()) {
+            entry.setValue(value);
+          }
+        };
+    return mutate(key, Kind.CONDITIONAL, replace).original();
+  }
+
+  private boolean changeIfEqual(K key, V expected, Consumer<WorkingEntry<K, V>> change) {
+    requireNonNull(expected, "oldValue");
+    Consumer<WorkingEntry<K, V>> compare =
+        entry -> {
+          if (entry.exists() && Objects.deepEquals(expected, entry.getValue())) {
+            change.accept(entry);
+          }
+        };
+    Effect effect = mutate(key, Kind.CONDITIONAL, compare).effect();
+    return effect == Effect.SET || effect == Effect.REMOVE;
+  }
+
+  @Override
+  public void removeAll(Set<? extends K> keys) {
+    checkAll(keys);
+    call(() -> batches.removeAll(keys));
+  }
+
+  @Override
+  public void removeAll() {
+    call(batches::removeAll);
+  }
+
+  @Override
+  public void clear() {
+    call(tiered::clear);
+  }
+
+  @Override
+  public <T> @Nullable T invoke(K key, EntryProcessor<K, V, T> processor, Object... arguments) {
+    check(key);
+    requireNonNull(processor, "entryProcessor");
+    AtomicReference<@Nullable T> result = new AtomicReference<>();
+    mutate(
+        key,
+        Kind.PROCESSOR,
+        entry -> {
+          try {
+            result.setPlain(processor.process(entry, arguments));
+          } catch (Exception e) {
+            throw processorFailure(e);
+          }
+        });
+    return result.getPlain();
+  }
+
+  @Override
+  public <T> Map<K, EntryProcessorResult<T>> invokeAll(
+      Set<? extends K> keys, EntryProcessor<K, V, T> processor, Object... arguments) {
+    checkAll(keys);
+    requireNonNull(processor, "entryProcessor");
+    Map<K, EntryProcessorResult<T>> results = new LinkedHashMap<>();
+    for (K key : keys) {
+      try {
+        T result = invoke(key, processor, arguments);
+        if (result != null) {
+          results.put(key, () -> result);
+        }
+      } catch (CacheException | IllegalArgumentException e) {
+        results.put(
+            key,
+            () -> {
+              throw processorFailure(e);
+            });
+      }
+    }
+    return results;
+  }
+
+  private static EntryProcessorException processorFailure(Exception cause) {
+    return cause instanceof EntryProcessorException own ? own : new EntryProcessorException(cause);
+  }
+
+  @Override
+  public Iterator<Entry<K, V>> iterator() {
+    call(reads::catchUp);
+    return new EntryIterator<>(this, batches.pages());
+  }
+
+  @CanIgnoreReturnValue
+  private WorkingEntry<K, V> mutate(K key, Kind kind, Consumer<WorkingEntry<K, V>> steps) {
+    return new Mutation<>(this, key, kind, steps).run();
+  }
+
+  private void call(Runnable engineCall) {
+    checkOpen();
+    try {
+      engineCall.run();
+    } catch (TieredCacheException e) {
+      throw Calls.translate(e);
+    }
+  }
+
+  @Override
+  public void registerCacheEntryListener(CacheEntryListenerConfiguration<K, V> listener) {
+    checkOpen();
+    synchronized (configuration) {
+      configuration.addCacheEntryListenerConfiguration(listener);
+      try {
+        events.add(listener);
+      } catch (RuntimeException e) {
+        configuration.removeCacheEntryListenerConfiguration(listener);
+        throw e;
+      }
+    }
+  }
+
+  @Override
+  public void deregisterCacheEntryListener(CacheEntryListenerConfiguration<K, V> listener) {
+    checkOpen();
+    synchronized (configuration) {
+      configuration.removeCacheEntryListenerConfiguration(listener);
+      events.remove(listener);
+    }
+  }
+
+  void enableManagement(boolean enabled) {
+    synchronized (configuration) {
+      configuration.setManagementEnabled(enabled);
+      configurationBean.setVisible(enabled && !isClosed());
+    }
+  }
+
+  void enableStatistics(boolean enabled) {
+    synchronized (configuration) {
+      configuration.setStatisticsEnabled(enabled);
+      statistics.enabled = enabled;
+      statisticsBean.setVisible(enabled && !isClosed());
+    }
+  }
+
+  @Override
+  public <C extends Configuration<K, V>> C getConfiguration(Class<C> type) {
+    return Calls.unwrap(type, snapshot());
+  }
+
+  private TieredConfiguration<K, V> snapshot() {
+    synchronized (configuration) {
+      return new TieredConfiguration<>(configuration);
+    }
+  }
+
+  @Override
+  public String getName() {
+    return name;
+  }
+
+  @Override
+  public JCacheManager getCacheManager() {
+    return manager;
+  }
+
+  @Override
+  public <T> T unwrap(Class<T> type) {
+    return Calls.unwrap(type, this, tiered);
+  }
+
+  @Override
+  public void close() {
+    if (!closed.getAndSet(true)) {
+      access.close();
+      synchronized (configuration) {
+        configurationBean.setVisible(false);
+        statisticsBean.setVisible(false);
+      }
+      manager.forget(this);
+      closeUserParts();
+    }
+  }
+
+  private void closeUserParts() {
+    events.close();
+    backend.close();
+    expiry.close();
+  }
+
+  @Override
+  public boolean isClosed() {
+    return closed.get();
+  }
+
+  void checkOpen() {
+    if (isClosed()) {
+      throw new IllegalStateException("The " + this + " is closed");
+    }
+  }
+
+  private void check(K key) {
+    checkOpen();
+    requireNonNull(key, "key");
+  }
+
+  private void checkAll(Set<? extends K> keys) {
+    checkOpen();
+    requireNonNull(keys, "keys").forEach(key -> requireNonNull(key, "key"));
+  }
+
+  void checkEntry(K key, V value) {
+    check(key);
+    requireNonNull(value, "value");
+    if (!keyType.isInstance(key) || !valueType.isInstance(value)) {
+      throw wrongTypes(key.getClass(), value.getClass());
+    }
+  }
+
+  ClassCastException wrongTypes(Class<?> keys, Class<?> values) {
+    return new ClassCastException(
+        "The %s maps %s to %s, not %s to %s".formatted(this, keyType, valueType, keys, values));
+  }
+
+  @Override
+  public String toString() {
+    return "cache " + Text.quote(name);
+  }
+}

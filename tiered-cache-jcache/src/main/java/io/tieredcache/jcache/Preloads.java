@@ -1,0 +1,59 @@
+package io.tieredcache.jcache;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadPoolExecutor;
+import javax.cache.CacheException;
+import javax.cache.integration.CompletionListener;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a manager's {@code loadAll} calls in the background. */
+final class Preloads {
+  private static final int THREADS = 8;
+  private static final int MAX_QUEUED = 10_000;
+
+  private final ThreadPoolExecutor pool =
+      new ThreadPoolExecutor(
+          THREADS,
+          THREADS,
+          30,
+          SECONDS,
+          new LinkedBlockingQueue<>(MAX_QUEUED),
+          new ThreadFactoryBuilder().setDaemon(true).setNameFormat("tiered-cache-load-%d").build());
+
+  Preloads() {
+    pool.allowCoreThreadTimeOut(true);
+  }
+
+  void submit(String subject, Runnable load, @Nullable CompletionListener listener) {
+    try {
+      CompletableFuture.runAsync(load, pool)
+          .whenComplete(
+              (done, failure) ->
+                  report(subject, failure == null ? null : failure.getCause(), listener));
+    } catch (RejectedExecutionException e) {
+      throw new CacheException(
+          "loadAll of %s was refused: %d others are waiting".formatted(subject, MAX_QUEUED), e);
+    }
+  }
+
+  private static void report(
+      String subject, @Nullable Throwable failure, @Nullable CompletionListener listener) {
+    if (listener != null && failure == null) {
+      listener.onCompletion();
+    } else if (listener != null) {
+      listener.onException(failure instanceof Exception e ? e : new CacheException(failure));
+    } else if (failure != null) {
+      Calls.log.warn("loadAll of {} failed", subject, failure);
+    }
+  }
+
+  /** What is still queued runs, to tell its listener that the cache is closed. */
+  void close() {
+    pool.shutdown();
+  }
+}
