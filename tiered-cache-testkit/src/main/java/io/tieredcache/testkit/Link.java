@@ -22,7 +22,7 @@ public final class Link implements AutoCloseable {
   private static final int CHUNKS_IN_FLIGHT = 1024;
 
   private final int port = Ports.reserve();
-  private final int serverPort;
+  private volatile int serverPort;
   private final Set<Connection> connections = ConcurrentHashMap.newKeySet();
   private final Set<Direction> frozen = EnumSet.noneOf(Direction.class);
   private volatile long oneWayNanos;
@@ -100,6 +100,12 @@ public final class Link implements AutoCloseable {
     oneWayNanos = roundTrip.toNanos() / 2;
   }
 
+  /** Resets every connection and leads new ones to another port, as when an address moves. */
+  public synchronized void redirect(int otherServerPort) {
+    serverPort = otherServerPort;
+    connections.forEach(Connection::reset);
+  }
+
   /** Ends any cut, freeze and delay. */
   public synchronized void restore() {
     if (closed) {
@@ -123,7 +129,7 @@ public final class Link implements AutoCloseable {
   }
 
   private Listener listen() {
-    ServerSocket socket = Blocking.call(() -> Ports.listen(port));
+    ServerSocket socket = Blocking.call(() -> Ports.listenOnceFree(port));
     return new Listener(socket, Blocking.inBackground("link-" + port, () -> accept(socket)));
   }
 

@@ -46,7 +46,19 @@ final class Ports {
     return new InetSocketAddress(HOST, port);
   }
 
-  static ServerSocket listen(int port) throws IOException {
+  /** A process that is being started holds, for a moment, a copy of a socket just closed here. */
+  static ServerSocket listenOnceFree(int port) throws IOException, InterruptedException {
+    for (int attempt = 0; attempt < 500; attempt++) {
+      try {
+        return listen(port);
+      } catch (BindException e) {
+        Thread.sleep(10);
+      }
+    }
+    return listen(port);
+  }
+
+  private static ServerSocket listen(int port) throws IOException {
     ServerSocket socket = new ServerSocket();
     try {
       socket.setReuseAddress(true);
