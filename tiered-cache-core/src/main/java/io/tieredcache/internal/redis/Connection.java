@@ -12,6 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.redisson.api.RScript;
 import org.redisson.api.options.OptionalOptions;
@@ -30,6 +31,8 @@ import org.redisson.config.ConstantDelay;
 final class Connection implements AutoCloseable {
   private static final long RECONNECT_MILLIS = 250;
   private static final long MIGRATION_RETRY_MILLIS = 10;
+  private static final Pattern QUOTATION =
+      Pattern.compile("(?i)([.,]| for)? ((channel|connection|command|params)[:=]|with args)");
 
   private final RedisClients.Client client;
   private final Threads threads;
@@ -114,8 +117,9 @@ final class Connection implements AutoCloseable {
   /** Redisson's messages quote the command's arguments, which are users' values. */
   private static StoreException describe(Throwable failure) {
     Throwable root = Throwables.getRootCause(failure);
-    String message = String.valueOf(root.getMessage()).split("(?i)[.,]? (channel|command):", 2)[0];
-    return new StoreException(root.getClass().getSimpleName() + ": " + message, null);
+    String message =
+        root.getMessage() == null ? "" : ": " + QUOTATION.split(root.getMessage(), 2)[0];
+    return new StoreException(root.getClass().getSimpleName() + message, null);
   }
 
   private static StoreException closedException() {

@@ -1,5 +1,6 @@
 package io.tieredcache.internal.redis;
 
+import static com.google.common.base.Preconditions.checkArgument;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.hash.Hashing;
@@ -81,8 +82,13 @@ final class KeyLayout {
     return name;
   }
 
-  /** Reads the changes of a log entry, which start after its writer's id. */
+  /**
+   * Reads the changes of a log entry, which start after its writer's id.
+   *
+   * @throws IllegalArgumentException if the entry is damaged
+   */
   List<Change> changesOf(int shard, byte[] entry) {
+    checkArgument(entry.length > Uint48.BYTES, "A log entry is too short");
     List<Change> changes = new ArrayList<>();
     int prefix = stateKeys[shard].length() + 1;
     String escaped = "";
@@ -93,6 +99,7 @@ final class KeyLayout {
         end++;
       }
       int kind = (entry[start] & 0xff) - FIRST_MARKER;
+      checkArgument(kind >= 0 && end - start - 1 > prefix, "A log entry is damaged");
       String name = new String(entry, start + 1 + prefix, end - start - 1 - prefix, UTF_8);
       int colon = name.indexOf(':');
       int cacheEnd = colon < 0 ? name.length() : colon;

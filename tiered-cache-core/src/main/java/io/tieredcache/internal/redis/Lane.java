@@ -45,7 +45,7 @@ final class Lane {
       }
     }
     if (!accepted) {
-      StoreException overload = new StoreException("too many calls are waiting for it", null);
+      StoreException overload = new StoreException("too many calls are waiting for Redis", null);
       ops.forEach(op -> op.fail(overload));
     }
     send(departure);
@@ -138,11 +138,13 @@ final class Lane {
       queuedBytes = 0;
     }
     departure.answered().complete(null);
-    failed.forEach(op -> op.fail(failure));
+    StoreException told =
+        new StoreException("Redis is unavailable: " + failure.getMessage(), failure);
+    failed.forEach(op -> op.fail(told));
   }
 
   private void leave(Departure departure) {
-    underWay.removeIf(other -> other == departure);
+    underWay.removeIf(other -> other.answered().equals(departure.answered()));
     opsUnderWay -= departure.ops().size();
   }
 }

@@ -1,13 +1,19 @@
 package io.tieredcache.internal.redis;
 
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.net.HostAndPort;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.net.URLDecoder;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.redisson.Redisson;
 import org.redisson.api.RedissonClient;
 import org.redisson.client.codec.ByteArrayCodec;
+import org.redisson.config.BaseConfig;
 import org.redisson.config.Config;
 import org.redisson.config.ConstantDelay;
 
@@ -31,59 +37,87 @@ public final class RedisClients {
   }
 
   public static Client forConfig(Config config) {
-    return new Client(Redisson.create(new Config(config).setLazyInitialization(true)), true);
+    Config copy = new Config(config).setLazyInitialization(true);
+    if (copy.isSingleConfig()) {
+      recoverPromptly(copy.useSingleServer());
+    } else if (copy.isSentinelConfig()) {
+      recoverPromptly(copy.useSentinelServers());
+    } else if (copy.isClusterConfig()) {
+      recoverPromptly(copy.useClusterServers());
+    }
+    return new Client(Redisson.create(copy), true);
+  }
+
+  /** The manager retries by itself, and Redisson's back-off would only prolong an outage. */
+  private static void recoverPromptly(BaseConfig<?> servers) {
+    servers.setRetryAttempts(0);
+    servers.setReconnectionDelay(new ConstantDelay(Duration.ofMillis(200)));
   }
 
   public static Client forUri(String text) {
     URI uri = parse(text);
     Config config = new Config().setCodec(ByteArrayCodec.INSTANCE).setThreads(1).setNettyThreads(1);
     // Credentials stay out of the address, which Redisson puts into its messages.
-    String userInfo = uri.getUserInfo();
-    if (userInfo != null) {
+    String authority = uri.getRawAuthority();
+    int at = authority.lastIndexOf('@');
+    if (at >= 0) {
+      String userInfo = authority.substring(0, at);
       int colon = userInfo.indexOf(':');
-      config.setUsername(colon > 0 ? userInfo.substring(0, colon) : null);
-      config.setPassword(userInfo.substring(colon + 1));
+      config.setUsername(colon > 0 ? decode(userInfo.substring(0, colon)) : null);
+      config.setPassword(decode(userInfo.substring(colon + 1)));
     }
     String path = uri.getPath();
     config
         .useSingleServer()
-        .setAddress(
-            uri.getScheme()
-                + "://"
-                + uri.getHost()
-                + ":"
-                + (uri.getPort() < 0 ? 6379 : uri.getPort()))
+        .setAddress(uri.getScheme() + "://" + serverOf(authority.substring(at + 1)))
         .setDatabase(path.length() > 1 ? Integer.parseInt(path.substring(1)) : 0)
+        .setPingConnectionInterval(5_000) // Finds connections that the network dropped silently.
         .setConnectionMinimumIdleSize(2)
         .setConnectionPoolSize(16)
         .setSubscriptionConnectionMinimumIdleSize(0)
-        .setRetryAttempts(0)
-        .setConnectTimeout(3_000)
-        .setReconnectionDelay(new ConstantDelay(Duration.ofMillis(200)));
+        .setConnectTimeout(3_000);
     return forConfig(config);
   }
 
-  /** The text may hold a password, so neither it nor the parser's message is passed on. */
+  private static String decode(String percentEncoded) {
+    return URLDecoder.decode(percentEncoded.replace("+", "%2B"), UTF_8);
+  }
+
+  /** {@link URI} would refuse the underscore that container names often have. */
+  @SuppressWarnings("UnusedException")
+  private static HostAndPort serverOf(String text) {
+    try {
+      HostAndPort server = HostAndPort.fromString(text).requireBracketsForIPv6();
+      checkArgument(!server.getHost().isEmpty());
+      return server.withDefaultPort(6379);
+    } catch (IllegalArgumentException e) {
+      throw invalid("it has no valid host and port");
+    }
+  }
+
   @SuppressWarnings("UnusedException")
   private static URI parse(String text) {
-    String problem;
+    URI uri;
     try {
-      URI uri = new URI(text.strip()).parseServerAuthority();
-      if (uri.getScheme() == null || !SCHEMES.contains(uri.getScheme())) {
-        problem = "its scheme is not redis or rediss";
-      } else if (uri.getHost() == null || uri.getPort() > 0xffff) {
-        problem = "it has no valid host and port";
-      } else if (!uri.getPath().matches("/?|/\\d{1,9}")) {
-        problem = "its path is not a database number";
-      } else if (uri.getQuery() != null || uri.getFragment() != null) {
-        problem = "it has a query or fragment";
-      } else {
-        return uri;
-      }
+      uri = new URI(text.strip());
     } catch (URISyntaxException e) {
-      problem = "it is malformed: " + e.getReason() + " at index " + e.getIndex();
+      throw invalid("it is malformed: " + e.getReason() + " at index " + e.getIndex());
     }
-    throw new IllegalArgumentException(
+    if (uri.getScheme() == null || !SCHEMES.contains(uri.getScheme())) {
+      throw invalid("its scheme is not redis or rediss");
+    } else if (uri.getRawAuthority() == null) {
+      throw invalid("it has no valid host and port");
+    } else if (!uri.getPath().matches("/?|/\\d{1,9}")) {
+      throw invalid("its path is not a database number");
+    } else if (uri.getQuery() != null || uri.getFragment() != null) {
+      throw invalid("it has a query or fragment");
+    }
+    return uri;
+  }
+
+  /** The text may hold a password, so neither it nor a parser's message is passed on. */
+  private static IllegalArgumentException invalid(String problem) {
+    return new IllegalArgumentException(
         "redis must look like redis://[[user]:password@]host[:port][/database], with the password"
             + " percent-encoded, but "
             + problem);

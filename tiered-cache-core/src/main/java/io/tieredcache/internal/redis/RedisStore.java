@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A namespace in Redis, reached through the scripts beside this class. */
 public final class RedisStore implements LoggedStore {
@@ -88,13 +89,25 @@ public final class RedisStore implements LoggedStore {
     return shard.quickLane.drained().thenCombine(shard.bulkLane.drained(), (a, b) -> state);
   }
 
-  private ShardState stateOf(int shard, List<byte[]> reply) {
-    List<LogEntry> entries = new ArrayList<>(reply.size() - 2);
-    for (byte[] entry : reply.subList(2, reply.size())) {
-      long id = Uint48.read(entry, 0);
-      Author author = id == writer ? Author.THIS_NODE : id == 0 ? Author.NOBODY : Author.OTHER_NODE;
-      entries.add(new LogEntry(author, layout.changesOf(shard, entry)));
+  /** Returns null if an entry is damaged, which the node must take for a gap in the log. */
+  private @Nullable List<LogEntry> entriesOf(int shard, List<byte[]> log) {
+    List<LogEntry> entries = new ArrayList<>(log.size());
+    try {
+      for (byte[] entry : log) {
+        List<Change> changes = layout.changesOf(shard, entry);
+        long id = Uint48.read(entry, 0);
+        Author author =
+            id == writer ? Author.THIS_NODE : id == 0 ? Author.NOBODY : Author.OTHER_NODE;
+        entries.add(new LogEntry(author, changes));
+      }
+    } catch (IllegalArgumentException damaged) {
+      return null;
     }
+    return entries;
+  }
+
+  private ShardState stateOf(int shard, List<byte[]> reply) {
+    List<LogEntry> entries = entriesOf(shard, reply.subList(2, reply.size()));
     ByteBuffer head = ByteBuffer.wrap(reply.get(0)).position(Uint48.BYTES);
     return new ShardState(
         /* term= */ Uint48.read(head),
@@ -106,8 +119,8 @@ public final class RedisStore implements LoggedStore {
         /* checkpoint= */ new String(reply.get(1), UTF_8),
         /* checkpointAgeMillis= */ Uint48.read(head),
         /* sweepDue= */ head.get() == 1,
-        /* logStart= */ Uint48.read(head) - 1,
-        entries);
+        /* logStart= */ entries == null ? -1 : Uint48.read(head) - 1,
+        entries == null ? List.of() : entries);
   }
 
   @Override

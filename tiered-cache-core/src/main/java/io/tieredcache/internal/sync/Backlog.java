@@ -52,6 +52,9 @@ final class Backlog {
     /** The changes that came from the bus, rather than from this node. */
     final List<Change> heard = new ArrayList<>();
 
+    /** Events from the bus that the shard turned out to hold. */
+    final List<Event> held = new ArrayList<>();
+
     String checkpoint = "";
     boolean takesAll;
   }
@@ -128,6 +131,9 @@ final class Backlog {
       Source source = item.id().source();
       if (isHeld.test(item.event()) || isBefore(source, checkpoint)) {
         all.remove();
+        if (!source.isLocal()) {
+          plan.held.add(item.event());
+        }
         count(item.changes(), -1);
       } else if (plan.takesAll
           && plan.changes.size() + item.changes().size() <= LoggedStore.MAX_BATCH) {

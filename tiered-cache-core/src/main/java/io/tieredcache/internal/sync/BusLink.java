@@ -10,6 +10,7 @@ import io.tieredcache.spi.Bus.Cursor;
 import io.tieredcache.spi.Bus.Delivery;
 import io.tieredcache.spi.Event;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,6 +33,8 @@ final class BusLink implements Bus.Subscriber, AutoCloseable {
   private final Bus.Channel channel;
   private final AtomicBoolean replaying = new AtomicBoolean();
   private final AtomicBoolean probing = new AtomicBoolean();
+  private final AtomicBoolean resending = new AtomicBoolean();
+  private final Unsent unsent = new Unsent();
 
   /** The need of each follower that the running replay serves. */
   private volatile Map<Follower, Integer> served = Map.of();
@@ -59,6 +62,9 @@ final class BusLink implements Bus.Subscriber, AutoCloseable {
         .whenComplete(
             (ignored, failure) -> {
               (failure == null ? context.eventsPublished : context.publishFailures).increment();
+              if (failure != null && event.term() != 0) {
+                unsent.add(event);
+              }
               if (failure != null && !alarm.isRaised()) {
                 raise(failure);
               }
@@ -71,10 +77,10 @@ final class BusLink implements Bus.Subscriber, AutoCloseable {
     }
   }
 
-  void tick(boolean redisIsDown) {
+  void tick(boolean redisIsSilent) {
     replayIfNeeded();
     long now = context.clock.now();
-    long interval = redisIsDown || alarm.isRaised() ? URGENT_PROBE_MILLIS : ROUTINE_PROBE_MILLIS;
+    long interval = redisIsSilent || alarm.isRaised() ? URGENT_PROBE_MILLIS : ROUTINE_PROBE_MILLIS;
     if (delivering && now - probedAt >= interval && probing.compareAndSet(false, true)) {
       probedAt = now;
       channel
@@ -90,9 +96,23 @@ final class BusLink implements Bus.Subscriber, AutoCloseable {
   private void answered(long askedAt, @Nullable Throwable failure) {
     if (failure == null) {
       heardAt = Math.max(heardAt, askedAt);
-      alarm.clear();
+      resend();
     } else {
       raise(failure);
+    }
+  }
+
+  /** The bus is in service again once it has taken all that it missed. */
+  private void resend() {
+    if (resending.compareAndSet(false, true)) {
+      Futures.all(unsent.drain().stream().map(this::publish).toList())
+          .whenComplete(
+              (ignored, failure) -> {
+                if (failure == null) {
+                  alarm.clear();
+                }
+                resending.set(false);
+              });
     }
   }
 
@@ -138,6 +158,9 @@ final class BusLink implements Bus.Subscriber, AutoCloseable {
         lookBack = Math.max(lookBack, state.checkpointAgeMillis() + LOOK_BACK_MARGIN_MILLIS);
       }
     }
+    if (from != null && lookBack > 2 * LOOK_BACK_MARGIN_MILLIS) {
+      from = Checkpoints.NOWHERE; // The others may be far ahead of a shard that never got one.
+    }
     return channel.replay(from, Duration.ofMillis(lookBack));
   }
 
@@ -149,20 +172,25 @@ final class BusLink implements Bus.Subscriber, AutoCloseable {
 
   @Override
   public void onEvents(List<Delivery> events, Cursor next) {
+    List<Event> pending = new ArrayList<>();
     for (Delivery delivery : events) {
-      Event event = delivery.event();
-      if (!context.isHeld(event)) {
+      if (!context.isHeld(delivery.event())) {
+        pending.add(delivery.event());
         context.owe(
-            new Backlog.Source(next.stream(), delivery.partition(), delivery.offset()), event);
-        context.replica.apply(event.changes(), false);
-        context.followers.forEach(BusLink::relieve);
-      }
-      Follower home = context.homeOf(event);
-      if (home != null) {
-        home.heard(event);
+            new Backlog.Source(next.stream(), delivery.partition(), delivery.offset()),
+            delivery.event());
       }
     }
+    // Before L1 is touched: the imports that its misses cause must take the checkpoint along.
     context.heardUpTo = next;
+    pending.forEach(event -> context.replica.apply(event.changes(), false));
+    for (Delivery delivery : events) {
+      Follower home = context.homeOf(delivery.event());
+      if (home != null) {
+        home.heard(delivery.event());
+      }
+    }
+    context.followers.forEach(BusLink::relieve);
   }
 
   /** Holds up delivery while Redis takes a long backlog, so that a large replay cannot overflow. */

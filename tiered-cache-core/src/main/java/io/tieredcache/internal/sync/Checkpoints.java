@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Checkpoints {
   /** Belongs to no stream, so a replay from it reads everything. */
-  private static final Cursor NOWHERE = new Cursor("-", List.of());
+  static final Cursor NOWHERE = new Cursor("-", List.of());
 
   private Checkpoints() {}
 

@@ -22,22 +22,28 @@ import io.tieredcache.spi.Event;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A store that other nodes change too. It lets through only what this node may rely on. */
 public final class FollowedTier implements SharedTier, LoggedStore.Observer {
-  private static final long START_SECONDS = 15;
+  /** Bounds the start where a client's own timeouts, or a long replay, do not. */
+  private static final long START_MILLIS = 15_000;
+
+  /** After this long without a poll's answer, the bus is asked to vouch for L1. */
+  private static final long SILENCE_MILLIS = 1_000;
 
   /** How often an operation waits for the import of its key, which may keep changing. */
   private static final int MAX_WAITS = 4;
+
+  /** What Redis answers to settings that waiting will not put right. */
+  private static final List<String> REFUSALS =
+      List.of("WRONGPASS", "NOAUTH", "NOPERM", "without any password", "DB index is out of range");
 
   private final SyncContext context;
   private final LoggedStore store;
@@ -60,38 +66,47 @@ public final class FollowedTier implements SharedTier, LoggedStore.Observer {
 
   @Override
   public void start() {
-    CompletableFuture<Void> settled = new CompletableFuture<>();
+    CountDownLatch settled = new CountDownLatch(1);
     context.afterRound =
         () -> {
           if (bus != null && started) {
             bus.replayIfNeeded();
           }
-          if (!settled.isDone()
+          if (settled.getCount() > 0
               && started
               && followers.stream().allMatch(f -> f.trustedTerm() != 0 || f.outage() != null)) {
-            settled.complete(null);
+            settled.countDown();
           }
         };
     store
         .start(this)
+        .whenComplete(
+            (connected, failure) -> {
+              if (failure != null) {
+                followers.forEach(follower -> follower.failed(failure));
+              }
+            })
         .thenCompose(connected -> Futures.all(Lists.transform(followers, f -> f.rounds.request())))
         .whenComplete(
             (ignored, failure) -> {
               started = true;
-              if (failure != null) {
-                settled.completeExceptionally(failure);
-              }
               context.afterRound.run();
             });
-    try {
-      Uninterruptibles.getUninterruptibly(settled, START_SECONDS, TimeUnit.SECONDS);
-    } catch (ExecutionException | TimeoutException e) {
-      String problem = String.valueOf(Throwables.getRootCause(e).getMessage());
-      if (Stream.of("WRONGPASS", "NOAUTH", "NOPERM").anyMatch(problem::contains)) {
-        throw new StoreException(
-            "Redis refused the credentials of " + context.subject + ": " + problem, e.getCause());
-      }
+    if (!Uninterruptibles.awaitUninterruptibly(settled, START_MILLIS, TimeUnit.MILLISECONDS)) {
+      followers.stream()
+          .filter(follower -> follower.state() == null && !follower.alarm.isRaised())
+          .forEach(follower -> follower.failed(new StoreException("still connecting", null)));
       started = true;
+    }
+    followers.forEach(follower -> checkCredentials(follower.outage()));
+  }
+
+  private void checkCredentials(@Nullable StoreException outage) {
+    String problem = outage == null ? "" : "" + Throwables.getRootCause(outage).getMessage();
+    if (REFUSALS.stream().anyMatch(problem::contains)) {
+      throw new StoreException(
+          "Redis refused the credentials or database of " + context.subject + ": " + problem,
+          outage);
     }
   }
 
@@ -301,7 +316,9 @@ public final class FollowedTier implements SharedTier, LoggedStore.Observer {
     }
     followers.forEach(Follower::tick);
     if (bus != null) {
-      bus.tick(followers.stream().anyMatch(follower -> follower.outage() != null));
+      long silentSince = context.clock.now() - SILENCE_MILLIS;
+      bus.tick(
+          followers.stream().anyMatch(f -> f.outage() != null || f.confirmedAt() < silentSince));
     }
   }
 

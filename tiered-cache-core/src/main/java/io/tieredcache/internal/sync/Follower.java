@@ -128,7 +128,7 @@ final class Follower {
   /** Takes this node's own changes, which it has applied already. */
   synchronized void wrote(Event event) {
     if (event.term() == position.term()) {
-      position.add(event.number(), true);
+      position.wrote(event.number(), context.clock.now());
     } else {
       // Another primary took them. The next poll tells whether the present one has them.
       owe(Backlog.Source.local(event.number()), event, event.changes());
@@ -160,12 +160,18 @@ final class Follower {
     recovery.replayEnded(need, result);
   }
 
-  private synchronized void enterTerm(ShardState polled) {
+  private synchronized void enterTerm(ShardState polled, long askedAt) {
     boolean firstContact = position.term() == 0;
     if (!position.isContinuedBy(polled)) {
       forget(!firstContact);
     }
-    recovery.enterTerm(polled, firstContact, position.enter(polled), context.clock.now());
+    if (!firstContact) {
+      log.warn(
+          "{} {}",
+          alarm.subject(),
+          polled.previousTerm() != 0 ? "has a new primary, or was restarted" : "starts out empty");
+    }
+    recovery.enterTerm(polled, firstContact, position.enter(polled, askedAt), context.clock.now());
   }
 
   private void forget(boolean missedChanges) {
@@ -197,8 +203,12 @@ final class Follower {
   }
 
   private synchronized Backlog.Plan plan(ShardState polled) {
-    return backlog.plan(
-        polled, context::isHeld, recovery.mayAdvanceCheckpoint() ? context.heardUpTo : null);
+    Backlog.Plan plan =
+        backlog.plan(
+            polled, context::isHeld, recovery.mayAdvanceCheckpoint() ? context.heardUpTo : null);
+    // Some were heard before this node knew of their term.
+    plan.held.forEach(position::heard);
+    return plan;
   }
 
   private synchronized void imported(Backlog.Plan plan) {
@@ -251,7 +261,7 @@ final class Follower {
       boolean newTerm = polled.term() != place().term();
       state = polled;
       if (newTerm) {
-        enterTerm(polled);
+        enterTerm(polled, sentAt);
       }
       if (polled.logStart() < 0) {
         skipLostLog(polled);

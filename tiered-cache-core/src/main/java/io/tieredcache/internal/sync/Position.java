@@ -10,6 +10,15 @@ import io.tieredcache.spi.Event;
 final class Position {
   private static final int MAX_RANGES = 4096;
 
+  /** What this node knows of the changes that a new term lacks, from best to worst. */
+  enum Loss {
+    NONE_KNOWN,
+    /** It has applied changes that the term may lack. A replay can name them. */
+    SEEN,
+    /** Changes may be lost that nothing can name any more. */
+    UNTRACEABLE
+  }
+
   private long term;
   private long applied;
 
@@ -26,6 +35,9 @@ final class Position {
 
   /** Whether an earlier term of this epoch left numbers unheard. An old snapshot may lack them. */
   private boolean unheardEarlier;
+
+  /** When this node last learnt that a change of its own had got a number in this term. */
+  private long wroteAt = Long.MIN_VALUE;
 
   long term() {
     return term;
@@ -52,6 +64,11 @@ final class Position {
       }
       ahead.add(only(number));
     }
+  }
+
+  void wrote(long number, long now) {
+    add(number, true);
+    wroteAt = now;
   }
 
   /** Moves past numbers that the log no longer holds. */
@@ -98,13 +115,16 @@ final class Position {
     return term != 0 && state.previousTerm() == term;
   }
 
-  /** Moves to a new term. Returns false if changes may be lost that nothing can name any more. */
-  boolean enter(ShardState state) {
+  /**
+   * Moves to a new term.
+   *
+   * @param askedAt a moment on this node's clock that is not after the poll
+   */
+  Loss enter(ShardState state, long askedAt) {
     boolean inherited = state.previousTerm() != 0;
     boolean continued = isContinuedBy(state);
-    boolean accountable =
-        !inherited || (lost.isEmpty() && (continued || (unheard.isEmpty() && !unheardEarlier)));
     Range<Long> tail = Range.atLeast(continued ? state.survived() + 1 : 0);
+    Loss loss = inherited ? lossByFailover(continued, tail) : lossByEpoch(state, askedAt);
     lost = continued ? TreeRangeSet.create(unheard.subRangeSet(tail)) : TreeRangeSet.create();
     lostTerm = term;
     unheardEarlier = inherited && (unheardEarlier || !unheard.isEmpty());
@@ -112,7 +132,31 @@ final class Position {
     ahead.remove(tail);
     applied = continued ? Math.min(applied, state.survived()) : state.latest();
     term = state.term();
-    return accountable;
+    wroteAt = Long.MIN_VALUE;
+    return loss;
+  }
+
+  private Loss lossByFailover(boolean continued, Range<Long> tail) {
+    if (!lost.isEmpty() || (!continued && (!unheard.isEmpty() || unheardEarlier))) {
+      return Loss.UNTRACEABLE;
+    }
+    return term != 0 && (tail.contains(applied) || ahead.intersects(tail))
+        ? Loss.SEEN
+        : Loss.NONE_KNOWN;
+  }
+
+  /**
+   * A new epoch holds nothing that an older change could have replaced. But a deposed primary takes
+   * changes for a while, and those can be younger than its successor's epoch.
+   */
+  private Loss lossByEpoch(ShardState state, long askedAt) {
+    return serverOf(state.term()) != serverOf(term) && wroteAt >= askedAt - state.termAgeMillis()
+        ? Loss.UNTRACEABLE
+        : Loss.NONE_KNOWN;
+  }
+
+  private static long serverOf(long term) {
+    return term >>> Integer.SIZE;
   }
 
   private static Range<Long> only(long number) {

@@ -1,6 +1,8 @@
 package io.tieredcache.internal.sync;
 
+import com.google.common.collect.Comparators;
 import io.tieredcache.internal.store.ShardState;
+import io.tieredcache.internal.sync.Position.Loss;
 import io.tieredcache.spi.Bus;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +38,7 @@ final class Recovery {
   private final boolean hasBus;
   private Outcome outcome = Outcome.PENDING;
   private boolean heldBack = true;
-  private boolean unaccountable;
+  private Loss loss = Loss.NONE_KNOWN;
   private boolean overflowed;
   private long termNoticedAt;
 
@@ -46,12 +48,16 @@ final class Recovery {
   private boolean wantsReplay;
   private boolean heardSinceCheckpoint;
 
+  /** Whether an epoch has begun since the need arose, so that what was trimmed before is moot. */
+  private boolean epochSinceNeed;
+
   Recovery(boolean hasBus) {
     this.hasBus = hasBus;
   }
 
-  void enterTerm(ShardState state, boolean firstContact, boolean accountable, long now) {
-    unaccountable = !accountable;
+  void enterTerm(ShardState state, boolean firstContact, Loss known, long now) {
+    // A loss that no replay has made up for yet is carried through a second failover.
+    loss = state.previousTerm() != 0 ? Comparators.max(loss, known) : known;
     termNoticedAt = now;
     if (firstContact || state.previousTerm() != 0) {
       heldBack = true;
@@ -60,7 +66,7 @@ final class Recovery {
       // A new epoch holds nothing that an older change could have replaced.
       heldBack = false;
       overflowed = false;
-      outcome = outcome == Outcome.TRIMMED ? Outcome.COMPLETE : outcome;
+      epochSinceNeed = true;
     }
   }
 
@@ -74,6 +80,7 @@ final class Recovery {
     need++;
     wantsReplay = hasBus;
     heardSinceCheckpoint = false;
+    epochSinceNeed = false;
     outcome = hasBus ? Outcome.PENDING : Outcome.INCOMPLETE;
   }
 
@@ -108,7 +115,7 @@ final class Recovery {
   }
 
   Verdict judge(ShardState state, boolean knowsOfUntoldLoss, long now) {
-    if (unaccountable || outcome == Outcome.TRIMMED) {
+    if (loss == Loss.UNTRACEABLE || (outcome == Outcome.TRIMMED && !epochSinceNeed)) {
       return Verdict.RESET;
     }
     if (heldBack) {
@@ -116,7 +123,7 @@ final class Recovery {
       if (knowsOfUntoldLoss) {
         return hasBus && now - termNoticedAt < PATIENCE_MILLIS ? Verdict.WAIT : Verdict.RESET;
       }
-      if (outcome == Outcome.INCOMPLETE && (failedOver || overflowed)) {
+      if (outcome == Outcome.INCOMPLETE && (failedOver || overflowed || loss == Loss.SEEN)) {
         return Verdict.RESET;
       }
       if (outcome == Outcome.PENDING || (failedOver && state.termAgeMillis() < GRACE_MILLIS)) {
@@ -124,6 +131,7 @@ final class Recovery {
       }
       heldBack = false;
       overflowed = false;
+      loss = Loss.NONE_KNOWN;
     }
     return Verdict.TRUST;
   }

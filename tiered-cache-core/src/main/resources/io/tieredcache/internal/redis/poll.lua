@@ -5,8 +5,8 @@ local fields = {}
 local REPLY_BYTES, REPLY_ENTRIES = 262144, 2000
 local seenTerm, seen, doubt = unpackAt('>I6I6B', ARGV[1])
 
--- Without INFO, an outage or a numbering that went backwards is the only sign of another server.
-if seenTerm == term and (doubt == 2 or seen > latest or (doubt == 1 and primary == '')) then
+-- Without INFO another server may pass for the same, so any outage counts as a loss.
+if seenTerm == term and (doubt == 2 or seen > latest or (doubt == 1 and primaryField == 'process')) then
   startEpoch()
 end
 
@@ -30,7 +30,7 @@ local reply = {
 if start >= 0 then
   local bytes = 0
   for number = start + 1, math.min(latest, start + REPLY_ENTRIES) do
-    local entry = call('HGET', state, pack('>c1I6', 'l', number))
+    local entry = call('HGET', state, pack('>c1I6', 'l', number)) or ''
     reply[#reply + 1] = entry
     bytes = bytes + #entry
     if bytes > REPLY_BYTES then break end

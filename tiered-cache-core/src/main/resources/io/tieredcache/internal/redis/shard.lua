@@ -9,16 +9,18 @@ local LOG_BYTES, LOG_ENTRY_OVERHEAD = 4194304, 64
 local time = call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 
--- The replication id changes with every failover and restart. It stays '' where INFO is denied.
-local primary = ''
+-- The replication id changes with every failover and restart. Where INFO is denied, the address of
+-- a Lua function stands in: it differs between processes, unless the system does not randomize it.
+local primary, primaryField = nil, 'primary'
 local info = redis.pcall('INFO', 'replication')
 if type(info) == 'string' then
   if not string.find(info, 'role:master', 1, true) then
     return redis.error_reply('READONLY this server is a replica')
   end
   local _, last = string.find(info, 'master_replid:', 1, true)
-  primary = last and string.sub(info, last + 1, last + 40) or ''
+  primary = last and string.sub(info, last + 1, last + 40)
 end
+if not primary then primary, primaryField = redis.sha1hex(tostring(call)), 'process' end
 
 -- A full Redis refuses only a script's first write. So ask once, before any write; then lift the
 -- limit with a deletion, because invalidations and the log must go on.
@@ -38,6 +40,12 @@ local function randomId()
   return tonumber(string.sub(redis.sha1hex(seed), 1, 11), 16) + 1
 end
 
+-- A term's bits above the 32nd name its server.
+local function newTerm()
+  return (tonumber(string.sub(redis.sha1hex(primary), 1, 4), 16) % 65535 + 1) * 4294967296
+    + randomId() % 4294967296
+end
+
 local function saveHead(...)
   call('HSET', state, 'head', pack(HEAD, 1, epoch, term, latest, oldest, logBytes, locks), ...)
 end
@@ -45,12 +53,12 @@ end
 local function startEpoch()
   beforeWriting()
   call('UNLINK', state)
-  epoch, term, latest, oldest, logBytes, locks = randomId(), randomId(), 0, 1, 0, 0
-  saveHead('primary', primary, 'term', pack('>I6I6I6', now, 0, 0), 'checkpointAt', pack('>I6', now),
+  epoch, term, latest, oldest, logBytes, locks = randomId(), newTerm(), 0, 1, 0, 0
+  saveHead(primaryField, primary, 'term', pack('>I6I6I6', now, 0, 0), 'checkpointAt', pack('>I6', now),
     'sweepAt', pack('>I6', now + 1000))
 end
 
-local stored = call('HMGET', state, 'head', 'primary', unpack(fields))
+local stored = call('HMGET', state, 'head', primaryField, unpack(fields))
 if not stored[1] then
   startEpoch()
   stored = {}
@@ -59,12 +67,12 @@ else
     return redis.error_reply('ERR the namespace is stored in a format that this version lacks')
   end
   format, epoch, term, latest, oldest, logBytes, locks = unpackAt(HEAD, stored[1])
-  if primary ~= '' and primary ~= stored[2] then
+  if primary ~= stored[2] then
     -- This server may lack the old one's last changes. Nodes trust it again after a replay.
     beforeWriting()
     local lineage = pack('>I6I6I6', now, term, latest)
-    term = randomId()
-    saveHead('primary', primary, 'term', lineage, 'unverified', '1')
+    term = newTerm()
+    saveHead(primaryField, primary, 'term', lineage, 'unverified', '1')
   end
 end
 
