@@ -23,6 +23,7 @@
     <module>tiered-cache-kafka-sync</module>
     <module>tiered-cache-config</module>
     <module>tiered-cache-jcache</module>
+    <module>tiered-cache-hibernate</module>
     <module>benchmarks</module>
   </modules>
 

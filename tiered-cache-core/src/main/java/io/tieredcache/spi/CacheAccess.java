@@ -4,6 +4,7 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.StoreException;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheManager;
+import io.tieredcache.internal.engine.Adapters;
 import io.tieredcache.internal.engine.BlockingView;
 import io.tieredcache.internal.engine.Node;
 import java.time.Duration;
@@ -37,6 +38,30 @@ public interface CacheAccess<K, V> {
   }
 
   /**
+   * Returns whether the manager has, within this time, found that Redis lost track of changes.
+   * Locks may have gone with them, so a fence taken now does not protect against their owners'
+   * commits. Ask after taking the fence.
+   */
+  static boolean mayHaveLostLocks(TieredCacheManager manager, Duration within) {
+    return Adapters.mayHaveLostLocks(manager, within);
+  }
+
+  /**
+   * Returns whether this node has applied a change to the key since the fence. It may say yes
+   * wrongly, but never no.
+   */
+  boolean hasChangedSince(K key, long fence);
+
+  /**
+   * Returns the value if L1 holds one that needs no attention, at the cost of any other L1 hit.
+   * Null says nothing about the key, and counts as no miss.
+   */
+  @Nullable V getIfLocal(K key);
+
+  /** Returns the codec of the cache's values. */
+  ValueCodec<V> codec();
+
+  /**
    * Stores what the caller read from the origin itself, unless the key is locked, is being loaded,
    * or may have changed since the fence. Like any fill, it publishes nothing.
    *
@@ -65,6 +90,9 @@ public interface CacheAccess<K, V> {
    */
   CompletableFuture<Boolean> touch(K key, Duration timeToLive);
 
+  /** Drops the key from this node's L1 alone, so that the next read asks Redis. */
+  void dropLocally(K key);
+
   /** Returns how long this node's L1 entry stays fresh, or zero if it has none. */
   Duration remainingLife(K key);
 
@@ -85,6 +113,16 @@ public interface CacheAccess<K, V> {
 
   /** Clears the cache and gives up the owner's lock on it, through the bus if Redis is down. */
   void unlockAll(long owner);
+
+  /**
+   * Starts a {@link #lock}, or with null a {@link #lockAll}, so that the locks of several caches
+   * share a round trip. The future may complete on an I/O thread.
+   */
+  CompletableFuture<Void> lockAsync(
+      @Nullable Collection<? extends K> keys, long owner, Duration hold);
+
+  /** Starts an {@link #unlock}, or with null an {@link #unlockAll}, as {@link #lockAsync} does. */
+  CompletableFuture<Void> unlockAsync(@Nullable Collection<? extends K> keys, long owner);
 
   /**
    * Walks the keys that have a record in Redis, a page at a time. A key may turn out to have no

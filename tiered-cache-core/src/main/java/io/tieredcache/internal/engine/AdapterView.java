@@ -1,5 +1,6 @@
 package io.tieredcache.internal.engine;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.common.collect.AbstractIterator;
@@ -13,6 +14,7 @@ import io.tieredcache.internal.util.Millis;
 import io.tieredcache.spi.CacheAccess;
 import io.tieredcache.spi.Change.Kind;
 import io.tieredcache.spi.Update;
+import io.tieredcache.spi.ValueCodec;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Iterator;
@@ -73,29 +75,68 @@ final class AdapterView<K, V> implements CacheAccess<K, V> {
   }
 
   @Override
+  public void dropLocally(K key) {
+    engine.drop(requireNonNull(key, "key"));
+  }
+
+  @Override
   public Duration remainingLife(K key) {
     Entry<V> entry = engine.findFresh(key);
     return Duration.ofMillis(entry == null ? 0 : Math.max(0, entry.deadline - engine.clock.now()));
   }
 
   @Override
+  public @Nullable V getIfLocal(K key) {
+    Entry<V> hit = engine.hit(key);
+    return hit == null ? null : engine.values.valueOf(hit);
+  }
+
+  @Override
+  public ValueCodec<V> codec() {
+    return engine.values.codec;
+  }
+
+  @Override
+  public boolean hasChangedSince(K key, long fence) {
+    return engine.node.recentChanges.mayHaveChanged(engine.name, engine.textOf(key), fence);
+  }
+
+  @Override
   public void lock(Collection<? extends K> keys, long owner, Duration hold) {
-    Futures.await(engine.writes.change(Kind.LOCK, keys, checked(owner), Millis.of(hold)));
+    Futures.await(lockAsync(requireNonNull(keys, "keys"), owner, hold));
   }
 
   @Override
   public void unlock(Collection<? extends K> keys, long owner) {
-    Futures.await(engine.writes.change(Kind.UNLOCK, keys, checked(owner), 0));
+    Futures.await(unlockAsync(requireNonNull(keys, "keys"), owner));
   }
 
   @Override
   public void lockAll(long owner, Duration hold) {
-    Futures.await(engine.writes.changeAll(Kind.LOCK, checked(owner), Millis.of(hold)));
+    Futures.await(lockAsync(null, owner, hold));
   }
 
   @Override
   public void unlockAll(long owner) {
-    Futures.await(engine.writes.changeAll(Kind.UNLOCK, checked(owner), 0));
+    Futures.await(unlockAsync(null, owner));
+  }
+
+  @Override
+  public CompletableFuture<Void> lockAsync(
+      @Nullable Collection<? extends K> keys, long owner, Duration hold) {
+    return change(Kind.LOCK, keys, checked(owner), Millis.of(hold));
+  }
+
+  @Override
+  public CompletableFuture<Void> unlockAsync(@Nullable Collection<? extends K> keys, long owner) {
+    return change(Kind.UNLOCK, keys, checked(owner), 0);
+  }
+
+  private CompletableFuture<Void> change(
+      Kind kind, @Nullable Collection<? extends K> keys, long owner, long hold) {
+    return keys == null
+        ? engine.writes.changeAll(kind, owner, hold)
+        : engine.writes.change(kind, keys, owner, hold);
   }
 
   private static long checked(long owner) {

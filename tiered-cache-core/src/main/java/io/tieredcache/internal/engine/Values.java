@@ -33,7 +33,7 @@ final class Values<K, V> {
   private static final Logger log = LoggerFactory.getLogger(TieredCache.class);
 
   private final String subject;
-  private final ValueCodec<V> codec;
+  final ValueCodec<V> codec;
   private final int fingerprint;
   private final boolean shareAll;
   private final @Nullable ToIntBiFunction<? super K, ? super V> weigher;

@@ -1,6 +1,7 @@
 package io.tieredcache.internal.local;
 
 import io.tieredcache.spi.Change;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicLongArray;
@@ -18,6 +19,9 @@ public final class RecentChanges {
 
   /** Made for the first mark, so that a node which takes none pays nothing. */
   private volatile @Nullable AtomicLongArray cells;
+
+  /** When a node that takes marks last missed changes, on {@link System#nanoTime}. */
+  private volatile @Nullable Long missedAt;
 
   /** Returns the present moment. */
   public long mark() {
@@ -40,7 +44,15 @@ public final class RecentChanges {
   }
 
   public void noteEverything() {
+    if (cells != null) {
+      missedAt = System.nanoTime();
+    }
     everythingChangedAt.accumulateAndGet(counter.incrementAndGet(), Math::max);
+  }
+
+  public boolean missedChangesWithin(Duration time) {
+    Long at = missedAt;
+    return at != null && Duration.ofNanos(System.nanoTime() - at).compareTo(time) < 0;
   }
 
   public boolean mayHaveChanged(String cache, String key, long mark) {

@@ -1,0 +1,21 @@
+package io.tieredcache.internal.engine;
+
+import io.tieredcache.TieredCacheManager;
+import io.tieredcache.internal.codec.AllowedClasses;
+import java.time.Duration;
+import java.util.Collection;
+
+/** What the SPI needs of a manager. */
+public final class Adapters {
+  private Adapters() {}
+
+  public static boolean mayHaveLostLocks(TieredCacheManager manager, Duration within) {
+    return ((Node) manager).recentChanges.missedChangesWithin(within);
+  }
+
+  /** Returns what the manager allows all its caches, and these classes. */
+  public static AllowedClasses allowed(TieredCacheManager manager, Collection<Class<?>> classes) {
+    Node node = (Node) manager;
+    return AllowedClasses.of(node.classLoader, node.allowedPackages, classes);
+  }
+}

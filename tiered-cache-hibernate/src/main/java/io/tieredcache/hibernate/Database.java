@@ -1,0 +1,71 @@
+package io.tieredcache.hibernate;
+
+import java.sql.Connection;
+import java.sql.DatabaseMetaData;
+import java.sql.SQLException;
+import java.util.UUID;
+import org.hibernate.HibernateException;
+import org.hibernate.boot.spi.SessionFactoryOptions;
+import org.hibernate.engine.jdbc.connections.spi.JdbcConnectionAccess;
+import org.hibernate.engine.jdbc.spi.JdbcServices;
+import org.hibernate.resource.transaction.spi.TransactionCoordinatorBuilder;
+
+/**
+ * What the cache must know of the database.
+ *
+ * @param name equal on nodes that may read each other's entries. Invalidations do not depend on it,
+ *     so two names for one database cost hits, never correctness.
+ * @param readsUncommitted whether a transaction may see what others have not committed
+ * @param earlySnapshots whether a transaction's snapshot may be older than its session
+ */
+record Database(String name, boolean readsUncommitted, boolean earlySnapshots) {
+  private static final String THIS_JVM = UUID.randomUUID().toString();
+
+  static Database inspect(SessionFactoryOptions options, String givenName) {
+    boolean jta =
+        options.getServiceRegistry().requireService(TransactionCoordinatorBuilder.class).isJta();
+    try {
+      JdbcConnectionAccess connections =
+          options
+              .getServiceRegistry()
+              .requireService(JdbcServices.class)
+              .getBootstrapJdbcConnectionAccess();
+      Connection connection = connections.obtainConnection();
+      try {
+        int isolation = connection.getTransactionIsolation();
+        return new Database(
+            givenName.isEmpty() ? nameOf(connection) : givenName,
+            isolation == Connection.TRANSACTION_READ_UNCOMMITTED,
+            jta && isolation > Connection.TRANSACTION_READ_COMMITTED);
+      } finally {
+        connections.releaseConnection(connection);
+      }
+    } catch (SQLException | HibernateException | UnsupportedOperationException e) {
+      if (givenName.isEmpty()) {
+        Unit.log.warn(
+            "The database could not be identified, so this node shares invalidations but no entries."
+                + " Set tieredcache.hibernate.database to name it",
+            e);
+      }
+      return new Database(
+          givenName.isEmpty() ? UUID.randomUUID().toString() : givenName, false, jta);
+    }
+  }
+
+  /** A URL's parameters often differ by node; an in-memory database's URL means one in each JVM. */
+  private static String nameOf(Connection connection) throws SQLException {
+    DatabaseMetaData metadata = connection.getMetaData();
+    String url = String.valueOf(metadata.getURL()).replaceFirst("\\?.*", "");
+    String name =
+        String.join(
+            "\n",
+            url.matches("jdbc:\\w+::?mem(ory)?:.*") ? url + THIS_JVM : url,
+            metadata.getUserName(),
+            connection.getCatalog(),
+            connection.getSchema());
+    if (!connection.getAutoCommit()) {
+      connection.rollback(); // Asking may have opened a snapshot, which no session should inherit.
+    }
+    return name;
+  }
+}

@@ -1,0 +1,53 @@
+package io.tieredcache.hibernate;
+
+import io.tieredcache.TieredCacheManager;
+import io.tieredcache.spi.CacheAccess;
+import java.time.Duration;
+import java.util.function.Supplier;
+
+/**
+ * Hands out fences. What a session loads is cached only if its key has not changed since the
+ * session's fence, so the fence must predate the database snapshot that the session reads.
+ */
+final class Fences {
+  /** The fence of a session that may cache nothing. */
+  static final long NONE = -1;
+
+  /** How long a JTA transaction may have been running when its first session opens. */
+  private static final long HEAD_START_NANOS = Duration.ofMinutes(1).toNanos();
+
+  private final TieredCacheManager manager;
+  private final Duration lockTimeout;
+  private final Supplier<Database> database;
+  private long older;
+  private long newer;
+  private long newerAt = System.nanoTime();
+
+  Fences(TieredCacheManager manager, Duration lockTimeout, Supplier<Database> database) {
+    this.manager = manager;
+    this.lockTimeout = lockTimeout;
+    this.database = database;
+    older = CacheAccess.fence(manager);
+    newer = older;
+  }
+
+  /** Nothing is cached until locks that Redis may have lost would have expired. */
+  long take() {
+    Database origin = database.get();
+    long fence = CacheAccess.fence(manager);
+    if (origin.readsUncommitted() || CacheAccess.mayHaveLostLocks(manager, lockTimeout)) {
+      return NONE;
+    }
+    return origin.earlySnapshots() ? earlierThan(fence) : fence;
+  }
+
+  private synchronized long earlierThan(long fence) {
+    long now = System.nanoTime();
+    if (now - newerAt >= HEAD_START_NANOS) {
+      older = newer;
+      newer = fence;
+      newerAt = now;
+    }
+    return older;
+  }
+}

@@ -1,0 +1,39 @@
+package io.tieredcache.hibernate;
+
+import java.util.Collection;
+import java.util.IdentityHashMap;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** The tables that a session's queries read, kept from a query's lookup until its result is put. */
+final class QueryLookups {
+  /** Queries nest, and some never put. */
+  private static final int MAX_OPEN = 64;
+
+  private final IdentityHashMap<Object, Lookup> open = new IdentityHashMap<>(4);
+  private @Nullable Lookup latest;
+
+  record Lookup(String key, Set<String> tables, boolean hit) {}
+
+  /** Starts a lookup, with the tables of the result that it found, if any. */
+  void begin(Object query, String key, @Nullable Collection<String> tablesOfHit) {
+    if (open.size() == MAX_OPEN) {
+      open.clear();
+    }
+    latest =
+        tablesOfHit == null
+            ? new Lookup(key, new TreeSet<>(), false)
+            : new Lookup(key, new TreeSet<>(tablesOfHit), true);
+    open.put(query, latest);
+  }
+
+  /** Returns false if a hit was not checked against this table. */
+  boolean noteTable(String table) {
+    return latest != null && (!latest.tables().add(table) || !latest.hit());
+  }
+
+  @Nullable Lookup end(Object query) {
+    return open.remove(query);
+  }
+}

@@ -1,0 +1,225 @@
+package io.tieredcache.hibernate;
+
+import static io.tieredcache.hibernate.Item.price;
+import static io.tieredcache.hibernate.Item.setPrice;
+import static io.tieredcache.hibernate.TwoNodes.a;
+import static io.tieredcache.hibernate.TwoNodes.b;
+import static io.tieredcache.hibernate.TwoNodes.site;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tieredcache.hibernate.Model.Author;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.LongStream;
+import org.hibernate.CacheMode;
+import org.hibernate.Session;
+import org.hibernate.Version;
+import org.hibernate.stat.CacheRegionStatistics;
+import org.junit.jupiter.api.Test;
+
+/** The ways to read, write and evict. */
+class SessionsTest {
+  private final long id = Item.create(a, 1);
+
+  @Test
+  void aTransactionPaysOneRoundTripForAllItsHits() {
+    List<Long> ids = LongStream.range(0, 20).mapToObj(i -> Item.create(a, 1)).toList();
+    Function<Session, Integer> total = s -> ids.stream().mapToInt(i -> price(i).apply(s)).sum();
+    b.warm(total);
+    long before = b.manager().stats().redisRequests();
+    for (int i = 0; i < 10; i++) {
+      assertThat(b.hit(total)).isEqualTo(20);
+    }
+    // The rest is the node's own polling, twice a second.
+    assertThat(b.manager().stats().redisRequests() - before).isBetween(10L, 60L);
+  }
+
+  @Test
+  void whatAQueryLoadsIsCached() {
+    b.factory.getCache().evictEntityData(Item.class);
+    a.warm(s -> s.createSelectionQuery("from Item", Item.class).getResultList());
+    assertThat(b.hit(price(id))).isEqualTo(1);
+  }
+
+  @Test
+  void aSessionWithoutATransactionCachesAndSeesEachCommit() {
+    a.write(setPrice(id, 2));
+    try (Session session = a.factory.openSession()) {
+      assertThat(price(id).apply(session)).isEqualTo(2);
+    }
+    try (Session session = b.factory.openSession()) {
+      long before = b.statements();
+      assertThat(price(id).apply(session)).isEqualTo(2);
+      assertThat(b.statements()).isEqualTo(before);
+      a.write(setPrice(id, 3));
+      session.clear();
+      assertThat(price(id).apply(session)).isEqualTo(3);
+    }
+  }
+
+  @Test
+  void eachTransactionOfASessionCatchesUp() {
+    try (Session session = b.factory.openSession()) {
+      for (int price = 2; price < 6; price++) {
+        b.warm(price(id));
+        a.write(setPrice(id, price));
+        session.clear();
+        session.beginTransaction();
+        assertThat(price(id).apply(session)).isEqualTo(price);
+        session.getTransaction().commit();
+      }
+    }
+  }
+
+  @Test
+  void aTransactionReadsItsOwnWritesAlsoThroughAChildSession() {
+    a.write(
+        session -> {
+          setPrice(id, 2).accept(session);
+          session.flush();
+          session.clear();
+          assertThat(price(id).apply(session)).isEqualTo(2);
+          try (Session child = session.sessionWithOptions().connection().openSession()) {
+            assertThat(price(id).apply(child)).isEqualTo(2);
+          }
+          assertThat(b.hit(price(id))).isEqualTo(1);
+        });
+    assertThat(b.read(price(id))).isEqualTo(2);
+  }
+
+  @Test
+  void aChildSessionsWriteIsUnlockedByItsParentsCommit() {
+    a.write(
+        session -> {
+          try (Session child = session.sessionWithOptions().connection().openSession()) {
+            setPrice(id, 2).accept(child);
+            child.flush();
+          }
+        });
+    assertThat(b.warm(price(id))).isEqualTo(2);
+    assertThat(a.hit(price(id))).isEqualTo(2);
+  }
+
+  @Test
+  void aSessionOnTheApplicationsConnectionCachesNothing() throws SQLException {
+    a.factory.getCache().evictEntityData(Item.class, id);
+    try (Connection connection = site.connect();
+        var statement = connection.createStatement()) {
+      connection.setAutoCommit(false);
+      statement.execute("update Item set price = 2 where id = " + id);
+      try (Session session = a.factory.withOptions().connection(connection).openSession()) {
+        assertThat(price(id).apply(session)).isEqualTo(2);
+      }
+      connection.rollback();
+    }
+    assertThat(b.read(price(id))).isEqualTo(1);
+  }
+
+  @Test
+  void aStatelessSessionsWritesInvalidate() {
+    a.factory.inStatelessTransaction(
+        session -> {
+          session.createMutationQuery("update Item set price = 2 where id = " + id).executeUpdate();
+          assertThat(b.warm(price(id))).isEqualTo(1);
+        });
+    assertThat(b.warm(price(id))).isEqualTo(2);
+
+    // Hibernate 6 does not tell any cache of a stateless session's entity operations.
+    if (!Version.getVersionString().startsWith("6.")) {
+      Item item = b.hit(s -> s.find(Item.class, id));
+      item.price = 3;
+      a.factory.inStatelessTransaction(session -> session.update(item));
+      assertThat(b.warm(price(id))).isEqualTo(3);
+      assertThat(a.hit(price(id))).isEqualTo(3);
+    }
+  }
+
+  @Test
+  void aNativeUpdateReachesEntitiesAndTheirCollections() {
+    Author author = new Author();
+    author.tags.add("old");
+    a.persist(author);
+    Function<Session, Set<String>> tags = s -> Set.copyOf(s.find(Author.class, author.id).tags);
+    b.warm(tags);
+    assertThat(b.hit(price(id))).isEqualTo(1);
+
+    a.write(
+        s -> {
+          s.createNativeMutationQuery("update Item set price = 2 where id = " + id).executeUpdate();
+          s.createNativeMutationQuery("update Author_tags set tags = 'new' where tags = 'old'")
+              .executeUpdate();
+        });
+    assertThat(b.read(price(id))).isEqualTo(2);
+    assertThat(b.read(tags)).containsExactly("new");
+  }
+
+  @Test
+  void evictionsAndRefreshesReachTheOtherNode() {
+    List<Runnable> ways =
+        List.of(
+            () -> a.factory.getCache().evict(Item.class, id),
+            () -> a.factory.getCache().evict(Item.class),
+            () -> a.factory.getCache().evictAll(),
+            () -> a.factory.getCache().evictAllRegions(),
+            () -> a.factory.getCache().evictRegion("items"),
+            () -> a.write(s -> s.refresh(s.find(Item.class, id))),
+            () ->
+                a.write(
+                    s ->
+                        s.createSelectionQuery("from Item where id = " + id, Item.class)
+                            .setCacheMode(CacheMode.REFRESH)
+                            .getResultList()));
+    int price = 1;
+    for (Runnable evict : ways) {
+      b.warm(price(id));
+      site.sql("update Item set price = price + 1 where id = " + id);
+      assertThat(b.hit(price(id))).isEqualTo(price);
+      assertThat(b.factory.getCache().contains(Item.class, id)).isTrue();
+      evict.run();
+      assertThat(b.factory.getCache().contains(Item.class, id)).isFalse();
+      assertThat(b.read(price(id))).isEqualTo(++price);
+    }
+  }
+
+  @Test
+  void aTransactionThatWritesVeryManyKeysLocksTheirRegion() {
+    Store<Object> store = storeOf(a);
+    Writes writes = new Writes(((DomainRegion) region(a)).unit.locks);
+    for (int i = 0; i <= Writes.MAX_KEYS; i++) {
+      writes.add(store, "key" + i);
+    }
+    writes.lock();
+    b.warm(price(id));
+    assertThat(b.miss(price(id))).isEqualTo(1);
+    writes.unlock();
+    b.warm(price(id));
+    assertThat(a.hit(price(id))).isEqualTo(1);
+  }
+
+  private static Object region(Node node) {
+    return ((org.hibernate.cache.spi.CacheImplementor) node.factory.getCache()).getRegion("items");
+  }
+
+  private static Store<Object> storeOf(Node node) {
+    return ((DomainRegion) region(node)).store();
+  }
+
+  @Test
+  void statisticsCountHitsMissesPutsAndEntries() {
+    a.factory.getCache().evictEntityData(Item.class);
+    a.factory.getStatistics().clear();
+    a.read(price(id));
+    a.read(price(id));
+    CacheRegionStatistics items = a.factory.getStatistics().getDomainDataRegionStatistics("items");
+    assertThat(
+            List.of(
+                items.getMissCount(),
+                items.getPutCount(),
+                items.getHitCount(),
+                items.getElementCountInMemory()))
+        .containsExactly(1L, 1L, 1L, 1L);
+  }
+}
