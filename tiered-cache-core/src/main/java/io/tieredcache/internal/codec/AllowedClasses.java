@@ -27,6 +27,13 @@ public final class AllowedClasses {
    */
   public static AllowedClasses of(
       ClassLoader loader, Collection<String> packages, Collection<Class<?>> classes) {
+    checkPackages(packages);
+    return new AllowedClasses(
+        loader, packages.stream().map(name -> name + '.').toList(), List.copyOf(classes));
+  }
+
+  /** Throws {@link IllegalArgumentException} if a package's name is malformed. */
+  public static void checkPackages(Collection<String> packages) {
     for (String name : packages) {
       if (!PACKAGE_NAME.matcher(name).matches()) {
         throw new IllegalArgumentException(
@@ -34,8 +41,6 @@ public final class AllowedClasses {
                 + (" given \"" + name + "\""));
       }
     }
-    return new AllowedClasses(
-        loader, packages.stream().map(name -> name + '.').toList(), List.copyOf(classes));
   }
 
   ClassLoader loader() {

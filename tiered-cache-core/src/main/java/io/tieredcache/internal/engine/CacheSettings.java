@@ -34,12 +34,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Collects a cache's settings, checks them, and builds its engine. */
 final class CacheSettings<K, V> implements CacheBuilder<K, V> {
+  private static final Duration DEFAULT_TIME_TO_LIVE = Duration.ofMinutes(10);
+
   final Node node;
   final String name;
   final Class<K> keyType;
   final Type valueType;
 
-  Duration timeToLive = Duration.ofMinutes(10);
+  Duration timeToLive = DEFAULT_TIME_TO_LIVE;
   @Nullable BiFunction<? super K, ? super V, Duration> timeToLiveOf;
   @Nullable Duration hotTimeToLive;
   Jitter jitter = Jitter.shorten(0.1);
@@ -87,8 +89,8 @@ final class CacheSettings<K, V> implements CacheBuilder<K, V> {
 
   @Override
   public CacheBuilder<K, V> timeToLive(BiFunction<? super K, ? super V, Duration> timeToLive) {
+    timeToLive(DEFAULT_TIME_TO_LIVE);
     timeToLiveOf = requireNonNull(timeToLive, "timeToLive");
-    hotTimeToLive = null;
     return this;
   }
 

@@ -23,6 +23,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ForkJoinPool;
 import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -69,11 +70,13 @@ final class Engine<K, V> {
     node = settings.node;
     clock = node.clock;
     shared = node.shared;
+    // On any other executor, Caffeine leaves a burst's evictions undone until the next call.
+    Executor upkeep = ForkJoinPool.commonPool();
     local =
         settings.maximumWeight != null
-            ? new LocalTier<>(settings.maximumWeight, true)
+            ? new LocalTier<>(settings.maximumWeight, true, upkeep)
             : new LocalTier<>(
-                Objects.requireNonNullElse(settings.maximumSize, DEFAULT_SIZE), false);
+                Objects.requireNonNullElse(settings.maximumSize, DEFAULT_SIZE), false, upkeep);
     AllowedClasses allowed =
         AllowedClasses.of(node.classLoader, settings.allowedPackages, settings.allowedClasses);
     KeyCodec<K> codec = KeyCodec.of(settings.keyType, allowed);
@@ -258,5 +261,6 @@ final class Engine<K, V> {
     if (bloom != null) {
       bloom.close();
     }
+    counters.close();
   }
 }

@@ -79,7 +79,10 @@ public final class Node implements TieredCacheManager, Replica {
     pauses = new Pauses(clock);
     steps = threads::runStep;
     Executor chosen = settings.executor;
-    background = chosen == null ? threads::runBlocking : task -> Threads.run(chosen, task);
+    background =
+        chosen == null
+            ? threads::runBlocking
+            : task -> Threads.run(chosen, task, threads::runBlocking);
     if (redis == null) {
       log.warn(
           "Namespace {} has no Redis, so its caches are private to this JVM",
@@ -125,7 +128,8 @@ public final class Node implements TieredCacheManager, Replica {
 
   private void moveHorizon() {
     long ahead = clock.now() + HORIZON_MILLIS;
-    horizon = ahead < shared.confirmedAt() + UNCONFIRMED_MILLIS ? ahead : Long.MAX_VALUE;
+    boolean trusted = ahead < shared.confirmedAt() + UNCONFIRMED_MILLIS && !closed.get();
+    horizon = trusted ? ahead : Long.MAX_VALUE;
   }
 
   /** Returns the entry's deadline, brought forward if changes to it may be going unheard. */
@@ -247,13 +251,19 @@ public final class Node implements TieredCacheManager, Replica {
       }
     }
     clock.stop();
+    moveHorizon();
     engines.values().forEach(Engine::close);
+    pauses.close();
+    watchdog.close();
+    // The clients give up waiting for their threads if this one is interrupted.
+    boolean interrupted = Thread.interrupted();
     try {
-      pauses.close();
-      watchdog.close();
       shared.close();
     } finally {
       threads.close();
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
     }
   }
 }

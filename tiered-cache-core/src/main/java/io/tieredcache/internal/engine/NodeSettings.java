@@ -1,6 +1,7 @@
 package io.tieredcache.internal.engine;
 
 import io.tieredcache.ManagerBuilder;
+import io.tieredcache.internal.codec.AllowedClasses;
 import io.tieredcache.internal.redis.RedisClients;
 import io.tieredcache.internal.sync.SyncSettings;
 import io.tieredcache.internal.util.Checks;
@@ -39,6 +40,7 @@ public final class NodeSettings {
     Checks.positive("redisTimeout", redisTimeout);
     Checks.positive("repeatInvalidationsAfter", repeatInvalidationsAfter);
     Checks.notNegative("backupBudget", backupBudget);
+    AllowedClasses.checkPackages(allowedPackages);
     if (bus != null && redis == null) {
       throw new IllegalArgumentException(
           "bus is set but redis is not: nodes cannot share caches without Redis");

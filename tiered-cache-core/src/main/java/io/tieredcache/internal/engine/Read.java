@@ -41,15 +41,22 @@ final class Read<K, V> {
   private final @Nullable Origin<K, V> origin;
   private final long startedAt;
 
+  /** Runs the steps: the caller, until a loader takes up its thread. */
+  private volatile Caller runner;
+
+  private boolean hasSeveralKeys;
+
   Read(Engine<K, V> engine, Caller caller, Mode mode, @Nullable Origin<K, V> origin) {
     this.engine = engine;
     this.caller = caller;
+    this.runner = caller;
     this.mode = mode;
     this.origin = origin;
     this.startedAt = engine.clock.now();
   }
 
   void start(List<Flight<K, V>> flights) {
+    hasSeveralKeys = flights.size() > 1;
     guarded(flights, () -> screen(flights));
   }
 
@@ -65,7 +72,7 @@ final class Read<K, V> {
   }
 
   private void later(List<Flight<K, V>> flights, Runnable step) {
-    caller.execute(() -> guarded(flights, step));
+    runner.execute(() -> guarded(flights, step));
   }
 
   /** Rejects keys that the Bloom filter still lacks after this node has heard of all changes. */
@@ -272,7 +279,7 @@ final class Read<K, V> {
       flight.slot().install(toInstall);
     }
     if (due && engine.refresher != null) {
-      engine.refresher.request(flight.key, flight.text, caller.context());
+      engine.refresher.request(flight.key, flight.text, runner.context());
     }
     flight.land(found);
   }
@@ -292,6 +299,10 @@ final class Read<K, V> {
     List<Flight<K, V>> again = unfinished.get(Next.ASK_AGAIN);
     List<Flight<K, V>> waiting = unfinished.get(Next.WAIT);
     List<Flight<K, V>> loading = unfinished.get(Next.LOAD);
+    if (loading != null && runner.thread() != null && hasSeveralKeys) {
+      // Whoever joined the other keys must not wait for this loader, which may be waiting for them.
+      runner = engine.detachedCaller();
+    }
     if (again != null) {
       ask(again);
     }

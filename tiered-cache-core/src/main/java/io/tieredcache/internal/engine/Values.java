@@ -105,7 +105,7 @@ final class Values<K, V> {
   private byte[] encode(V value) {
     byte[] payload;
     try {
-      payload = codec.encode(value);
+      payload = requireNonNull(codec.encode(value), "the codec returned null");
     } catch (Exception e) {
       throw new IllegalArgumentException(
           "A value cannot be stored in " + subject + ": " + e.getMessage(), e);

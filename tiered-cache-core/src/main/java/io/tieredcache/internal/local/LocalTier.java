@@ -6,6 +6,7 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
@@ -26,10 +27,12 @@ public final class LocalTier<K, V> {
 
   private final long maximum;
   private final boolean weighted;
+  private final Executor upkeep;
   private final LongAdder evictions = new LongAdder();
   private volatile Generation current;
 
-  public LocalTier(long maximum, boolean weighted) {
+  public LocalTier(long maximum, boolean weighted, Executor upkeep) {
+    this.upkeep = upkeep;
     this.maximum = maximum;
     this.weighted = weighted;
     this.current = new Generation();
@@ -105,7 +108,9 @@ public final class LocalTier<K, V> {
 
     Generation() {
       Caffeine<Object, Object> builder =
-          Caffeine.newBuilder().evictionListener((key, entry, cause) -> evictions.increment());
+          Caffeine.newBuilder()
+              .executor(upkeep)
+              .evictionListener((key, entry, cause) -> evictions.increment());
       values =
           weighted
               ? builder.maximumWeight(maximum).<K, Entry<V>>weigher((key, e) -> e.weight).build()

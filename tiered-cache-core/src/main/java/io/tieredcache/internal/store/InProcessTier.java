@@ -20,6 +20,7 @@ import io.tieredcache.spi.Change.Kind;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -32,6 +33,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class InProcessTier implements SharedTier {
   private static final int ENTRY_OVERHEAD_BYTES = 200;
+  private static final int SWEPT_PER_TICK = 1_000;
 
   private record Name(String cache, @Nullable String key) {}
 
@@ -47,6 +49,7 @@ public final class InProcessTier implements SharedTier {
           .weigher(InProcessTier::weigh)
           .executor(Runnable::run)
           .build();
+  private Iterator<Map.Entry<Name, Stored>> sweep = Collections.emptyIterator();
   private long latest;
 
   public InProcessTier(Clock clock, Consumer<Change> onLockExpired) {
@@ -119,11 +122,15 @@ public final class InProcessTier implements SharedTier {
 
   private @Nullable Stored find(Name name, long now) {
     Stored stored = records.getIfPresent(name);
-    if (stored != null && (stored.generation() != generation(name) || stored.keepUntil() <= now)) {
+    if (stored != null && isDead(name, stored, now)) {
       records.invalidate(name);
       return null;
     }
     return stored;
+  }
+
+  private boolean isDead(Name name, Stored stored, long now) {
+    return stored.generation() != generation(name) || stored.keepUntil() <= now;
   }
 
   private long generation(Name name) {
@@ -254,6 +261,20 @@ public final class InProcessTier implements SharedTier {
   public synchronized void tick() {
     long now = clock.now();
     List.copyOf(locks.keySet()).forEach(name -> isLocked(name, now));
+    sweep(now);
+  }
+
+  /** Frees some of what was cleared or has outlived its backup time. */
+  private void sweep(long now) {
+    if (!sweep.hasNext()) {
+      sweep = records.asMap().entrySet().iterator();
+    }
+    for (int i = 0; i < SWEPT_PER_TICK && sweep.hasNext(); i++) {
+      Map.Entry<Name, Stored> next = sweep.next();
+      if (isDead(next.getKey(), next.getValue(), now)) {
+        records.asMap().remove(next.getKey(), next.getValue());
+      }
+    }
   }
 
   @Override

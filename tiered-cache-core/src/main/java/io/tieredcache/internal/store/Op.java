@@ -187,7 +187,8 @@ public final class Op {
       return null;
     }
     if (status == Status.DONE) {
-      return new Change(kind, cache, key);
+      boolean locking = type == Type.LOCK || type == Type.UNLOCK;
+      return locking ? new Change(kind, cache, key, token, millis) : new Change(kind, cache, key);
     }
     boolean degraded =
         status == Status.FULL ? degrades() : status == Status.AGAIN && isPlainWrite();

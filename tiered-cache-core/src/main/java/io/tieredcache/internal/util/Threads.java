@@ -1,5 +1,8 @@
 package io.tieredcache.internal.util;
 
+import static com.google.common.util.concurrent.Futures.getUnchecked;
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.tieredcache.spi.Timekeeper;
 import java.time.Duration;
@@ -10,6 +13,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinWorkerThread;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
@@ -32,7 +36,7 @@ public final class Threads implements Timekeeper, AutoCloseable {
     steps =
         new ForkJoinPool(
             Math.max(2, Runtime.getRuntime().availableProcessors()),
-            pool -> adopt("async", new ForkJoinWorkerThread(pool) {}),
+            pool -> adopt("async", newWorker(pool)),
             null,
             true);
   }
@@ -40,6 +44,14 @@ public final class Threads implements Timekeeper, AutoCloseable {
   /** A pooled thread must not inherit the tenant of whichever caller caused it to start. */
   private static Thread newThread(Runnable task) {
     return new Thread(null, task, "", 0, false);
+  }
+
+  /** Java 17 lets a worker decline to inherit only if a thread with nothing to pass on makes it. */
+  private static ForkJoinWorkerThread newWorker(ForkJoinPool pool) {
+    FutureTask<ForkJoinWorkerThread> worker =
+        new FutureTask<>(() -> new ForkJoinWorkerThread(pool) {});
+    newThread(worker).start();
+    return requireNonNull(getUnchecked(worker));
   }
 
   private <T extends Thread> T adopt(String role, T thread) {
@@ -53,20 +65,20 @@ public final class Threads implements Timekeeper, AutoCloseable {
 
   /** Runs a task that may block. Whoever submits such tasks bounds their number. */
   public void runBlocking(Runnable task) {
-    run(blocking, task);
+    run(blocking, task, Runnable::run);
   }
 
   /** Runs a short step of an asynchronous call. */
   public void runStep(Runnable task) {
-    run(steps, task);
+    run(steps, task, Runnable::run);
   }
 
-  /** Runs a task on the executor, or here if that refuses, so that no caller is left waiting. */
-  public static void run(Executor executor, Runnable task) {
+  /** Runs a task on the executor, or the other if that refuses, so that nobody waits in vain. */
+  public static void run(Executor executor, Runnable task, Executor otherwise) {
     try {
       executor.execute(task);
     } catch (RejectedExecutionException e) {
-      task.run();
+      otherwise.execute(task);
     }
   }
 
