@@ -1,0 +1,246 @@
+package io.tieredcache;
+
+import static io.tieredcache.Nodes.eventually;
+import static io.tieredcache.Nodes.inBackground;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.tieredcache.Database.Gate;
+import io.tieredcache.Lookup.Source;
+import io.tieredcache.Nodes.Store;
+import io.tieredcache.spi.CacheAccess;
+import io.tieredcache.spi.CacheAccess.FillOption;
+import io.tieredcache.spi.CacheAccess.Isolation;
+import io.tieredcache.spi.Update;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** What adapters rely on, whichever store is behind the cache. */
+@ParameterizedClass
+@EnumSource(Store.class)
+class AccessContractTest {
+  private static final Duration HOUR = Duration.ofHours(1);
+
+  @RegisterExtension final Nodes nodes = new Nodes();
+  private final Store store;
+  private TieredCacheManager node;
+  private TieredCache<Long, String> cache;
+  private CacheAccess<Long, String> access;
+
+  AccessContractTest(Store store) {
+    this.store = store;
+  }
+
+  @BeforeEach
+  void start() {
+    node = nodes.start(store);
+    open();
+  }
+
+  private void open() {
+    cache = node.cache("c", Long.class, String.class).jitter(Jitter.none()).build();
+    access = CacheAccess.of(cache);
+  }
+
+  private void emptyL1() {
+    access.close();
+    open();
+  }
+
+  private boolean fill(long key, String value, FillOption... options) {
+    node.sync();
+    return access.fill(key, value, CacheAccess.fence(node), Set.of(options)).join();
+  }
+
+  @Test
+  void aFillStoresOnlyWhatIsMissingUnlessItOverwrites() {
+    assertThat(fill(1, "first")).isTrue();
+    assertThat(fill(1, "second")).isFalse();
+    assertThat(cache.get(1L)).isEqualTo("first");
+
+    assertThat(fill(1, "third", FillOption.OVERWRITE)).isTrue();
+    assertThat(fill(2, null)).isTrue();
+    emptyL1();
+    assertThat(cache.get(1L)).isEqualTo("third");
+    assertThat(cache.lookup(2L).source()).isEqualTo(Source.L2);
+  }
+
+  @Test
+  void aFillLosesToAnyChangeSinceItsFence() {
+    for (Runnable change : List.<Runnable>of(() -> cache.invalidate(1L), cache::clear)) {
+      long fence = CacheAccess.fence(node);
+      change.run();
+
+      assertThat(access.fill(1L, "old", fence, Set.of(FillOption.OVERWRITE)).join()).isFalse();
+      assertThat(cache.get(1L)).isNull();
+    }
+  }
+
+  @Test
+  void aFillYieldsToALoadUnderWay() {
+    Database<Long, String> database = new Database<>();
+    database.set(1L, "loaded");
+    Gate gate = database.holdNextQuery();
+    var load = inBackground(() -> cache.get(1L, database));
+    gate.awaitQuery();
+
+    assertThat(fill(1, "filled")).isFalse();
+    gate.open();
+    assertThat(load.join()).isEqualTo("loaded");
+  }
+
+  @ParameterizedTest
+  @EnumSource(Isolation.class)
+  void anUpdateAppliesEachDecision(Isolation isolation) {
+    List<String> seen = new ArrayList<>();
+    for (Update<String> decision :
+        List.<Update<String>>of(
+            Update.keep(),
+            Update.fill("filled"),
+            Update.<String>put("put").livingFor(HOUR),
+            Update.amend("amended"))) {
+      access.update(
+          1L,
+          isolation,
+          value -> {
+            seen.add(value);
+            return decision;
+          });
+    }
+
+    assertThat(seen).containsExactly(null, null, "filled", "put");
+    emptyL1();
+    assertThat(cache.get(1L)).isEqualTo("amended");
+    assertThat(access.remainingLife(1L)).isBetween(HOUR.minusMinutes(1), HOUR.plusMinutes(1));
+    access.update(1L, isolation, value -> Update.remove());
+    assertThat(cache.get(1L)).isNull();
+  }
+
+  @ParameterizedTest
+  @EnumSource(Isolation.class)
+  void anUpdateStartsOverAfterAChange(Isolation isolation) {
+    for (int round = 0; round < 2; round++) { // The key is missing at first, and then present.
+      AtomicBoolean disturbed = new AtomicBoolean();
+      access.update(
+          1L,
+          isolation,
+          value -> {
+            if (!disturbed.getAndSet(true)) {
+              cache.put(1L, "between");
+            }
+            return Update.put(value + "!");
+          });
+
+      assertThat(cache.get(1L)).isEqualTo("between!");
+    }
+  }
+
+  @Test
+  void anUpdateThatThrowsChangesNothing() {
+    RuntimeException failure = new IllegalStateException();
+
+    assertThatThrownBy(
+            () ->
+                access.update(
+                    1L,
+                    Isolation.LEASED,
+                    value -> {
+                      throw failure;
+                    }))
+        .isSameAs(failure);
+    assertThat(cache.putIfAbsent(1L, "free")).isNull();
+  }
+
+  @Test
+  void touchMovesTheDeadlineBothWays() {
+    assertThat(access.touch(1L, HOUR).join()).isFalse();
+    cache.put(1L, "value");
+
+    assertThat(access.touch(1L, HOUR).join()).isTrue();
+    emptyL1();
+    assertThat(cache.get(1L)).isEqualTo("value");
+    assertThat(access.remainingLife(1L)).isBetween(HOUR.minusMinutes(1), HOUR);
+
+    assertThat(access.touch(1L, Duration.ZERO).join()).isTrue();
+    assertThat(cache.get(1L)).isNull();
+    assertThat(access.remainingLife(1L)).isZero();
+  }
+
+  @Test
+  void aLockRefusesFillsUntilEachOwnerUnlocks() {
+    cache.put(1L, "old");
+    access.lock(List.of(1L), 7, HOUR);
+    access.lock(List.of(1L), 8, HOUR);
+    access.unlock(List.of(1L), 7);
+
+    assertThat(fill(1, "filled")).isFalse();
+    assertThat(cache.get(1L, key -> "loaded")).isEqualTo("loaded");
+    assertThat(cache.get(1L)).isNull();
+    assertThat(fill(2, "another key")).isTrue();
+
+    access.unlock(List.of(1L), 8);
+    assertThat(fill(1, "filled")).isTrue();
+  }
+
+  @Test
+  void aLockOnTheCacheClearsItAndRefusesAllFills() {
+    cache.put(1L, "old");
+    access.lockAll(7, HOUR);
+
+    assertThat(cache.get(1L)).isNull();
+    assertThat(fill(2, "filled")).isFalse();
+    access.unlockAll(7);
+    assertThat(fill(2, "filled")).isTrue();
+  }
+
+  @Test
+  void aLocksExpiryFencesWhatWasReadUnderIt() {
+    long underLock;
+    do {
+      access.lock(List.of(1L), 7, Duration.ofMillis(200));
+      underLock = CacheAccess.fence(node);
+    } while (fill(1, "too slow to see the lock"));
+
+    eventually(() -> assertThat(fill(1, "after")).isTrue());
+    assertThat(access.fill(1L, "old", underLock, Set.of(FillOption.OVERWRITE)).join()).isFalse();
+  }
+
+  @Test
+  void keyPagesListOneCache() {
+    Map<Long, String> entries =
+        LongStream.range(0, 2_500).boxed().collect(Collectors.toMap(key -> key, key -> "v"));
+    cache.putAll(entries);
+    cache.invalidate(0L);
+    entries.remove(0L);
+    node.cache("c2", Long.class, String.class).build().put(-1L, "other");
+
+    assertThat(keys()).isEqualTo(entries.keySet());
+  }
+
+  @Test
+  void whatWasClearedIsFreedInTheBackground() {
+    cache.put(1L, "value");
+    cache.clear();
+
+    eventually(() -> assertThat(keys()).isEmpty());
+  }
+
+  private Set<Long> keys() {
+    Set<Long> keys = new HashSet<>();
+    access.keyPages().forEachRemaining(keys::addAll);
+    return keys;
+  }
+}

@@ -1,0 +1,51 @@
+package io.tieredcache;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** Dependencies point one way: from the engine to the tiers, and from those to the records. */
+class ArchitectureTest {
+  private static final String INTERNAL = "io.tieredcache.internal.";
+  private static final JavaClasses CORE =
+      new ClassFileImporter()
+          .withImportOption(new ImportOption.DoNotIncludeTests())
+          .withImportOption(location -> !location.contains("/io/tieredcache/testkit/"))
+          .importPackages("io.tieredcache");
+
+  @Test
+  void eachLayerIsUsedOnlyFromAbove() {
+    var layers = layeredArchitecture().consideringOnlyDependenciesInLayers();
+    for (String name : List.of("engine", "guard", "sync", "redis", "local", "codec", "store")) {
+      layers = layers.layer(name).definedBy(INTERNAL + name);
+    }
+    for (String name : List.of("guard", "sync", "redis", "local", "codec")) {
+      layers = layers.whereLayer(name).mayOnlyBeAccessedByLayers("engine");
+    }
+    layers.whereLayer("engine").mayNotBeAccessedByAnyLayer().check(CORE);
+    slices().matching(INTERNAL + "(*)").should().beFreeOfCycles().check(CORE);
+  }
+
+  @Test
+  void eachLibraryStaysBehindItsPackage() {
+    confine("org.redisson..", INTERNAL + "redis", "io.tieredcache");
+    confine("org.apache.fory..", INTERNAL + "codec");
+    confine("io.micrometer..", "io.tieredcache.metrics");
+  }
+
+  private static void confine(String library, String... users) {
+    noClasses()
+        .that()
+        .resideOutsideOfPackages(users)
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage(library)
+        .check(CORE);
+  }
+}

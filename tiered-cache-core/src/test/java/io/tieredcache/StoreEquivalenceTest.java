@@ -1,0 +1,96 @@
+package io.tieredcache;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tieredcache.Nodes.Store;
+import io.tieredcache.spi.CacheAccess;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Runs the same random calls on both stores, and compares every outcome. */
+class StoreEquivalenceTest {
+  @RegisterExtension final Nodes nodes = new Nodes();
+
+  @ParameterizedTest
+  @ValueSource(longs = {1, 2})
+  void bothStoresGiveTheSameAnswers(long seed) {
+    Subject redis = new Subject(nodes.start(Store.REDIS), seed);
+    Subject inProcess = new Subject(nodes.start(Store.IN_PROCESS), seed);
+
+    for (int step = 0; step < 1_000; step++) {
+      assertThat(inProcess.step()).as("step %d", step).isEqualTo(redis.step());
+    }
+  }
+
+  private static final class Subject {
+    private final TieredCacheManager node;
+    private final Random random;
+    private TieredCache<Integer, String> cache;
+
+    Subject(TieredCacheManager node, long seed) {
+      this.node = node;
+      this.random = new Random(seed);
+      open();
+    }
+
+    private void open() {
+      cache = node.cache("c", Integer.class, String.class).build();
+    }
+
+    String step() {
+      int call = random.nextInt(20);
+      int key = random.nextInt(3);
+      String value = "v" + random.nextInt(1_000);
+      try {
+        Object outcome = call < 11 ? ask(call, key, value) : change(call - 11, key, value);
+        return call + " on " + key + ": " + outcome;
+      } catch (TieredCacheException e) {
+        return call + " on " + key + ": " + e.getClass();
+      }
+    }
+
+    private Object ask(int call, int key, String value) {
+      CacheAccess<Integer, String> access = CacheAccess.of(cache);
+      return switch (call) {
+        case 0 -> cache.get(key, unused -> value);
+        case 1 -> cache.get(key, unused -> null);
+        case 2 ->
+            cache.get(
+                key,
+                unused -> {
+                  throw new SQLException();
+                });
+        case 3 -> cache.getAll(List.of(0, 1, 2), keys -> Map.of(key, value));
+        case 4 -> cache.putIfAbsent(key, value);
+        case 5 -> cache.compute(key, (unused, old) -> old == null ? value : null);
+        case 6 -> access.fill(key, value, CacheAccess.fence(node), Set.of()).join();
+        case 7 -> access.touch(key, Duration.ofHours(random.nextInt(2))).join();
+        default -> cache.getIfPresent(key);
+      };
+    }
+
+    private Object change(int call, int key, String value) {
+      CacheAccess<Integer, String> access = CacheAccess.of(cache);
+      switch (call) {
+        case 0, 1 -> cache.put(key, value);
+        case 2 -> cache.invalidate(key);
+        case 3 -> cache.expire(key);
+        case 4 -> cache.clear();
+        case 5 -> access.lock(List.of(key), 1, Duration.ofHours(1));
+        case 6, 7 -> access.unlock(List.of(key), 1);
+        default -> {
+          access.close();
+          open();
+        }
+      }
+      return "done";
+    }
+  }
+}
