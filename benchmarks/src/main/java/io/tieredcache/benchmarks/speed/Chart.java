@@ -1,0 +1,133 @@
+package io.tieredcache.benchmarks.speed;
+
+import com.google.common.xml.XmlEscapers;
+import com.google.errorprone.annotations.FormatMethod;
+import io.tieredcache.benchmarks.speed.Target.Comparison;
+import io.tieredcache.benchmarks.speed.Target.Verdict;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+
+/**
+ * A run's results as SVG: a bar for each comparison, on a logarithmic scale around parity. It
+ * paints its own background, so it reads on any page whichever colour scheme the viewer prefers.
+ */
+final class Chart {
+  private static final int WIDTH = 960;
+  private static final int LEFT = 440;
+  private static final int RIGHT = 760;
+  private static final int TOP = 84;
+  private static final int LINE = 22;
+  private static final String STYLE =
+      """
+      <style>
+      text{font:12px system-ui,sans-serif;fill:#1f2328}.title{font-size:15px;font-weight:600}
+      .note{fill:#59636e}.page{fill:#fff}.grid{stroke:#d1d9e0}.mark{stroke:#1f2328;stroke-width:2}
+      .met{fill:#2f81d6}.missed{fill:#d9822b}
+      @media(prefers-color-scheme:dark){text{fill:#f0f6fc}.note{fill:#9198a1}.page{fill:#0d1117}
+      .grid{stroke:#3d444d}.mark{stroke:#f0f6fc}}
+      </style>
+      """;
+
+  private final StringBuilder svg = new StringBuilder();
+  private final int lowestPower;
+  private final int highestPower;
+
+  private record Bar(String label, Verdict verdict, Comparison best) {}
+
+  private Chart(List<Bar> bars) {
+    double least = 0.5;
+    double most = 4;
+    for (Bar bar : bars) {
+      double target = bar.verdict().target().advantage();
+      least = Math.min(least, Math.min(target, bar.best().advantage()));
+      most = Math.max(most, Math.max(target, bar.best().advantage()));
+    }
+    lowestPower = (int) Math.floor(log2(least));
+    highestPower = (int) Math.ceil(log2(most));
+  }
+
+  static String draw(List<Outcome> outcomes, String setting) {
+    List<Bar> bars = new ArrayList<>();
+    for (Outcome outcome : outcomes) {
+      boolean rated = outcome.row.targets.stream().anyMatch(target -> target.metric().isRate());
+      for (Verdict verdict : outcome.verdicts()) {
+        Metric metric = verdict.target().metric();
+        // The tail latency that goes with a throughput is left to the table.
+        if (verdict.best() != null && !(rated && metric == Metric.P99)) {
+          String detail = metric == Metric.THROUGHPUT ? "" : ": " + metric.label;
+          bars.add(new Bar(outcome.row.title + detail, verdict, verdict.best()));
+        }
+      }
+    }
+    return new Chart(bars).render(bars, setting);
+  }
+
+  private String render(List<Bar> bars, String setting) {
+    int bottom = TOP + LINE * bars.size();
+    add(
+        "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 %d %d' role='img'>",
+        WIDTH, bottom + 36);
+    svg.append(STYLE);
+    add("<rect class='page' width='100%%' height='100%%' rx='6'/>");
+    text("title", 16, 26, "start", "How many times as good as the best rival Tiered Cache is");
+    text(
+        "note",
+        16,
+        46,
+        "start",
+        "A tick marks the target. Blue: met. Orange: missed. Left of 1× the rival is ahead.");
+    text("note", 16, bottom + 24, "start", setting);
+    for (int power = lowestPower; power <= highestPower; power++) {
+      double ratio = Math.pow(2, power);
+      line("grid", x(ratio), TOP - 4, bottom);
+      text(
+          "note",
+          x(ratio),
+          TOP - 10,
+          "middle",
+          (power < 0 ? "1/" + (1 << -power) : (1 << power) + "×"));
+    }
+    for (int i = 0; i < bars.size(); i++) {
+      bar(bars.get(i), TOP + LINE * i);
+    }
+    return svg.append("</svg>\n").toString();
+  }
+
+  private void bar(Bar bar, int y) {
+    double end = x(bar.best().advantage());
+    text("label", LEFT - 12, y + 15, "end", bar.label());
+    add(
+        "<rect class='%s' x='%.1f' y='%d' width='%.1f' height='14'/>",
+        bar.verdict().met() ? "met" : "missed",
+        Math.min(x(1), end),
+        y + 4,
+        Math.max(1, Math.abs(end - x(1))));
+    line("mark", x(bar.verdict().target().advantage()), y + 2, y + 20);
+    text("label", RIGHT + 48, y + 15, "end", Metric.digits(bar.best().advantage()) + "×");
+    text("note", RIGHT + 56, y + 15, "start", bar.best().rival());
+  }
+
+  private double x(double ratio) {
+    return LEFT + (RIGHT - LEFT) * (log2(ratio) - lowestPower) / (highestPower - lowestPower);
+  }
+
+  private static double log2(double value) {
+    return Math.log(value) / Math.log(2);
+  }
+
+  private void line(String style, double x, int top, int bottom) {
+    add("<line class='%s' x1='%.1f' x2='%.1f' y1='%d' y2='%d'/>", style, x, x, top, bottom);
+  }
+
+  private void text(String style, double x, int y, String anchor, String content) {
+    add(
+        "<text class='%s' x='%.1f' y='%d' text-anchor='%s'>%s</text>",
+        style, x, y, anchor, XmlEscapers.xmlContentEscaper().escape(content));
+  }
+
+  @FormatMethod
+  private void add(String format, Object... arguments) {
+    svg.append(String.format(Locale.ROOT, format, arguments)).append('\n');
+  }
+}

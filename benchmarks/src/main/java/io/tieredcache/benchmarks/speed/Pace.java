@@ -1,0 +1,57 @@
+package io.tieredcache.benchmarks.speed;
+
+import java.lang.management.ManagementFactory;
+import java.time.Duration;
+import java.util.function.Consumer;
+
+/** How long a row warms up and is measured. */
+enum Pace {
+  SMOKE(250, 250, 2, 250),
+  QUICK(500, 2_000, 3, 300),
+  FULL(1_000, 4_000, 5, 500);
+
+  private static final Duration WARM_UP_STEP = Duration.ofMillis(250);
+  private static final double QUIET_COMPILER = 0.1;
+
+  private final long leastWarmUpMillis;
+  private final long mostWarmUpMillis;
+  private final int rounds;
+  private final long roundMillis;
+
+  Pace(long leastWarmUpMillis, long mostWarmUpMillis, int rounds, long roundMillis) {
+    this.leastWarmUpMillis = leastWarmUpMillis;
+    this.mostWarmUpMillis = mostWarmUpMillis;
+    this.rounds = rounds;
+    this.roundMillis = roundMillis;
+  }
+
+  Schedule stretched(double factor) {
+    return new Schedule(
+        Duration.ofMillis(Math.round(leastWarmUpMillis * factor)),
+        Duration.ofMillis(Math.round(mostWarmUpMillis * factor)),
+        rounds,
+        Duration.ofMillis(Math.round(roundMillis * factor)));
+  }
+
+  record Schedule(Duration leastWarmUp, Duration mostWarmUp, int rounds, Duration round) {
+
+    /** Runs the work in steps, for the least time and then until the JIT compiler is quiet. */
+    void warmUp(Consumer<Duration> work) {
+      long start = System.nanoTime();
+      int quietSteps = 0;
+      long elapsed;
+      do {
+        long compiled = compilerMillis();
+        work.accept(WARM_UP_STEP);
+        boolean quiet = compilerMillis() - compiled < QUIET_COMPILER * WARM_UP_STEP.toMillis();
+        // A compilation counts only once it ends, so one quiet step proves little.
+        quietSteps = quiet ? quietSteps + 1 : 0;
+        elapsed = System.nanoTime() - start;
+      } while (elapsed < (quietSteps >= 2 ? leastWarmUp : mostWarmUp).toNanos());
+    }
+
+    private static long compilerMillis() {
+      return ManagementFactory.getCompilationMXBean().getTotalCompilationTime();
+    }
+  }
+}

@@ -1,0 +1,164 @@
+package io.tieredcache.benchmarks.speed;
+
+import static com.google.common.base.Preconditions.checkState;
+
+import com.google.common.util.concurrent.Uninterruptibles;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.tieredcache.ManagerStats;
+import io.tieredcache.TieredCacheManager;
+import io.tieredcache.benchmarks.peers.Node;
+import io.tieredcache.benchmarks.peers.Product;
+import io.tieredcache.benchmarks.peers.Servers;
+import io.tieredcache.benchmarks.peers.TieredNode;
+import java.net.URI;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.IntFunction;
+import java.util.function.LongConsumer;
+import redis.clients.jedis.Jedis;
+
+/** One contender's turn at one row: an empty Redis, a fresh namespace, and the means to measure. */
+public final class Trial implements AutoCloseable {
+  private static final Duration PATIENCE = Duration.ofSeconds(60);
+
+  /** More reads of Redis than this in a row of in-JVM hits are not background work. */
+  private static final double LOOKUPS_PER_HIT = 1e-3;
+
+  private final Servers servers;
+  private final String distantRedis;
+  private final Pace.Schedule schedule;
+  private final String namespace =
+      "b" + Integer.toString(ThreadLocalRandom.current().nextInt(1 << 25, 1 << 30), 32);
+  private final Deque<AutoCloseable> resources = new ArrayDeque<>();
+  private final Jedis redis;
+
+  /** One call of a load run. */
+  @FunctionalInterface
+  public interface Call {
+    /** Makes the call. Numbers count up from 0 over all callers, and none comes twice. */
+    void run(long number) throws Exception;
+  }
+
+  Trial(Servers servers, String distantRedis, Pace.Schedule schedule) {
+    this.servers = servers;
+    this.distantRedis = distantRedis;
+    this.schedule = schedule;
+    this.redis = closing(new Jedis(URI.create(servers.redis()), (int) PATIENCE.toMillis()));
+    redis.flushAll();
+  }
+
+  /** Returns the addresses of Redis and Kafka. */
+  public Servers servers() {
+    return servers;
+  }
+
+  /** Returns a namespace that no other trial uses. */
+  public String namespace() {
+    return namespace;
+  }
+
+  /** Closes the resource when the trial ends, after those that were added later. */
+  @CanIgnoreReturnValue
+  public <T extends AutoCloseable> T closing(T resource) {
+    resources.push(resource);
+    return resource;
+  }
+
+  /** Starts a node of Tiered Cache with Kafka and metrics, for an adapter to stand on. */
+  public TieredCacheManager manager() {
+    return ((TieredNode) open(Product.OURS)).manager();
+  }
+
+  /**
+   * Times a call that stays in the JVM, with JMH on two threads, and fails if it keeps reading
+   * Redis. Yields {@link Metric#THROUGHPUT} and {@link Metric#ALLOCATED}.
+   *
+   * @param read is given each thread's own ascending, non-negative numbers
+   */
+  public Measurement hits(IntFunction<?> read) throws ReflectiveOperationException {
+    long before = redisCounter("keyspace_hits") + redisCounter("keyspace_misses");
+    Measurement measurement = HitBenchmark.measure(schedule, read);
+    long lookups = redisCounter("keyspace_hits") + redisCounter("keyspace_misses") - before;
+    checkState(
+        lookups < LOOKUPS_PER_HIT * measurement.median(Metric.THROUGHPUT) * seconds() + 500,
+        "a row of in-JVM hits read Redis %s times",
+        lookups);
+    return measurement;
+  }
+
+  /**
+   * Times a blocking call under load. Yields {@link Metric#THROUGHPUT}, {@link Metric#P50} and
+   * {@link Metric#P99}.
+   */
+  public Measurement drive(int callers, Call call) {
+    return drive(callers, call, Integer.MAX_VALUE, first -> {});
+  }
+
+  Measurement drive(int callers, Call call, long callsPerRound, LongConsumer beforeRound) {
+    return new LoadDriver(callers, call, callsPerRound, beforeRound).measure(schedule);
+  }
+
+  /** Returns a number from Redis's {@code INFO}, such as {@code keyspace_hits}. */
+  public long redisCounter(String field) {
+    String prefix = field + ":";
+    String line =
+        redis.info().lines().filter(each -> each.startsWith(prefix)).findFirst().orElseThrow();
+    return Long.parseLong(line.substring(prefix.length()));
+  }
+
+  Pace.Schedule schedule() {
+    return schedule;
+  }
+
+  Node open(Product product) {
+    return open(product, servers);
+  }
+
+  /** Starts a node whose round trips to Redis take a millisecond longer. */
+  Node openDistant(Product product) {
+    return open(product, new Servers(distantRedis, servers.kafka()));
+  }
+
+  private Node open(Product product, Servers at) {
+    Node node = closing(product.open(at, namespace));
+    if (node instanceof TieredNode ours) {
+      awaitHealth(ours.manager());
+      closing(() -> checkUndisturbed(ours.manager()));
+    }
+    return node;
+  }
+
+  private double seconds() {
+    return (double) (schedule.rounds() * schedule.round().toMillis()) / 1e3;
+  }
+
+  private static void awaitHealth(TieredCacheManager manager) {
+    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    while (!manager.health().isHealthy()) {
+      checkState(System.nanoTime() - deadline < 0, "not healthy: %s", manager.health());
+      Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(10));
+    }
+  }
+
+  /** The cache outlives faults in silence, and would then have skipped part of the work. */
+  private static void checkUndisturbed(TieredCacheManager manager) {
+    ManagerStats stats = manager.stats();
+    checkState(
+        stats.redisFailures() == 0 && stats.publishFailures() == 0,
+        "Redis or Kafka failed during the row: %s",
+        stats);
+  }
+
+  /** Closes every resource, and throws the first failure. */
+  @Override
+  public void close() throws Exception {
+    if (!resources.isEmpty()) {
+      AutoCloseable newest = resources.pop();
+      try (Trial rest = this) {
+        newest.close();
+      }
+    }
+  }
+}
