@@ -45,6 +45,17 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>io.tieredcache</groupId>
+      <artifactId>tiered-cache-jcache</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.hibernate.orm</groupId>
+      <artifactId>hibernate-jcache</artifactId>
+      <version>${hibernate6.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>com.h2database</groupId>
       <artifactId>h2</artifactId>
       <scope>test</scope>
@@ -87,7 +98,8 @@
               <additionalClasspathDependencies>
                 <dependency>
                   <groupId>org.hibernate.orm</groupId>
-                  <artifactId>hibernate-core</artifactId>
+                  <!-- Brings hibernate-core with it. -->
+                  <artifactId>hibernate-jcache</artifactId>
                   <version>${hibernate7.version}</version>
                 </dependency>
               </additionalClasspathDependencies>

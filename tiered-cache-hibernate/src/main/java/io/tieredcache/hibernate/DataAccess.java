@@ -75,8 +75,18 @@ abstract class DataAccess implements CachedDomainDataAccess {
     return accessType;
   }
 
+  /** Hibernate answers a miss by loading the key. */
   @Override
   public @Nullable Object get(SharedSessionContractImplementor session, Object key) {
+    Object value = lookUp(session, key);
+    String text = ((Key) key).text();
+    if (value == null && text != null) {
+      SessionState.of(session).missed(region.store(), text);
+    }
+    return value;
+  }
+
+  final @Nullable Object lookUp(SharedSessionContractImplementor session, Object key) {
     Store<Object> store = region.store();
     String text = ((Key) key).text();
     return text != null && SessionState.of(session).mayRead(store) ? store.get(text) : null;
@@ -107,7 +117,7 @@ abstract class DataAccess implements CachedDomainDataAccess {
       // The row may have changed unannounced, and a fill would not reach other nodes' copies.
       return state.fill(new Fill(store, 1, () -> store.cache.async().invalidate(text)));
     }
-    long fence = state.fence();
+    long fence = state.fenceOf(store, text);
     return store.access.remainingLife(text).isZero()
         && state.fill(new Fill(store, 1, () -> store.access.fill(text, value, fence, Set.of())));
   }

@@ -17,8 +17,11 @@ import org.hibernate.resource.transaction.spi.TransactionCoordinatorBuilder;
  *     so two names for one database cost hits, never correctness.
  * @param readsUncommitted whether a transaction may see what others have not committed
  * @param earlySnapshots whether a transaction's snapshot may be older than its session
+ * @param hidesSnapshots whether a transaction that reports READ COMMITTED may have one snapshot, as
+ *     Oracle's read-only ones do
  */
-record Database(String name, boolean readsUncommitted, boolean earlySnapshots) {
+record Database(
+    String name, boolean readsUncommitted, boolean earlySnapshots, boolean hidesSnapshots) {
   private static final String THIS_JVM = UUID.randomUUID().toString();
 
   static Database inspect(SessionFactoryOptions options, String givenName) {
@@ -36,7 +39,8 @@ record Database(String name, boolean readsUncommitted, boolean earlySnapshots) {
         return new Database(
             givenName.isEmpty() ? nameOf(connection) : givenName,
             isolation == Connection.TRANSACTION_READ_UNCOMMITTED,
-            jta && isolation > Connection.TRANSACTION_READ_COMMITTED);
+            jta && isolation > Connection.TRANSACTION_READ_COMMITTED,
+            "Oracle".equals(connection.getMetaData().getDatabaseProductName()));
       } finally {
         connections.releaseConnection(connection);
       }
@@ -48,7 +52,7 @@ record Database(String name, boolean readsUncommitted, boolean earlySnapshots) {
             e);
       }
       return new Database(
-          givenName.isEmpty() ? UUID.randomUUID().toString() : givenName, false, jta);
+          givenName.isEmpty() ? UUID.randomUUID().toString() : givenName, false, jta, true);
     }
   }
 

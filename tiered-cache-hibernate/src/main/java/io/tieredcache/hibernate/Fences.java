@@ -2,8 +2,11 @@ package io.tieredcache.hibernate;
 
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.spi.CacheAccess;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.function.Supplier;
+import org.hibernate.resource.jdbc.spi.LogicalConnectionImplementor;
 
 /**
  * Hands out fences. What a session loads is cached only if its key has not changed since the
@@ -39,6 +42,18 @@ final class Fences {
       return NONE;
     }
     return origin.earlySnapshots() ? earlierThan(fence) : fence;
+  }
+
+  /** Returns whether each statement reads what was committed before it. This may ask the server. */
+  boolean holdPerStatement(LogicalConnectionImplementor connection) {
+    try {
+      return connection.isPhysicallyConnected()
+          && !database.get().hidesSnapshots()
+          && connection.getPhysicalConnection().getTransactionIsolation()
+              == Connection.TRANSACTION_READ_COMMITTED;
+    } catch (SQLException unknown) {
+      return false;
+    }
   }
 
   private synchronized long earlierThan(long fence) {

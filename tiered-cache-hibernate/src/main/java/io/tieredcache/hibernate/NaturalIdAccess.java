@@ -37,9 +37,12 @@ final class NaturalIdAccess extends DataAccess implements NaturalIdDataAccess {
     return idOf(key);
   }
 
+  /**
+   * Hibernate also asks this after it has loaded the id, so a miss says nothing of the snapshot.
+   */
   @Override
   public @Nullable Object get(SharedSessionContractImplementor session, Object key) {
-    Object id = super.get(session, key);
+    Object id = lookUp(session, key);
     return id == null ? null : idType().assemble((Serializable) id, session, null);
   }
 

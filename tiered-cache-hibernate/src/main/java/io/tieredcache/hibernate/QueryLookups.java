@@ -14,18 +14,22 @@ final class QueryLookups {
   private final IdentityHashMap<Object, Lookup> open = new IdentityHashMap<>(4);
   private @Nullable Lookup latest;
 
-  record Lookup(String key, Set<String> tables, boolean hit) {}
+  record Lookup(String key, Set<String> tables, boolean hit, long fence) {}
 
-  /** Starts a lookup, with the tables of the result that it found, if any. */
-  void begin(Object query, String key, @Nullable Collection<String> tablesOfHit) {
+  void hit(Object query, String key, Collection<String> tables) {
+    begin(query, new Lookup(key, new TreeSet<>(tables), true, Fences.NONE));
+  }
+
+  void missed(Object query, String key, long fence) {
+    begin(query, new Lookup(key, new TreeSet<>(), false, fence));
+  }
+
+  private void begin(Object query, Lookup lookup) {
     if (open.size() == MAX_OPEN) {
       open.clear();
     }
-    latest =
-        tablesOfHit == null
-            ? new Lookup(key, new TreeSet<>(), false)
-            : new Lookup(key, new TreeSet<>(tablesOfHit), true);
-    open.put(query, latest);
+    latest = lookup;
+    open.put(query, lookup);
   }
 
   /** Returns false if a hit was not checked against this table. */

@@ -57,8 +57,12 @@ final class QueryRegion extends TieredRegion<QueryRegion.Result> implements Quer
     }
     Result result = currentResult(key);
     List<?> rows = result != null ? unit.mapping().rows.read(result) : null;
-    state.queries().begin(query, key, result == null || rows == null ? null : result.tables());
-    return rows == null ? miss : Internals.item(TableRegion.LATER, rows);
+    if (result == null || rows == null) {
+      state.queries().missed(query, key, state.fenceForNextStatement());
+      return miss;
+    }
+    state.queries().hit(query, key, result.tables());
+    return Internals.item(TableRegion.LATER, rows);
   }
 
   private @Nullable String keyOf(Object query) {
@@ -109,7 +113,7 @@ final class QueryRegion extends TieredRegion<QueryRegion.Result> implements Quer
   private void fill(SessionState state, QueryLookups.Lookup lookup, List<?> rows) {
     List<String> read =
         lookup.tables().isEmpty() ? List.of(TableRegion.ANY_TABLE) : List.copyOf(lookup.tables());
-    long fence = state.fence();
+    long fence = state.fence(lookup.fence(), since -> mayHaveChanged(read, since));
     if (mayHaveChanged(read, fence)) {
       return;
     }

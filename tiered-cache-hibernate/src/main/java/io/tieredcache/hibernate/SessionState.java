@@ -2,11 +2,13 @@ package io.tieredcache.hibernate;
 
 import io.tieredcache.TieredCacheException;
 import io.tieredcache.hibernate.Fills.Fill;
+import java.util.function.LongPredicate;
 import org.hibernate.SessionEventListener;
 import org.hibernate.cache.CacheException;
 import org.hibernate.cache.spi.CacheTransactionSynchronization;
 import org.hibernate.engine.spi.SharedSessionContractImplementor;
 import org.hibernate.resource.jdbc.internal.LogicalConnectionProvidedImpl;
+import org.hibernate.resource.jdbc.spi.LogicalConnectionImplementor;
 import org.hibernate.resource.transaction.spi.TransactionObserver;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +24,8 @@ final class SessionState implements CacheTransactionSynchronization {
     BYPASSED
   }
 
+  private record Miss(Store<?> store, String key, long fence) {}
+
   private final Unit unit;
   private final SharedSessionContractImplementor session;
 
@@ -36,6 +40,7 @@ final class SessionState implements CacheTransactionSynchronization {
 
   private boolean committing;
   private Reads reads = Reads.UNDECIDED;
+  private @Nullable Miss miss;
   private @Nullable Writes writes;
   private @Nullable Fills fills;
   private @Nullable QueryLookups queries;
@@ -52,8 +57,37 @@ final class SessionState implements CacheTransactionSynchronization {
     return (SessionState) session.getCacheTransactionSynchronization();
   }
 
-  long fence() {
-    return fence;
+  /** Returns a fence that predates every row that the session goes on to read, or none. */
+  long fenceForNextStatement() {
+    boolean reading = connection().getResourceRegistry().hasRegisteredResources();
+    return reading ? Fences.NONE : unit.fences.take();
+  }
+
+  /**
+   * Returns the fence for what a statement has loaded. A node often hears of a change only as it
+   * catches up, which is after the session's fence. If each statement has its own snapshot, the
+   * statement's fence then still lets the new data be cached.
+   */
+  long fence(long ofStatement, LongPredicate changedSince) {
+    return ofStatement > fence
+            && changedSince.test(fence)
+            && unit.fences.holdPerStatement(connection())
+        ? ofStatement
+        : fence;
+  }
+
+  /** Notes that a statement is about to load the key. */
+  void missed(Store<?> store, String key) {
+    miss = new Miss(store, key, fenceForNextStatement());
+  }
+
+  long fenceOf(Store<?> store, String key) {
+    Miss last = miss;
+    if (last == null || last.store() != store || !last.key().equals(key)) {
+      return fence;
+    }
+    miss = null;
+    return fence(last.fence(), since -> store.access.hasChangedSince(key, since));
   }
 
   QueryLookups queries() {
@@ -94,8 +128,11 @@ final class SessionState implements CacheTransactionSynchronization {
   }
 
   private boolean borrowsConnection() {
-    return session.getJdbcCoordinator().getLogicalConnection()
-        instanceof LogicalConnectionProvidedImpl;
+    return connection() instanceof LogicalConnectionProvidedImpl;
+  }
+
+  private LogicalConnectionImplementor connection() {
+    return session.getJdbcCoordinator().getLogicalConnection();
   }
 
   /** Returns whether the fill was accepted; a change may yet overtake it. */
@@ -157,6 +194,7 @@ final class SessionState implements CacheTransactionSynchronization {
     finish(successful || !committing);
     writes = null;
     queries = null;
+    miss = null;
     joined = false;
     committing = false;
     reads = Reads.UNDECIDED;

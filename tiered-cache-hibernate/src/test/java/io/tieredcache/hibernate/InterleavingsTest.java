@@ -14,7 +14,6 @@ import io.tieredcache.hibernate.Model.Ledger;
 import io.tieredcache.spi.Timekeeper;
 import io.tieredcache.testkit.ChildJvm;
 import io.tieredcache.testkit.RedisServer;
-import java.sql.Connection;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -102,36 +101,35 @@ class InterleavingsTest {
 
   @Test
   void aSnapshotFromBeforeTheCommitIsNotCached() {
-    long other = Item.create(a, 0);
+    try (Site snapshots = new Site().with("hibernate.connection.isolation", "SERIALIZABLE")) {
+      Node reading = snapshots.node(Item.class);
+      Node writing = snapshots.node(Item.class);
+      snapshots.sql("insert into Item (id, price) values (%d, 1)".formatted(id));
+      reading.write(
+          reader -> {
+            reader.createSelectionQuery("select count(*) from Item", Long.class).getResultList();
+            writing.write(setPrice(id, 2));
+            assertThat(both(reader)).containsOnly(1);
+          });
+      assertThat(reading.read(this::both)).containsOnly(2);
+    }
+  }
+
+  @Test
+  void aCursorFromBeforeTheCommitIsNotCached() {
     evict();
     b.write(
         reader -> {
-          reader.doWork(c -> c.setTransactionIsolation(Connection.TRANSACTION_SERIALIZABLE));
-          reader.createSelectionQuery("from Item where id = " + other, Item.class).getResultList();
-          a.write(setPrice(id, 2));
-          assertThat(both(reader)).containsOnly(1);
+          try (var cursor =
+              reader
+                  .createSelectionQuery("from Item where id = " + id, Item.class)
+                  .getResultStream()) {
+            a.write(session -> session.remove(session.find(Item.class, id)));
+            assertThat(reader.find(Item.class, id)).isNull();
+            assertThat(cursor.toList()).hasSize(1);
+          }
         });
-    restoreIsolation(b);
-    assertEverywhere(2);
-  }
-
-  private static void restoreIsolation(Node node) {
-    int level =
-        site.properties.get("hibernate.connection.isolation").equals("READ_COMMITTED")
-            ? Connection.TRANSACTION_READ_COMMITTED
-            : Connection.TRANSACTION_REPEATABLE_READ;
-    restoreIsolation(node, level, 4);
-  }
-
-  /** Holds several connections at once, to reach all that the pool has. */
-  private static void restoreIsolation(Node node, int level, int connections) {
-    if (connections > 0) {
-      node.write(
-          session -> {
-            session.doWork(connection -> connection.setTransactionIsolation(level));
-            restoreIsolation(node, level, connections - 1);
-          });
-    }
+    assertThat(b.<Item>read(session -> session.find(Item.class, id))).isNull();
   }
 
   @Test
