@@ -82,6 +82,7 @@ enum Key {
 
   /** Throws unless the key is known and its value readable. */
   static void check(Setting setting) {
+    setting.checkSpelling();
     String key = setting.key();
     if (key.startsWith(KAFKA_PROPERTIES) || SECTIONS.stream().anyMatch(key::startsWith)) {
       return;

@@ -34,6 +34,16 @@ record Setting(String key, Object value, String source, boolean fromEnvironment)
     return Ascii.toUpperCase(key).replaceAll("[^A-Z0-9]", "_");
   }
 
+  /** Refuses what would otherwise be taken, unnoticed, for another name. */
+  void checkSpelling() {
+    if ((key + value).indexOf('\uFFFD') >= 0) {
+      throw problem("is not valid UTF-8; save the file in that encoding");
+    }
+    if (value instanceof String text && text.strip().matches("\".*\"|'.*'")) {
+      throw problem("has quotes that would become part of its value; remove them");
+    }
+  }
+
   /** Returns a part of the value, to be read by itself. */
   Setting part(String text) {
     return new Setting(key, text, source, fromEnvironment);

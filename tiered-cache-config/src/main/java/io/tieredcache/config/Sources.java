@@ -63,9 +63,11 @@ final class Sources {
     try {
       Config config = ConfigFactory.defaultApplication(options);
       if (file != null) {
-        config =
-            ConfigFactory.parseURL(locate(file, loader), options.setAllowMissing(false))
-                .withFallback(config);
+        ConfigParseOptions required =
+            options
+                .setAllowMissing(false)
+                .setSyntaxFromFilename(Ascii.toLowerCase(file.toString()));
+        config = ConfigFactory.parseURL(locate(file, loader), required).withFallback(config);
       }
       // What other libraries keep in the same file may refer to values that only they have.
       ConfigObject all =
@@ -105,7 +107,7 @@ final class Sources {
       if (value instanceof ConfigObject inner) {
         flatten(key + ".", inner, found);
       } else if (value.unwrapped() != null) {
-        boolean flat = value.origin().description().contains(".properties");
+        boolean flat = Ascii.toLowerCase(value.origin().description()).contains(".properties");
         found.add(
             new Setting(
                 flat ? unquoted(key) : key, written(value), value.origin().description(), false));

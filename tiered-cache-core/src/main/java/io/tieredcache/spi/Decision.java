@@ -13,17 +13,29 @@ import org.jspecify.annotations.Nullable;
  */
 public interface Decision<K, V> extends Function<@Nullable V, Update<V>> {
 
-  /** Returns whether to fence whoever is loading a missing key, rather than wait for them. */
-  boolean overtakesLoads();
+  /** Returns what to do if the key has no fresh value. */
+  IfMissing ifMissing();
 
   /** Returns the lease of an earlier {@link Update#claim} to carry on under, or 0. */
-  long claim();
+  default long claim() {
+    return 0;
+  }
 
   /** Called before each run of the function. */
-  void onRead(Reading<K, V> reading);
+  default void onRead(Reading<K, V> reading) {}
 
   /** Called once a value is stored, with a source of copies of it. */
-  void onStored(Supplier<@Nullable V> value);
+  default void onStored(Supplier<@Nullable V> value) {}
+
+  /** How an update deals with a missing key, which somebody may be loading. */
+  enum IfMissing {
+    /** Wait for the lease. */
+    WAIT,
+    /** Take the lease, or fence whoever holds it. */
+    OVERTAKE,
+    /** Change nothing, and wait for nobody. */
+    SKIP
+  }
 
   /**
    * What a run of the function rests on.

@@ -3,10 +3,13 @@ package io.tieredcache.jcache;
 import io.tieredcache.StoreException;
 import io.tieredcache.spi.CacheAccess;
 import io.tieredcache.spi.CacheAccess.Isolation;
+import io.tieredcache.spi.Decision;
 import io.tieredcache.spi.Update;
 import java.time.Duration;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Access expiry without a Redis write per hit. A hit moves the shared deadline only once a
@@ -32,22 +35,41 @@ final class Accesses<K, V> {
     }
     long wanted = life.toMillis();
     long left = access.remainingLife(key).toMillis();
-    if (left == 0 || left > wanted) {
-      moveNow(key, life, left == 0 ? Isolation.SHARED : Isolation.LOCAL_FIRST);
-    } else if (left < wanted - wanted / STEPS) {
-      Touch touch = new Touch(key, key.hashCode());
-      if (underWay.add(touch)) {
-        access.touch(key, life).whenComplete((moved, failure) -> underWay.remove(touch));
-      }
+    boolean due = left < wanted - wanted / STEPS;
+    if (left == 0 || left > wanted || (due && !moveSoon(key, life))) {
+      moveNow(key, life);
     }
   }
 
+  /** Returns false if the entry has just left L1. */
+  private boolean moveSoon(K key, Duration life) {
+    Touch touch = new Touch(key, key.hashCode());
+    if (!underWay.add(touch)) {
+      return true;
+    }
+    CompletableFuture<Boolean> moved = access.touch(key, life);
+    moved.whenComplete((result, failure) -> underWay.remove(touch));
+    return moved.getNow(true);
+  }
+
   /** For a deadline that comes nearer, or an entry that L1 has no room for. */
-  private void moveNow(K key, Duration life, Isolation isolation) {
+  private void moveNow(K key, Duration life) {
     try {
-      access.update(key, isolation, value -> Update.touch(life));
+      access.update(key, Isolation.LOCAL_FIRST, new Move<K, V>(life));
     } catch (StoreException e) {
       Calls.log.debug("An access was not recorded; the read stands", e);
+    }
+  }
+
+  private record Move<K, V>(Duration life) implements Decision<K, V> {
+    @Override
+    public Update<V> apply(@Nullable V value) {
+      return Update.touch(life);
+    }
+
+    @Override
+    public IfMissing ifMissing() {
+      return IfMissing.SKIP;
     }
   }
 

@@ -203,10 +203,11 @@ final class Mutation<K, V> implements Decision<K, V> {
 
   /** A lease in a write-through cache may be a writer's, which must be waited for. */
   @Override
-  public boolean overtakesLoads() {
-    return !cache.backend.writesThrough()
-        && claim == null
-        && (kind == Kind.BLIND || kind == Kind.MIRROR || kind == Kind.EXCHANGE);
+  public IfMissing ifMissing() {
+    boolean unconditional = kind == Kind.BLIND || kind == Kind.MIRROR || kind == Kind.EXCHANGE;
+    return unconditional && claim == null && !cache.backend.writesThrough()
+        ? IfMissing.OVERTAKE
+        : IfMissing.WAIT;
   }
 
   @Override

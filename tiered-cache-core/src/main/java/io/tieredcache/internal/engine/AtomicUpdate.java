@@ -16,6 +16,7 @@ import io.tieredcache.spi.CacheAccess.Isolation;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Change.Kind;
 import io.tieredcache.spi.Decision;
+import io.tieredcache.spi.Decision.IfMissing;
 import io.tieredcache.spi.Update;
 import java.time.Duration;
 import java.util.List;
@@ -36,6 +37,7 @@ final class AtomicUpdate<K, V> {
   private final Caller caller;
   private final Function<@Nullable V, Update<V>> function;
   private final @Nullable Decision<K, V> decision;
+  private final IfMissing ifMissing;
   private final K key;
   private final String text;
   private final long startedAt;
@@ -60,6 +62,7 @@ final class AtomicUpdate<K, V> {
     this.isolation = isolation;
     this.function = function;
     this.decision = function instanceof Decision ? (Decision<K, V>) function : null;
+    this.ifMissing = decision == null ? IfMissing.WAIT : decision.ifMissing();
     this.claim = decision == null ? 0 : decision.claim();
     this.text = engine.textOfStorable(key);
     this.key = engine.keys.own(key, text);
@@ -72,7 +75,7 @@ final class AtomicUpdate<K, V> {
           Entry<V> entry = isolation == Isolation.LOCAL_FIRST ? engine.findFresh(key) : null;
           if (entry != null && entry.hasValue()) {
             decide(Found.of(entry, Lookup.Source.L1));
-          } else if (overtakesLoads()) {
+          } else if (ifMissing != IfMissing.WAIT) {
             read();
           } else {
             takeTurn();
@@ -142,7 +145,7 @@ final class AtomicUpdate<K, V> {
     slot = engine.local.reserve(key);
     long margin = isolation == Isolation.LEASED ? Op.ALWAYS : 0;
     ask(
-        claim != 0
+        claim != 0 || ifMissing == IfMissing.SKIP
             ? Op.peek(engine.name, text)
             : Op.readOrLease(engine.name, text, Tokens.next(), margin),
         this::examine);
@@ -178,6 +181,10 @@ final class AtomicUpdate<K, V> {
     StoredRecord record = op.record;
     long holder = record == null ? 0 : record.leaseToken();
     boolean fresh = record != null && record.hasBody() && record.freshUntil() > op.storeTime;
+    if (!fresh && ifMissing == IfMissing.SKIP) {
+      finish(Update.keep());
+      return;
+    }
     if (claim != 0) {
       lease = holder == claim ? claim : 0;
       claim = 0;
@@ -186,7 +193,7 @@ final class AtomicUpdate<K, V> {
         return;
       }
     } else if (lease == 0 && (!fresh || isolation == Isolation.LEASED)) {
-      if (!overtakesLoads() || holder == 0) {
+      if (ifMissing != IfMissing.OVERTAKE || holder == 0) {
         retry(Pauses.after(engine.clock.now() - startedAt));
         return;
       }
@@ -198,7 +205,7 @@ final class AtomicUpdate<K, V> {
       if (decision == null) {
         throw refusal("its record is corrupt or of another shape; invalidate it or put a value");
       }
-      if (lease == 0) {
+      if (lease == 0 && ifMissing != IfMissing.SKIP) {
         // What is missing is leased, so that the function runs on one node at a time.
         isolation = Isolation.LEASED;
         retry(0);
@@ -206,10 +213,6 @@ final class AtomicUpdate<K, V> {
       }
     }
     decide(found != null ? found : Found.nothing());
-  }
-
-  private boolean overtakesLoads() {
-    return decision != null && decision.overtakesLoads();
   }
 
   private void retry(long pause) {

@@ -1,0 +1,160 @@
+package io.tieredcache.config;
+
+import static io.tieredcache.config.Recorder.calls;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import java.io.File;
+import java.io.IOException;
+import java.net.URI;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class SourcesTest {
+  @TempDir Path folder;
+
+  private URI write(String name, String text) throws IOException {
+    return Files.writeString(folder.resolve(name), text).toUri();
+  }
+
+  private Settings load(URI file) throws IOException {
+    try (var loader = new URLClassLoader(new URL[] {folder.toUri().toURL()})) {
+      return Settings.load(file, Map.of("hibernate.dialect", "x", 7, 8), loader);
+    }
+  }
+
+  /** Prints which source gave each cache its size. */
+  public static final class Sizes {
+    public static void main(String[] args) {
+      Settings settings =
+          Settings.load(
+              URI.create("classpath:own.conf"),
+              Map.of("tieredcache.caches.a.maximum-size", 1),
+              Sizes.class.getClassLoader());
+      for (String cache : List.of("a", "b", "com.shop.C", "d", "e")) {
+        System.out.print(calls(settings, cache).get("maximumSize"));
+      }
+    }
+  }
+
+  @Test
+  void strongerSourcesWin() throws Exception {
+    String sizes = "tieredcache.caches { a.%1$s, b.%1$s, com.shop.C.%1$s, d.%1$s }\n";
+    write("own.conf", sizes.formatted("maximum-size = 4"));
+    write(
+        "application.conf",
+        sizes.formatted("maximum-size = 5") + "tieredcache.caches.e.maximum-size = ${SIZE}");
+    ProcessBuilder child =
+        new ProcessBuilder(
+            Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+            "-Dtieredcache.caches.a.maximum-size=2",
+            "-Dtieredcache.caches.b.maximum-size=2",
+            "-cp",
+            folder + File.pathSeparator + System.getProperty("java.class.path"),
+            Sizes.class.getName());
+    child.environment().put("SIZE", "5");
+    for (String cache : List.of("A", "B", "COM_SHOP_C")) {
+      child.environment().put("TIEREDCACHE_CACHES_" + cache + "_MAXIMUM_SIZE", "3");
+    }
+
+    byte[] output = child.redirectErrorStream(true).start().getInputStream().readAllBytes();
+
+    assertThat(new String(output, UTF_8)).endsWith("[1][2][3][4][5]");
+  }
+
+  @Test
+  void variablesTellLikeKeysApart() {
+    Settings settings =
+        Settings.of(
+            Map.of(
+                "TIEREDCACHE_NAMESPACE", "shop",
+                "TIEREDCACHE_CACHES_HOT_ITEMS_NULL_TIME_TO_LIVE", "1s",
+                "TIEREDCACHE_DEFAULTS_TIME_TO_LIVE", "2s"));
+
+    assertThat(settings.namespace()).contains("shop");
+    assertThat(calls(settings, "hot-items"))
+        .containsOnly(
+            Map.entry("nullTimeToLive", List.of(Duration.ofSeconds(1))),
+            Map.entry("timeToLive", List.of(Duration.ofSeconds(2))));
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> Settings.of(Map.of("TIEREDCACHE_REDSI", "x")))
+        .withMessageContaining("TIEREDCACHE_REDSI");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {".com.shop.Café", ".\"com.shop.Café\"", "[com.shop.Café]"})
+  void dottedNamesInPropertiesAsWindowsSavesThem(String name) throws IOException {
+    String key = "tieredcache.caches" + name;
+    Settings settings =
+        load(
+            write(
+                "SHOP.PROPERTIES",
+                "\uFEFF%1$s.maximum-size = 7 \r\n%1$s.allow-packages[1]=b\r\n%1$s.allow-packages[0]=a"
+                    .formatted(key)));
+
+    assertThat(settings.cacheNames()).containsExactly("com.shop.Café");
+    assertThat(calls(settings, "com.shop.Café"))
+        .containsOnly(
+            Map.entry("maximumSize", List.of(7L)), Map.entry("allowPackages", List.of("a", "b")));
+  }
+
+  @Test
+  void theApplicationsFilesAreReadAndOthersKeysLeftAlone() throws IOException {
+    write("application.properties", "tieredcache.namespace=shop\nserver.port=80");
+    write("application.conf", "other = ${theirs}\ntieredcache.caches.\"a#b\".maximum-size = 3");
+
+    Settings settings = load(null);
+
+    assertThat(settings.namespace()).contains("shop");
+    assertThat(settings.cacheNames()).containsExactly("a#b");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"classpath:gone.conf", "gone.conf", "file:/nowhere/gone.conf"})
+  void aMissingFileIsNamed(String uri) {
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> load(URI.create(uri)))
+        .withMessageContaining("gone.conf");
+  }
+
+  @Test
+  void mistakesInFilesAreNamedWithTheirLine() throws IOException {
+    URI number = write("number.conf", "\ntieredcache.defaults.maximum-size = 10.000");
+    URI variable = write("variable.conf", "tieredcache.redis = ${NO_SUCH_VARIABLE}");
+    URI latin =
+        Files.writeString(folder.resolve("a.properties"), "tieredcache.namespace=é", ISO_8859_1)
+            .toUri();
+
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> load(number))
+        .withMessageContainingAll("maximum-size", "number.conf: 2", "10.000");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> load(variable))
+        .withMessageContaining("NO_SUCH_VARIABLE");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> load(latin))
+        .withMessageContainingAll("namespace", "UTF-8");
+  }
+
+  @Test
+  void aSyntaxErrorDoesNotShowItsText() throws IOException {
+    URI file = write("bad.conf", "\ntieredcache.kafka-properties.password = a:hunter2@x");
+
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> load(file))
+        .withMessageContaining("bad.conf: 2")
+        .withMessageNotContaining("hunter2")
+        .withNoCause();
+  }
+}
