@@ -24,6 +24,7 @@ public record BloomGuard<K>(
     long expectedKeys,
     double falsePositiveRate,
     Duration rebuildInterval) {
+  private static final long MAX_BITS = 1L << 31;
 
   /** Checks the settings. */
   public BloomGuard {
@@ -35,6 +36,12 @@ public record BloomGuard<K>(
         "falsePositiveRate",
         "between 0 and 1",
         falsePositiveRate);
+    long most = (long) (MAX_BITS * Math.log(2) * Math.log(2) / -Math.log(falsePositiveRate));
+    Checks.that(
+        expectedKeys <= most,
+        "expectedKeys",
+        "at most " + most + " at this falsePositiveRate, which takes 256 MiB",
+        expectedKeys);
   }
 
   /** Returns a guard that lets 1% of unknown keys pass, and is rebuilt daily. */

@@ -56,7 +56,13 @@ final class Lifetimes<K, V> {
       return life;
     }
     life = Math.min(Millis.FOREVER, jitter.apply(life, ThreadLocalRandom.current()));
-    return dependOnHits() ? Math.max(base, Math.min(hot, life)) : life;
+    return dependOnHits() ? withinBounds(life) : life;
+  }
+
+  /** Reflects off the bounds, since cutting off there would give all cold keys one deadline. */
+  private long withinBounds(long life) {
+    long reflected = life < base ? 2 * base - life : life > hot ? 2 * hot - life : life;
+    return Math.max(base, Math.min(hot, reflected));
   }
 
   /** Returns when a value becomes due for a refresh. */

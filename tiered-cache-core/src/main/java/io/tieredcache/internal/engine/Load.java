@@ -85,7 +85,6 @@ final class Load<K, V> {
 
   private void run() {
     if (caller.isGone() || !enter()) {
-      turn.leave();
       abandon();
       return;
     }
@@ -107,13 +106,14 @@ final class Load<K, V> {
           if (interrupted) {
             abandon();
           } else if (endsInTime()) {
-            // Before the place is freed, so that the breaker has its say on the next in line.
             count(values != null);
+            // Before the place is freed, so that the breaker has its say on the next in line.
             turn.record(values != null ? Outcome.SUCCEEDED : Outcome.FAILED);
             turn.leave();
             resume.execute(() -> finish(values, failure));
+          } else {
+            turn.leave();
           }
-          turn.leave();
         });
   }
 
@@ -190,6 +190,7 @@ final class Load<K, V> {
       turn.record(Outcome.ABANDONED);
       engine.abandon(flights);
     }
+    turn.leave();
   }
 
   private void finish(@Nullable Map<K, ? extends V> values, @Nullable Throwable failure) {

@@ -72,7 +72,7 @@ final class ReadPath<K, V> {
     Flight<K, V> flight = flightOf(key, caller);
     new Read<>(engine, caller, mode, origin).start(List.of(flight));
     return flight.result.thenApplyAsync(
-        found -> mode == Mode.RELOAD ? answerReload(found) : answer(key, found, origin != null),
+        found -> mode == Mode.RELOAD ? answerReload(found) : answer(flight, found, origin != null),
         caller);
   }
 
@@ -93,19 +93,21 @@ final class ReadPath<K, V> {
   CompletableFuture<Map<K, V>> getAll(
       Iterable<? extends K> keys, Caller caller, @Nullable Origin<K, V> origin) {
     // Holds every key from the start, so that the order is the caller's and later steps only set.
+    // Missing keys are copied, as an asynchronous caller may alter its own meanwhile.
     Map<K, @Nullable V> answers = new LinkedHashMap<>();
     List<Flight<K, V>> missing = new ArrayList<>();
     for (K key : keys) {
       if (!answers.containsKey(key)) {
         Entry<V> hit = engine.hit(key);
         Found<V> found = hit == null ? probe(key) : null;
-        answers.put(
-            key,
-            hit != null
-                ? engine.values.valueOf(hit)
-                : found == null ? null : answer(key, found, false).value());
-        if (hit == null && found == null) {
-          missing.add(flightOf(key, caller));
+        if (hit != null) {
+          answers.put(key, engine.values.valueOf(hit));
+        } else if (found != null) {
+          answers.put(key, answer(key, found, false).value());
+        } else {
+          Flight<K, V> flight = flightOf(key, caller);
+          missing.add(flight);
+          answers.put(engine.keys.own(key, flight.text), null);
         }
       }
     }
@@ -139,7 +141,7 @@ final class ReadPath<K, V> {
                 if (origin != null && !bulk && found.isOpen()) {
                   unloaded.add(flight.key);
                 } else {
-                  answers.replace(flight.key, answer(flight.key, found, bulk).value());
+                  answers.replace(flight.key, answer(flight, found, bulk).value());
                 }
               }
               return loadEach(unloaded, caller, origin, answers);
@@ -166,6 +168,12 @@ final class ReadPath<K, V> {
         Lists.transform(
             Lists.partition(keys, (keys.size() + width - 1) / width),
             share -> Futures.inTurn(share, caller, load)));
+  }
+
+  /** The fallback gets a copy of the key, which it may keep. */
+  private Lookup<V> answer(Flight<K, V> flight, Found<V> found, boolean loading) {
+    K key = found.failure() == null ? flight.key : engine.keys.own(flight.key, flight.text);
+    return answer(key, found, loading);
   }
 
   /**

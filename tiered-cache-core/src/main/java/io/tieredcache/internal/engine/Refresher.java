@@ -1,8 +1,5 @@
 package io.tieredcache.internal.engine;
 
-import static java.util.Objects.requireNonNull;
-
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import io.tieredcache.internal.util.Futures;
 import java.util.ArrayDeque;
@@ -26,7 +23,7 @@ final class Refresher<K, V> {
   private static final int BULK_KEYS = 1_000;
   private static final int BULK_QUERIES = 2;
 
-  /** Before each bulk query, so that a fast origin still gets large batches. */
+  /** Before a bulk query that could take more keys, so that a fast origin gets large batches. */
   private static final long BULK_PAUSE_MILLIS = 20;
 
   /** How soon to look again while another node refreshes. */
@@ -67,11 +64,15 @@ final class Refresher<K, V> {
   }
 
   private void scheduleNext() {
-    if (origin.bulk()) {
+    if (origin.bulk() && !hasBacklog()) {
       engine.clock.after(BULK_PAUSE_MILLIS, () -> engine.node.steps.execute(this::runNext));
     } else {
       engine.node.steps.execute(this::runNext);
     }
+  }
+
+  private synchronized boolean hasBacklog() {
+    return queues.size() > 1 || queues.values().stream().anyMatch(keys -> keys.size() >= BULK_KEYS);
   }
 
   private void runNext() {
@@ -90,12 +91,16 @@ final class Refresher<K, V> {
 
   /** Takes keys of one context, and sends that to the back, so that contexts take turns. */
   private synchronized List<Flight<K, V>> takeBatch() {
-    Executor context = Iterables.getFirst(queues.keySet(), null);
-    if (context == null || engine.isClosed()) {
+    if (queues.isEmpty() || engine.isClosed()) {
       running--;
       return List.of();
     }
-    Deque<Map.Entry<K, String>> queue = requireNonNull(queues.remove(context));
+    // No look-up by context, which its caller may have altered since.
+    var contexts = queues.entrySet().iterator();
+    var first = contexts.next();
+    Executor context = first.getKey();
+    Deque<Map.Entry<K, String>> queue = first.getValue();
+    contexts.remove();
     Caller caller = new Caller.Detached(engine.node, context);
     List<Flight<K, V>> flights = new ArrayList<>();
     while (!queue.isEmpty() && flights.size() < (origin.bulk() ? BULK_KEYS : 1)) {
@@ -103,7 +108,10 @@ final class Refresher<K, V> {
       flights.add(new Flight<>(next.getKey(), next.getValue(), caller));
     }
     if (!queue.isEmpty()) {
-      queues.put(context, queue);
+      queues.merge(context, queue, (twin, rest) -> {
+ twin.addAll(rest);
+ return twin;
+});
     }
     return flights;
   }
@@ -111,7 +119,7 @@ final class Refresher<K, V> {
   private void conclude(List<Flight<K, V>> flights) {
     for (Flight<K, V> flight : flights) {
       Found<V> found = flight.result.join();
-      if (found.failure() != null) {
+      if (found.failure() != null && !engine.isClosed()) {
         rest(flight.key, Lifetimes.backOff(flight.backup, engine.clock.now()));
         engine.listeners.refreshFailed(flight.key, found.failure());
       } else if (found.isOpen()) {

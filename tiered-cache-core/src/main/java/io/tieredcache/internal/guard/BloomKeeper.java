@@ -2,12 +2,13 @@ package io.tieredcache.internal.guard;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.hash.BloomFilter;
-import com.google.common.hash.Funnels;
 import io.tieredcache.BloomGuard;
 import io.tieredcache.Health;
 import io.tieredcache.StoreException;
+import io.tieredcache.TieredCacheException;
+import io.tieredcache.internal.guard.FilterShelf.Signal;
 import io.tieredcache.internal.store.SharedTier;
+import io.tieredcache.internal.store.SharedTier.Place;
 import io.tieredcache.internal.util.Alarm;
 import io.tieredcache.internal.util.Clock;
 import io.tieredcache.internal.util.Futures;
@@ -20,13 +21,12 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,23 +35,26 @@ import org.jspecify.annotations.Nullable;
  * filter lets all keys pass, and gets one in the background: from the shelf if the log still leads
  * from there to now, else by asking the others for a newer copy, else by seeding under the lease.
  *
+ * <p>After a routine seeding, the other nodes keep their filters until they have the new one. After
+ * a requested one they drop them at once, since the user may know of keys that nobody announced.
+ *
  * @param <K> the type of keys
  */
 public final class BloomKeeper<K> {
-  private static final long WAIT_MILLIS = 200;
-  private static final long ANSWER_MILLIS = 2_000;
+  private static final long RETRY_MILLIS = 100;
+  private static final long ANSWER_MILLIS = 3_000;
   private static final long FAILURE_PAUSE_MILLIS = 5_000;
+  private static final long SHELF_CHECK_MILLIS = 60_000;
   private static final long SEEDING_MILLIS = Duration.ofHours(1).toMillis();
-
-  /** Room for new keys, so that the filter does not start out full. */
-  private static final double HEADROOM = 1.25;
 
   /** What the keeper needs of its node. */
   public record Services(SharedTier shared, Watchdog watchdog, Clock clock, Executor background) {}
 
-  private final BloomGuard<K> settings;
-  private final Function<K, String> encoder;
   private final Services services;
+  private final SharedTier shared;
+  private final Clock clock;
+  private final long rebuildMillis;
+  private final Seeder<K> seeder;
   private final FilterShelf shelf;
   private final Alarm alarm;
   private final AtomicBoolean working = new AtomicBoolean();
@@ -63,21 +66,29 @@ public final class BloomKeeper<K> {
   private final List<KeyFilter> listening = new CopyOnWriteArrayList<>();
 
   private volatile @Nullable KeyFilter active;
-  private volatile long notBefore;
+
+  /** Since there, no filter may have been in service to hear of changes. */
+  private volatile List<Place> unheardSince;
+
+  private volatile long workAt;
+  private volatile long seedAt;
+  private volatile long checkShelfAt;
   private volatile boolean closed;
 
   // Only the one task that is working uses these.
-  private long lastSeeds;
   private long uselessCopy;
   private long answerDueAt;
 
   public BloomKeeper(
       String cache, BloomGuard<K> settings, Function<K, String> encoder, Services services) {
-    this.settings = settings;
-    this.encoder = encoder;
     this.services = services;
-    shelf = new FilterShelf(cache, services.shared(), services.clock());
+    shared = services.shared();
+    clock = services.clock();
+    rebuildMillis = Millis.of(settings.rebuildInterval());
+    seeder = new Seeder<>(settings, encoder, clock);
+    shelf = new FilterShelf(cache, shared, clock);
     alarm = new Alarm(Health.Part.BLOOM_FILTER, "The Bloom filter of cache " + Text.quote(cache));
+    unheardSince = shared.places();
   }
 
   /** Returns whether the key is unknown. That counts only if it still holds after a sync. */
@@ -89,25 +100,30 @@ public final class BloomKeeper<K> {
   /** Takes a change of the guarded cache or of the internal one. */
   public void onChange(Change change) {
     listening.forEach(filter -> apply(change, filter));
-    if (change.cache().equals(SharedTier.INTERNAL_CACHE) && shelf.wantedIn(change) != 0) {
-      wantedCopy.set(shelf.wantedIn(change));
+    long wanted = shelf.numberIn(change, Signal.WANTED);
+    if (wanted != 0) {
+      wantedCopy.set(wanted);
     }
   }
 
   private void apply(Change change, KeyFilter filter) {
-    if (change.cache().equals(SharedTier.INTERNAL_CACHE)) {
-      // A newer seeding may know keys that nobody announced.
-      long seeding = shelf.seedingIn(change);
-      if (seeding != 0 && seeding != filter.seedingId) {
-        filter.isVoid = true;
-      }
-    } else if (change.cache().equals(shelf.cache)) {
-      if (change.key() == null) {
-        filter.isVoid = true;
-      } else {
-        filter.bits.put(change.key());
-      }
+    if (isAnnouncement(change)) {
+      filter.bits.put(requireNonNull(change.key()));
+    } else if (change.cache().equals(shelf.cache) || replaces(change, Signal.REBUILT, filter)) {
+      filter.isOutdated = true;
+      filter.isVoid = true;
+    } else if (replaces(change, Signal.SEEDED, filter)) {
+      filter.isOutdated = true;
     }
+  }
+
+  private boolean isAnnouncement(Change change) {
+    return change.key() != null && change.cache().equals(shelf.cache);
+  }
+
+  private boolean replaces(Change change, Signal signal, KeyFilter filter) {
+    long seeding = shelf.numberIn(change, signal);
+    return seeding != 0 && seeding != filter.seedingId;
   }
 
   public void onMissedChanges() {
@@ -115,69 +131,93 @@ public final class BloomKeeper<K> {
   }
 
   public CompletableFuture<Void> rebuild() {
-    CompletableFuture<Void> request =
-        requireNonNull(
-            requested.updateAndGet(old -> old == null ? new CompletableFuture<>() : old));
-    notBefore = 0;
+    CompletableFuture<Void> request = request();
+    seedAt = 0;
+    workAt = 0;
     tick();
     return request.copy();
   }
 
+  private CompletableFuture<Void> request() {
+    return requireNonNull(
+        requested.updateAndGet(old -> old == null ? new CompletableFuture<>() : old));
+  }
+
   public void report(List<Health.Problem> problems) {
-    if (usable() == null && !alarm.isRaised()) {
-      alarm.raiseQuietly("is not ready, so all keys pass");
-    }
-    if (usable() == null || isStale(usable())) {
-      alarm.report(problems);
+    updateAlarm();
+    alarm.report(problems);
+  }
+
+  private synchronized void updateAlarm() {
+    KeyFilter filter = active;
+    if (filter == null || filter.isVoid) {
+      if (!alarm.isRaised()) {
+        alarm.raiseQuietly("is not ready, so all keys pass");
+      }
+    } else if (!isStale(filter)) {
+      alarm.clear();
     }
   }
 
   public void tick() {
-    KeyFilter filter = usable();
-    boolean due =
-        filter == null || isStale(filter) || requested.get() != null || wantedCopy.get() != 0;
     if (closed) {
-      failRequest(requested.getAndSet(null), new IllegalStateException("The cache is closed"));
-    } else if (due && services.clock().now() >= notBefore && working.compareAndSet(false, true)) {
+      failRequest(new IllegalStateException("The cache is closed"));
+      return;
+    }
+    updateAlarm();
+    List<Place> places = shared.places(); // First, so that a clear comes after it.
+    KeyFilter filter = current();
+    if (filter != null) {
+      unheardSince = places;
+    }
+    long now = clock.now();
+    boolean due =
+        filter == null
+            || (now >= seedAt && (requested.get() != null || isStale(filter)))
+            || wantedCopy.get() != 0
+            || now >= checkShelfAt;
+    if (due && now >= workAt && working.compareAndSet(false, true)) {
       services.background().execute(this::work);
     }
   }
 
   public void close() {
     closed = true;
+    onMissedChanges();
+    seeder.interrupt();
     tick();
   }
 
-  private @Nullable KeyFilter usable() {
+  private @Nullable KeyFilter current() {
     KeyFilter filter = active;
-    return filter == null || filter.isVoid ? null : filter;
+    return filter != null && filter.isCurrent() ? filter : null;
   }
 
-  private boolean isStale(@Nullable KeyFilter filter) {
-    return filter != null
-        && (filter.bits.expectedFpp() > settings.falsePositiveRate()
-            || services.clock().now() - filter.seededAt >= Millis.of(settings.rebuildInterval()));
+  private boolean isStale(KeyFilter filter) {
+    return seeder.isFull(filter) || clock.now() - filter.seededAt >= rebuildMillis;
   }
 
   private void work() {
-    long pause = WAIT_MILLIS;
+    long pause = RETRY_MILLIS;
     try {
-      if (requested.get() != null || usable() != null || !adoptOrAwait()) {
+      if (requested.get() != null || current() != null || !adoptOrAwait()) {
         workUnderLease();
       }
-    } catch (StoreException e) {
-      failRequest(requested.getAndSet(null), e);
-    } catch (Exception e) {
-      alarm.raise("could not be built: " + e);
-      pause = FAILURE_PAUSE_MILLIS;
+    } catch (IOException | RuntimeException | Error e) {
+      failRequest(e);
+      if (!closed && !(e instanceof StoreException)) { // Redis has an alarm of its own.
+        alarm.raise("could not be shared: " + e);
+        pause = FAILURE_PAUSE_MILLIS;
+      }
     } finally {
-      listening.removeIf(filter -> filter != active);
-      notBefore = services.clock().now() + pause;
+      listening.removeIf(filter -> !filter.equals(active));
+      workAt = clock.now() + pause;
       working.set(false);
     }
   }
 
-  private static void failRequest(@Nullable CompletableFuture<Void> request, Throwable cause) {
+  private void failRequest(Throwable cause) {
+    CompletableFuture<Void> request = requested.getAndSet(null);
     if (request != null) {
       request.completeExceptionally(cause);
     }
@@ -190,57 +230,59 @@ public final class BloomKeeper<K> {
       return false;
     }
     if (index.copyId() == uselessCopy) {
-      return services.clock().now() < answerDueAt;
+      return clock.now() < answerDueAt;
     }
-    Futures.await(
-        services.shared().sync()); // Or an older seeding, heard of late, would void the copy.
-    KeyFilter filter = shelf.fetch(index);
-    if (filter != null) {
-      listening.add(filter);
-      boolean complete =
-          Futures.await(
-              services.shared().changesSince(index.places(), change -> apply(change, filter)));
-      if (complete && !filter.isVoid) {
+    KeyFilter filter = active;
+    if (filter == null || !filter.isOutdated || filter.seedingId != index.seedingId()) {
+      Futures.await(shared.sync()); // Or an older seeding, heard of late, would outdate the copy.
+      filter = shelf.fetch(index);
+      if (filter != null && catchUp(filter, index.places()) && !filter.isOutdated) {
         activate(filter);
         return true;
       }
     }
     uselessCopy = index.copyId();
-    if (filter != null && filter.isVoid) {
+    if (filter != null && filter.isOutdated) {
       answerDueAt = 0;
       return false;
     }
-    answerDueAt = services.clock().now() + ANSWER_MILLIS;
-    shelf.askForNewerThan(index);
+    answerDueAt = clock.now() + ANSWER_MILLIS;
+    shelf.send(Signal.WANTED, index.copyId());
     return true;
   }
 
-  private void workUnderLease() throws Exception {
+  private boolean catchUp(KeyFilter filter, List<Place> places) {
+    listening.add(filter);
+    return Futures.await(shared.changesSince(places, change -> apply(change, filter)));
+  }
+
+  private void activate(KeyFilter filter) {
+    checkShelfAt = clock.now() + SHELF_CHECK_MILLIS;
+    active = filter;
+  }
+
+  private void workUnderLease() throws IOException {
     long token = Tokens.next();
-    if (!shelf.lease(token)) {
+    if ((current() == null && clock.now() < seedAt) || !shelf.lease(token)) {
       return;
     }
     Watchdog.Watch watch =
         services
             .watchdog()
-            .watch(
-                services.clock().now() + SEEDING_MILLIS,
-                () -> List.of(shelf.renewal(token)),
-                () -> {});
+            .watch(clock.now() + SEEDING_MILLIS, () -> List.of(shelf.renewal(token)), this::giveUp);
     try {
-      // The last holder may have done the work already.
-      Futures.await(services.shared().sync());
-      KeyFilter filter = usable();
+      Futures.await(shared.sync()); // The last holder may have done the work already.
+      KeyFilter filter = current();
       long wanted = wantedCopy.getAndSet(0);
       FilterShelf.Index index = shelf.index();
-      if (requested.get() != null || isStale(filter)) {
-        seed();
-      } else if (filter == null) {
-        if (index == null || index.copyId() == uselessCopy) {
-          seed();
-        }
-      } else if (index == null || index.copyId() == wanted) {
+      checkShelfAt = clock.now() + SHELF_CHECK_MILLIS;
+      if (filter != null && (index == null || index.copyId() == wanted)) {
         shelf.put(filter);
+      }
+      boolean needed =
+          filter != null ? isStale(filter) : index == null || index.copyId() == uselessCopy;
+      if ((needed || requested.get() != null) && clock.now() >= seedAt) {
+        seed(requested.getAndSet(null));
       }
     } finally {
       watch.end();
@@ -248,57 +290,72 @@ public final class BloomKeeper<K> {
     }
   }
 
-  private void seed() throws Exception {
-    CompletableFuture<Void> request = requested.getAndSet(null);
+  private void giveUp() {
+    listening.stream()
+        .filter(filter -> !filter.equals(active))
+        .forEach(filter -> filter.isVoid = true);
+    seeder.interrupt();
+  }
+
+  private void seed(@Nullable CompletableFuture<Void> request) {
+    CompletableFuture<Void> outcome = request != null ? request : new CompletableFuture<>();
+    long startedAt = clock.now();
     try {
-      KeyFilter filter;
-      long capacity;
-      do {
-        capacity = Math.max((long) (settings.expectedKeys() * HEADROOM), 2 * lastSeeds);
-        filter = readSeeds(capacity);
-      } while (!closed && (filter.isVoid || filter.seeds > capacity));
-      if (closed) {
-        throw new IllegalStateException("The cache is closed");
+      KeyFilter filter = build();
+      if (filter.isVoid) {
+        // So that frequent clears cannot keep the origin scanning all the time.
+        seedAt = clock.now() + (clock.now() - startedAt);
+        if (request != null) {
+          Futures.forward(request(), request);
+          tick(); // Which fails it if the cache has closed.
+        }
+        return;
       }
       activate(filter);
-      shelf.put(filter);
-      shelf.announce(filter);
+      boolean shelved = shelf.put(filter);
+      // Without a copy, each node would seed and outdate the others in turn.
+      if (request != null || shelved) {
+        shelf.send(request != null ? Signal.REBUILT : Signal.SEEDED, filter.seedingId);
+      }
+      outcome.complete(null);
     } catch (Exception | Error e) {
-      failRequest(request, e);
-      throw e;
-    }
-    if (request != null) {
-      request.complete(null);
+      Throwable cause = e instanceof ExecutionException ? requireNonNull(e.getCause()) : e;
+      seedAt = clock.now() + FAILURE_PAUSE_MILLIS;
+      if (!closed) {
+        alarm.raise("could not be built: " + cause);
+      }
+      outcome.completeExceptionally(
+          new TieredCacheException(alarm.subject() + " could not be built: " + cause, cause));
     }
   }
 
-  private KeyFilter readSeeds(long capacity) throws Exception {
-    KeyFilter filter =
-        new KeyFilter(
-            Tokens.next(),
-            services.clock().now(),
-            0,
-            BloomFilter.create(
-                Funnels.unencodedCharsFunnel(), capacity, settings.falsePositiveRate()));
-    listening.removeIf(other -> other != active);
-    listening.add(filter);
-    LongAdder seeds = new LongAdder();
-    try (Stream<? extends K> keys = settings.seeds().call()) {
-      keys.takeWhile(key -> !closed)
-          .forEach(
-              key -> {
-                filter.bits.put(encoder.apply(key));
-                seeds.increment();
-              });
-    }
-    lastSeeds = seeds.sum();
-    filter.seeds = lastSeeds;
+  private KeyFilter build() throws ExecutionException, InterruptedException {
+    KeyFilter filter = active;
+    do {
+      filter = seeder.successorOf(filter);
+      listening.removeIf(other -> !other.equals(active));
+      listening.add(filter);
+      if (closed) {
+        filter.isVoid = true;
+      } else {
+        addUnheardKeys(filter);
+        seeder.fill(filter);
+      }
+    } while (!filter.isVoid && seeder.isFull(filter));
     return filter;
   }
 
-  private void activate(KeyFilter filter) {
-    lastSeeds = filter.seeds;
-    active = filter;
-    alarm.clear();
+  /** Keys announced just after a start or a clear count too, even if the seeds lag behind. */
+  private void addUnheardKeys(KeyFilter filter) {
+    if (current() == null) {
+      Futures.await(
+          shared.changesSince(
+              unheardSince,
+              change -> {
+                if (isAnnouncement(change)) {
+                  apply(change, filter);
+                }
+              }));
+    }
   }
 }

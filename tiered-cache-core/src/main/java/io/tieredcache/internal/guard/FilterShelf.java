@@ -28,13 +28,21 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Where nodes share one cache's Bloom filter: records of the internal cache, namely an index, the
- * filter in chunks, and a lease. Changes of two further keys serve as signals. All calls block.
+ * filter in chunks, and a lease. Changes of further keys serve as signals. All calls block.
  */
 final class FilterShelf {
   private static final int FORMAT = Body.fingerprint("bloom-1");
   private static final int CHUNK_BYTES = 1 << 19;
-  private static final String SEEDED = "seeded";
-  private static final String WANTED = "wanted";
+
+  /** What nodes tell each other, each with a number. */
+  enum Signal {
+    /** That seeding is on the shelf. */
+    SEEDED,
+    /** The user asked for that seeding. */
+    REBUILT,
+    /** A node needs a newer copy than that one. */
+    WANTED
+  }
 
   /**
    * Describes a shared filter.
@@ -43,7 +51,7 @@ final class FilterShelf {
    * @param places the filter holds every key changed up to here
    */
   record Index(
-      long copyId, long seedingId, long seededAt, long seeds, int chunks, List<Place> places) {}
+      long copyId, long seedingId, long seededAt, long capacity, long seeds, int chunks, List<Place> places) {}
 
   final String cache;
   private final SharedTier shared;
@@ -59,33 +67,20 @@ final class FilterShelf {
     return part + ":" + number + ":" + cache;
   }
 
-  /** Returns the seeding that a change announces, or 0. */
-  long seedingIn(Change change) {
-    return signal(change, SEEDED);
-  }
-
-  /** Returns the copy that a change asks to have renewed, or 0. */
-  long wantedIn(Change change) {
-    return signal(change, WANTED);
-  }
-
-  private long signal(Change change, String name) {
+  /** Returns the number that a change bears if it is this signal, else 0. */
+  long numberIn(Change change, Signal signal) {
+    if (!change.cache().equals(SharedTier.INTERNAL_CACHE)) {
+      return 0;
+    }
     List<String> parts = Splitter.on(':').limit(3).splitToList(String.valueOf(change.key()));
-    return parts.size() == 3 && parts.get(0).equals(name) && parts.get(2).equals(cache)
+    return parts.size() == 3 && parts.get(0).equals(signal.name()) && parts.get(2).equals(cache)
         ? Objects.requireNonNullElse(Longs.tryParse(parts.get(1)), 0L)
         : 0;
   }
 
-  void announce(KeyFilter filter) {
-    send(SEEDED, filter.seedingId);
-  }
-
-  void askForNewerThan(Index index) {
-    send(WANTED, index.copyId());
-  }
-
-  private void send(String signal, long number) {
-    run(Op.of(new Change(Change.Kind.INVALIDATE, SharedTier.INTERNAL_CACHE, key(signal, number))));
+  void send(Signal signal, long number) {
+    String key = key(signal.name(), number);
+    run(Op.of(new Change(Change.Kind.INVALIDATE, SharedTier.INTERNAL_CACHE, key)));
   }
 
   /** Returns false if another node has the lease. A full Redis grants none, and so stops nobody. */
@@ -111,13 +106,14 @@ final class FilterShelf {
     long copyId = in.getLong();
     long seedingId = in.getLong();
     long age = in.getLong() + op.storeTime - requireNonNull(op.record).writtenAt();
+    long capacity = in.getLong();
     long seeds = in.getLong();
     int chunks = in.getInt();
     List<Place> places = new ArrayList<>();
     while (in.hasRemaining()) {
       places.add(new Place(in.getLong(), in.getLong()));
     }
-    return new Index(copyId, seedingId, clock.now() - age, seeds, chunks, places);
+    return new Index(copyId, seedingId, clock.now() - age, capacity, seeds, chunks, places);
   }
 
   /** Returns null if a chunk was evicted or replaced. */
@@ -135,16 +131,19 @@ final class FilterShelf {
     BloomFilter<CharSequence> bits =
         BloomFilter.readFrom(
             new ByteArrayInputStream(bytes.toByteArray()), Funnels.unencodedCharsFunnel());
-    return new KeyFilter(index.seedingId(), index.seededAt(), index.seeds(), bits);
+    KeyFilter filter = new KeyFilter(index.seedingId(), index.seededAt(), index.capacity(), bits);
+    filter.seeds = index.seeds();
+    return filter;
   }
 
-  /** Shares the filter, unless it is void. */
-  void put(KeyFilter filter) throws IOException {
+  /** Shares the filter, and returns false if it is void or Redis is full. */
+  @CanIgnoreReturnValue
+  boolean put(KeyFilter filter) throws IOException {
     List<Place> places = shared.places(); // First, so that the copy holds all keys up to there.
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     filter.bits.writeTo(out);
     if (filter.isVoid) {
-      return;
+      return false;
     }
     byte[] bytes = out.toByteArray();
     long copyId = Tokens.next();
@@ -152,17 +151,20 @@ final class FilterShelf {
     for (int at = 0; at < bytes.length; at += CHUNK_BYTES) {
       int length = Math.min(CHUNK_BYTES, bytes.length - at);
       ByteBuffer chunk = ByteBuffer.allocate(Long.BYTES + length);
-      store(key("chunk", chunks++), chunk.putLong(copyId).put(bytes, at, length).array());
+      if (!store(key("chunk", chunks++), chunk.putLong(copyId).put(bytes, at, length).array())) {
+        return false;
+      }
     }
-    ByteBuffer index = ByteBuffer.allocate(Long.BYTES * (4 + 2 * places.size()) + Integer.BYTES);
+    ByteBuffer index = ByteBuffer.allocate(Long.BYTES * (5 + 2 * places.size()) + Integer.BYTES);
     index.putLong(copyId).putLong(filter.seedingId).putLong(clock.now() - filter.seededAt);
-    index.putLong(filter.seeds).putInt(chunks);
+    index.putLong(filter.capacity).putLong(filter.seeds).putInt(chunks);
     places.forEach(place -> index.putLong(place.term()).putLong(place.number()));
-    store(key("index", 0), index.array());
+    return store(key("index", 0), index.array());
   }
 
-  private void store(String key, byte[] payload) {
-    run(Op.write(SharedTier.INTERNAL_CACHE, key, Body.wrap(FORMAT, payload), Millis.FOREVER, 0));
+  private boolean store(String key, byte[] payload) {
+    Op op = Op.write(SharedTier.INTERNAL_CACHE, key, Body.wrap(FORMAT, payload), Millis.FOREVER, 0);
+    return run(op).status == Op.Status.DONE;
   }
 
   private static @Nullable ByteBuffer payloadOf(Op read) {
