@@ -4,6 +4,7 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.internal.store.Op;
 import io.tieredcache.internal.store.SharedTier;
 import io.tieredcache.internal.util.Clock;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -37,13 +38,17 @@ public final class Watchdog {
 
   public void tick() {
     long now = clock.now();
+    List<Op> renewals = new ArrayList<>();
     for (Watch watch : watches) {
       if (now >= watch.deadline) {
         watch.expire();
       } else if (now >= watch.renewAt) {
         watch.renewAt = now + RENEW_MILLIS;
-        shared.execute(watch.renewals.get(), () -> {});
+        renewals.addAll(watch.renewals.get());
       }
+    }
+    if (!renewals.isEmpty()) {
+      shared.execute(renewals, () -> {});
     }
   }
 
