@@ -176,7 +176,8 @@ class AsyncCallsTest {
   @SuppressWarnings("deprecation") // Its successor is not in Java 17.
   private static int monitorsOf(Thread thread) {
     ThreadInfo info =
-        ManagementFactory.getThreadMXBean().getThreadInfo(new long[] {thread.getId()}, true, false)[0];
+        ManagementFactory.getThreadMXBean()
+            .getThreadInfo(new long[] {thread.getId()}, true, false)[0];
     return info.getLockedMonitors().length;
   }
 
@@ -205,10 +206,14 @@ class AsyncCallsTest {
           IntStream.range(0, rounds)
               .boxed()
               .flatMap(round -> blockingCalls(cache, 10 * round).stream())
-              .map(call -> CompletableFuture.runAsync(() -> {
-allStarted.countDown();
-call.run();
-}, virtual))
+              .map(
+                  call ->
+                      CompletableFuture.runAsync(
+                          () -> {
+                            allStarted.countDown();
+                            call.run();
+                          },
+                          virtual))
               .toList();
 
       eventually(() -> assertThat(allStarted.getCount()).isZero());

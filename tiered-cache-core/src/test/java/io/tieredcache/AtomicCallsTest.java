@@ -104,7 +104,11 @@ class AtomicCallsTest {
             cache ->
                 (int)
                     keys.stream()
-                        .map(k -> async ? cache.async().putIfAbsent(k, 1).join() : cache.putIfAbsent(k, 1))
+                        .map(
+                            k ->
+                                async
+                                    ? cache.async().putIfAbsent(k, 1).join()
+                                    : cache.putIfAbsent(k, 1))
                         .filter(Objects::isNull)
                         .count());
     int replaced =
@@ -113,7 +117,11 @@ class AtomicCallsTest {
             cache ->
                 (int)
                     keys.stream()
-                        .filter(k -> async ? cache.async().replace(k, 1, 2).join() : cache.replace(k, 1, 2))
+                        .filter(
+                            k ->
+                                async
+                                    ? cache.async().replace(k, 1, 2).join()
+                                    : cache.replace(k, 1, 2))
                         .count());
 
     assertThat(created).isEqualTo(50);

@@ -156,7 +156,8 @@ class BloomGuardTest {
   @Test
   void partlyEvictedCopyIsRenewedByAnotherNode() {
     start().ready();
-    eventually(() -> assertThat(RedisServer.shared().command("EXISTS", shelved("index"))).isEqualTo(1L));
+    eventually(
+        () -> assertThat(RedisServer.shared().command("EXISTS", shelved("index"))).isEqualTo(1L));
     assertThat(RedisServer.shared().command("DEL", shelved("chunk"))).isEqualTo(1L);
 
     Node joiner = start();
@@ -315,7 +316,9 @@ class BloomGuardTest {
   void onAFullRedisEachNodeSeedsOnce() {
     try (RedisServer redis = RedisServer.start()) {
       List<TieredCacheManager> managers =
-          Stream.generate(() -> nodes.start(builder -> builder.redis(redis.uri()))).limit(2).toList();
+          Stream.generate(() -> nodes.start(builder -> builder.redis(redis.uri())))
+              .limit(2)
+              .toList();
       redis.command("CONFIG", "SET", "maxmemory", "1");
       Node first = on(managers.get(0), Style.BULK).ready();
       Node second = on(managers.get(1), Style.BULK).ready();

@@ -144,7 +144,8 @@ class BulkCallsTest {
   void oneHundredThousandKeysTravelInShortScripts() {
     Map<Integer, String> all = rowsUpTo(100_000);
     // The slow log keeps only a command's first words, which for a script include its key count.
-    try (RedisServer redis = RedisServer.start("slowlog-log-slower-than 0", "slowlog-max-len 1000000");
+    try (RedisServer redis =
+            RedisServer.start("slowlog-log-slower-than 0", "slowlog-max-len 1000000");
         TieredCacheManager writing = nodes.start(builder -> builder.redis(redis.uri()));
         TieredCacheManager reading = nodes.start(builder -> builder.redis(redis.uri()))) {
       TieredCache<Integer, String> writer = rows(writing).build();

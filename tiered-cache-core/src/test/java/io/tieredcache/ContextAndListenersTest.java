@@ -44,7 +44,8 @@ class ContextAndListenersTest {
     return ids.stream().collect(toMap(identity(), id -> "for " + TENANT.get()));
   }
 
-  private static TieredCache<Integer, String> build(Style style, CacheBuilder<Integer, String> rows) {
+  private static TieredCache<Integer, String> build(
+      Style style, CacheBuilder<Integer, String> rows) {
     return switch (style) {
       case BLOCKING -> rows.build(id -> loadAll(Set.of(id)).get(id));
       case ASYNC -> rows.buildAsync(id -> completedFuture(loadAll(Set.of(id)).get(id)));

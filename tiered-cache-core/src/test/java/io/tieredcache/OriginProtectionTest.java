@@ -19,8 +19,8 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
@@ -52,7 +52,9 @@ class OriginProtectionTest {
         .matches(failure -> failure.reason() == reason);
   }
 
-  /** Starts a blocking read, and returns once it waits. Without Redis, that can only be for a load. */
+  /**
+   * Starts a blocking read, and returns once it waits. Without Redis, that can only be for a load.
+   */
   private static <T> CompletableFuture<T> inLine(Callable<T> read) {
     AtomicReference<Thread> caller = new AtomicReference<>();
     CompletableFuture<T> result =

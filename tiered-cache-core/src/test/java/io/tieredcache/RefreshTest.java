@@ -266,7 +266,12 @@ class RefreshTest {
     database.failWith(new IOException("down"));
     time.jump(ofSeconds(11));
     cache.get(1);
-    eventually(() -> assertThat(failures).hasSize(2).last().matches(e -> e.getCause() instanceof IOException));
+    eventually(
+        () ->
+            assertThat(failures)
+                .hasSize(2)
+                .last()
+                .matches(e -> e.getCause() instanceof IOException));
     IntStream.range(0, 1_000).forEach(i -> assertThat(cache.get(1)).isEqualTo("old"));
     assertThat(database.queries()).hasSize(2);
 

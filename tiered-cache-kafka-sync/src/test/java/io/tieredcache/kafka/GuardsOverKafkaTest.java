@@ -48,7 +48,9 @@ class GuardsOverKafkaTest {
     new TieredCacheMetrics(reading).bindTo(registry);
     TieredCache<Integer, String> writer = rows(writing);
     TieredCache<Integer, String> reader = rows(reading);
-    await().atMost(PATIENCE).until(() -> writing.health().isHealthy() && reading.health().isHealthy());
+    await()
+        .atMost(PATIENCE)
+        .until(() -> writing.health().isHealthy() && reading.health().isHealthy());
 
     for (int id = 1; id <= 100; id++) {
       assertThat(reader.get(id)).isNull();

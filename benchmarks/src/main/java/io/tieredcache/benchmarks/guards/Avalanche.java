@@ -90,14 +90,20 @@ final class Avalanche {
         cluster.newCache(
             rows -> {
               // Only the first wave is of interest, so what is reloaded stays.
-              rows.timeToLive((key, value) -> value == WRITTEN ? TIME_TO_LIVE : Duration.ofHours(1));
-              settings.apply(rows.maximumSize(keys));
+              CacheBuilder<Long, Long> set =
+                  settings
+                      .apply(rows)
+                      .maximumSize(keys)
+                      .timeToLive(
+                          (key, value) -> value == WRITTEN ? TIME_TO_LIVE : Duration.ofHours(1));
               return bulk
-                  ? rows.buildAsyncBulk(ids -> query(ids, queries, reloaded))
-                  : rows.buildAsync(
+                  ? set.buildAsyncBulk(ids -> query(ids, queries, reloaded))
+                  : set.buildAsync(
                       id -> query(Set.of(id), queries, reloaded).thenApply(row -> row.get(id)));
             });
-    caches.get(0).putAll(LongStream.range(0, keys).boxed().collect(toMap(identity(), id -> WRITTEN)));
+    caches
+        .get(0)
+        .putAll(LongStream.range(0, keys).boxed().collect(toMap(identity(), id -> WRITTEN)));
     long failures = read(caches, TIME_TO_LIVE.plus(spread.isZero() ? AFTERMATH : spread));
     report.finish(
         queries.peakPerSecond(),
@@ -116,7 +122,9 @@ final class Avalanche {
     return completedFuture(ids.stream().collect(toMap(identity(), id -> RELOADED)));
   }
 
-  /** Reads random keys at the set rate. What a stall held back is dropped, lest it add to a peak. */
+  /**
+   * Reads random keys at the set rate. What a stall held back is dropped, lest it add to a peak.
+   */
   private long read(List<TieredCache<Long, Long>> caches, Duration time)
       throws InterruptedException {
     Traffic traffic = new Traffic(caches);

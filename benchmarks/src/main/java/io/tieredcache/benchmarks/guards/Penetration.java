@@ -43,7 +43,8 @@ final class Penetration {
   void run() throws InterruptedException {
     report.table("Penetration: %,d reads of impossible keys".formatted(REPEATS), "queries");
     measure("unguarded", rows -> rows, LongStream.range(-REPEATS, 0));
-    measure("keyValidator", rows -> rows.keyValidator(id -> id >= 0), LongStream.range(-REPEATS, 0));
+    measure(
+        "keyValidator", rows -> rows.keyValidator(id -> id >= 0), LongStream.range(-REPEATS, 0));
 
     report.table(
         "Penetration: %,d reads of %d unknown keys".formatted(REPEATS, REPEATED_KEYS), "queries");

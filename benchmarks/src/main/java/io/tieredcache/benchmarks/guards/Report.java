@@ -21,7 +21,11 @@ final class Report {
 
   void finish(Object... cells) {
     for (Object cell : cells) {
-      System.out.printf(Locale.ROOT, cell instanceof Number ? "%,15d" : "%15s", cell);
+      System.out.printf(
+          "%15s",
+          cell instanceof Number count
+              ? String.format(Locale.ROOT, "%,d", count.longValue())
+              : cell);
     }
     System.out.println();
   }

@@ -108,10 +108,13 @@ final class Refresher<K, V> {
       flights.add(new Flight<>(next.getKey(), next.getValue(), caller));
     }
     if (!queue.isEmpty()) {
-      queues.merge(context, queue, (twin, rest) -> {
- twin.addAll(rest);
- return twin;
-});
+      queues.merge(
+          context,
+          queue,
+          (twin, rest) -> {
+            twin.addAll(rest);
+            return twin;
+          });
     }
     return flights;
   }

@@ -51,7 +51,13 @@ final class FilterShelf {
    * @param places the filter holds every key changed up to here
    */
   record Index(
-      long copyId, long seedingId, long seededAt, long capacity, long seeds, int chunks, List<Place> places) {}
+      long copyId,
+      long seedingId,
+      long seededAt,
+      long capacity,
+      long seeds,
+      int chunks,
+      List<Place> places) {}
 
   final String cache;
   private final SharedTier shared;

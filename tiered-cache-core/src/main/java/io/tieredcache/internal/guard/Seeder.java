@@ -34,7 +34,9 @@ final class Seeder<K> {
     return filter.bits.expectedFpp() > settings.falsePositiveRate();
   }
 
-  /** Returns an empty filter with twice the room that its predecessor, if any, turned out to need. */
+  /**
+   * Returns an empty filter with twice the room that its predecessor, if any, turned out to need.
+   */
   KeyFilter successorOf(@Nullable KeyFilter last) {
     long needed = last == null ? 0 : Math.max(last.seeds, isFull(last) ? last.capacity : 0);
     long capacity = Math.max((long) (settings.expectedKeys() * HEADROOM), 2 * needed);
