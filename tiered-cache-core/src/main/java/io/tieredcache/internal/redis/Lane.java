@@ -53,7 +53,7 @@ final class Lane {
 
   /** Completes when the requests now under way have been answered. */
   synchronized CompletableFuture<Void> drained() {
-    return Futures.all(underWay.stream().map(Departure::answered).toList());
+    return Futures.all(underWay.stream().map(departure -> departure.answered).toList());
   }
 
   private void enqueue(Op op) {
@@ -65,7 +65,14 @@ final class Lane {
     return op.body.length + (op.key == null ? 0 : op.key.length());
   }
 
-  private record Departure(List<Op> ops, CompletableFuture<Void> answered) {}
+  private static final class Departure {
+    final List<Op> ops;
+    final CompletableFuture<Void> answered = new CompletableFuture<>();
+
+    Departure(List<Op> ops) {
+      this.ops = ops;
+    }
+  }
 
   private @Nullable Departure nextDeparture() {
     if (queue.isEmpty()
@@ -82,7 +89,7 @@ final class Lane {
     }
     queuedBytes -= bytes;
     opsUnderWay += ops.size();
-    Departure departure = new Departure(ops, new CompletableFuture<>());
+    Departure departure = new Departure(ops);
     underWay.add(departure);
     return departure;
   }
@@ -91,7 +98,7 @@ final class Lane {
     if (departure == null) {
       return;
     }
-    Batch batch = new Batch(departure.ops());
+    Batch batch = new Batch(departure.ops);
     batch
         .send(shard, shard.envelope(), "", "")
         .thenAccept(reply -> batch.answer(reply, shard.index, shard.observer))
@@ -107,11 +114,11 @@ final class Lane {
 
   /** Sends the next request first, so that Redis works while the callers are woken. */
   private void arrive(Departure departure) {
-    List<Op> finished = new ArrayList<>(departure.ops().size());
+    List<Op> finished = new ArrayList<>(departure.ops.size());
     Departure next;
     synchronized (this) {
       leave(departure);
-      for (Op op : departure.ops()) {
+      for (Op op : departure.ops) {
         if (op.status == Op.Status.AGAIN) {
           enqueue(op);
         } else {
@@ -121,7 +128,7 @@ final class Lane {
       next = nextDeparture();
     }
     send(next);
-    departure.answered().complete(null);
+    departure.answered.complete(null);
     finished.forEach(op -> op.onFinish.run());
   }
 
@@ -130,21 +137,21 @@ final class Lane {
     StoreException failure =
         cause instanceof StoreException known ? known : new StoreException(cause.toString(), cause);
     shard.observer.failed(shard.index, failure);
-    List<Op> failed = new ArrayList<>(departure.ops());
+    List<Op> failed = new ArrayList<>(departure.ops);
     synchronized (this) {
       leave(departure);
       failed.addAll(queue);
       queue.clear();
       queuedBytes = 0;
     }
-    departure.answered().complete(null);
+    departure.answered.complete(null);
     StoreException told =
         new StoreException("Redis is unavailable: " + failure.getMessage(), failure);
     failed.forEach(op -> op.fail(told));
   }
 
   private void leave(Departure departure) {
-    underWay.removeIf(other -> other.answered().equals(departure.answered()));
-    opsUnderWay -= departure.ops().size();
+    underWay.remove(departure);
+    opsUnderWay -= departure.ops.size();
   }
 }
