@@ -1,0 +1,183 @@
+package io.tieredcache.benchmarks.chaos;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tieredcache.benchmarks.chaos.Plan.Purpose;
+import io.tieredcache.benchmarks.peers.Product;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.Spec;
+
+/** The command {@code ./dev chaos}. */
+@Command(
+    name = "./dev chaos",
+    description = "Runs three nodes under faults, and checks their history against the promises.")
+public final class Chaos implements Callable<Integer> {
+  private static final int DEFAULT_RATE = 15_000;
+
+  @Option(
+      names = "--topology",
+      split = ",",
+      scope = ScopeType.INHERIT,
+      description = "single, sentinel or cluster. Default: each in turn; for soak, single.")
+  private @Nullable List<Topology> topologies;
+
+  @Option(
+      names = "--seconds",
+      scope = ScopeType.INHERIT,
+      description = "The length of each run. Default: 45; for soak, 900; for peers, 30.")
+  private @Nullable Integer seconds;
+
+  @Option(names = "--seed", scope = ScopeType.INHERIT, description = "Default: a random one.")
+  private long seed = ThreadLocalRandom.current().nextInt(1_000_000);
+
+  @Option(
+      names = "--rate",
+      scope = ScopeType.INHERIT,
+      description = "The most operations a second, over all nodes. Default: ${DEFAULT-VALUE}.")
+  private int rate = DEFAULT_RATE;
+
+  @SuppressWarnings("UnusedVariable") // Read by picocli.
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      scope = ScopeType.INHERIT,
+      description = "Shows this text.")
+  private boolean help;
+
+  @SuppressWarnings("NullAway.Init") // Set by picocli.
+  @Spec
+  private CommandSpec spec;
+
+  private Chaos() {}
+
+  /** Exits with 1 if a promise was broken, and with 2 if the arguments are wrong. */
+  public static void main(String[] args) {
+    System.exit(execute(new PrintWriter(System.out, true, UTF_8), args));
+  }
+
+  static int execute(PrintWriter out, String... args) {
+    return new CommandLine(new Chaos())
+        .setCaseInsensitiveEnumValuesAllowed(true)
+        .setOut(out)
+        .execute(args);
+  }
+
+  @Override
+  public Integer call() throws IOException {
+    return runEach(List.of(Topology.values()), Purpose.CHECK, 45);
+  }
+
+  @Command(description = "A long run that also fails if heap, threads or Redis's bookkeeping grow.")
+  int soak() throws IOException {
+    return runEach(List.of(Topology.SINGLE), Purpose.SOAK, 900);
+  }
+
+  @Command(description = "Counts the stale keys of other caches, while links to Redis are cut.")
+  int peers() throws IOException {
+    require(topologies == null, "peers runs on a single Redis, and takes no --topology");
+    Plan first = plan(Product.OURS, Topology.SINGLE, Purpose.COMPARE, 30);
+    out()
+        .printf("Seed %d, %d s each, %d keys%n", seed, first.duration().toSeconds(), Keys.CHANGING);
+    out()
+        .printf(
+            "%-22s%12s%6s%12s%16s%n", "", "operations", "cuts", "stale keys", "worst staleness");
+    boolean passed = true;
+    for (Product product : Product.values()) {
+      Run run = Run.perform(plan(product, Topology.SINGLE, Purpose.COMPARE, 30));
+      out()
+          .printf(
+              Locale.ROOT,
+              "%-22s%,12d%6d%,12d%,13d ms%n",
+              product.label(),
+              run.calls(),
+              run.faults().size(),
+              run.findings().staleKeys.cardinality(),
+              run.findings().worstStaleness / Entry.MILLISECOND);
+      boolean acceptable = product != Product.OURS || run.passed();
+      conclude(run, acceptable);
+      passed &= acceptable;
+    }
+    return passed ? 0 : 1;
+  }
+
+  @Command(description = "Checks again the history that a failed run kept.")
+  int check(@Parameters(paramLabel = "DIRECTORY") Path directory) {
+    require(Files.exists(directory.resolve("history")), "There is no history in " + directory);
+    Findings findings = Checker.check(new History(directory));
+    findings.print(out());
+    return findings.violations() == 0 ? 0 : 1;
+  }
+
+  private int runEach(List<Topology> byDefault, Purpose purpose, int defaultSeconds)
+      throws IOException {
+    long calls = 0;
+    int faults = 0;
+    int violations = 0;
+    boolean passed = true;
+    for (Topology topology : topologies == null ? byDefault : topologies) {
+      Plan plan = plan(Product.OURS, topology, purpose, defaultSeconds);
+      out()
+          .printf(
+              "%n== %s, seed %d, %d s%n",
+              topology.name().toLowerCase(Locale.ROOT), seed, plan.duration().toSeconds());
+      Run run = Run.perform(plan);
+      run.print(out());
+      conclude(run, run.passed());
+      calls += run.calls();
+      faults += run.faults().size();
+      violations += run.findings().violations();
+      passed &= run.passed();
+    }
+    out()
+        .printf(
+            Locale.ROOT,
+            "%n%s: seed %d, %,d operations, %d faults, %,d violations%n",
+            passed ? "PASSED" : "FAILED",
+            seed,
+            calls,
+            faults,
+            violations);
+    return passed ? 0 : 1;
+  }
+
+  private void conclude(Run run, boolean passed) throws IOException {
+    if (passed) {
+      run.deleteFiles();
+    } else {
+      out().println("The history and the logs are in " + run.directory());
+    }
+  }
+
+  private Plan plan(Product product, Topology topology, Purpose purpose, int defaultSeconds) {
+    int length = seconds == null ? defaultSeconds : seconds;
+    require(length >= 10, "--seconds must be at least 10, but is " + length);
+    require(rate >= 300, "--rate must be at least 300, but is " + rate);
+    return new Plan(product, topology, purpose, seed, Duration.ofSeconds(length), rate);
+  }
+
+  private void require(boolean condition, String problem) {
+    if (!condition) {
+      throw new ParameterException(spec.commandLine(), problem);
+    }
+  }
+
+  private PrintWriter out() {
+    return spec.commandLine().getOut();
+  }
+}

@@ -1,0 +1,122 @@
+package io.tieredcache.benchmarks.chaos;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.Splitter;
+import com.google.common.util.concurrent.Uninterruptibles;
+import io.tieredcache.benchmarks.chaos.Entry.Kind;
+import io.tieredcache.benchmarks.chaos.Entry.Outcome;
+import io.tieredcache.benchmarks.peers.Product;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryType;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import picocli.CommandLine;
+import picocli.CommandLine.Option;
+
+/** A node's process. It runs the workload, and answers each line of its input with one line. */
+final class NodeMain {
+  static final String DONE = "done";
+
+  private static final Duration PATIENCE = Duration.ofSeconds(40);
+
+  @Option(names = "--directory")
+  private Path directory = Path.of("");
+
+  @Option(names = "--product")
+  private Product product = Product.OURS;
+
+  @Option(names = "--topology")
+  private Topology topology = Topology.SINGLE;
+
+  @Option(names = "--redis")
+  private List<Integer> redis = new ArrayList<>();
+
+  @Option(names = "--link")
+  private Map<Integer, Integer> links = new HashMap<>();
+
+  @Option(names = "--kafka")
+  private String kafka = "";
+
+  @Option(names = "--node")
+  private int node;
+
+  @Option(names = "--seed")
+  private long seed;
+
+  @Option(names = "--rate")
+  private int rate;
+
+  private NodeMain() {}
+
+  public static void main(String[] args) throws IOException {
+    Thread.setDefaultUncaughtExceptionHandler(
+        (thread, failure) -> {
+          failure.printStackTrace();
+          Runtime.getRuntime().halt(1);
+        });
+    CommandLine.populateCommand(new NodeMain(), args).serve();
+    Runtime.getRuntime().halt(0);
+  }
+
+  private void serve() throws IOException {
+    History history = new History(directory);
+    Origin origin = new Origin(directory);
+    SkewedClock clock = new SkewedClock();
+    Addresses addresses = new Addresses(topology, redis, links, kafka);
+    Subject cache =
+        product == Product.OURS
+            ? new TieredSubject(addresses, origin, history, node, clock)
+            : new PeerSubject(product, addresses, new Loaders(origin, history, node));
+    Workload workload = new Workload(cache, origin, history, node, rate);
+    BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+    try (StallWatch unused = new StallWatch(history, node, cache::observe)) {
+      for (String line = input.readLine(); line != null; line = input.readLine()) {
+        List<String> words = Splitter.on(' ').splitToList(line);
+        String reply = DONE;
+        switch (words.get(0)) {
+          case "start" -> workload.start(seed);
+          case "skew" ->
+              clock.skew(
+                  Double.parseDouble(words.get(1)),
+                  Long.parseLong(words.get(2)),
+                  Long.parseLong(words.get(3)));
+          case "measure" -> reply = measure();
+          case "stop" -> recover(cache, workload, history);
+          case "audit" -> workload.peekAtEveryKey();
+          default -> throw new IllegalArgumentException("Unknown command: " + line);
+        }
+        System.out.println(reply);
+      }
+    }
+  }
+
+  private static String measure() {
+    ManagementFactory.getMemoryMXBean().gc();
+    // As of the collection: the workload has allocated more since.
+    long heap =
+        ManagementFactory.getMemoryPoolMXBeans().stream()
+            .filter(pool -> pool.getType() == MemoryType.HEAP)
+            .mapToLong(pool -> pool.getCollectionUsage().getUsed())
+            .sum();
+    return heap + " " + ManagementFactory.getThreadMXBean().getThreadCount();
+  }
+
+  private void recover(Subject cache, Workload workload, History history) {
+    long start = history.now();
+    boolean healthy = cache.isHealthy();
+    while (!healthy && history.now() - start < PATIENCE.toNanos()) {
+      Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(50));
+      healthy = cache.isHealthy();
+    }
+    boolean stopped = workload.stop(PATIENCE);
+    history.note(Kind.RECOVERY, healthy && stopped ? Outcome.OK : Outcome.BROKEN, node, start);
+  }
+}

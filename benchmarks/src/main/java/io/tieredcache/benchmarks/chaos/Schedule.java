@@ -1,0 +1,102 @@
+package io.tieredcache.benchmarks.chaos;
+
+import com.google.common.collect.Iterators;
+import com.google.common.collect.Multiset;
+import com.google.common.collect.TreeMultiset;
+import com.google.common.util.concurrent.Uninterruptibles;
+import java.io.PrintWriter;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Injects faults in beats. On a beat, each lane that is free may start its next fault, and all aim
+ * at the same node. The seed fixes each lane's order, victims and durations; how long a restart
+ * takes decides which beats a lane misses.
+ */
+final class Schedule {
+  private static final Duration BEAT = Duration.ofSeconds(7);
+  private static final int SPREAD_MILLIS = 1_200;
+
+  private final History history;
+  private final PrintWriter journal;
+  private final Random random;
+  private final List<Lane> lanes = new ArrayList<>();
+  private final Multiset<String> injected = TreeMultiset.create();
+
+  Schedule(List<List<Fault>> faults, long seed, History history, PrintWriter journal) {
+    this.history = history;
+    this.journal = journal;
+    random = new Random(seed);
+    faults.forEach(lane -> lanes.add(new Lane(lane, new Random(random.nextLong()))));
+  }
+
+  /** Returns how often each fault was injected, once the last is repaired. */
+  Multiset<String> run(Duration duration, Runnable onBeat) {
+    long end = history.now() + duration.toNanos();
+    sleepUntil(history.now() + 2 * Entry.SECOND);
+    while (history.now() < end - BEAT.toNanos() / 2 && !history.isNearlyFull()) {
+      long next = history.now() + BEAT.toNanos();
+      onBeat.run();
+      int victim = random.nextInt(1, Fleet.SLOTS);
+      for (Lane lane : lanes) {
+        // The first lane never rests, because it has the most kinds of fault.
+        if (random.nextInt(10) < 6 || lane == lanes.get(0)) {
+          lane.startNext(victim);
+        }
+      }
+      sleepUntil(Math.min(next, end));
+    }
+    lanes.forEach(lane -> lane.running.join());
+    sleepUntil(history.isNearlyFull() ? 0 : end);
+    return injected;
+  }
+
+  private void sleepUntil(long time) {
+    Uninterruptibles.sleepUninterruptibly(Duration.ofNanos(time - history.now()));
+  }
+
+  private final class Lane {
+    private final Random draws;
+    private final Iterator<Fault> order;
+    private CompletableFuture<Void> running = CompletableFuture.completedFuture(null);
+
+    /** The first fault comes first, so that even the shortest run has it. */
+    Lane(List<Fault> faults, Random draws) {
+      this.draws = draws;
+      List<Fault> shuffled = new ArrayList<>(faults);
+      Collections.shuffle(shuffled.subList(1, shuffled.size()), draws);
+      order = Iterators.cycle(shuffled);
+    }
+
+    void startNext(int victim) {
+      if (!running.isDone()) {
+        return;
+      }
+      running.join();
+      Fault fault = order.next();
+      Incident incident = new Incident(history, new Random(draws.nextLong()), victim);
+      injected.add(fault.name());
+      running =
+          CompletableFuture.runAsync(
+              () -> inject(fault, incident), task -> new Thread(task, fault.name()).start());
+    }
+
+    private void inject(Fault fault, Incident incident) {
+      incident.pause(incident.random().nextInt(SPREAD_MILLIS));
+      journal.printf(
+          Locale.ROOT,
+          "%tT.%<tL %9.3f s  %s (victim: slot %d)%n",
+          System.currentTimeMillis(),
+          history.now() / 1e9,
+          fault.name(),
+          incident.victim());
+      fault.script().accept(incident);
+    }
+  }
+}
