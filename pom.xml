@@ -24,6 +24,9 @@
     <module>tiered-cache-config</module>
     <module>tiered-cache-jcache</module>
     <module>tiered-cache-hibernate</module>
+    <module>tiered-cache-spring-boot-starter</module>
+    <module>tiered-cache-spring-boot-starter/boot3</module>
+    <module>tiered-cache-spring-boot-starter/boot4</module>
     <module>benchmarks</module>
   </modules>
 

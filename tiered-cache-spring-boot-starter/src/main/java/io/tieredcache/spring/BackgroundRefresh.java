@@ -1,0 +1,49 @@
+package io.tieredcache.spring;
+
+import static java.util.Objects.requireNonNull;
+
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.tieredcache.Loader;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** A cache's own loader that runs the method of a call which has been answered from the backup. */
+final class BackgroundRefresh implements Loader<Object, Object> {
+  private record Offer(MethodRun run, Executor context) {}
+
+  private final Workers workers;
+  private final Map<Object, Offer> offers =
+      Caffeine.newBuilder()
+          .maximumSize(10_000)
+          .expireAfterWrite(Duration.ofMinutes(1))
+          .<Object, Offer>build()
+          .asMap();
+
+  BackgroundRefresh(Workers workers) {
+    this.workers = workers;
+  }
+
+  /** Call it on the caller's thread, before the read that may start a refresh. */
+  void offer(Object key, MethodRun run) {
+    Offer offer = new Offer(run, workers.contextForOneTask());
+    offers.put(key, offer);
+    run.result.whenComplete((value, failure) -> offers.remove(key, offer));
+  }
+
+  @Override
+  public @Nullable Object load(Object key) throws Exception {
+    Offer offer = offers.remove(key);
+    AtomicBoolean started = new AtomicBoolean();
+    if (offer != null) {
+      offer.context().execute(() -> started.set(offer.run().start()));
+    }
+    if (!started.get()) {
+      throw new IllegalStateException(
+          "refresh-in-background needs a recent call of a sync=true method for the key");
+    }
+    return requireNonNull(offer).run().result.get();
+  }
+}

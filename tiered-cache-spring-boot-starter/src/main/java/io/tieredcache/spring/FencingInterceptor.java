@@ -1,0 +1,70 @@
+package io.tieredcache.spring;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Throwables;
+import java.util.Collection;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.cache.Cache;
+import org.springframework.cache.interceptor.CacheAspectSupport;
+import org.springframework.cache.interceptor.CacheInterceptor;
+import org.springframework.cache.interceptor.CacheOperation;
+import org.springframework.cache.interceptor.CacheOperationInvocationContext;
+import org.springframework.cache.interceptor.CacheOperationInvoker;
+import org.springframework.cache.interceptor.CacheOperationInvoker.ThrowableWrapper;
+import org.springframework.cache.interceptor.CacheResolver;
+
+/** Spring's interceptor, giving each call an {@link Invocation} however its caches are resolved. */
+final class FencingInterceptor extends CacheInterceptor {
+  private static final long serialVersionUID = 1;
+
+  private FencingInterceptor(CacheInterceptor original, BeanFactory beans) {
+    configure(
+        original::getErrorHandler, original::getKeyGenerator, original::getCacheResolver, null);
+    setCacheOperationSource(original.getCacheOperationSource());
+    setBeanFactory(beans);
+  }
+
+  /** The interceptor may be made while post-processor beans still are, so this is not one. */
+  static void install(ConfigurableListableBeanFactory beans) {
+    beans.addBeanPostProcessor(
+        new BeanPostProcessor() {
+          @Override
+          public Object postProcessBeforeInitialization(Object bean, String name) {
+            return bean.getClass() == CacheInterceptor.class
+                ? new FencingInterceptor((CacheInterceptor) bean, beans)
+                : bean;
+          }
+        });
+  }
+
+  /** AspectJ's aspect or a custom interceptor cannot be replaced, but its default resolver can. */
+  static void adapt(CacheAspectSupport aspect) {
+    if (!(aspect instanceof FencingInterceptor)) {
+      aspect.afterSingletonsInstantiated();
+      CacheResolver resolver = requireNonNull(aspect.getCacheResolver());
+      aspect.setCacheResolver(
+          call -> Invocation.wrap(resolver.resolveCaches(call), call.getOperation()));
+    }
+  }
+
+  @Override
+  protected Collection<? extends Cache> getCaches(
+      CacheOperationInvocationContext<CacheOperation> call, CacheResolver resolver) {
+    return Invocation.wrap(super.getCaches(call, resolver), call.getOperation());
+  }
+
+  /** After an asynchronous lookup, nobody else would take Spring's wrapper off. */
+  @Override
+  protected @Nullable Object invokeOperation(CacheOperationInvoker invoker) {
+    try {
+      return invoker.invoke();
+    } catch (ThrowableWrapper wrapper) {
+      Throwables.throwIfUnchecked(wrapper.getOriginal());
+      throw wrapper;
+    }
+  }
+}

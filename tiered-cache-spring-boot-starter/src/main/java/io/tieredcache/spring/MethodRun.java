@@ -1,0 +1,62 @@
+package io.tieredcache.spring;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.tieredcache.internal.util.Futures;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** One call of a {@code sync=true} method. Spring's chain of advice can run only once. */
+final class MethodRun {
+  /** Fails with nothing but {@link Failure}. */
+  final CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
+
+  private final Callable<? extends CompletableFuture<?>> method;
+  private final AtomicBoolean started = new AtomicBoolean();
+
+  MethodRun(Callable<? extends CompletableFuture<?>> method) {
+    this.method = method;
+  }
+
+  /** Runs the method on this thread. Returns false if it has been started before. */
+  @CanIgnoreReturnValue
+  boolean start() {
+    if (started.getAndSet(true)) {
+      return false;
+    }
+    try {
+      method
+          .call()
+          .whenComplete(
+              (value, thrown) -> {
+                if (thrown == null) {
+                  result.complete(value);
+                } else {
+                  result.completeExceptionally(new Failure(Futures.unwrap(thrown)));
+                }
+              });
+    } catch (Exception | Error e) {
+      if (e instanceof InterruptedException) {
+        Thread.currentThread().interrupt();
+      }
+      result.completeExceptionally(new Failure(e));
+    }
+    return true;
+  }
+
+  /** Carries what the method threw, apart from what the cache throws. */
+  static final class Failure extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    private Failure(Throwable thrown) {
+      super(thrown.toString(), thrown, false, false);
+    }
+
+    Throwable thrown() {
+      return requireNonNull(getCause());
+    }
+  }
+}

@@ -1,0 +1,107 @@
+package io.tieredcache.spring;
+
+import io.tieredcache.TieredCacheManager;
+import io.tieredcache.spi.CacheAccess;
+import java.util.LinkedHashSet;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.cache.interceptor.CacheAspectSupport;
+import org.springframework.cache.interceptor.CacheErrorHandler;
+import org.springframework.cache.interceptor.SimpleCacheErrorHandler;
+import org.springframework.transaction.ConfigurableTransactionManager;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionExecution;
+import org.springframework.transaction.TransactionExecutionListener;
+import org.springframework.transaction.TransactionStatus;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/**
+ * Knows how old the data can be that a thread reads. A database snapshot or a persistence context
+ * may serve rows from before the miss, so a fill is fenced from where those began.
+ */
+final class Snapshots implements TransactionExecutionListener, SmartInitializingSingleton {
+  /** The fence of a transaction whose start went unseen. */
+  static final long UNKNOWN = Long.MIN_VALUE;
+
+  private final TieredCacheManager manager;
+  private final BeanFactory beans;
+  private final ThreadLocal<@Nullable Long> requestFence = new ThreadLocal<>();
+
+  Snapshots(TieredCacheManager manager, BeanFactory beans) {
+    this.manager = manager;
+    this.beans = beans;
+  }
+
+  @Override
+  public void afterSingletonsInstantiated() {
+    for (var transactions : beans.getBeanProvider(PlatformTransactionManager.class)) {
+      if (transactions instanceof ConfigurableTransactionManager configurable) {
+        // A new collection, since other threads may be running transactions already.
+        var listeners = new LinkedHashSet<>(configurable.getTransactionExecutionListeners());
+        listeners.add(this);
+        configurable.setTransactionExecutionListeners(listeners);
+      }
+    }
+  }
+
+  @Override
+  public void afterBegin(TransactionExecution execution, @Nullable Throwable failure) {
+    // Boot also gives this listener to reactive managers, whose transactions belong to no thread.
+    if (failure == null
+        && execution instanceof TransactionStatus
+        && execution.isNewTransaction()
+        && TransactionSynchronizationManager.isSynchronizationActive()) {
+      TransactionSynchronizationManager.registerSynchronization(
+          new Transaction(this, execution, fence()));
+    }
+  }
+
+  /** Returns false if this thread is in a request already. */
+  boolean enterRequest() {
+    boolean outermost = requestFence.get() == null;
+    requestFence.set(fence());
+    return outermost;
+  }
+
+  void leaveRequest() {
+    requestFence.remove();
+  }
+
+  private long fence() {
+    Long request = requestFence.get();
+    return request != null ? request : CacheAccess.fence(manager);
+  }
+
+  /** Returns this thread's transaction, if it has one that still takes callbacks. */
+  @Nullable Transaction transaction() {
+    if (!TransactionSynchronizationManager.isActualTransactionActive()
+        || !TransactionSynchronizationManager.isSynchronizationActive()) {
+      return null;
+    }
+    for (var synchronization : TransactionSynchronizationManager.getSynchronizations()) {
+      if (synchronization instanceof Transaction known && known.owner == this) {
+        return known;
+      }
+    }
+    Transaction unseen = new Transaction(this, null, UNKNOWN);
+    TransactionSynchronizationManager.registerSynchronization(unseen);
+    return unseen;
+  }
+
+  /** Call it before the method runs. */
+  Miss miss(SpringCache cache, Object key) {
+    Transaction transaction = transaction();
+    if (transaction != null) {
+      return new Miss(cache, key, transaction.fence, true, transaction);
+    }
+    // In a completion callback, the finished transaction's persistence context is still bound.
+    long fence = TransactionSynchronizationManager.isActualTransactionActive() ? UNKNOWN : fence();
+    return new Miss(cache, key, fence, requestFence.get() != null, null);
+  }
+
+  CacheErrorHandler errorHandler() {
+    CacheAspectSupport aspect = beans.getBeanProvider(CacheAspectSupport.class).getIfUnique();
+    return aspect != null ? aspect.getErrorHandler() : new SimpleCacheErrorHandler();
+  }
+}

@@ -1,0 +1,323 @@
+package io.tieredcache.spring;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.example.shop.Offer;
+import com.jayway.jsonpath.JsonPath;
+import io.tieredcache.StoreException;
+import io.tieredcache.TieredCacheManager;
+import io.tieredcache.testkit.Link;
+import io.tieredcache.testkit.RedisServer;
+import java.io.InputStream;
+import java.net.URL;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.Test;
+import org.redisson.Redisson;
+import org.redisson.api.RedissonClient;
+import org.redisson.config.Config;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.cache.CacheManager;
+import org.springframework.cache.annotation.AnnotationCacheOperationSource;
+import org.springframework.cache.annotation.Cacheable;
+import org.springframework.cache.annotation.CachingConfigurer;
+import org.springframework.cache.annotation.EnableCaching;
+import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
+import org.springframework.cache.interceptor.CacheErrorHandler;
+import org.springframework.cache.interceptor.CacheInterceptor;
+import org.springframework.cache.interceptor.LoggingCacheErrorHandler;
+import org.springframework.context.annotation.ComponentScan;
+import org.springframework.core.env.MapPropertySource;
+import org.springframework.core.env.SystemEnvironmentPropertySource;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.test.util.ReflectionTestUtils;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.transaction.support.TransactionTemplate;
+import org.springframework.util.ClassUtils;
+
+class AutoConfigurationTest {
+  private final ApplicationContextRunner bare =
+      new ApplicationContextRunner()
+          .withConfiguration(
+              AutoConfigurations.of(TieredCacheAutoConfiguration.class, bootsCacheConfiguration()))
+          .withPropertyValues("spring.application.name=app-" + UUID.randomUUID());
+  private final ApplicationContextRunner on =
+      bare.withPropertyValues("tieredcache.redis=in-process");
+
+  private static Class<?> bootsCacheConfiguration() {
+    String boot3 = "org.springframework.boot.autoconfigure.cache.CacheAutoConfiguration";
+    String boot4 = "org.springframework.boot.cache.autoconfigure.CacheAutoConfiguration";
+    return ClassUtils.resolveClassName(ClassUtils.isPresent(boot3, null) ? boot3 : boot4, null);
+  }
+
+  @EnableCaching
+  static class Enabled {}
+
+  @EnableCaching
+  static class Lenient implements CachingConfigurer {
+    @Override
+    public CacheErrorHandler errorHandler() {
+      return new LoggingCacheErrorHandler();
+    }
+  }
+
+  @ComponentScan(basePackageClasses = Offer.class, useDefaultFilters = false)
+  static class Scanning {}
+
+  static class Notes {
+    @Cacheable(cacheNames = "notes", key = "'key'")
+    public Object note(Supplier<?> body) {
+      return body.get();
+    }
+  }
+
+  @Test
+  void nothingStartsWithoutTheSetting() {
+    bare.run(
+        context ->
+            assertThat(context)
+                .doesNotHaveBean(TieredCacheManager.class)
+                .doesNotHaveBean(CacheManager.class));
+  }
+
+  @Test
+  void cachingWithoutTheSettingSaysSoRatherThanUsingRedissonsProvider() {
+    bare.withUserConfiguration(Enabled.class)
+        .run(
+            context ->
+                assertThat(context)
+                    .getFailure()
+                    .hasMessageContaining("tieredcache.redis is not set"));
+  }
+
+  @Test
+  void theApplicationsOwnCachingConfigurationHolds() {
+    on.withUserConfiguration(Lenient.class)
+        .withBean(Notes.class)
+        .run(
+            context -> {
+              assertThat(context)
+                  .getBean(CacheManager.class)
+                  .isInstanceOf(SpringCacheManager.class);
+              Notes notes = context.getBean(Notes.class);
+              assertThat(notes.note(() -> Notes.class))
+                  .as("unstorable, and only logged")
+                  .isEqualTo(Notes.class);
+              assertThat(notes.note(() -> "first")).isEqualTo(notes.note(() -> "second"));
+            });
+  }
+
+  @Test
+  void anotherCacheTypeOrManagerWins() {
+    on.withUserConfiguration(Enabled.class)
+        .withPropertyValues("spring.cache.type=simple")
+        .run(
+            context ->
+                assertThat(context)
+                    .getBean(CacheManager.class)
+                    .isInstanceOf(ConcurrentMapCacheManager.class));
+    on.withBean(ConcurrentMapCacheManager.class)
+        .run(
+            context -> {
+              assertThat(context.getBean(CacheManager.class))
+                  .isInstanceOf(ConcurrentMapCacheManager.class);
+              assertThat(context).hasBean("tieredCaches");
+            });
+  }
+
+  @Test
+  void aCustomInterceptorIsFencedToo() {
+    CacheInterceptor custom = new CacheInterceptor() {};
+    custom.setCacheOperationSource(new AnnotationCacheOperationSource());
+    on.withBean(CacheInterceptor.class, () -> custom)
+        .run(
+            context -> {
+              ProxyFactory proxies = new ProxyFactory(new Notes());
+              proxies.addAdvice(custom);
+              Notes notes = (Notes) proxies.getProxy();
+              notes.note(
+                  () -> {
+                    context.getBean(CacheManager.class).getCache("notes").evict("key");
+                    return "old";
+                  });
+              assertThat(notes.note(() -> "new")).isEqualTo("new");
+            });
+  }
+
+  @Test
+  void anExistingClientIsUsedAndLeftOpen() {
+    Config config = new Config();
+    config.useSingleServer().setAddress(RedisServer.shared().uri()).setConnectionMinimumIdleSize(1);
+    RedissonClient client = Redisson.create(config);
+    try {
+      bare.withPropertyValues("tieredcache.redis-timeout=10s")
+          .withBean(RedissonClient.class, () -> client, bean -> bean.setDestroyMethodName(""))
+          .run(
+              context -> {
+                context.getBean(CacheManager.class).getCache("notes").put("key", "value");
+                String namespace = context.getBean(TieredCacheManager.class).namespace();
+                assertThat(client.getKeys().getKeysStream())
+                    .anyMatch(key -> key.contains(namespace) && key.contains("notes"));
+              });
+      assertThat(client.isShutdown()).isFalse();
+    } finally {
+      client.shutdown(0, 5, TimeUnit.SECONDS);
+    }
+  }
+
+  @Test
+  void aChangeThatIsRecordedNowhereFailsTheCallAfterTheOtherCallbacks() {
+    try (Link link = Link.to(RedisServer.shared())) {
+      var transactions = new JdbcTransactionManager(new DriverManagerDataSource("jdbc:h2:mem:"));
+      bare.withPropertyValues("tieredcache.redis=" + link.redisUri())
+          .withBean(PlatformTransactionManager.class, () -> transactions)
+          .run(
+              context -> {
+                AtomicBoolean called = new AtomicBoolean();
+                link.cut();
+                assertThatThrownBy(
+                        () ->
+                            new TransactionTemplate(transactions)
+                                .executeWithoutResult(
+                                    status -> {
+                                      context
+                                          .getBean(CacheManager.class)
+                                          .getCache("notes")
+                                          .evict("key");
+                                      TransactionSynchronizationManager.registerSynchronization(
+                                          new TransactionSynchronization() {
+                                            @Override
+                                            public void afterCommit() {
+                                              called.set(true);
+                                            }
+                                          });
+                                    }))
+                    .isInstanceOf(StoreException.class);
+                assertThat(called).isTrue();
+              });
+    }
+  }
+
+  @Test
+  void settingsFollowTheEnvironmentsOrder() {
+    Map<String, Object> file =
+        Map.of(
+            "tieredcache.namespace", "${team}-shop",
+            "tieredcache.defaults.time-to-live", "1h",
+            "tieredcache.caches[a.b].time-to-live", "${missing:2h}",
+            "tieredcache.defaults.allow-classes[0]", "java.lang.String",
+            "tieredcache.defaults.allow-classes[1]", "no.such.Type");
+    on.withPropertyValues("team=red", "tieredcache.defaults.allow-classes[0]=java.lang.Long")
+        .withInitializer(
+            context -> {
+              var sources = context.getEnvironment().getPropertySources();
+              sources.addLast(
+                  new SystemEnvironmentPropertySource(
+                      "variables", Map.of("TIEREDCACHE_DEFAULTS_TIME_TO_LIVE", "3h")));
+              sources.addLast(new MapPropertySource("file", file));
+            })
+        .run(
+            context -> {
+              assertThat(context.getBean(TieredCacheManager.class).namespace())
+                  .isEqualTo("red-shop");
+              assertThat(lifeIn(context, "a.b").toMinutes()).isBetween(100L, 120L);
+              assertThat(lifeIn(context, "other").toMinutes()).isBetween(150L, 180L);
+            });
+    on.run(context -> assertThat(lifeIn(context, "any").toMinutes()).isBetween(7L, 10L));
+  }
+
+  private static Duration lifeIn(BeanFactory beans, String name) {
+    SpringCache cache = (SpringCache) beans.getBean(CacheManager.class).getCache(name);
+    cache.put("key", "value");
+    return cache.access.remainingLife("key");
+  }
+
+  @Test
+  void theNamespaceIsTheApplicationsNameAndHasNoOtherDefault() {
+    on.withPropertyValues("spring.application.name=orders")
+        .run(
+            context ->
+                assertThat(context.getBean(TieredCacheManager.class).namespace())
+                    .isEqualTo("orders"));
+    new ApplicationContextRunner()
+        .withConfiguration(AutoConfigurations.of(TieredCacheAutoConfiguration.class))
+        .withPropertyValues("tieredcache.redis=in-process")
+        .run(
+            context ->
+                assertThat(context).getFailure().hasMessageContaining("spring.application.name"));
+  }
+
+  @Test
+  void aMisspeltSettingFailsTheStart() {
+    on.withPropertyValues("tieredcache.defaults.ttl=1m")
+        .run(
+            context ->
+                assertThat(context).getFailure().hasMessageContaining("tieredcache.defaults.ttl"));
+  }
+
+  @Test
+  void onlyScannedOrCustomizedPackagesAreAllowed() {
+    Consumer<BeanFactory> store =
+        beans -> beans.getBean(CacheManager.class).getCache("offers").put(1, new Offer(1, 1));
+    on.run(
+        context ->
+            assertThatThrownBy(() -> store.accept(context)).hasMessageContaining("allowPackages"));
+    on.withUserConfiguration(Scanning.class).run(store::accept);
+    on.withBean(
+            TieredCacheManagerCustomizer.class,
+            () -> manager -> manager.allowPackages("com.example"))
+        .run(store::accept);
+  }
+
+  @Test
+  void theMetadataCoversEverySetting() throws Exception {
+    List<String> expected =
+        new ArrayList<>(List.of("tieredcache.caches", "tieredcache.kafka-properties"));
+    List<String> ofCache = new ArrayList<>();
+    Class<?> keys = Class.forName("io.tieredcache.config.Key");
+    for (Object key : keys.getEnumConstants()) {
+      String text = (String) ReflectionTestUtils.getField(key, "text");
+      String scope = String.valueOf(ReflectionTestUtils.getField(key, "scope"));
+      if (!scope.equals("CACHE")) {
+        expected.add("tieredcache." + text);
+      }
+      if (!scope.equals("MANAGER")) {
+        expected.add("tieredcache.defaults." + text);
+        ofCache.add(text);
+      }
+    }
+    List<String> described = new ArrayList<>();
+    for (URL url :
+        Collections.list(
+            getClass()
+                .getClassLoader()
+                .getResources("META-INF/spring-configuration-metadata.json"))) {
+      try (InputStream json = url.openStream()) {
+        described.addAll(JsonPath.<List<String>>read(json, "$.properties[?(@.description)].name"));
+      }
+    }
+
+    assertThat(described)
+        .filteredOn(name -> name.matches("tieredcache\\.(?!hibernate).*"))
+        .hasSameElementsAs(expected);
+    assertThat(CacheKeys.class.getRecordComponents())
+        .extracting(component -> DataObjectPropertyName.toDashedForm(component.getName()))
+        .hasSameElementsAs(ofCache);
+  }
+}
