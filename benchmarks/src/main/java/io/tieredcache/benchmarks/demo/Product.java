@@ -1,0 +1,4 @@
+package io.tieredcache.benchmarks.demo;
+
+/** What the shop sells, and caches. */
+record Product(long id, String name, int price) {}
