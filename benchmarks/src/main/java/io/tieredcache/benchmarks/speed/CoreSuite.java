@@ -82,7 +82,7 @@ final class CoreSuite implements Suite {
   }
 
   private static Row mutableL1Hit() {
-    return Row.named("l1-hit-mutable", "L1 hit, mutable value (ours copies it, the peers share it)")
+    return Row.named("l1-hit-mutable", "L1 hit, mutable value, which only ours copies")
         .everyProduct(
             product ->
                 trial ->

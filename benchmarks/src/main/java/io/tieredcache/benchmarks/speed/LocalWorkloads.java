@@ -31,10 +31,14 @@ final class LocalWorkloads {
   static final class Article implements Serializable {
     private static final long serialVersionUID = 1;
 
+    // Codecs run the constructor for each copy, so it must be cheap.
+    private static final String NAME = Shape.text(30);
+    private static final String DESCRIPTION = Shape.text(140);
+
     long id = 42;
     long priceInCents = 1_999;
-    String name = Shape.text(30);
-    String description = Shape.text(140);
+    String name = NAME;
+    String description = DESCRIPTION;
     List<String> tags = new ArrayList<>(List.of("kitchen", "sale"));
   }
 

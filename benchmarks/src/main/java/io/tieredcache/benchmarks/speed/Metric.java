@@ -40,6 +40,9 @@ public enum Metric {
     if (isRate() && value >= 1e3) {
       return (value >= 1e6 ? digits(value / 1e6) + " M" : digits(value / 1e3) + " k") + unit;
     }
+    if (unit.equals(" µs") && value >= 1e3) {
+      return digits(value / 1e3) + " ms";
+    }
     return digits(value) + unit;
   }
 

@@ -24,7 +24,7 @@ final class Tables {
     for (Outcome outcome : outcomes) {
       String title = outcome.row.title;
       for (Target target : outcome.row.targets) {
-        List<String> line = new ArrayList<>(List.of(title, target.describe()));
+        List<String> line = new ArrayList<>(List.of(title, target.describe(outcome.row)));
         line.add(cell(outcome, Row.OURS, target.metric()));
         line.addAll(
             target

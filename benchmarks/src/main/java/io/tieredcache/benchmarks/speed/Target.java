@@ -49,16 +49,20 @@ public final class Target {
     return bound;
   }
 
-  String describe() {
+  String describe(Row row) {
     if (!relative) {
       return metric.label + " < " + metric.format(bound);
     }
     String limit = metric.isRate() ? "≥ " + Metric.digits(bound) : "≤ " + Metric.digits(1 / bound);
+    List<String> leftOut = row.peers.stream().filter(peer -> !rivals.contains(peer)).toList();
     String rival =
         switch (rivals.size()) {
           case 0 -> "best peer";
           case 1 -> rivals.get(0);
-          default -> "best of " + String.join(", ", rivals);
+          default ->
+              leftOut.size() == 1
+                  ? "best peer but " + leftOut.get(0)
+                  : "best of " + String.join(", ", rivals);
         };
     return metric.label + " " + limit + "× " + rival;
   }

@@ -28,7 +28,6 @@ final class Workloads {
   static final int BULK_KEYS = 100;
   static final int BULK_CALLERS = 8;
 
-  private static final int INVALIDATED_KEYS = 100_000;
   private static final int ZIPF_KEYS = 100_000;
   private static final int ZIPF_NODES = 3;
   private static final int CHANGED_KEYS = 1_000;
@@ -52,15 +51,16 @@ final class Workloads {
 
   /** Removing an absent key is cheaper for some, so each round first restores the keys used up. */
   static Measurement invalidations(Trial trial, Product product, int callers) {
-    var data = new Dataset<>(trial, product, Shape.STANDARD.withKeys(INVALIDATED_KEYS));
+    int supply = callers == 1 ? 20_000 : 100_000;
+    var data = new Dataset<>(trial, product, Shape.STANDARD.withKeys(supply));
     Subject<String, String> cache = data.cache(0);
     AtomicLong stored = new AtomicLong();
     Measurement measurement =
         trial.drive(
             callers,
             number -> cache.invalidate(data.shape.key(data.id(number))),
-            INVALIDATED_KEYS,
-            first -> data.fill(stored.getAndSet(first + INVALIDATED_KEYS), stored.get()));
+            supply,
+            first -> data.fill(stored.getAndSet(first + supply), stored.get()));
     String removed = data.shape.key(data.id(stored.get()));
     checkState(cache.get(removed) == null, "%s outlived its invalidation", removed);
     return measurement;
