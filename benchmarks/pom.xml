@@ -16,6 +16,8 @@
     <module.name>io.tieredcache.benchmarks</module.name>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+    <maven.source.skip>true</maven.source.skip>
     <jetcache.version>2.7.8</jetcache.version>
     <jmh.version>1.37</jmh.version>
   </properties>
