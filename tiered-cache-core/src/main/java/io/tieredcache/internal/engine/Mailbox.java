@@ -108,7 +108,9 @@ final class Mailbox implements Caller {
           new ForkJoinPool.ManagedBlocker() {
             @Override
             public boolean block() {
-              LockSupport.park(Mailbox.this);
+              if (!isReleasable()) { // Starting a spare worker may have used up the wake-up.
+                LockSupport.park(Mailbox.this);
+              }
               return true;
             }
 
