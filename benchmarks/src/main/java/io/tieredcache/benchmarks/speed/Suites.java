@@ -1,5 +1,6 @@
 package io.tieredcache.benchmarks.speed;
 
+import io.tieredcache.benchmarks.hibernate.HibernateSuite;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -11,6 +12,7 @@ final class Suites {
   static List<Suite> standard() {
     List<Suite> suites = new ArrayList<>();
     suites.add(new CoreSuite());
+    suites.add(new HibernateSuite());
     return suites;
   }
 
