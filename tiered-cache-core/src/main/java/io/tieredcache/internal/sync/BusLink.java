@@ -149,19 +149,23 @@ final class BusLink implements Bus.Subscriber, AutoCloseable {
   private CompletableFuture<Bus.Replay> replay() {
     Cursor from = null;
     long lookBack = 0;
+    boolean leftBehind = false;
     for (Follower follower : context.followers) {
       ShardState state = follower.state();
       Cursor checkpoint = state == null ? null : Checkpoints.parse(state.checkpoint());
       if (checkpoint != null) {
         from = from == null ? checkpoint : Checkpoints.earliest(from, checkpoint);
-      } else if (state != null) {
-        lookBack = Math.max(lookBack, state.checkpointAgeMillis() + LOOK_BACK_MARGIN_MILLIS);
+      } else {
+        // Back to the start of the shard's epoch or, if it was never reached, of this node.
+        long age = state == null ? 0 : state.checkpointAgeMillis();
+        lookBack = Math.max(lookBack, age + context.clock.now() - follower.confirmedAt());
+        leftBehind |= age > LOOK_BACK_MARGIN_MILLIS;
       }
     }
-    if (from != null && lookBack > 2 * LOOK_BACK_MARGIN_MILLIS) {
-      from = Checkpoints.NOWHERE; // The others may be far ahead of a shard that never got one.
-    }
-    return channel.replay(from, Duration.ofMillis(lookBack));
+    // The others' checkpoints may be far ahead of a shard that has long had none.
+    return channel.replay(
+        from != null && leftBehind ? Checkpoints.NOWHERE : from,
+        Duration.ofMillis(lookBack + LOOK_BACK_MARGIN_MILLIS));
   }
 
   @Override
