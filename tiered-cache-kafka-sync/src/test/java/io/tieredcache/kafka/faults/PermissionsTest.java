@@ -1,0 +1,119 @@
+package io.tieredcache.kafka.faults;
+
+import static io.tieredcache.kafka.faults.Shop.eventually;
+import static io.tieredcache.kafka.faults.Shop.keys;
+import static java.time.Duration.ofMinutes;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.google.common.base.Throwables;
+import io.tieredcache.ManagerBuilder;
+import io.tieredcache.StoreException;
+import io.tieredcache.spi.CacheAccess;
+import io.tieredcache.testkit.RedisServer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.redisson.config.Config;
+
+/** Redis users who may do less than everything. */
+class PermissionsTest {
+  private static final String PASSWORD = "s3cret";
+
+  @AutoClose private final Shop shop = new Shop();
+
+  private static String uri(RedisServer redis, String password) {
+    return redis.uri().replace("//", "//shop:" + password + "@");
+  }
+
+  @Test
+  void theDocumentedAclIsEnough() throws IOException {
+    String rule =
+        Files.readAllLines(Path.of("../docs/operations.md")).stream()
+            .filter(line -> line.startsWith("user shop "))
+            .findFirst()
+            .orElseThrow()
+            .replace("PASSWORD", PASSWORD)
+            .replace("{shop", "{" + shop.namespace);
+    try (RedisServer redis = RedisServer.start(rule)) {
+      Node node = shop.node(uri(redis, PASSWORD));
+      CacheAccess<Integer, String> access = CacheAccess.of(node.cache());
+      node.warm(keys(0, 10));
+      node.put(1, "new");
+      node.cache().compute(1, (key, value) -> "newer");
+      access.touch(1, ofMinutes(60)).join();
+      node.cache().refresh(2);
+      access.lock(List.of(3), 7, ofMinutes(1));
+      node.get(3);
+      assertThat(access.keyPages().next()).isNotEmpty();
+      node.cache().expire(4);
+      node.manager()
+          .cache("pages", String.class, String.class)
+          .build()
+          .invalidateAll(keys(0, 3_000).stream().map(key -> key + "k".repeat(2_000)).toList());
+      node.cache().clear();
+      eventually().until(() -> redis.command("DBSIZE").equals(1L));
+      access.unlock(List.of(3), 7);
+
+      // Redisson probes for a cluster with the key test1, and takes a refusal for "no".
+      assertThat((List<?>) redis.command("ACL", "LOG"))
+          .allMatch(denial -> ((List<?>) denial).contains("test1"));
+      assertThat(node.manager().stats().redisFailures()).isZero();
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void withoutInfoARestartIsStillNoticed(boolean withKafka) {
+    try (RedisServer redis =
+        RedisServer.start("user shop on >" + PASSWORD + " ~* +@all -@dangerous")) {
+      Supplier<Node> start =
+          () ->
+              withKafka
+                  ? shop.node(uri(redis, PASSWORD))
+                  : shop.nodeWithoutKafka(uri(redis, PASSWORD));
+      Node writer = start.get();
+      writer.warm(keys(0, 10));
+      redis.command("SAVE");
+      writer.update(1, "new");
+      Node joiner = start.get();
+      assertThat(joiner.held(keys(2, 10))).isEqualTo(8);
+      joiner.close();
+      writer.close();
+      redis.restart();
+
+      Node successor = start.get();
+      assertThat(successor.held(keys(2, 10))).isEqualTo(withKafka ? 8 : 0);
+      successor.assertCurrent(keys(0, 10));
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"uri", "config", "no password", "database"})
+  void aRefusalFailsTheStartAndShowsNoPassword(String mistake) {
+    try (RedisServer redis = RedisServer.start("user shop on >" + PASSWORD + " ~* +@all")) {
+      Config config = new Config().setUsername("shop").setPassword("wr0ng");
+      config.useSingleServer().setAddress(redis.uri());
+      ManagerBuilder builder =
+          switch (mistake) {
+            case "uri" -> shop.builder().redis(uri(redis, "wr0ng"));
+            case "config" -> shop.builder().redis(config);
+            case "database" -> shop.builder().redis(uri(redis, PASSWORD) + "/99");
+            default -> shop.builder().redis(redis.uri().replace("//", "//:wr0ng@"));
+          };
+
+      assertThatThrownBy(builder::build)
+          .isInstanceOf(StoreException.class)
+          .hasMessageContaining("refused")
+          .extracting(Throwables::getStackTraceAsString)
+          .asString()
+          .doesNotContain("wr0ng", PASSWORD);
+    }
+  }
+}

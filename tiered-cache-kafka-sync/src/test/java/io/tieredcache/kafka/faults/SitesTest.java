@@ -1,0 +1,161 @@
+package io.tieredcache.kafka.faults;
+
+import static io.tieredcache.kafka.faults.Shop.bus;
+import static io.tieredcache.kafka.faults.Shop.eventually;
+import static io.tieredcache.kafka.faults.Shop.keys;
+import static io.tieredcache.kafka.faults.Shop.within;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tieredcache.Health.Part;
+import io.tieredcache.Lookup.Source;
+import io.tieredcache.TieredCacheManager;
+import io.tieredcache.kafka.KafkaBus;
+import io.tieredcache.testkit.Link;
+import io.tieredcache.testkit.RedisServer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+/** Sites with a Redis each, and programs that only write to the topic. */
+class SitesTest {
+  @AutoClose private final Shop shop = new Shop();
+  @AutoClose private final RedisServer eastRedis = RedisServer.start();
+  private final String westRedis = RedisServer.shared().uri();
+
+  @Test
+  void aChangeInvalidatesTheOtherSiteOnceAndDoesNotEcho() {
+    Node east = shop.node(eastRedis.uri());
+    List<Node> west = List.of(shop.node(westRedis), shop.node(westRedis));
+    west.forEach(node -> node.warm(keys(0, 20)));
+
+    keys(0, 10).forEach(key -> east.put(key, "new"));
+    eventually().untilAsserted(() -> west.forEach(node -> node.assertCurrent(keys(0, 20))));
+    shop.rows.put(15, "new");
+    east.cache().expire(15);
+    eventually().untilAsserted(() -> west.get(0).assertCurrent(keys(0, 20)));
+
+    eventually()
+        .during(ofSeconds(2))
+        .until(
+            () ->
+                west.stream().mapToLong(node -> node.manager().stats().imports()).sum() == 11
+                    && west.stream().allMatch(node -> node.manager().stats().eventsPublished() == 0)
+                    && east.manager().stats().imports() == 0);
+    assertThat(keys(0, 10)).allMatch(key -> east.sourceOf(key) == Source.L1);
+
+    shop.rows.put(19, "new");
+    east.cache().clear();
+    eventually().untilAsserted(() -> west.forEach(node -> node.assertCurrent(keys(0, 20))));
+  }
+
+  @Test
+  void oneSitesRedisDiesUnnoticedByTheOther() {
+    Node east =
+        shop.start(shop.builder().redis(eastRedis.uri()).redisTimeout(ofSeconds(2)).bus(bus()))
+            .awaitHealth();
+    Node west = shop.node(westRedis);
+    east.warm(keys(0, 100));
+    west.warm(keys(0, 100));
+    eastRedis.command("SAVE");
+
+    eastRedis.kill();
+    east.update(1, "new");
+    west.put(2, "new");
+    eventually().untilAsserted(() -> east.assertCurrent(keys(0, 3)));
+    eventually().untilAsserted(() -> west.assertCurrent(keys(0, 3)));
+    eastRedis.restart();
+    east.awaitHealth();
+
+    shop.nodeWithoutKafka(eastRedis.uri()).assertCurrent(keys(0, 100));
+    assertThat(west.manager().health().problems()).isEmpty();
+    assertThat(west.manager().stats().imports()).isOne();
+    assertThat(keys(2, 100)).allMatch(key -> west.sourceOf(key) == Source.L1);
+  }
+
+  @Test
+  void aSecondInvalidationCoversALaggingReplica() {
+    Node east = shop.node(eastRedis.uri());
+    String namespace = shop.namespace;
+    KafkaBus sharedBus = bus();
+    // docs:start sites
+    TieredCacheManager manager =
+        TieredCacheManager.builder(namespace)
+            .redis(westRedis)
+            .bus(sharedBus)
+            .repeatInvalidationsAfter(Duration.ofSeconds(3))
+            .build();
+    // docs:end
+    try (manager) {
+      AtomicReference<String> replica = new AtomicReference<>("old");
+      Node west =
+          new Node(
+                  shop,
+                  manager,
+                  manager.cache("prices", Integer.class, String.class).build(key -> replica.get()))
+              .awaitHealth();
+
+      east.put(1, "new");
+      eventually().until(() -> manager.stats().imports() > 0);
+      assertThat(west.get(1)).isEqualTo("old");
+      replica.set("new");
+
+      within(ofSeconds(3)).until(() -> west.get(1).equals("new"));
+      assertThat(east.sourceOf(1)).isEqualTo(Source.L1);
+    }
+  }
+
+  @Test
+  void anOutsideProducerInvalidatesEverySiteAndItsMistakesAreCounted() {
+    List<Node> sites = List.of(shop.node(eastRedis.uri()), shop.node(westRedis));
+    sites.forEach(node -> node.warm(keys(0, 10)));
+
+    keys(1, 4).forEach(key -> shop.rows.put(key, "new"));
+    shop.produce(
+        "not JSON",
+        "{\"cache\":\"prices\"}",
+        "{\"cache\":\"unknown {cache}*\",\"key\":1}",
+        "{\"cache\":\"prices\",\"key\":\"not a number\"}",
+        "{\"cache\":\"prices\",\"key\":1}",
+        "{\"cache\":\"prices\",\"keys\":[\"2\",3]}");
+    for (Node node : sites) {
+      eventually().untilAsserted(() -> node.assertCurrent(keys(0, 10)));
+      assertThat(node.manager().stats().malformedEvents()).isEqualTo(2);
+      assertThat(node.sourceOf(9)).isEqualTo(Source.L1);
+    }
+
+    shop.rows.put(9, "new");
+    shop.produce("{\"cache\":\"prices\",\"all\":true}");
+    eventually().untilAsserted(() -> sites.forEach(node -> node.assertCurrent(keys(0, 10))));
+  }
+
+  @Test
+  void aBacklogBeyondItsBoundIsReplayedFromKafka() {
+    try (Link link = Link.to(eastRedis)) {
+      Node node = shop.node(link.redisUri());
+      node.warm(keys(0, 10));
+      link.cut();
+      node.awaitDegraded(Part.REDIS);
+
+      shop.rows.putAll(Map.of(1, "new", 2, "new"));
+      shop.produce("{\"cache\":\"prices\",\"key\":1}");
+      shop.produce(
+          IntStream.rangeClosed(1, 21)
+              .mapToObj(i -> keys(i * 10_000, (i + 1) * 10_000))
+              .map(keys -> "{\"cache\":\"prices\",\"keys\":" + keys + "}")
+              .toArray(String[]::new));
+      shop.produce("{\"cache\":\"prices\",\"key\":2}");
+      eventually().untilAsserted(() -> node.assertCurrent(keys(0, 10)));
+      link.restore();
+
+      node.awaitHealth();
+      Node cold = shop.nodeWithoutKafka(eastRedis.uri());
+      assertThat(cold.held(keys(3, 10))).isEqualTo(7);
+      cold.assertCurrent(keys(0, 10));
+    }
+  }
+}
