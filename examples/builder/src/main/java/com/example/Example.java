@@ -22,7 +22,7 @@ public final class Example {
 
       onA.get(42L);
       Lookup<Product> lookup = onB.lookup(42L);
-      assert lookup.source() == Lookup.Source.L2 : lookup;
+      assert lookup.source() == Lookup.Source.L2 && lookup.value().price() == 20 : lookup;
       System.out.println("Node B reads " + lookup.value() + " from " + lookup.source());
 
       database.put(42L, new Product("Teapot", 25));
