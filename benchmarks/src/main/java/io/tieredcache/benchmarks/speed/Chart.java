@@ -18,6 +18,7 @@ final class Chart {
   private static final int RIGHT = 760;
   private static final int TOP = 84;
   private static final int LINE = 22;
+  private static final int MOST_GRID_LINES = 9;
   private static final String STYLE =
       """
       <style>
@@ -70,7 +71,7 @@ final class Chart {
         WIDTH, bottom + 36);
     svg.append(STYLE);
     add("<rect class='page' width='100%%' height='100%%' rx='6'/>");
-    text("title", 16, 26, "start", "How many times as good as the best rival Tiered Cache is");
+    text("title", 16, 26, "start", "Tiered Cache against the best rival: further right is better");
     text(
         "note",
         16,
@@ -78,7 +79,8 @@ final class Chart {
         "start",
         "A tick marks the target. Blue: met. Orange: missed. Left of 1× the rival is ahead.");
     text("note", 16, bottom + 24, "start", setting);
-    for (int power = lowestPower; power <= highestPower; power++) {
+    int step = 1 + (highestPower - lowestPower) / MOST_GRID_LINES;
+    for (int power = lowestPower / step * step; power <= highestPower; power += step) {
       double ratio = Math.pow(2, power);
       line("grid", x(ratio), TOP - 4, bottom);
       text(
