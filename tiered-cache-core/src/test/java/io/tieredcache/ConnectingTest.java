@@ -83,6 +83,17 @@ class ConnectingTest {
         .satisfies(e -> assertThat(Throwables.getStackTraceAsString(e)).doesNotContain("s3cret"));
   }
 
+  @Test
+  void aNeedlessPasswordOrAMissingDatabaseFailsInBuild() {
+    String open = RedisServer.shared().uri();
+    for (String uri : List.of(open.replace("//", "//:s3cret@"), open + "/9999")) {
+      assertThatThrownBy(() -> nodes.start(builder -> builder.redis(uri)))
+          .isInstanceOf(StoreException.class)
+          .hasMessageContaining("Redis refused")
+          .hasMessageNotContaining("s3cret");
+    }
+  }
+
   @ParameterizedTest
   @ValueSource(
       strings = {
@@ -147,7 +158,7 @@ class ConnectingTest {
   void aConfigBringsItsOwnTrustAndAnUnknownCertificateIsNotTrusted() throws IOException {
     try (RedisServer redis = RedisServer.startWithTls(null)) {
       TieredCacheManager wary = nodes.start(builder -> builder.redis(redis.uri()));
-      eventually(() -> assertThat(wary.health().isDegraded(Health.Part.REDIS)).isTrue());
+      assertThat(wary.health().isDegraded(Health.Part.REDIS)).isTrue();
       assertThat(redis.command("DBSIZE")).isEqualTo(0L);
       wary.close();
 
