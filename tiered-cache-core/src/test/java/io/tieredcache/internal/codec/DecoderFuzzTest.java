@@ -1,14 +1,12 @@
 package io.tieredcache.internal.codec;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tieredcache.internal.codec.Samples.Box;
 import io.tieredcache.internal.codec.Samples.LineId;
 import io.tieredcache.internal.codec.Samples.OrderKey;
 import io.tieredcache.internal.codec.Samples.Params;
 import io.tieredcache.internal.codec.Samples.Product;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -46,25 +44,7 @@ public class DecoderFuzzTest {
     KeyCodecTest.keys().forEach(box -> seeds.add(KEYS.encode(box.content()).getBytes(UTF_8)));
     DefaultValueCodec<Object> writer = DefaultValueCodec.of(Object.class, Samples.THIS_PACKAGE);
     DefaultValueCodecTest.values().forEach(box -> seeds.add(writer.encode(box.content())));
-    Path corpus = Files.createDirectory(directory.resolve("corpus"));
-    for (int i = 0; i < seeds.size(); i++) {
-      Files.write(corpus.resolve("seed" + i), seeds.get(i));
-    }
-    int runs = Integer.getInteger("fuzz.runs", 5_000);
 
-    String output =
-        ChildJvm.run(
-            directory,
-            "-Xmx96m",
-            "com.code_intelligence.jazzer.Jazzer",
-            "--target_class=" + DecoderFuzzTest.class.getName(),
-            "--instrumentation_includes=io.tieredcache.**",
-            "--custom_hook_includes=io.tieredcache.**",
-            "-seed=1",
-            "-timeout=60",
-            "-runs=" + runs,
-            corpus.toString());
-
-    assertThat(output).contains("Done " + runs + " runs");
+    Fuzzer.run(DecoderFuzzTest.class, seeds, 5_000, directory);
   }
 }
