@@ -258,7 +258,23 @@ final class Read<K, V> {
       flight.land(usable ? Found.of(backup, Source.BACKUP) : Found.nothing());
       return Next.NOTHING;
     }
-    return op.status != Op.Status.DONE || op.isLeased() ? Next.LOAD : withoutLease(flight, op);
+    if (op.status != Op.Status.DONE) {
+      return withoutStore(flight);
+    }
+    return op.isLeased() ? Next.LOAD : withoutLease(flight, op);
+  }
+
+  /** With no lease to be had, leading the slot keeps this node to one load per key. */
+  private Next withoutStore(Flight<K, V> flight) {
+    if (flight.slot().elect(flight) == flight) {
+      return Next.LOAD;
+    }
+    return mode == Mode.REFRESH ? defer(flight) : Next.WAIT;
+  }
+
+  private Next defer(Flight<K, V> flight) {
+    flight.land(Found.nothing());
+    return Next.NOTHING;
   }
 
   private @Nullable Found<V> decode(Flight<K, V> flight, Op op, long sentAt) {
@@ -279,6 +295,7 @@ final class Read<K, V> {
       flight.slot().install(toInstall);
     }
     if (due && engine.refresher != null) {
+      flight.slot().resign(flight); // Or the refresh would take this read for a load.
       engine.refresher.request(flight.key, flight.text, runner.context());
     }
     flight.land(found);
@@ -288,8 +305,7 @@ final class Read<K, V> {
     boolean leased = op.isLeasedByOther();
     boolean resting = op.record != null && op.record.leasedUntil() > op.storeTime;
     if (mode == Mode.REFRESH && resting) {
-      flight.land(Found.nothing());
-      return Next.NOTHING;
+      return defer(flight);
     }
     flight.insists = !leased;
     return leased ? Next.WAIT : Next.ASK_AGAIN;
