@@ -17,7 +17,7 @@ public final class RedisCluster implements AutoCloseable {
           "cluster-enabled yes",
           "cluster-node-timeout 2000",
           "cluster-replica-validity-factor 0",
-          "cluster-allow-replica-migration no");
+          "cluster-migration-barrier 99");
 
   private final List<RedisServer> nodes = new ArrayList<>();
 
