@@ -21,6 +21,7 @@ record Faults(Plan plan, Deployment redis, KafkaServer kafka, Fleet fleet, Origi
   /** A frozen primary is replaced after 1.5 s, which is another fault's business. */
   private static final int BRIEF_FREEZE_MILLIS = 700;
 
+  private static final String FLUSH = "flush Redis";
   private static final long DAY_MILLIS = Duration.ofDays(1).toMillis();
 
   List<List<Fault>> lanes() {
@@ -28,6 +29,14 @@ record Faults(Plan plan, Deployment redis, KafkaServer kafka, Fleet fleet, Origi
     return plan.purpose() == Purpose.COMPARE
         ? List.of(List.of(cut))
         : List.of(ofRedis(cut), ofKafka(), ofNodes());
+  }
+
+  /** A soak's last third leaves Redis its data, so that the log has time to reach its cap. */
+  boolean allows(Fault fault, double progress) {
+    boolean mayEmptyRedis =
+        fault.name().equals(FLUSH)
+            || redis.faults().stream().anyMatch(other -> other.name().equals(fault.name()));
+    return !(plan.purpose() == Purpose.SOAK && mayEmptyRedis && progress > 2.0 / 3);
   }
 
   private List<Fault> ofRedis(Fault cut) {
@@ -42,7 +51,7 @@ record Faults(Plan plan, Deployment redis, KafkaServer kafka, Fleet fleet, Origi
             "hold Redis's replies to a node",
             incident -> partitionRedis(incident, link -> link.freeze(Direction.TO_CLIENT))));
     faults.add(new Fault("freeze Redis", this::freezeRedis));
-    faults.add(new Fault("flush Redis", this::flushRedis));
+    faults.add(new Fault(FLUSH, this::flushRedis));
     faults.add(redis.faults().get(0)); // A lost tail is the hardest, so it comes twice as often.
     return faults;
   }

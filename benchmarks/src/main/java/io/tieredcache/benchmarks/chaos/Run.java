@@ -41,8 +41,7 @@ record Run(
       Faults faults = new Faults(plan, redis, kafka, fleet, origin);
       Runnable onBeat =
           plan.purpose() == Plan.Purpose.SOAK ? () -> soak.sample(fleet, redis) : () -> {};
-      injected =
-          new Schedule(faults.lanes(), plan.seed(), history, journal).run(plan.duration(), onBeat);
+      injected = new Schedule(faults, plan.seed(), history, journal).run(plan.duration(), onBeat);
       fleet.tellAll("stop");
       Uninterruptibles.sleepUninterruptibly(SETTLING);
       fleet.tellAll("audit");

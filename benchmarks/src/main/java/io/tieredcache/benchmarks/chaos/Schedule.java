@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 
 /**
  * Injects faults in beats. On a beat, each lane that is free may start its next fault, and all aim
@@ -23,17 +24,19 @@ final class Schedule {
   private static final Duration BEAT = Duration.ofSeconds(7);
   private static final int SPREAD_MILLIS = 1_200;
 
+  private final Faults faults;
   private final History history;
   private final PrintWriter journal;
   private final Random random;
   private final List<Lane> lanes = new ArrayList<>();
   private final Multiset<String> injected = TreeMultiset.create();
 
-  Schedule(List<List<Fault>> faults, long seed, History history, PrintWriter journal) {
+  Schedule(Faults faults, long seed, History history, PrintWriter journal) {
+    this.faults = faults;
     this.history = history;
     this.journal = journal;
     random = new Random(seed);
-    faults.forEach(lane -> lanes.add(new Lane(lane, new Random(random.nextLong()))));
+    faults.lanes().forEach(lane -> lanes.add(new Lane(lane, new Random(random.nextLong()))));
   }
 
   /** Returns how often each fault was injected, once the last is repaired. */
@@ -43,11 +46,12 @@ final class Schedule {
     while (history.now() < end - BEAT.toNanos() / 2 && !history.isNearlyFull()) {
       long next = history.now() + BEAT.toNanos();
       onBeat.run();
+      double progress = 1 - (double) (end - history.now()) / duration.toNanos();
       int victim = random.nextInt(1, Fleet.SLOTS);
       for (Lane lane : lanes) {
         // The first lane never rests, because it has the most kinds of fault.
         if (random.nextInt(10) < 6 || lane == lanes.get(0)) {
-          lane.startNext(victim);
+          lane.startNext(victim, progress);
         }
       }
       sleepUntil(Math.min(next, end));
@@ -67,19 +71,23 @@ final class Schedule {
     private CompletableFuture<Void> running = CompletableFuture.completedFuture(null);
 
     /** The first fault comes first, so that even the shortest run has it. */
-    Lane(List<Fault> faults, Random draws) {
+    Lane(List<Fault> kinds, Random draws) {
       this.draws = draws;
-      List<Fault> shuffled = new ArrayList<>(faults);
+      List<Fault> shuffled = new ArrayList<>(kinds);
       Collections.shuffle(shuffled.subList(1, shuffled.size()), draws);
       order = Iterators.cycle(shuffled);
     }
 
-    void startNext(int victim) {
+    void startNext(int victim, double progress) {
       if (!running.isDone()) {
         return;
       }
       running.join();
-      Fault fault = order.next();
+      Fault fault =
+          Stream.generate(order::next)
+              .filter(next -> faults.allows(next, progress))
+              .findFirst()
+              .orElseThrow();
       Incident incident = new Incident(history, new Random(draws.nextLong()), victim);
       injected.add(fault.name());
       running =
