@@ -331,20 +331,8 @@ final class Read<K, V> {
   }
 
   private void load(List<Flight<K, V>> flights) {
-    List<Flight<K, V>> loading = new ArrayList<>(flights.size());
-    for (Flight<K, V> flight : flights) {
-      // Without a lease, only the slot keeps a node from loading a key twice at once.
-      boolean alone = flight.lease() != 0 || flight.slot().elect(flight) == flight;
-      if (alone || mode != Mode.REFRESH) {
-        loading.add(flight);
-      } else {
-        flight.land(Found.nothing());
-      }
-    }
-    if (!loading.isEmpty()) {
-      new Load<>(engine, caller, requireNonNull(origin), loading, mode == Mode.REFRESH)
-          .start(startedAt + engine.loadTimeoutMillis);
-    }
+    new Load<>(engine, caller, requireNonNull(origin), flights, mode == Mode.REFRESH)
+        .start(startedAt + engine.loadTimeoutMillis);
   }
 
   private void awaitOtherNode(List<Flight<K, V>> flights) {
