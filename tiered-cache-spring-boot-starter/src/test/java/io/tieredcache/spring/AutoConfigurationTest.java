@@ -302,6 +302,10 @@ class AutoConfigurationTest {
         ofCache.add(text);
       }
     }
+    Class<?> hibernate = Class.forName("io.tieredcache.hibernate.Options");
+    for (Object key : ((Map<?, ?>) ReflectionTestUtils.getField(hibernate, "DEFAULTS")).keySet()) {
+      expected.add("tieredcache.hibernate." + key);
+    }
     List<String> described = new ArrayList<>();
     for (URL url :
         Collections.list(
@@ -314,7 +318,7 @@ class AutoConfigurationTest {
     }
 
     assertThat(described)
-        .filteredOn(name -> name.matches("tieredcache\\.(?!hibernate).*"))
+        .filteredOn(name -> name.startsWith("tieredcache."))
         .hasSameElementsAs(expected);
     assertThat(CacheKeys.class.getRecordComponents())
         .extracting(component -> DataObjectPropertyName.toDashedForm(component.getName()))
