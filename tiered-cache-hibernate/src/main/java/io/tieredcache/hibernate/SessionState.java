@@ -4,6 +4,7 @@ import io.tieredcache.TieredCacheException;
 import io.tieredcache.hibernate.Fills.Fill;
 import java.util.function.LongPredicate;
 import org.hibernate.SessionEventListener;
+import org.hibernate.StatelessSession;
 import org.hibernate.cache.CacheException;
 import org.hibernate.cache.spi.CacheTransactionSynchronization;
 import org.hibernate.engine.spi.SharedSessionContractImplementor;
@@ -155,6 +156,10 @@ final class SessionState implements CacheTransactionSynchronization {
       writes = new Writes(unit.locks);
     }
     writes.add(store, key);
+    TableRegion tables = unit.tables();
+    if (tables != null && session instanceof StatelessSession) {
+      writes.add(tables.store(), null); // Hibernate does not name the tables that these write.
+    }
     if (committing || !session.isTransactionInProgress()) {
       writes.lock(); // No later notice will come before this is committed.
     }

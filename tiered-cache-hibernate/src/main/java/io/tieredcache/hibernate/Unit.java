@@ -121,6 +121,11 @@ final class Unit {
     return mapping.get();
   }
 
+  /** Returns null if the query cache is off. */
+  @Nullable TableRegion tables() {
+    return tables;
+  }
+
   DomainRegion domainRegion(DomainDataRegionConfig config, SessionFactoryImplementor owner) {
     return add(new DomainRegion(this, config), owner);
   }

@@ -124,7 +124,9 @@ class SessionsTest {
         session -> {
           session.createMutationQuery("update Item set price = 2 where id = " + id).executeUpdate();
           assertThat(b.warm(price(id))).isEqualTo(1);
+          assertThat(b.warm(Item.queriedPrice(id))).isEqualTo(1);
         });
+    assertThat(b.read(Item.queriedPrice(id))).isEqualTo(2);
     assertThat(b.warm(price(id))).isEqualTo(2);
 
     // Hibernate 6 does not tell any cache of a stateless session's entity operations.
