@@ -36,6 +36,15 @@
       <artifactId>tiered-cache-kafka-sync</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.tieredcache</groupId>
+      <artifactId>tiered-cache-jcache</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.github.ben-manes.caffeine</groupId>
+      <artifactId>jcache</artifactId>
+      <version>${caffeine.version}</version>
+    </dependency>
+    <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-core</artifactId>
     </dependency>

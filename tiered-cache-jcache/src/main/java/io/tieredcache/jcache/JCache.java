@@ -62,6 +62,9 @@ final class JCache<K, V> implements Cache<K, V> {
   private final Registration statisticsBean;
   private final AtomicBoolean closed = new AtomicBoolean();
 
+  /** Whether the cache is open and a read is just the engine's. One field, for the sake of hits. */
+  private volatile boolean plainReads;
+
   // Guarded by itself.
   private final TieredConfiguration<K, V> configuration;
 
@@ -118,9 +121,12 @@ final class JCache<K, V> implements Cache<K, V> {
 
   @Override
   public @Nullable V get(K key) {
-    check(key);
     try {
-      return reads.arePlain() ? tiered.get(key) : reads.get(key);
+      if (plainReads) {
+        return tiered.get(requireNonNull(key, "key"));
+      }
+      check(key);
+      return reads.get(key);
     } catch (TieredCacheException e) {
       throw Calls.translate(e);
     }
@@ -130,7 +136,7 @@ final class JCache<K, V> implements Cache<K, V> {
   public Map<K, V> getAll(Set<? extends K> keys) {
     checkAll(keys);
     try {
-      return reads.arePlain() ? tiered.getAll(keys) : reads.getAll(keys);
+      return plainReads ? tiered.getAll(keys) : reads.getAll(keys);
     } catch (TieredCacheException e) {
       throw Calls.translate(e);
     }
@@ -339,6 +345,7 @@ final class JCache<K, V> implements Cache<K, V> {
       configuration.addCacheEntryListenerConfiguration(listener);
       try {
         events.add(listener);
+        chooseReadPath();
       } catch (RuntimeException e) {
         configuration.removeCacheEntryListenerConfiguration(listener);
         throw e;
@@ -352,6 +359,7 @@ final class JCache<K, V> implements Cache<K, V> {
     synchronized (configuration) {
       configuration.removeCacheEntryListenerConfiguration(listener);
       events.remove(listener);
+      chooseReadPath();
     }
   }
 
@@ -366,8 +374,13 @@ final class JCache<K, V> implements Cache<K, V> {
     synchronized (configuration) {
       configuration.setStatisticsEnabled(enabled);
       statistics.enabled = enabled;
+      chooseReadPath();
       statisticsBean.setVisible(enabled && !isClosed());
     }
+  }
+
+  private void chooseReadPath() {
+    plainReads = reads.arePlain() && !isClosed();
   }
 
   @Override
@@ -401,6 +414,7 @@ final class JCache<K, V> implements Cache<K, V> {
     if (!closed.getAndSet(true)) {
       access.close();
       synchronized (configuration) {
+        chooseReadPath();
         configurationBean.setVisible(false);
         statisticsBean.setVisible(false);
       }

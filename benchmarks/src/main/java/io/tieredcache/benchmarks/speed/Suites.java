@@ -13,6 +13,7 @@ final class Suites {
     List<Suite> suites = new ArrayList<>();
     suites.add(new CoreSuite());
     suites.add(new HibernateSuite());
+    suites.add(new JCacheSuite());
     return suites;
   }
 
