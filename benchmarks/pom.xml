@@ -113,6 +113,29 @@
       <version>${caffeine.version}</version>
     </dependency>
     <dependency>
+      <groupId>io.tieredcache</groupId>
+      <artifactId>tiered-cache-spring-boot-starter</artifactId>
+    </dependency>
+    <dependency>
+      <!-- With Spring's Caffeine cache, in spring-context-support. -->
+      <groupId>org.springframework.data</groupId>
+      <artifactId>spring-data-redis</artifactId>
+      <version>3.5.13</version>
+    </dependency>
+    <dependency>
+      <!-- Spring Data Redis needs a later one than JetCache asks for. -->
+      <groupId>io.lettuce</groupId>
+      <artifactId>lettuce-core</artifactId>
+      <version>6.6.0.RELEASE</version>
+      <exclusions>
+        <exclusion>
+          <!-- Redisson's later Netty serves both. -->
+          <groupId>io.netty</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
       <scope>runtime</scope>

@@ -14,6 +14,7 @@ final class Suites {
     suites.add(new CoreSuite());
     suites.add(new HibernateSuite());
     suites.add(new JCacheSuite());
+    suites.add(new SpringSuite());
     return suites;
   }
 
