@@ -55,12 +55,11 @@ class LifecycleTest {
 
       assertThat(Thread.interrupted()).isEqualTo(interrupted);
       assertThat(threadsSince(before)).noneMatch(name -> name.startsWith("tiered-cache"));
-      // The two JVM-wide pools, Netty's and the JDK's, retire their idle threads by themselves.
+      // Netty's JVM-wide executor retires its idle thread by itself.
       eventually(
           () ->
               assertThat(threadsSince(before))
-                  .allMatch(
-                      name -> name.matches("(globalEventExecutor|ForkJoinPool.commonPool).*")));
+                  .allMatch(name -> name.matches("globalEventExecutor.*")));
       eventually(() -> assertThat(link.openConnections()).isZero());
     }
   }

@@ -4,6 +4,7 @@ import io.tieredcache.CacheStats;
 import io.tieredcache.LoadException.Reason;
 import io.tieredcache.Lookup;
 import io.tieredcache.internal.guard.OriginGuard;
+import io.tieredcache.internal.local.HitCounter;
 import io.tieredcache.internal.local.LocalTier;
 import io.tieredcache.spi.Change;
 import java.time.Duration;
@@ -13,7 +14,7 @@ import java.util.concurrent.atomic.LongAdder;
 
 /** One cache's counts; see {@link CacheStats}. */
 final class Counters {
-  final LongAdder l1Hits = new LongAdder();
+  final HitCounter l1Hits = new HitCounter();
   final LongAdder l2Hits = new LongAdder();
   final LongAdder backupHits = new LongAdder();
   final LongAdder misses = new LongAdder();

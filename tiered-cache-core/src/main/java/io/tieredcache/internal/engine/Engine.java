@@ -23,7 +23,6 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
-import java.util.concurrent.ForkJoinPool;
 import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -70,13 +69,12 @@ final class Engine<K, V> {
     node = settings.node;
     clock = node.clock;
     shared = node.shared;
-    // On any other executor, Caffeine leaves a burst's evictions undone until the next call.
-    Executor upkeep = ForkJoinPool.commonPool();
+
     local =
         settings.maximumWeight != null
-            ? new LocalTier<>(settings.maximumWeight, true, upkeep)
+            ? new LocalTier<>(settings.maximumWeight, true)
             : new LocalTier<>(
-                Objects.requireNonNullElse(settings.maximumSize, DEFAULT_SIZE), false, upkeep);
+                Objects.requireNonNullElse(settings.maximumSize, DEFAULT_SIZE), false);
     AllowedClasses allowed =
         AllowedClasses.of(node.classLoader, settings.allowedPackages, settings.allowedClasses);
     KeyCodec<K> codec = KeyCodec.of(settings.keyType, allowed);
@@ -122,8 +120,7 @@ final class Engine<K, V> {
     if (entry == null || entry.quietUntil <= node.horizon) {
       return null;
     }
-    entry.countHit();
-    counters.l1Hits.increment();
+    local.countHit(key, entry, counters.l1Hits.increment());
     return entry;
   }
 

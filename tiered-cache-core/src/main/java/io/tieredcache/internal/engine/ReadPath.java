@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -48,7 +49,7 @@ final class ReadPath<K, V> {
     Refresher<K, V> refresher = engine.refresher;
     long now = engine.clock.now();
     long freshUntil = engine.node.freshUntil(entry);
-    entry.countHit();
+    engine.local.countHit(key, entry, ThreadLocalRandom.current().nextLong());
     if (now < freshUntil) {
       if (now >= entry.quietUntil && refresher != null && !refresher.isBusyWith(key)) {
         String text = engine.textOf(key);

@@ -51,11 +51,13 @@ public final class Entry<V> {
     return held != null;
   }
 
-  public void countHit() {
+  /** Returns false once the count has stopped. */
+  boolean countHit() {
     byte counted = hits;
     if (counted < MAX_HITS) {
       hits = (byte) (counted + 1);
     }
+    return counted < MAX_HITS;
   }
 
   public int hits() {

@@ -2,11 +2,11 @@ package io.tieredcache.internal.local;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.Policy;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
@@ -25,14 +25,16 @@ public final class LocalTier<K, V> {
   private static final long MIN_ABSENCES = 1_000;
   private static final long WEIGHTED_ABSENCES = 10_000;
 
+  /** One in 128 hits on a hot entry has this many leading zeros in its dice. */
+  private static final int SAMPLE_BITS = 7;
+
   private final long maximum;
   private final boolean weighted;
-  private final Executor upkeep;
+
   private final LongAdder evictions = new LongAdder();
   private volatile Generation current;
 
-  public LocalTier(long maximum, boolean weighted, Executor upkeep) {
-    this.upkeep = upkeep;
+  public LocalTier(long maximum, boolean weighted) {
     this.maximum = maximum;
     this.weighted = weighted;
     this.current = new Generation();
@@ -40,14 +42,26 @@ public final class LocalTier<K, V> {
 
   /** Returns the key's entry if that has a value. */
   public @Nullable Entry<V> findValue(K key) {
-    return current.values.getIfPresent(key);
+    return current.quietly.getIfPresentQuietly(key);
+  }
+
+  /**
+   * Counts a read of an entry. Caffeine's eviction policy costs more than the lookup, and a sample
+   * tells it enough about an entry that is hot already.
+   *
+   * @param dice random in its high bits
+   */
+  public void countHit(K key, Entry<V> entry, long dice) {
+    if (entry.countHit() || dice >>> (Long.SIZE - SAMPLE_BITS) == 0) {
+      current.touch(key);
+    }
   }
 
   /** Returns the key's entry, with a value or without. */
   public @Nullable Entry<V> find(K key) {
     Generation generation = current;
-    Entry<V> entry = generation.values.getIfPresent(key);
-    return entry != null ? entry : generation.absences.getIfPresent(key);
+    Entry<V> entry = generation.quietly.getIfPresentQuietly(key);
+    return entry != null || !generation.hasAbsences ? entry : generation.absences.getIfPresent(key);
   }
 
   /** Reserves the key, which must not change afterwards. Release the slot exactly once. */
@@ -81,6 +95,7 @@ public final class LocalTier<K, V> {
   }
 
   public long size() {
+    current.values.cleanUp(); // Writers that race can leave a few evictions to the next one.
     return current.values.estimatedSize();
   }
 
@@ -95,6 +110,7 @@ public final class LocalTier<K, V> {
   private final class Generation {
     final Map<K, Slot> slots = new ConcurrentHashMap<>();
     final Cache<K, Entry<V>> values;
+    final Policy<K, Entry<V>> quietly;
 
     /** Apart from the values, so that a flood of unknown keys cannot evict those. */
     final Cache<K, Entry<V>> absences =
@@ -106,20 +122,31 @@ public final class LocalTier<K, V> {
             .executor(Runnable::run)
             .build();
 
+    /** Spares the lookups in a cache that has never found nothing. */
+    volatile boolean hasAbsences;
+
     Generation() {
       Caffeine<Object, Object> builder =
           Caffeine.newBuilder()
-              .executor(upkeep)
+              .executor(Runnable::run)
               .evictionListener((key, entry, cause) -> evictions.increment());
       values =
           weighted
               ? builder.maximumWeight(maximum).<K, Entry<V>>weigher((key, e) -> e.weight).build()
               : builder.maximumSize(maximum).build();
+      quietly = values.policy();
+    }
+
+    @SuppressWarnings("CheckReturnValue") // The lookup is what the policy counts.
+    void touch(K key) {
+      values.getIfPresent(key);
     }
 
     /** Readers take no lock, so the entry that must go goes first. */
     void set(K key, @Nullable Entry<V> entry) {
-      if (entry == null || entry.hasValue()) {
+      if (entry != null && !entry.hasValue()) {
+        hasAbsences = true;
+      } else if (hasAbsences) {
         absences.invalidate(key);
       }
       if (entry == null || !entry.hasValue()) {

@@ -20,7 +20,7 @@ import org.junit.jupiter.api.Test;
 class LocalTierRaceTest {
   private static final Integer KEY = 1;
 
-  private final LocalTier<Integer, Integer> tier = new LocalTier<>(10, false, Runnable::run);
+  private final LocalTier<Integer, Integer> tier = new LocalTier<>(10, false);
 
   /** Stands for Redis, where a change takes place before the node applies it. */
   private final AtomicInteger stored = new AtomicInteger();
