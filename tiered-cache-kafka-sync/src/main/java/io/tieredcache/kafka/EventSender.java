@@ -18,9 +18,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class EventSender extends Worker {
   /** How many events may await the broker before the sender starts to pause. */
-  private static final int BURST = 4;
+  private static final int BURST = 2;
 
-  private static final Duration PACE = Duration.ofMillis(4);
+  private static final Duration PACE = Duration.ofMillis(10);
   private static final Duration LONG_WAIT = Duration.ofMinutes(1);
 
   /** Events share a record up to this size; a larger one travels alone. */

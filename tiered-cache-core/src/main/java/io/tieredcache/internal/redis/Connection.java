@@ -130,6 +130,10 @@ final class Connection implements AutoCloseable {
     return clock.now();
   }
 
+  long nanos() {
+    return clock.nanos();
+  }
+
   long timeoutMillis() {
     return timeoutMillis;
   }

@@ -15,11 +15,13 @@ import org.jspecify.annotations.Nullable;
  * Batches operations without a timer: one is sent at once when nothing is under way, and what
  * arrives meanwhile travels in the next request.
  *
- * <p>With a single request under way, each caller would wait up to two round trips. So another
- * leaves as soon as as many operations wait as are under way, which keeps batches large.
+ * <p>One request at a time makes the largest batches, and so costs the least CPU. But each caller
+ * then waits up to two round trips. So where Redis is far away, or the batch is large anyway,
+ * another leaves as soon as it is no smaller than the average under way.
  */
 final class Lane {
-  private static final int MAX_REQUESTS = 2;
+  private static final int MAX_REQUESTS = 4;
+  private static final int LARGE_BATCH = 64;
   private static final int MAX_BATCH_BYTES = 256 << 10;
   private static final int MAX_QUEUED = 1_000_000;
   private static final long MAX_QUEUED_BYTES = 512 << 20;
@@ -77,7 +79,7 @@ final class Lane {
   private @Nullable Departure nextDeparture() {
     if (queue.isEmpty()
         || underWay.size() == MAX_REQUESTS
-        || queue.size() < Math.min(opsUnderWay, LoggedStore.MAX_BATCH)) {
+        || (!underWay.isEmpty() && !isWorthAnotherRequest())) {
       return null;
     }
     List<Op> ops = new ArrayList<>(Math.min(queue.size(), LoggedStore.MAX_BATCH));
@@ -92,6 +94,11 @@ final class Lane {
     Departure departure = new Departure(ops);
     underWay.add(departure);
     return departure;
+  }
+
+  private boolean isWorthAnotherRequest() {
+    return (queue.size() >= LARGE_BATCH || shard.isDistant())
+        && queue.size() * underWay.size() >= opsUnderWay;
   }
 
   private void send(@Nullable Departure departure) {

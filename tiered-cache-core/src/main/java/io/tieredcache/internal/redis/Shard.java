@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** One shard's names, lanes and view of its server's clock. */
 final class Shard {
   private static final int MAX_CACHE_NAMES = 10_000;
+  private static final long DISTANT_NANOS = 200_000;
 
   final int index;
   final byte[] stateKey;
@@ -32,6 +33,9 @@ final class Shard {
   /** Added to this node's clock, gives a time that the server's clock has already passed. */
   private volatile long clockOffset;
 
+  /** Holds until some round trip has been quick. */
+  private volatile boolean distant = true;
+
   Shard(
       int index,
       KeyLayout layout,
@@ -48,13 +52,21 @@ final class Shard {
 
   /** Runs a script whose reply starts with the server's time. */
   CompletableFuture<List<byte[]>> run(Script script, List<Object> keys, Object... args) {
+    long sentAt = connection.nanos();
     return connection
         .run(script, layout.stateKey(index), keys, args)
         .thenApply(
             reply -> {
               clockOffset = Uint48.read(reply.get(0), 0) - connection.now();
+              if (distant && connection.nanos() - sentAt < DISTANT_NANOS) {
+                distant = false;
+              }
               return reply;
             });
+  }
+
+  boolean isDistant() {
+    return distant;
   }
 
   /** A batch that reaches Redis after its callers may have given up must not store values. */

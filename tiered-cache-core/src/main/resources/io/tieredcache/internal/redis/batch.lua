@@ -11,6 +11,7 @@ local NO_CHANGE, INVALIDATED = 0, 248
 local RECORD, LEASED_RECORD = '>BI6I6I6B', '>BI6I6I6BI6I6'
 -- A lease's token outlives the lease, so that a slow load still lands if nobody took over.
 local LEASE_MILLIS, TOKEN_MILLIS = 3000, 60000
+local CENTURY = 3155760000000
 local REPLY_BYTES, READS_AT_ONCE = 1048576, 16
 
 local request = ARGV[1]
@@ -26,14 +27,6 @@ for i = 1, #fields do
   generations[i] = stored[i + 2] and unpackAt('>I6', stored[i + 2]) or epoch
 end
 
-local entry, logged = {writer}, 1
-local function log(marker, key)
-  if marker ~= NO_CHANGE then
-    entry[logged + 1], entry[logged + 2] = string.char(marker), key
-    logged = logged + 2
-  end
-end
-
 -- Returns a valid record's write time, deadline, lease token, lease end and where its body starts.
 local function parse(record, cache)
   if type(record) ~= 'string' or #record < 20 then return end
@@ -45,87 +38,9 @@ end
 
 local lastMillis, lastText
 local function millisText(millis)
-  millis = math.max(1, math.min(millis, 3155760000000))
+  if millis > CENTURY then millis = CENTURY elseif millis < 1 then millis = 1 end
   if millis ~= lastMillis then lastMillis, lastText = millis, string.format('%d', millis) end
   return lastText
-end
-
-local function remove(key, cache, whole)
-  if whole then
-    generations[cache] = randomId()
-    call('HSET', state, fields[cache], pack('>I6', generations[cache]), 'sweepSoon', '1')
-  else
-    call('UNLINK', key)
-  end
-end
-
-local function setLock(key, owner, holdUntil)
-  local field = 'k' .. key
-  local before, after = call('HGET', state, field) or '', ''
-  for i = 1, #before, 12 do
-    local other, otherUntil = unpackAt('>I6I6', before, i)
-    if other ~= owner and otherUntil > now then after = after .. string.sub(before, i, i + 11) end
-  end
-  if holdUntil then after = after .. pack('>I6I6', owner, holdUntil) end
-  if after ~= '' then
-    locks = locks + call('HSET', state, field, after)
-  else
-    locks = locks - call('HDEL', state, field)
-  end
-end
-
-local function change(key, op, condition, marker, whole, cache, token, millis, keep, body)
-  local header, writtenAt, freshUntil, holder, _, bodyAt
-  if condition ~= 0 or op == RETIME then
-    header = redis.pcall('GETRANGE', key, '0', '35')
-    writtenAt, freshUntil, holder, _, bodyAt = parse(header, cache)
-  end
-  if condition ~= 0 then
-    if op ~= RENEW and op ~= RELEASE and not trusted then return UNTRUSTED end
-    if late and marker ~= NO_CHANGE then return AGAIN end
-    if condition == IF_LEASE and holder ~= token then return REFUSED end
-    if condition == IF_VERSION and not (writtenAt and freshUntil > now and #header >= bodyAt + 3
-        and writtenAt % 65536 * 4294967296 + unpackAt('>I4', header, bodyAt) == token) then
-      return REFUSED
-    end
-  end
-
-  if op == WRITE then
-    if body == '' then
-      remove(key, cache, whole)
-    elseif full or (late and condition == 0) then
-      -- A value that cannot be stored, or that its caller may have given up on, only invalidates.
-      if condition ~= 0 and marker > INVALIDATED then return FULL end
-      call('UNLINK', key)
-      log(math.min(marker, INVALIDATED), key)
-      return full and FULL or AGAIN
-    else
-      call('SET', key, pack(RECORD, 1, generations[cache], now, now + millis, 0) .. body,
-        'PX', millisText(millis + keep))
-    end
-  elseif op == RENEW then
-    call('SETRANGE', key, '26', pack('>I6', now + millis))
-    if call('PTTL', key) < TOKEN_MILLIS then call('PEXPIRE', key, millisText(TOKEN_MILLIS)) end
-  elseif op == RELEASE or op == RETIME then
-    if not writtenAt or #header < bodyAt then
-      call('UNLINK', key)
-    else
-      local rest = op == RELEASE and now + millis or 0
-      if bodyAt > 21 then call('SETRANGE', key, '20', pack('>I6I6', 0, rest)) end
-      if condition == IF_VERSION then
-        call('SETRANGE', key, '13', pack('>I6', now + millis))
-        call('PEXPIRE', key, millisText(millis + keep))
-      elseif op == RETIME then
-        call('SETRANGE', key, '13', pack('>I6', math.min(now, freshUntil)))
-      end
-    end
-  else
-    if op == LOCK and late then return AGAIN end
-    setLock(key, token, op == LOCK and now + millis)
-    remove(key, cache, whole)
-  end
-  log(marker, key)
-  return DONE
 end
 
 local function isLocked(key)
@@ -164,16 +79,106 @@ local function read(key, record, condition, cache, token, margin)
 end
 
 local statuses, reply, number = {}, {''}, 0
-if writes > 0 or importing > 0 then beforeWriting() end
-for i = 1, writes do
-  local op, condition, marker, whole, cache, token, millis, keep, body
-  op, condition, marker, whole, cache, token, millis, keep, body, at =
-    unpackAt('>BBBBHI6I6I6I4c0', request, at)
-  statuses[i] = change(KEYS[i + 1], op, condition, marker, whole == 1, cache, token, millis, keep, body)
-end
-if logged > 1 then
-  appendLog(table.concat(entry))
-  number = latest
+
+-- A script makes its functions anew on each run, so a batch of reads skips these.
+if writes > 0 or importing > 0 then
+  beforeWriting()
+  local entry, logged = {writer}, 1
+  local function log(marker, key)
+    if marker ~= NO_CHANGE then
+      entry[logged + 1], entry[logged + 2] = string.char(marker), key
+      logged = logged + 2
+    end
+  end
+
+  local function remove(key, cache, whole)
+    if whole then
+      generations[cache] = randomId()
+      call('HSET', state, fields[cache], pack('>I6', generations[cache]), 'sweepSoon', '1')
+    else
+      call('UNLINK', key)
+    end
+  end
+
+  local function setLock(key, owner, holdUntil)
+    local field = 'k' .. key
+    local before, after = call('HGET', state, field) or '', ''
+    for i = 1, #before, 12 do
+      local other, otherUntil = unpackAt('>I6I6', before, i)
+      if other ~= owner and otherUntil > now then after = after .. string.sub(before, i, i + 11) end
+    end
+    if holdUntil then after = after .. pack('>I6I6', owner, holdUntil) end
+    if after ~= '' then
+      locks = locks + call('HSET', state, field, after)
+    else
+      locks = locks - call('HDEL', state, field)
+    end
+  end
+
+  local function change(key, op, condition, marker, whole, cache, token, millis, keep, body)
+    local header, writtenAt, freshUntil, holder, _, bodyAt
+    if condition ~= 0 or op == RETIME then
+      header = redis.pcall('GETRANGE', key, '0', '35')
+      writtenAt, freshUntil, holder, _, bodyAt = parse(header, cache)
+    end
+    if condition ~= 0 then
+      if op ~= RENEW and op ~= RELEASE and not trusted then return UNTRUSTED end
+      if late and marker ~= NO_CHANGE then return AGAIN end
+      if condition == IF_LEASE and holder ~= token then return REFUSED end
+      if condition == IF_VERSION and not (writtenAt and freshUntil > now and #header >= bodyAt + 3
+          and writtenAt % 65536 * 4294967296 + unpackAt('>I4', header, bodyAt) == token) then
+        return REFUSED
+      end
+    end
+
+    if op == WRITE then
+      if body == '' then
+        remove(key, cache, whole)
+      elseif full or (late and condition == 0) then
+        -- A value that cannot be stored, or that its caller may have given up on, only invalidates.
+        if condition ~= 0 and marker > INVALIDATED then return FULL end
+        call('UNLINK', key)
+        log(math.min(marker, INVALIDATED), key)
+        return full and FULL or AGAIN
+      else
+        call('SET', key, pack(RECORD, 1, generations[cache], now, now + millis, 0) .. body,
+          'PX', millisText(millis + keep))
+      end
+    elseif op == RENEW then
+      call('SETRANGE', key, '26', pack('>I6', now + millis))
+      if call('PTTL', key) < TOKEN_MILLIS then call('PEXPIRE', key, millisText(TOKEN_MILLIS)) end
+    elseif op == RELEASE or op == RETIME then
+      if not writtenAt or #header < bodyAt then
+        call('UNLINK', key)
+      else
+        local rest = op == RELEASE and now + millis or 0
+        if bodyAt > 21 then call('SETRANGE', key, '20', pack('>I6I6', 0, rest)) end
+        if condition == IF_VERSION then
+          call('SETRANGE', key, '13', pack('>I6', now + millis))
+          call('PEXPIRE', key, millisText(millis + keep))
+        elseif op == RETIME then
+          call('SETRANGE', key, '13', pack('>I6', math.min(now, freshUntil)))
+        end
+      end
+    else
+      if op == LOCK and late then return AGAIN end
+      setLock(key, token, op == LOCK and now + millis)
+      remove(key, cache, whole)
+    end
+    log(marker, key)
+    return DONE
+  end
+
+  for i = 1, writes do
+    local op, condition, marker, whole, cache, token, millis, keep, body
+    op, condition, marker, whole, cache, token, millis, keep, body, at =
+      unpackAt('>BBBBHI6I6I6I4c0', request, at)
+    statuses[i] = change(KEYS[i + 1], op, condition, marker, whole == 1, cache, token, millis, keep, body)
+  end
+  if logged > 1 then
+    appendLog(table.concat(entry))
+    number = latest
+  end
 end
 
 local replyBytes, count = 0, #KEYS
@@ -185,7 +190,16 @@ for first = writes + 2, count, READS_AT_ONCE do
     if records then
       local condition, cache, token, margin
       condition, cache, token, margin, at = unpackAt('>BHI6i6', request, at)
-      status, record = read(KEYS[i], records[i - first + 1], condition, cache, token, margin)
+      status, record = DONE, records[i - first + 1]
+      -- A fresh record with no lease is by far the most common, so it is spared the calls below.
+      local version, generation, _, freshUntil, hasLease
+      if record and #record > 20 then
+        version, generation, _, freshUntil, hasLease = unpackAt(RECORD, record)
+      end
+      if version ~= 1 or generation ~= generations[cache] or hasLease == 1
+          or freshUntil + margin <= now then
+        status, record = read(KEYS[i], record, condition, cache, token, margin)
+      end
       replyBytes = replyBytes + #record
     end
     statuses[i - 1], reply[i - writes] = status, record
