@@ -108,11 +108,6 @@
       </exclusions>
     </dependency>
     <dependency>
-      <groupId>com.github.ben-manes.caffeine</groupId>
-      <artifactId>jcache</artifactId>
-      <version>${caffeine.version}</version>
-    </dependency>
-    <dependency>
       <groupId>io.tieredcache</groupId>
       <artifactId>tiered-cache-spring-boot-starter</artifactId>
     </dependency>

@@ -31,7 +31,7 @@ public final class KafkaServer implements AutoCloseable {
   private final int port = Ports.reserve();
   private final List<Link> links = new ArrayList<>();
   private final Map<String, String> passwords;
-  private final List<String> jvmOptions;
+
   private final int adminPort;
   private volatile @Nullable ChildJvm broker;
 
@@ -39,7 +39,7 @@ public final class KafkaServer implements AutoCloseable {
   public static final class Builder {
     private final Map<String, String> passwords = new LinkedHashMap<>();
     private final Map<String, String> properties = new HashMap<>();
-    private List<String> jvmOptions = ChildJvm.QUICK_START;
+
     private int links;
 
     private Builder() {}
@@ -47,12 +47,6 @@ public final class KafkaServer implements AutoCloseable {
     /** Adds listeners that clients reach only through {@link KafkaServer#link(int)}. */
     public Builder links(int count) {
       links = count;
-      return this;
-    }
-
-    /** Runs the broker with the optimizing compiler and a larger heap, for benchmarks. */
-    public Builder fullJit() {
-      jvmOptions = List.of("-Xms1g", "-Xmx1g");
       return this;
     }
 
@@ -84,7 +78,7 @@ public final class KafkaServer implements AutoCloseable {
 
   private KafkaServer(Builder builder) {
     passwords = Map.copyOf(builder.passwords);
-    jvmOptions = builder.jvmOptions;
+
     adminPort = passwords.isEmpty() ? port : Ports.reserve();
   }
 
@@ -231,7 +225,7 @@ public final class KafkaServer implements AutoCloseable {
 
   private void spawn() {
     ChildJvm started =
-        ChildJvm.startTool(jvmOptions, "KafkaBroker", configFile().toString(), clusterId);
+        ChildJvm.startTool(ChildJvm.QUICK_START, "KafkaBroker", configFile().toString(), clusterId);
     broker = started;
     started.awaitReady(Blocking.PATIENCE);
   }

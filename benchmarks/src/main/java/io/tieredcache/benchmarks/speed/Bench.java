@@ -102,10 +102,10 @@ public final class Bench implements Callable<Integer> {
     System.out.println("Starting Redis and Kafka...");
     try (RedisServer redis = RedisServer.start();
         Link distant = Link.to(redis);
-        KafkaServer kafka = KafkaServer.builder().fullJit().start()) {
+        KafkaServer kafka = KafkaServer.start()) {
       distant.delay(Duration.ofMillis(1));
       Servers servers = new Servers(redis.uri(), kafka.bootstrapServers());
-      BareServers.warmUpBroker(servers, pace.stretched(2).mostWarmUp());
+      BareServers.warmUpBroker(servers, pace.stretched(3).leastWarmUp());
       Conditions conditions = new Conditions(servers, distant.redisUri(), pace, stretch, jvmFlags);
       outcomes.stream()
           .collect(groupingBy(outcome -> outcome.suite, LinkedHashMap::new, toList()))

@@ -27,7 +27,7 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 @State(Scope.Thread)
 public class HitBenchmark {
   private static final int THREADS = 2;
-  private static final int WARM_UP_ITERATIONS = 4;
+  private static final int WARM_UP_ITERATIONS = 3;
   private static final MethodType CALL = MethodType.methodType(Object.class, int.class);
 
   /** The compiler inlines a call site's target, so later rows pay for no virtual call. */
@@ -65,8 +65,7 @@ public class HitBenchmark {
                   .forks(0)
                   .threads(THREADS)
                   .warmupIterations(WARM_UP_ITERATIONS)
-                  .warmupTime(
-                      TimeValue.milliseconds(schedule.mostWarmUp().toMillis() / WARM_UP_ITERATIONS))
+                  .warmupTime(TimeValue.milliseconds(schedule.leastWarmUp().toMillis()))
                   .measurementIterations(schedule.rounds())
                   .measurementTime(TimeValue.milliseconds(schedule.round().toMillis()))
                   .addProfiler(GCProfiler.class)

@@ -7,11 +7,12 @@ import java.util.function.Consumer;
 /** How long a row warms up and is measured. */
 enum Pace {
   SMOKE(250, 250, 2, 250),
-  QUICK(500, 2_000, 3, 300),
-  FULL(1_000, 4_000, 5, 500);
+  QUICK(500, 3_000, 3, 300),
+  FULL(1_000, 8_000, 5, 400);
 
   private static final Duration WARM_UP_STEP = Duration.ofMillis(250);
   private static final double QUIET_COMPILER = 0.1;
+  private static final int QUIET_STEPS = 4;
 
   private final long leastWarmUpMillis;
   private final long mostWarmUpMillis;
@@ -47,7 +48,7 @@ enum Pace {
         // A compilation counts only once it ends, so one quiet step proves little.
         quietSteps = quiet ? quietSteps + 1 : 0;
         elapsed = System.nanoTime() - start;
-      } while (elapsed < (quietSteps >= 2 ? leastWarmUp : mostWarmUp).toNanos());
+      } while (elapsed < (quietSteps >= QUIET_STEPS ? leastWarmUp : mostWarmUp).toNanos());
     }
 
     private static long compilerMillis() {
