@@ -182,27 +182,27 @@ class AccessContractTest {
   @Test
   void aLockRefusesFillsUntilEachOwnerUnlocks() {
     cache.put(1L, "old");
-    access.lock(List.of(1L), 7, HOUR);
-    access.lock(List.of(1L), 8, HOUR);
-    access.unlock(List.of(1L), 7);
+    access.lockAsync(List.of(1L), 7, HOUR).join();
+    access.lockAsync(List.of(1L), 8, HOUR).join();
+    access.unlockAsync(List.of(1L), 7).join();
 
     assertThat(fill(1, "filled")).isFalse();
     assertThat(cache.get(1L, key -> "loaded")).isEqualTo("loaded");
     assertThat(cache.get(1L)).isNull();
     assertThat(fill(2, "another key")).isTrue();
 
-    access.unlock(List.of(1L), 8);
+    access.unlockAsync(List.of(1L), 8).join();
     assertThat(fill(1, "filled")).isTrue();
   }
 
   @Test
   void aLockOnTheCacheClearsItAndRefusesAllFills() {
     cache.put(1L, "old");
-    access.lockAll(7, HOUR);
+    access.lockAsync(null, 7, HOUR).join();
 
     assertThat(cache.get(1L)).isNull();
     assertThat(fill(2, "filled")).isFalse();
-    access.unlockAll(7);
+    access.unlockAsync(null, 7).join();
     assertThat(fill(2, "filled")).isTrue();
   }
 
@@ -210,7 +210,7 @@ class AccessContractTest {
   void aLocksExpiryFencesWhatWasReadUnderIt() {
     long underLock;
     do {
-      access.lock(List.of(1L), 7, Duration.ofMillis(200));
+      access.lockAsync(List.of(1L), 7, Duration.ofMillis(200)).join();
       underLock = CacheAccess.fence(node);
     } while (fill(1, "too slow to see the lock"));
 

@@ -83,8 +83,8 @@ class StoreEquivalenceTest {
         case 2 -> cache.invalidate(key);
         case 3 -> cache.expire(key);
         case 4 -> cache.clear();
-        case 5 -> access.lock(List.of(key), 1, Duration.ofHours(1));
-        case 6, 7 -> access.unlock(List.of(key), 1);
+        case 5 -> access.lockAsync(List.of(key), 1, Duration.ofHours(1)).join();
+        case 6, 7 -> access.unlockAsync(List.of(key), 1).join();
         default -> {
           access.close();
           open();

@@ -130,7 +130,7 @@ class StoredFormatTest {
 
     cache.put(1L, "tea");
     cache.invalidateAll(List.of(2L, 3L));
-    CacheAccess.of(cache).lock(List.of(4L), 0xaa, Duration.ofHours(1));
+    CacheAccess.of(cache).lockAsync(List.of(4L), 0xaa, Duration.ofHours(1)).join();
     cache.clear();
 
     assertThat(field("l\0\0\0\0\0\1")).matches(joined(ANY_48, "f9", hex("tc:{shop}:products:1")));

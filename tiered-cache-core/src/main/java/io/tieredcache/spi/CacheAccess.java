@@ -1,6 +1,7 @@
 package io.tieredcache.spi;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.tieredcache.CacheListener;
 import io.tieredcache.StoreException;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheManager;
@@ -98,30 +99,19 @@ public interface CacheAccess<K, V> {
 
   /**
    * Invalidates the keys, and refuses fills of them on all nodes until the owner unlocks them or
-   * the time is up. Several owners can lock a key at once.
+   * the time is up. Several owners can lock a key at once. The future may complete on an I/O
+   * thread, and fails with {@link StoreException} if Redis is unreachable.
    *
+   * @param keys null to clear and lock the whole cache, which the bus can do if Redis is down
    * @param owner from 1 to below 2<sup>48</sup>
-   * @throws StoreException if Redis is unreachable
-   */
-  void lock(Collection<? extends K> keys, long owner, Duration hold);
-
-  /** Invalidates the keys and gives up the owner's locks, through the bus if Redis is down. */
-  void unlock(Collection<? extends K> keys, long owner);
-
-  /** Clears and locks the whole cache, through the bus if Redis is down. */
-  void lockAll(long owner, Duration hold);
-
-  /** Clears the cache and gives up the owner's lock on it, through the bus if Redis is down. */
-  void unlockAll(long owner);
-
-  /**
-   * Starts a {@link #lock}, or with null a {@link #lockAll}, so that the locks of several caches
-   * share a round trip. The future may complete on an I/O thread.
    */
   CompletableFuture<Void> lockAsync(
       @Nullable Collection<? extends K> keys, long owner, Duration hold);
 
-  /** Starts an {@link #unlock}, or with null an {@link #unlockAll}, as {@link #lockAsync} does. */
+  /**
+   * Invalidates the keys, or with null the whole cache, and gives up the owner's locks on them,
+   * through the bus if Redis is down. The future may complete on an I/O thread.
+   */
   CompletableFuture<Void> unlockAsync(@Nullable Collection<? extends K> keys, long owner);
 
   /**
@@ -129,6 +119,9 @@ public interface CacheAccess<K, V> {
    * fresh value, and may come twice if Redis shrinks meanwhile.
    */
   Iterator<List<K>> keyPages();
+
+  /** Adds a listener to the running cache. */
+  void addListener(CacheListener<K> listener);
 
   /** Detaches the cache from its manager, so that its name is free. Redis keeps its records. */
   void close();

@@ -12,6 +12,7 @@ import io.tieredcache.CacheEvent;
 import io.tieredcache.CacheListener;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
@@ -28,6 +29,7 @@ final class Events<K, V> implements CacheListener<K> {
   private final JCache<K, V> cache;
   private final String subject;
   private final List<Subscription<K, V>> subscriptions = new CopyOnWriteArrayList<>();
+  private final AtomicBoolean listening = new AtomicBoolean();
   private final Courier courier;
   private final KnownEntries<K, V> known;
 
@@ -46,6 +48,13 @@ final class Events<K, V> implements CacheListener<K> {
 
   void add(CacheEntryListenerConfiguration<K, V> configuration) {
     subscriptions.add(new Subscription<>(cache, configuration));
+  }
+
+  /** Listens to the engine only once somebody cares, since that costs each change a hand-over. */
+  void listenIfHeard() {
+    if (isHeard() && !listening.getAndSet(true)) {
+      cache.access.addListener(this);
+    }
   }
 
   void remove(CacheEntryListenerConfiguration<K, V> configuration) {

@@ -86,6 +86,7 @@ final class JCache<K, V> implements Cache<K, V> {
       throw e;
     }
     access = CacheAccess.of(tiered);
+    events.listenIfHeard();
     accesses = new Accesses<>(access, expiry);
     statistics = new Statistics(() -> tiered.stats().evictions());
     configurationBean =
@@ -107,8 +108,7 @@ final class JCache<K, V> implements Cache<K, V> {
             .backup(Backup.off())
             .nullTimeToLive(Duration.ZERO)
             .circuitBreaker(0, Duration.ZERO)
-            .loadTimeout(LOAD_TIMEOUT)
-            .listener(events);
+            .loadTimeout(LOAD_TIMEOUT);
     try {
       builder.allowClasses(Class.forName(SPRING_NULL, false, manager.getClassLoader()));
     } catch (ClassNotFoundException e) {
@@ -345,6 +345,7 @@ final class JCache<K, V> implements Cache<K, V> {
       configuration.addCacheEntryListenerConfiguration(listener);
       try {
         events.add(listener);
+        events.listenIfHeard();
         chooseReadPath();
       } catch (RuntimeException e) {
         configuration.removeCacheEntryListenerConfiguration(listener);

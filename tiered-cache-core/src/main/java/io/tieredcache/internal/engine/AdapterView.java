@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.common.collect.AbstractIterator;
+import io.tieredcache.CacheListener;
 import io.tieredcache.internal.local.Entry;
 import io.tieredcache.internal.local.LocalTier;
 import io.tieredcache.internal.store.Op;
@@ -102,26 +103,6 @@ final class AdapterView<K, V> implements CacheAccess<K, V> {
   }
 
   @Override
-  public void lock(Collection<? extends K> keys, long owner, Duration hold) {
-    Futures.await(lockAsync(requireNonNull(keys, "keys"), owner, hold));
-  }
-
-  @Override
-  public void unlock(Collection<? extends K> keys, long owner) {
-    Futures.await(unlockAsync(requireNonNull(keys, "keys"), owner));
-  }
-
-  @Override
-  public void lockAll(long owner, Duration hold) {
-    Futures.await(lockAsync(null, owner, hold));
-  }
-
-  @Override
-  public void unlockAll(long owner) {
-    Futures.await(unlockAsync(null, owner));
-  }
-
-  @Override
   public CompletableFuture<Void> lockAsync(
       @Nullable Collection<? extends K> keys, long owner, Duration hold) {
     return change(Kind.LOCK, keys, checked(owner), Millis.of(hold));
@@ -161,6 +142,11 @@ final class AdapterView<K, V> implements CacheAccess<K, V> {
         return page.keys().stream().map(engine.keys::decode).filter(Objects::nonNull).toList();
       }
     };
+  }
+
+  @Override
+  public void addListener(CacheListener<K> listener) {
+    engine.listeners.add(listener);
   }
 
   @Override

@@ -9,6 +9,7 @@ import io.tieredcache.spi.Change;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -33,9 +34,13 @@ final class Listeners<K> {
 
   Listeners(String subject, List<CacheListener<K>> listeners, Node node, UnaryOperator<K> copier) {
     this.subject = subject;
-    this.listeners = List.copyOf(listeners);
+    this.listeners = new CopyOnWriteArrayList<>(listeners);
     this.node = node;
     this.copier = copier;
+  }
+
+  void add(CacheListener<K> listener) {
+    listeners.add(listener);
   }
 
   void changed(Change change, @Nullable K key, boolean remote) {

@@ -108,13 +108,13 @@ class ClusterTest {
               .count();
         };
 
-    onA.lock(CHANGED, 7, ofMinutes(1));
+    onA.lockAsync(CHANGED, 7, ofMinutes(1)).join();
     assertThat(fillAll.get()).isZero();
-    onA.unlock(CHANGED, 7);
+    onA.unlockAsync(CHANGED, 7).join();
     assertThat(fillAll.get()).isEqualTo(CHANGED.size());
-    onA.lockAll(7, ofMinutes(1));
+    onA.lockAsync(null, 7, ofMinutes(1)).join();
     assertThat(fillAll.get()).isZero();
-    onA.unlockAll(7);
+    onA.unlockAsync(null, 7).join();
     assertThat(fillAll.get()).isEqualTo(CHANGED.size());
 
     Set<Integer> walked = new HashSet<>();

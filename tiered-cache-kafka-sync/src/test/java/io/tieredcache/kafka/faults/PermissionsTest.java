@@ -49,7 +49,7 @@ class PermissionsTest {
       node.cache().compute(1, (key, value) -> "newer");
       access.touch(1, ofMinutes(60)).join();
       node.cache().refresh(2);
-      access.lock(List.of(3), 7, ofMinutes(1));
+      access.lockAsync(List.of(3), 7, ofMinutes(1)).join();
       node.get(3);
       assertThat(access.keyPages().next()).isNotEmpty();
       node.cache().expire(4);
@@ -59,7 +59,7 @@ class PermissionsTest {
           .invalidateAll(keys(0, 3_000).stream().map(key -> key + "k".repeat(2_000)).toList());
       node.cache().clear();
       eventually().until(() -> redis.command("DBSIZE").equals(1L));
-      access.unlock(List.of(3), 7);
+      access.unlockAsync(List.of(3), 7).join();
 
       // Redisson probes for a cluster with the key test1, and takes a refusal for "no".
       assertThat((List<?>) redis.command("ACL", "LOG"))
