@@ -111,8 +111,7 @@ final class AtomicUpdate<K, V> {
 
   private void takeTurn() {
     queued = true;
-    CompletableFuture<?> before = engine.updates.put(key, result);
-    result.whenComplete((update, failure) -> engine.updates.remove(key, result));
+    CompletableFuture<?> before = engine.turns.enter(key, result, caller.thread());
     if (before == null) {
       read();
       return;
@@ -237,7 +236,7 @@ final class AtomicUpdate<K, V> {
           new Decision.Reading<>(
               () -> engine.keys.own(key, text), () -> copyOf(current), version, lease));
     }
-    Update<V> update = apply(engine.values.valueOf(found));
+    Update<V> update = engine.turns.deciding(key, () -> apply(engine.values.valueOf(found)));
     if (update.action() == Update.Action.CLAIM && lease != 0) {
       Op mark = Op.renew(engine.name, text, lease);
       mark.millis = 0;

@@ -18,10 +18,7 @@ import io.tieredcache.internal.util.Millis;
 import io.tieredcache.internal.util.Text;
 import io.tieredcache.spi.Change;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.BiFunction;
 import java.util.function.Predicate;
@@ -56,8 +53,7 @@ final class Engine<K, V> {
   final ReadPath<K, V> reads = new ReadPath<>(this);
   final WritePath<K, V> writes = new WritePath<>(this);
 
-  /** The last atomic update in line for each key. */
-  final Map<K, CompletableFuture<?>> updates = new ConcurrentHashMap<>();
+  final Turns<K> turns;
 
   private final BlockingView<K, V> view;
   private volatile boolean closed;
@@ -105,6 +101,7 @@ final class Engine<K, V> {
             clock);
     loadTimeoutMillis = Millis.of(settings.loadTimeout);
     fallback = settings.fallback;
+    turns = new Turns<>(subject);
     refresher =
         origin == null ? null : new Refresher<>(this, origin, settings.maximumConcurrentLoads);
     view = new BlockingView<>(this);
