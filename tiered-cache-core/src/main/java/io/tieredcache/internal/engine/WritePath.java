@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 
 /**
  * Unconditional changes, top to bottom: prepare all, send them in slices, and record on the bus
@@ -75,15 +76,24 @@ final class WritePath<K, V> {
   }
 
   private CompletableFuture<Void> sendInSlices(List<Write<K, V>> writes) {
-    List<List<Write<K, V>>> slices = new ArrayList<>();
+    List<Supplier<CompletableFuture<Void>>> slices = new ArrayList<>();
     for (int start = 0, end = 0; start < writes.size(); start = end) {
       for (int bytes = 0;
           end < writes.size() && end - start < SLICE_WRITES && bytes < SLICE_BYTES; ) {
         bytes += writes.get(end++).op.body.length;
       }
-      slices.add(writes.subList(start, end));
+      List<Write<K, V>> slice = writes.subList(start, end);
+      List<Write<K, V>> rest = writes.subList(end, writes.size());
+      slices.add(() -> rest.isEmpty() ? send(slice) : sendAhead(slice, rest));
     }
-    return Futures.inTurn(slices, engine.node.steps, this::send);
+    return Futures.inTurn(slices, engine.node.steps, Supplier::get);
+  }
+
+  /** If a slice fails, the rest must still leave L1 and be owed to the shared tier. */
+  private CompletableFuture<Void> sendAhead(List<Write<K, V>> slice, List<Write<K, V>> rest) {
+    return send(slice)
+        .exceptionallyComposeAsync(
+            failure -> send(rest).thenCompose(sent -> failedFuture(failure)), engine.node.steps);
   }
 
   private CompletableFuture<Void> send(List<Write<K, V>> writes) {
