@@ -106,11 +106,7 @@ final class Deferred implements AutoCloseable {
     puts.values().removeIf(put -> put.original == null || put.isAltered());
     fills.values().removeIf(Value::isAltered);
     try {
-      if (cleared) {
-        cache.tiered.clear();
-      }
-      cache.tiered.invalidateAll(Sets.difference(changed, puts.keySet()));
-      cache.store(Maps.transformValues(puts, put -> requireNonNull(put.original)));
+      sendChanges();
     } catch (RuntimeException e) {
       if (changed.isEmpty()) {
         errors.get().handleCacheClearError(e, cache);
@@ -128,6 +124,18 @@ final class Deferred implements AutoCloseable {
           }
         });
     Futures.await(Futures.all(filling));
+  }
+
+  /** A change that fails is made good on reconnecting, but only if it was tried. */
+  private void sendChanges() {
+    try {
+      if (cleared) {
+        cache.tiered.clear();
+      }
+      cache.tiered.invalidateAll(Sets.difference(changed, puts.keySet()));
+    } finally {
+      cache.store(Maps.transformValues(puts, put -> requireNonNull(put.original)));
+    }
   }
 
   @Override

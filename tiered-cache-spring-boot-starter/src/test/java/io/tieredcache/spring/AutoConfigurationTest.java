@@ -2,6 +2,7 @@ package io.tieredcache.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import com.example.shop.Offer;
 import com.jayway.jsonpath.JsonPath;
@@ -30,6 +31,7 @@ import org.springframework.beans.factory.BeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.AnnotationCacheOperationSource;
 import org.springframework.cache.annotation.Cacheable;
@@ -210,6 +212,37 @@ class AutoConfigurationTest {
                                     }))
                     .isInstanceOf(StoreException.class);
                 assertThat(called).isTrue();
+              });
+    }
+  }
+
+  @Test
+  void anEvictionThatFailsDoesNotKeepTheOldValueOfAPut() {
+    try (Link link = Link.to(RedisServer.shared())) {
+      var transactions = new JdbcTransactionManager(new DriverManagerDataSource("jdbc:h2:mem:"));
+      bare.withUserConfiguration(Lenient.class)
+          .withPropertyValues(
+              "tieredcache.redis=" + link.redisUri(), "tieredcache.redis-timeout=10s")
+          .withBean(PlatformTransactionManager.class, () -> transactions)
+          .run(
+              context -> {
+                Cache notes = context.getBean(CacheManager.class).getCache("notes");
+                notes.put("key", "old");
+
+                link.cut();
+                new TransactionTemplate(transactions)
+                    .executeWithoutResult(
+                        status -> {
+                          notes.evict("other");
+                          notes.put("key", "new");
+                        });
+                link.restore();
+                await()
+                    .atMost(Duration.ofSeconds(60))
+                    .ignoreExceptions()
+                    .untilAsserted(context.getBean(TieredCacheManager.class)::sync);
+
+                assertThat(notes.get("key", String.class)).isNotEqualTo("old");
               });
     }
   }
