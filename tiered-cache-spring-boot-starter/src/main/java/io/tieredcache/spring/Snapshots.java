@@ -3,6 +3,7 @@ package io.tieredcache.spring;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.spi.CacheAccess;
 import java.util.LinkedHashSet;
+import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.SmartInitializingSingleton;
@@ -96,8 +97,17 @@ final class Snapshots implements TransactionExecutionListener, SmartInitializing
       return new Miss(cache, key, transaction.fence, true, transaction);
     }
     // In a completion callback, the finished transaction's persistence context is still bound.
-    long fence = TransactionSynchronizationManager.isActualTransactionActive() ? UNKNOWN : fence();
-    return new Miss(cache, key, fence, requestFence.get() != null, null);
+    boolean completing = TransactionSynchronizationManager.isActualTransactionActive();
+    boolean inRequest = requestFence.get() != null;
+    long fence = completing || (!inRequest && scopeKeepsSession()) ? UNKNOWN : fence();
+    return new Miss(cache, key, fence, inRequest, null);
+  }
+
+  /** A scope such as {@code SUPPORTS} begins unannounced, and keeps its persistence context. */
+  private static boolean scopeKeepsSession() {
+    return TransactionSynchronizationManager.isSynchronizationActive()
+        && !TransactionSynchronizationManager.getResourceMap().keySet().stream()
+            .allMatch(DataSource.class::isInstance);
   }
 
   CacheErrorHandler errorHandler() {

@@ -9,10 +9,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.example.shop.Offer;
+import com.example.shop.Product;
 import com.example.shop.Requests;
+import jakarta.persistence.EntityManager;
+import jakarta.persistence.EntityManagerFactory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
@@ -22,6 +26,9 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.cache.Cache;
 import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.orm.jpa.SharedEntityManagerCreator;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -159,6 +166,27 @@ class TransactionTest {
     A.context.getBean(Requests.class).body = () -> style.read(A, id);
     assertThat(A.get("/run").body()).isEqualTo(fresh.toString());
     assertThat(B.cached(id)).isEqualTo(fresh);
+  }
+
+  @Test
+  void anEntityThatAScopeWithoutATransactionKeptFromBeforeAnEvictionIsNotCached() {
+    EntityManager entities =
+        SharedEntityManagerCreator.createSharedEntityManager(
+            A.context.getBean(EntityManagerFactory.class));
+    Supplier<Offer> find = () -> Offer.of(entities.find(Product.class, id));
+    var scope = new TransactionTemplate(A.context.getBean(PlatformTransactionManager.class));
+    scope.setPropagationBehavior(TransactionDefinition.PROPAGATION_SUPPORTS);
+
+    scope.executeWithoutResult(
+        status -> {
+          assertThat(find.get()).isEqualTo(old);
+          elsewhere(() -> B.catalog.reprice(id, 12));
+          A.manager.sync();
+          Offer kept = A.cache("products").get(id, find::get);
+          assertThat(kept).isEqualTo(old);
+        });
+
+    assertThat(A.cached(id)).isNull();
   }
 
   @Test
