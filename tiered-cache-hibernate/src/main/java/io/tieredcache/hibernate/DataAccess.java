@@ -161,7 +161,10 @@ abstract class DataAccess implements CachedDomainDataAccess {
   public final void remove(SharedSessionContractImplementor session, Object key) {
     String text = ((Key) key).text();
     if (text != null) {
-      SessionState.of(session).write(region.store(), text);
+      SessionState state = SessionState.of(session);
+      // Other tenants may hold this row, each under a key of its own.
+      boolean shared = state.isRootTenant() || region.unit.mapping().isSharedByTenants(role);
+      state.write(region.store(), shared ? null : text);
     }
   }
 

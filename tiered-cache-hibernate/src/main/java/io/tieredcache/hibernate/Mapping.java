@@ -15,6 +15,7 @@ import org.hibernate.cache.spi.entry.ReferenceCacheEntryImpl;
 import org.hibernate.cache.spi.entry.StandardCacheEntryImpl;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
 import org.hibernate.metamodel.MappingMetamodel;
+import org.hibernate.persister.collection.CollectionPersister;
 import org.hibernate.persister.entity.EntityPersister;
 import org.hibernate.property.access.internal.PropertyAccessStrategyBackRefImpl;
 import org.hibernate.type.AnyType;
@@ -39,6 +40,7 @@ final class Mapping {
   private final MappingMetamodel model;
   private final ValueCodec<Object> codec;
   private final String format;
+  private final Set<String> entitiesWithTenantId;
 
   /** A reference entry, without its live persister. */
   record Reference(String entityName, Object entity) {}
@@ -61,6 +63,17 @@ final class Mapping {
         options.isMultiTenancyEnabled()
             || options.getCurrentTenantIdentifierResolver() != null
             || factory.getDefinedFilterNames().contains("_tenantId");
+    entitiesWithTenantId = shape.entitiesWithTenantId;
+  }
+
+  /** Returns whether tenants share the rows of a root entity or a collection role. */
+  boolean isSharedByTenants(String role) {
+    if (entitiesWithTenantId.isEmpty()) {
+      return false;
+    }
+    CollectionPersister collection = model.findCollectionDescriptor(role);
+    return !entitiesWithTenantId.contains(
+        collection == null ? role : collection.getOwnerEntityPersister().getRootEntityName());
   }
 
   EntityPersister entity(String name) {

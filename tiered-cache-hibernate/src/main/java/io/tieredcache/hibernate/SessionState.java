@@ -7,6 +7,7 @@ import org.hibernate.SessionEventListener;
 import org.hibernate.StatelessSession;
 import org.hibernate.cache.CacheException;
 import org.hibernate.cache.spi.CacheTransactionSynchronization;
+import org.hibernate.context.spi.CurrentTenantIdentifierResolver;
 import org.hibernate.engine.spi.SharedSessionContractImplementor;
 import org.hibernate.resource.jdbc.internal.LogicalConnectionProvidedImpl;
 import org.hibernate.resource.jdbc.spi.LogicalConnectionImplementor;
@@ -98,6 +99,14 @@ final class SessionState implements CacheTransactionSynchronization {
     return queries;
   }
 
+  /** Such a session sees all tenants' rows, whose writes would not reach its keys. */
+  boolean isRootTenant() {
+    CurrentTenantIdentifierResolver<Object> resolver =
+        session.getFactory().getCurrentTenantIdentifierResolver();
+    Object tenant = session.getTenantIdentifierValue();
+    return resolver != null && tenant != null && resolver.isRoot(tenant);
+  }
+
   /** Returns whether hits can be trusted. Outside a transaction, each read is one of its own. */
   boolean mayRead(Store<?> store) {
     if (!store.strict) {
@@ -125,7 +134,8 @@ final class SessionState implements CacheTransactionSynchronization {
   boolean mayFill() {
     return fence != Fences.NONE
         && (!session.isTransactionInProgress() || (joined && reads != Reads.BYPASSED))
-        && !borrowsConnection();
+        && !borrowsConnection()
+        && !isRootTenant();
   }
 
   private boolean borrowsConnection() {

@@ -111,8 +111,8 @@ class DeploymentsTest {
     int total;
   }
 
-  @Test
-  void tenantsHaveTheirOwnEntriesAndAnEvictionReachesThem() {
+  /** Returns the holder of the current tenant. */
+  private String[] resolveTenants() {
     String[] tenant = {"acme"};
     site.with(
         "hibernate.tenant_identifier_resolver",
@@ -126,7 +126,52 @@ class DeploymentsTest {
           public boolean validateExistingCurrentSessions() {
             return false;
           }
+
+          @Override
+          public boolean isRoot(String name) {
+            return name.equals("root");
+          }
         });
+    return tenant;
+  }
+
+  @Test
+  void aWriteToARowThatTenantsShareReachesThemAll() {
+    String[] tenant = resolveTenants();
+    Node node = site.node(Invoice.class, Item.class);
+    long id = Item.create(node, 1);
+    assertThat(node.hit(price(id))).isEqualTo(1);
+
+    tenant[0] = "globex";
+    node.write(Item.setPrice(id, 2));
+    tenant[0] = "acme";
+    assertThat(node.read(price(id))).isEqualTo(2);
+  }
+
+  @Test
+  void theRootTenantAndARowsOwnerSeeEachOthersWrites() {
+    String[] tenant = resolveTenants();
+    Node node = site.node(Invoice.class);
+    Function<Session, Invoice> find = s -> s.find(Invoice.class, 1L);
+    node.persist(new Invoice());
+    tenant[0] = "root";
+    node.warm(find);
+
+    tenant[0] = "acme";
+    node.write(s -> find.apply(s).total = 1);
+    node.warm(find);
+    assertThat(node.hit(find).total).isEqualTo(1);
+    tenant[0] = "root";
+    assertThat(node.read(find).total).isEqualTo(1);
+
+    node.write(s -> find.apply(s).total = 2);
+    tenant[0] = "acme";
+    assertThat(node.read(find).total).isEqualTo(2);
+  }
+
+  @Test
+  void tenantsHaveTheirOwnEntriesAndAnEvictionReachesThem() {
+    String[] tenant = resolveTenants();
     Node a = site.node(Invoice.class);
     Node b = site.node(Invoice.class);
     Function<Session, Invoice> find = s -> s.find(Invoice.class, 1L);
