@@ -16,12 +16,17 @@ import org.hibernate.resource.transaction.spi.TransactionCoordinatorBuilder;
  * @param name equal on nodes that may read each other's entries. Invalidations do not depend on it,
  *     so two names for one database cost hits, never correctness.
  * @param readsUncommitted whether a transaction may see what others have not committed
+ * @param allowsDirtyReads whether a single transaction can ask for that
  * @param earlySnapshots whether a transaction's snapshot may be older than its session
  * @param hidesSnapshots whether a transaction that reports READ COMMITTED may have one snapshot, as
  *     Oracle's read-only ones do
  */
 record Database(
-    String name, boolean readsUncommitted, boolean earlySnapshots, boolean hidesSnapshots) {
+    String name,
+    boolean readsUncommitted,
+    boolean allowsDirtyReads,
+    boolean earlySnapshots,
+    boolean hidesSnapshots) {
   private static final String THIS_JVM = UUID.randomUUID().toString();
 
   static Database inspect(SessionFactoryOptions options, String givenName) {
@@ -36,11 +41,13 @@ record Database(
       Connection connection = connections.obtainConnection();
       try {
         int isolation = connection.getTransactionIsolation();
+        String product = connection.getMetaData().getDatabaseProductName();
         return new Database(
             givenName.isEmpty() ? nameOf(connection) : givenName,
             isolation == Connection.TRANSACTION_READ_UNCOMMITTED,
+            !"PostgreSQL".equals(product) && !"Oracle".equals(product),
             jta && isolation > Connection.TRANSACTION_READ_COMMITTED,
-            "Oracle".equals(connection.getMetaData().getDatabaseProductName()));
+            "Oracle".equals(product));
       } finally {
         connections.releaseConnection(connection);
       }
@@ -52,7 +59,7 @@ record Database(
             e);
       }
       return new Database(
-          givenName.isEmpty() ? UUID.randomUUID().toString() : givenName, false, jta, true);
+          givenName.isEmpty() ? UUID.randomUUID().toString() : givenName, false, true, jta, true);
     }
   }
 

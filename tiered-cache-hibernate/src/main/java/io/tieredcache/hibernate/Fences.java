@@ -56,6 +56,18 @@ final class Fences {
     }
   }
 
+  /** Returns whether this transaction may have seen uncommitted rows. This may ask the server. */
+  boolean readsUncommitted(LogicalConnectionImplementor connection) {
+    try {
+      return connection.isPhysicallyConnected()
+          && database.get().allowsDirtyReads()
+          && connection.getPhysicalConnection().getTransactionIsolation()
+              == Connection.TRANSACTION_READ_UNCOMMITTED;
+    } catch (SQLException unknown) {
+      return true;
+    }
+  }
+
   private synchronized long earlierThan(long fence) {
     long now = System.nanoTime();
     if (now - newerAt >= HEAD_START_NANOS) {

@@ -31,6 +31,10 @@ final class Fills {
     return held.add(fill);
   }
 
+  boolean isHolding() {
+    return !held.isEmpty();
+  }
+
   void send(Fill fill) {
     if (inFlight.size() == MAX_IN_FLIGHT) {
       await();

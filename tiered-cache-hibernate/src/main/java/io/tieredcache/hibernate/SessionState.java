@@ -194,6 +194,12 @@ final class SessionState implements CacheTransactionSynchronization {
 
   @Override
   public void transactionCompleting() {
+    if (!committing
+        && fills != null
+        && fills.isHolding()
+        && unit.fences.readsUncommitted(connection())) {
+      fills.end(false);
+    }
     if (writes != null) {
       writes.lock();
     }

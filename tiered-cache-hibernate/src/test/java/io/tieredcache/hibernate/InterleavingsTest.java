@@ -14,6 +14,7 @@ import io.tieredcache.hibernate.Model.Ledger;
 import io.tieredcache.spi.Timekeeper;
 import io.tieredcache.testkit.ChildJvm;
 import io.tieredcache.testkit.RedisServer;
+import java.sql.Connection;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -219,6 +220,29 @@ class InterleavingsTest {
       session.getTransaction().rollback();
     }
     assertEverywhere(1);
+  }
+
+  @Test
+  void aTransactionThatAsksForDirtyReadsCachesNothingUncommitted() {
+    try (Site own = new Site()) {
+      Node writing = own.node(Item.class);
+      Node dirty = own.node(Item.class);
+      Node bystander = own.node(Item.class);
+      own.sql("insert into Item (id, price) values (%d, 1)".formatted(id));
+      try (Session writer = writing.factory.openSession()) {
+        writer.beginTransaction();
+        setPrice(id, 2).accept(writer);
+        writer.flush();
+        dirty.write(
+            reader -> {
+              reader.doWork(
+                  jdbc -> jdbc.setTransactionIsolation(Connection.TRANSACTION_READ_UNCOMMITTED));
+              assertThat(both(reader)).isSubsetOf(1, 2); // PostgreSQL has no dirty reads.
+            });
+        assertThat(bystander.read(this::both)).containsOnly(1);
+        writer.getTransaction().rollback();
+      }
+    }
   }
 
   @Test
