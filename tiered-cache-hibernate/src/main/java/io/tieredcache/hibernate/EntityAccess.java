@@ -69,7 +69,7 @@ final class EntityAccess extends DataAccess implements EntityDataAccess {
     return false;
   }
 
-  /** Hibernate leaves out the entity's own collections, which a bulk statement can change too. */
+  /** Adds the entity's own collections, since {@link BulkStatements} sees no stateless session. */
   @Override
   public void removeAll(SharedSessionContractImplementor session) {
     super.removeAll(session);

@@ -92,6 +92,10 @@ final class SessionState implements CacheTransactionSynchronization {
     return fence(last.fence(), since -> store.access.hasChangedSince(key, since));
   }
 
+  boolean hasOwnTransaction() {
+    return joined;
+  }
+
   QueryLookups queries() {
     if (queries == null) {
       queries = new QueryLookups();

@@ -151,6 +151,7 @@ final class Unit {
           new SessionFactoryObserver() {
             @Override
             public void sessionFactoryCreated(SessionFactory created) {
+              BulkStatements.watch(owner);
               openRegions();
             }
           });

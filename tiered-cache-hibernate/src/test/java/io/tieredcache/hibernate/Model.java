@@ -19,6 +19,7 @@ import jakarta.persistence.IdClass;
 import jakarta.persistence.Inheritance;
 import jakarta.persistence.InheritanceType;
 import jakarta.persistence.JoinColumn;
+import jakarta.persistence.ManyToMany;
 import jakarta.persistence.ManyToOne;
 import jakarta.persistence.OneToMany;
 import jakarta.persistence.Version;
@@ -40,7 +41,8 @@ import org.hibernate.annotations.NaturalIdCache;
 final class Model {
   static final Class<?>[] ALL = {
     Item.class, Author.class, Book.class, Country.class, Note.class, Ledger.class, Line.class,
-    Seat.class, Shelf.class, Token.class, Rate.class, Animal.class, Dog.class, Ticket.class
+    Seat.class, Shelf.class, Token.class, Rate.class, Animal.class, Dog.class, Ticket.class,
+    Playlist.class
   };
 
   private Model() {}
@@ -199,5 +201,19 @@ final class Model {
   static class Planet {
     @Id long id = Site.nextId();
     String text;
+  }
+
+  /** Is not cached, though its collections are. */
+  @Entity(name = "Playlist")
+  static class Playlist {
+    @Id long id = Site.nextId();
+
+    @ElementCollection
+    @Cache(usage = READ_WRITE)
+    Set<String> songs = new HashSet<>();
+
+    @ManyToMany
+    @Cache(usage = READ_WRITE)
+    Set<Note> notes = new HashSet<>();
   }
 }

@@ -8,10 +8,12 @@ import static io.tieredcache.hibernate.TwoNodes.site;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tieredcache.hibernate.Model.Author;
+import io.tieredcache.hibernate.Model.Playlist;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.LongStream;
 import org.hibernate.CacheMode;
@@ -156,6 +158,42 @@ class SessionsTest {
         });
     assertThat(b.read(price(id))).isEqualTo(2);
     assertThat(b.read(tags)).containsExactly("new");
+  }
+
+  @Test
+  void bulkStatementsReachTheCollectionsOfAnUncachedOwnerAndQueriesDoNot() {
+    Playlist list = new Playlist();
+    list.songs.add("a");
+    a.persist(list);
+    Function<Session, Set<String>> songs = s -> Set.copyOf(s.find(Playlist.class, list.id).songs);
+    String append = "update Playlist_songs set songs = songs || 'a' where Playlist_id = " + list.id;
+    List<Consumer<Session>> ways =
+        List.of(
+            s -> s.createNativeMutationQuery(append).executeUpdate(),
+            s -> s.createNativeQuery(append, Object.class).addSynchronizedQuerySpace("Playlist_songs").executeUpdate(),
+            s -> s.createNativeQuery(append, Object.class).addSynchronizedEntityClass(Playlist.class).executeUpdate());
+    String song = "a";
+    for (Consumer<Session> way : ways) {
+      b.warm(songs);
+      a.write(way);
+      song += "a";
+      assertThat(b.read(songs)).containsExactly(song);
+    }
+
+    b.warm(songs);
+    a.write(
+        s -> {
+          setPrice(id, 2).accept(s);
+          s.flush();
+          s.createSelectionQuery("from Playlist", Playlist.class).getResultList();
+        });
+    long before = b.statements();
+    assertThat(b.read(songs)).containsExactly(song);
+    assertThat(b.statements() - before).as("the owner's statement alone").isOne();
+
+    a.write(s -> s.createMutationQuery("delete Playlist where id = " + list.id).executeUpdate());
+    site.sql("insert into Playlist (id) values (%d)".formatted(list.id));
+    assertThat(b.read(songs)).isEmpty();
   }
 
   @Test
