@@ -110,7 +110,7 @@ abstract class DataAccess implements CachedDomainDataAccess {
     Store<Object> store = region.store();
     SessionState state = SessionState.of(session);
     String text = ((Key) key).text();
-    if (text == null || !state.mayFill()) {
+    if (text == null || !state.mayFill() || state.mayHaveUndoneInserts(store)) {
       return false;
     }
     if (session.getCacheMode() == CacheMode.REFRESH) {

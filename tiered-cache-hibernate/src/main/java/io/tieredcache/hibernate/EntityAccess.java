@@ -38,6 +38,7 @@ final class EntityAccess extends DataAccess implements EntityDataAccess {
   @Override
   public boolean insert(
       SharedSessionContractImplementor session, Object key, Object value, Object version) {
+    SessionState.of(session).inserted(region.store());
     return false;
   }
 

@@ -2,6 +2,8 @@ package io.tieredcache.hibernate;
 
 import io.tieredcache.TieredCacheException;
 import io.tieredcache.hibernate.Fills.Fill;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.function.LongPredicate;
 import org.hibernate.SessionEventListener;
 import org.hibernate.StatelessSession;
@@ -46,6 +48,7 @@ final class SessionState implements CacheTransactionSynchronization {
   private @Nullable Writes writes;
   private @Nullable Fills fills;
   private @Nullable QueryLookups queries;
+  private @Nullable Map<Store<?>, Boolean> insertedEarly;
   private @Nullable Observer observer;
   private boolean observing;
 
@@ -142,6 +145,19 @@ final class SessionState implements CacheTransactionSynchronization {
         && !isRootTenant();
   }
 
+  /** Notes whether the region's first insert came before the commit's own flush. */
+  void inserted(Store<?> store) {
+    if (insertedEarly == null) {
+      insertedEarly = new HashMap<>();
+    }
+    insertedEarly.computeIfAbsent(store, first -> !Callers.include("beforeTransactionCompletion"));
+  }
+
+  /** Hibernate does not hear of a rollback to a savepoint. */
+  boolean mayHaveUndoneInserts(Store<?> store) {
+    return insertedEarly != null && insertedEarly.getOrDefault(store, false);
+  }
+
   private boolean borrowsConnection() {
     return connection() instanceof LogicalConnectionProvidedImpl;
   }
@@ -192,6 +208,7 @@ final class SessionState implements CacheTransactionSynchronization {
     if (fills != null) {
       fills.end(false); // Likewise for a rollback.
     }
+    insertedEarly = null;
     joined = true;
     reads = Reads.UNDECIDED;
   }
@@ -219,6 +236,7 @@ final class SessionState implements CacheTransactionSynchronization {
     finish(successful || !committing);
     writes = null;
     queries = null;
+    insertedEarly = null;
     miss = null;
     joined = false;
     committing = false;

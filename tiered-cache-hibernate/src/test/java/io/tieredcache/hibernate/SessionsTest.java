@@ -11,6 +11,7 @@ import io.tieredcache.hibernate.Model.Author;
 import io.tieredcache.hibernate.Model.Playlist;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Savepoint;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -118,6 +119,22 @@ class SessionsTest {
       connection.rollback();
     }
     assertThat(b.read(price(id))).isEqualTo(1);
+  }
+
+  @Test
+  void aRowRolledBackToASavepointIsNotCached() {
+    Item item = new Item();
+    item.id = Site.nextId();
+    a.write(
+        session -> {
+          Savepoint savepoint = session.doReturningWork(Connection::setSavepoint);
+          session.persist(item);
+          session.flush();
+          session.clear();
+          assertThat(session.find(Item.class, item.id)).isNotNull();
+          session.doWork(connection -> connection.rollback(savepoint));
+        });
+    assertThat(b.<Item>read(s -> s.find(Item.class, item.id))).isNull();
   }
 
   @Test
