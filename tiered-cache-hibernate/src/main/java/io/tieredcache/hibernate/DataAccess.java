@@ -5,7 +5,6 @@ import io.tieredcache.hibernate.Fills.Fill;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.hibernate.CacheMode;
-import org.hibernate.cache.CacheException;
 import org.hibernate.cache.cfg.spi.DomainDataCachingConfig;
 import org.hibernate.cache.spi.DomainDataRegion;
 import org.hibernate.cache.spi.access.AccessType;
@@ -173,25 +172,15 @@ abstract class DataAccess implements CachedDomainDataAccess {
     SessionState.of(session).write(region.store(), null);
   }
 
-  /** Locks at once, since no session is named whose commit could be awaited. */
   @Override
   public final SoftLock lockRegion() {
-    Writes lock = new Writes(region.unit.locks);
-    lock.stopHiding();
-    lock.add(region.store(), null);
-    try {
-      lock.lock();
-    } catch (CacheException e) {
-      lock.unlock();
-      throw e;
-    }
-    return lock;
+    return region.unit.locks.lockRegion(region.store());
   }
 
   @Override
   public final void unlockRegion(@Nullable SoftLock lock) {
     if (lock instanceof Writes writes) {
-      writes.unlock();
+      region.unit.locks.unlockRegion(writes);
     }
   }
 

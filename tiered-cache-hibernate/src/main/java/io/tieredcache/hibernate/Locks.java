@@ -1,5 +1,6 @@
 package io.tieredcache.hibernate;
 
+import com.google.common.collect.MapMaker;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.tieredcache.Health;
 import io.tieredcache.StoreException;
@@ -8,18 +9,26 @@ import io.tieredcache.TieredCacheManager;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.hibernate.cache.CacheException;
 import org.jspecify.annotations.Nullable;
 
-/** What a writer does when Redis does not answer. */
+/** Takes writers' locks, and decides what a writer does when Redis does not answer. */
 final class Locks {
   private static final Duration PAUSE = Duration.ofMillis(50);
 
   private final TieredCacheManager manager;
   private final Options options;
+
+  /** Weak, because Hibernate never releases those of a session that is abandoned. */
+  private final Map<Writes, RegionLock> regionLocks =
+      new MapMaker().concurrencyLevel(1).weakKeys().makeMap();
+
+  private record RegionLock(Store<?> store, Thread thread) {}
 
   Locks(TieredCacheManager manager, Options options) {
     this.manager = manager;
@@ -28,6 +37,35 @@ final class Locks {
 
   Duration timeout() {
     return options.lockTimeout();
+  }
+
+  /** Locks at once, since no session is named whose commit could be awaited. */
+  Writes lockRegion(Store<?> store) {
+    Writes lock = new Writes(this);
+    lock.stopHiding();
+    lock.add(store, null);
+    try {
+      lock.lock();
+    } catch (CacheException e) {
+      lock.unlock();
+      throw e;
+    }
+    regionLocks.put(lock, new RegionLock(store, Thread.currentThread()));
+    return lock;
+  }
+
+  void unlockRegion(Writes lock) {
+    regionLocks.remove(lock);
+    lock.unlock();
+  }
+
+  /** Visits the regions that this thread has locked. Those locks may have expired since. */
+  void forEachRegionOfThisThread(Consumer<Store<?>> action) {
+    if (!regionLocks.isEmpty()) {
+      regionLocks.values().stream()
+          .filter(lock -> lock.thread().equals(Thread.currentThread()))
+          .forEach(lock -> action.accept(lock.store()));
+    }
   }
 
   /**

@@ -221,6 +221,7 @@ final class SessionState implements CacheTransactionSynchronization {
         && unit.fences.readsUncommitted(connection())) {
       fills.end(false);
     }
+    unit.locks.forEachRegionOfThisThread(store -> write(store, null));
     if (writes != null) {
       writes.lock();
     }

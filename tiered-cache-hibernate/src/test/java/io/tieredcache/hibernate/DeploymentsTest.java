@@ -10,10 +10,15 @@ import static org.hibernate.annotations.CacheConcurrencyStrategy.READ_WRITE;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.config.Settings;
+import io.tieredcache.hibernate.Model.Note;
 import io.tieredcache.hibernate.Model.Planet;
+import io.tieredcache.hibernate.Model.Playlist;
 import jakarta.persistence.Entity;
 import jakarta.persistence.Id;
 import jakarta.persistence.Table;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import org.hibernate.Session;
@@ -249,5 +254,36 @@ class DeploymentsTest {
     site.properties.remove("tieredcache.redis");
     assertThatThrownBy(() -> site.node(Item.class))
         .hasStackTraceContaining("tieredcache.redis is not set");
+  }
+
+  @Test
+  void anAutomaticEvictionThatOutlastsItsLockIsLockedAgainForTheCommit() {
+    site.with("hibernate.cache.auto_evict_collection_cache", "true");
+    Node writer =
+        site.node(Map.of("tieredcache.hibernate.lock-timeout", "2s"), Playlist.class, Note.class);
+    Node reader = site.node(Playlist.class, Note.class);
+    Playlist list = new Playlist();
+    writer.persist(list);
+    Note note = new Note();
+    Function<Session, Integer> notes = s -> s.find(Playlist.class, list.id).notes.size();
+    String role = Playlist.class.getName() + ".notes";
+    List<Integer> seen = new ArrayList<>();
+
+    writer.write(
+        session -> {
+          session.persist(note);
+          session.flush();
+          String link = "insert into Playlist_Note (Playlist_id, notes_id) values (%d, %d)";
+          session.doWork(jdbc -> jdbc.createStatement().execute(link.formatted(list.id, note.id)));
+          await()
+              .atMost(Duration.ofSeconds(60))
+              .until(
+                  () ->
+                      reader.warm(notes) == 0
+                          && reader.factory.getCache().containsCollection(role, list.id));
+          Node.aroundCommit(session, () -> {}, () -> seen.add(reader.read(notes)));
+        });
+
+    assertThat(seen).containsExactly(1);
   }
 }
