@@ -109,12 +109,17 @@ abstract class DataAccess implements CachedDomainDataAccess {
     Store<Object> store = region.store();
     SessionState state = SessionState.of(session);
     String text = ((Key) key).text();
-    if (text == null || !state.mayFill() || state.mayHaveUndoneInserts(store)) {
+    if (text == null) {
       return false;
     }
     if (session.getCacheMode() == CacheMode.REFRESH) {
       // The row may have changed unannounced, and a fill would not reach other nodes' copies.
-      return state.fill(new Fill(store, 1, () -> store.cache.async().invalidate(text)));
+      return session.isTransactionInProgress()
+          ? written(session, key)
+          : state.fill(new Fill(store, 1, () -> store.cache.async().invalidate(text)));
+    }
+    if (!state.mayFill() || state.mayHaveUndoneInserts(store)) {
+      return false;
     }
     long fence = state.fenceOf(store, text);
     return store.access.remainingLife(text).isZero()

@@ -1,5 +1,6 @@
 package io.tieredcache.hibernate;
 
+import org.hibernate.CacheMode;
 import org.hibernate.cache.cfg.spi.DomainDataCachingConfig;
 import org.hibernate.cache.spi.access.EntityDataAccess;
 import org.hibernate.cache.spi.access.SoftLock;
@@ -45,7 +46,7 @@ final class EntityAccess extends DataAccess implements EntityDataAccess {
   @Override
   public boolean afterInsert(
       SharedSessionContractImplementor session, Object key, Object value, Object version) {
-    return putFromLoad(session, key, value, version);
+    return session.getCacheMode() != CacheMode.REFRESH && putFromLoad(session, key, value, version);
   }
 
   @Override

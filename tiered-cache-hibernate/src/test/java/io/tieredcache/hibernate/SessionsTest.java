@@ -187,8 +187,14 @@ class SessionsTest {
     List<Consumer<Session>> ways =
         List.of(
             s -> s.createNativeMutationQuery(append).executeUpdate(),
-            s -> s.createNativeQuery(append, Object.class).addSynchronizedQuerySpace("Playlist_songs").executeUpdate(),
-            s -> s.createNativeQuery(append, Object.class).addSynchronizedEntityClass(Playlist.class).executeUpdate());
+            s ->
+                s.createNativeQuery(append, Object.class)
+                    .addSynchronizedQuerySpace("Playlist_songs")
+                    .executeUpdate(),
+            s ->
+                s.createNativeQuery(append, Object.class)
+                    .addSynchronizedEntityClass(Playlist.class)
+                    .executeUpdate());
     String song = "a";
     for (Consumer<Session> way : ways) {
       b.warm(songs);
@@ -215,6 +221,11 @@ class SessionsTest {
 
   @Test
   void evictionsAndRefreshesReachTheOtherNode() {
+    Consumer<Session> refresh =
+        s ->
+            s.createSelectionQuery("from Item where id = " + id, Item.class)
+                .setCacheMode(CacheMode.REFRESH)
+                .getResultList();
     List<Runnable> ways =
         List.of(
             () -> a.factory.getCache().evict(Item.class, id),
@@ -223,12 +234,15 @@ class SessionsTest {
             () -> a.factory.getCache().evictAllRegions(),
             () -> a.factory.getCache().evictRegion("items"),
             () -> a.write(s -> s.refresh(s.find(Item.class, id))),
+            () -> a.write(refresh),
+            () -> a.factory.inSession(refresh),
             () ->
-                a.write(
-                    s ->
-                        s.createSelectionQuery("from Item where id = " + id, Item.class)
-                            .setCacheMode(CacheMode.REFRESH)
-                            .getResultList()));
+                a.factory.inSession(
+                    s -> {
+                      s.beginTransaction();
+                      refresh.accept(s);
+                      s.getTransaction().rollback();
+                    }));
     int price = 1;
     for (Runnable evict : ways) {
       b.warm(price(id));
