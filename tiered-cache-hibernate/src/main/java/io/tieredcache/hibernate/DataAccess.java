@@ -37,8 +37,13 @@ abstract class DataAccess implements CachedDomainDataAccess {
    * Hibernate's handle on an entry, which is equal to another if their texts are.
    *
    * @param text null for an id that cannot be a key, and so is never cached
+   * @param session the one that made the key, if Hibernate says
    */
-  record Key(@Nullable String text, @Nullable Object id, boolean hasTenant) {
+  record Key(
+      @Nullable String text,
+      @Nullable Object id,
+      boolean hasTenant,
+      @Nullable SharedSessionContractImplementor session) {
     @Override
     public boolean equals(@Nullable Object other) {
       return this == other || (other instanceof Key key && text != null && text.equals(key.text));
@@ -57,7 +62,7 @@ abstract class DataAccess implements CachedDomainDataAccess {
     } catch (IllegalArgumentException e) {
       region.store().warnOfUncacheable(e);
     }
-    return new Key(text, id, tenant != null);
+    return new Key(text, id, tenant != null, null);
   }
 
   static @Nullable Object idOf(Object key) {
@@ -191,7 +196,7 @@ abstract class DataAccess implements CachedDomainDataAccess {
 
   /** Hibernate's eviction calls name no tenant, so with tenants they must reach every key. */
   @Override
-  public final void evict(Object key) {
+  public void evict(Object key) {
     String text = ((Key) key).text();
     if (!((Key) key).hasTenant() && region.unit.mapping().hasTenants) {
       evictAll();

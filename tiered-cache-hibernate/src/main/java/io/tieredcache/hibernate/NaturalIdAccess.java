@@ -29,7 +29,19 @@ final class NaturalIdAccess extends DataAccess implements NaturalIdDataAccess {
       Object values, EntityPersister persister, SharedSessionContractImplementor session) {
     Columns columns = new Columns();
     persister.getNaturalIdMapping().addToCacheKey(columns, values, session);
-    return key(values, columns.build(), session.getTenantIdentifier());
+    Key key = key(values, columns.build(), session.getTenantIdentifier());
+    return new Key(key.text(), values, key.hasTenant(), session);
+  }
+
+  /** Hibernate evicts as soon as an entity is removed, which is a write like any other. */
+  @Override
+  public void evict(Object key) {
+    SharedSessionContractImplementor session = ((Key) key).session();
+    if (session != null && session.isTransactionInProgress()) {
+      remove(session, key);
+    } else {
+      super.evict(key);
+    }
   }
 
   @Override

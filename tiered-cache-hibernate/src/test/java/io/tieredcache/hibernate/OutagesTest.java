@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tieredcache.Health;
+import io.tieredcache.hibernate.Model.Line;
 import io.tieredcache.testkit.Link;
 import io.tieredcache.testkit.RedisServer;
 import java.time.Duration;
@@ -101,6 +102,31 @@ class OutagesTest {
     write.get();
     assertThat(other.read(price(id))).isEqualTo(2);
     awaitHitsOf(2);
+  }
+
+  @Test
+  void removingAnEntityWithANaturalIdNeedsRedisOnlyForTheCommit() {
+    other = site.node(Line.class);
+    cutOff =
+        site.node(
+            Map.of(
+                "tieredcache.redis", link.redisUri(), "tieredcache.hibernate.failover-wait", "60s"),
+            Line.class);
+    Line line = new Line();
+    other.persist(line);
+    Function<Session, Line> find =
+        s -> s.byNaturalId(Line.class).using("batch", line.batch).using("kind", line.kind).load();
+    other.warm(find);
+
+    link.cut();
+    cutOff.write(
+        session -> {
+          session.remove(session.find(Line.class, line.id));
+          session.flush();
+          link.restore();
+        });
+
+    assertThat(other.read(find)).isNull();
   }
 
   @Test
