@@ -19,6 +19,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Scanner;
 import org.hibernate.Session;
+import org.hibernate.boot.registry.StandardServiceRegistryBuilder;
+import org.hibernate.cache.jcache.internal.JCacheRegionFactory;
+import org.hibernate.cache.spi.RegionFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -27,6 +30,14 @@ import org.junit.jupiter.api.io.TempDir;
  * enums differ between these two JVMs.
  */
 class JCacheRouteTest {
+
+  @Test
+  void hibernateStillSelectsTheOnlyOtherFactoryUnasked() {
+    try (var registry = new StandardServiceRegistryBuilder().build()) {
+      assertThat(registry.requireService(RegionFactory.class))
+          .isInstanceOf(JCacheRegionFactory.class);
+    }
+  }
 
   @Test
   void anotherJvmGetsHitsAndInvalidations(@TempDir Path directory) throws IOException {

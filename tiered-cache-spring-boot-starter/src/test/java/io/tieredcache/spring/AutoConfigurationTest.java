@@ -4,12 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import com.example.shop.Brand;
 import com.example.shop.Offer;
 import com.jayway.jsonpath.JsonPath;
 import io.tieredcache.StoreException;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.testkit.Link;
 import io.tieredcache.testkit.RedisServer;
+import jakarta.persistence.EntityManagerFactory;
 import java.io.InputStream;
 import java.net.URL;
 import java.time.Duration;
@@ -22,6 +24,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.hibernate.engine.spi.SessionFactoryImplementor;
 import org.junit.jupiter.api.Test;
 import org.redisson.Redisson;
 import org.redisson.api.RedissonClient;
@@ -46,6 +49,8 @@ import org.springframework.core.env.MapPropertySource;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.orm.jpa.LocalContainerEntityManagerFactoryBean;
+import org.springframework.orm.jpa.vendor.HibernateJpaVendorAdapter;
 import org.springframework.test.util.ReflectionTestUtils;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.support.TransactionSynchronization;
@@ -96,6 +101,25 @@ class AutoConfigurationTest {
             assertThat(context)
                 .doesNotHaveBean(TieredCacheManager.class)
                 .doesNotHaveBean(CacheManager.class));
+  }
+
+  @Test
+  void hibernateStartsWithoutTheSettingAndDoesNotCache() {
+    var entities = new LocalContainerEntityManagerFactoryBean();
+    entities.setDataSource(new DriverManagerDataSource("jdbc:h2:mem:"));
+    entities.setJpaVendorAdapter(new HibernateJpaVendorAdapter());
+    entities.setPackagesToScan(Brand.class.getPackageName());
+
+    bare.withBean(LocalContainerEntityManagerFactoryBean.class, () -> entities)
+        .run(
+            context ->
+                assertThat(
+                        context
+                            .getBean(EntityManagerFactory.class)
+                            .unwrap(SessionFactoryImplementor.class)
+                            .getSessionFactoryOptions()
+                            .isSecondLevelCacheEnabled())
+                    .isFalse());
   }
 
   @Test
