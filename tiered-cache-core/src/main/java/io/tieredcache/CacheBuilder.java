@@ -62,6 +62,12 @@ public interface CacheBuilder<K, V> {
   CacheBuilder<K, V> refreshAhead(Duration lead);
 
   /**
+   * Like {@link #refreshAhead}, for settings that caches share: one without a loader ignores it.
+   */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> refreshAheadIfLoading(Duration lead);
+
+  /**
    * Sets how long "not found" is cached; zero turns that off. The default is one minute, or the
    * time to live if that is shorter.
    */

@@ -70,10 +70,11 @@ final class CacheBlock {
         .ifPresent(times -> builder.timeToLiveByPopularity(times.get(0), times.get(1)));
     get(Key.JITTER).map(CacheBlock::jitter).ifPresent(builder::jitter);
     backup().ifPresent(builder::backup);
+    boolean ownLead = settings.find(blocks.get(0) + Key.REFRESH_AHEAD.text).isPresent();
     get(Key.REFRESH_AHEAD)
         .map(Setting::time)
         .filter(lead -> !lead.isZero())
-        .ifPresent(builder::refreshAhead);
+        .ifPresent(ownLead ? builder::refreshAhead : builder::refreshAheadIfLoading);
     get(Key.NULL_TIME_TO_LIVE).map(Setting::time).ifPresent(builder::nullTimeToLive);
   }
 

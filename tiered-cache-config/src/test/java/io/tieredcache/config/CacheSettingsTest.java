@@ -138,6 +138,7 @@ class CacheSettingsTest {
     assertThat(calls(settings, "other"))
         .containsEntry("timeToLive", List.of(ChronoUnit.FOREVER.getDuration()))
         .containsEntry("maximumSize", List.of(10L))
+        .containsEntry("refreshAheadIfLoading", List.of(ofMinutes(1)))
         .containsEntry("backup", List.of(Backup.permanent().keptFor(ofHours(2))));
     assertThat(settings.flag("c", "strict-reads", true)).isFalse();
     assertThat(settings.flag("other", "strict-reads", false)).isTrue();

@@ -286,4 +286,10 @@ class DeploymentsTest {
 
     assertThat(seen).containsExactly(1);
   }
+
+  @Test
+  void aDefaultThatNeedsALoaderDoesNotApplyToRegions() {
+    Node node = site.with("tieredcache.defaults.refresh-ahead", "1m").node(Item.class);
+    assertThat(node.hit(price(Item.create(node, 1)))).isOne();
+  }
 }

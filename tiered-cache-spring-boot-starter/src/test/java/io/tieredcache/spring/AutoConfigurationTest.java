@@ -277,6 +277,7 @@ class AutoConfigurationTest {
         Map.of(
             "tieredcache.namespace", "${team}-shop",
             "tieredcache.defaults.time-to-live", "1h",
+            "tieredcache.defaults.refresh-ahead", "1m",
             "tieredcache.caches[a.b].time-to-live", "${missing:2h}",
             "tieredcache.defaults.allow-classes[0]", "java.lang.String",
             "tieredcache.defaults.allow-classes[1]", "no.such.Type");

@@ -47,6 +47,7 @@ final class CacheSettings<K, V> implements CacheBuilder<K, V> {
   Jitter jitter = Jitter.shorten(0.1);
   Backup backup = Backup.permanent();
   @Nullable Duration refreshAhead;
+  private boolean needsLoader;
   @Nullable Duration nullTimeToLive;
   @Nullable Long maximumSize;
   @Nullable Long maximumWeight;
@@ -120,6 +121,13 @@ final class CacheSettings<K, V> implements CacheBuilder<K, V> {
 
   @Override
   public CacheBuilder<K, V> refreshAhead(Duration lead) {
+    refreshAheadIfLoading(lead);
+    needsLoader = true;
+    return this;
+  }
+
+  @Override
+  public CacheBuilder<K, V> refreshAheadIfLoading(Duration lead) {
     refreshAhead = requireNonNull(lead, "refreshAhead");
     return this;
   }
@@ -268,6 +276,7 @@ final class CacheSettings<K, V> implements CacheBuilder<K, V> {
     Engine<K, V> engine;
     try {
       validate(origin != null);
+      refreshAhead = origin == null ? null : refreshAhead;
       engine = new Engine<>(this, origin);
     } catch (IllegalArgumentException e) {
       throw new IllegalArgumentException("Cache " + Text.quote(name) + ": " + e.getMessage(), e);
@@ -312,7 +321,7 @@ final class CacheSettings<K, V> implements CacheBuilder<K, V> {
     if (weigher != null && maximumWeight == null) {
       throw new IllegalArgumentException("weigher is set, but maximumWeight is not");
     }
-    if (refreshAhead != null && !hasLoader) {
+    if (needsLoader && !hasLoader) {
       throw new IllegalArgumentException(
           "refreshAhead (" + refreshAhead + ") needs a loader: pass one to build()");
     }
