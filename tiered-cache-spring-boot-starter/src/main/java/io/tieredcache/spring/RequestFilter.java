@@ -1,15 +1,24 @@
 package io.tieredcache.spring;
 
-import jakarta.servlet.Filter;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
-import jakarta.servlet.ServletRequest;
-import jakarta.servlet.ServletResponse;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import org.springframework.core.Ordered;
+import org.springframework.web.context.request.NativeWebRequest;
+import org.springframework.web.context.request.async.CallableProcessingInterceptor;
+import org.springframework.web.context.request.async.WebAsyncManager;
+import org.springframework.web.context.request.async.WebAsyncUtils;
+import org.springframework.web.filter.OncePerRequestFilter;
 
-/** Marks the start of a request: with open-in-view, its entities can be as old as that. */
-final class RequestFilter implements Filter, Ordered {
+/**
+ * Marks the start of a request: with open-in-view, its entities can be as old as that. The mark
+ * follows the persistence context, to a {@link Callable}'s thread and to later dispatches.
+ */
+final class RequestFilter extends OncePerRequestFilter implements Ordered {
   private final Snapshots snapshots;
 
   RequestFilter(Snapshots snapshots) {
@@ -22,15 +31,44 @@ final class RequestFilter implements Filter, Ordered {
   }
 
   @Override
-  public void doFilter(ServletRequest request, ServletResponse response, FilterChain chain)
+  protected boolean shouldNotFilterAsyncDispatch() {
+    return false;
+  }
+
+  @Override
+  protected boolean shouldNotFilterErrorDispatch() {
+    return false;
+  }
+
+  @Override
+  protected void doFilterInternal(
+      HttpServletRequest request, HttpServletResponse response, FilterChain chain)
       throws IOException, ServletException {
-    boolean outermost = snapshots.enterRequest();
+    WebAsyncManager async = WebAsyncUtils.getAsyncManager(request);
+    Start start =
+        async.getCallableInterceptor(this) instanceof Start earlier ? earlier : new Start();
+    async.registerCallableInterceptor(this, start);
+    Long outer = snapshots.swapRequestFence(start.fence);
     try {
       chain.doFilter(request, response);
     } finally {
-      if (outermost) {
-        snapshots.leaveRequest();
-      }
+      snapshots.swapRequestFence(outer);
+    }
+  }
+
+  private final class Start implements CallableProcessingInterceptor {
+    final long fence = snapshots.fence();
+    private @Nullable Long outer;
+
+    @Override
+    public <T> void preProcess(NativeWebRequest request, Callable<T> task) {
+      outer = snapshots.swapRequestFence(fence);
+    }
+
+    @Override
+    public <T> void postProcess(
+        NativeWebRequest request, Callable<T> task, @Nullable Object result) {
+      snapshots.swapRequestFence(outer);
     }
   }
 }

@@ -1,5 +1,6 @@
 package io.tieredcache.spring;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.spi.CacheAccess;
 import java.util.LinkedHashSet;
@@ -58,18 +59,15 @@ final class Snapshots implements TransactionExecutionListener, SmartInitializing
     }
   }
 
-  /** Returns false if this thread is in a request already. */
-  boolean enterRequest() {
-    boolean outermost = requestFence.get() == null;
-    requestFence.set(fence());
-    return outermost;
+  /** Enters a request, or with null leaves it. Returns what to restore afterwards. */
+  @CanIgnoreReturnValue
+  @Nullable Long swapRequestFence(@Nullable Long fence) {
+    Long outer = requestFence.get();
+    requestFence.set(fence);
+    return outer;
   }
 
-  void leaveRequest() {
-    requestFence.remove();
-  }
-
-  private long fence() {
+  long fence() {
     Long request = requestFence.get();
     return request != null ? request : CacheAccess.fence(manager);
   }

@@ -157,14 +157,14 @@ class TransactionTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"PLAIN", "SYNC"})
-  void anEntityThatOpenInViewKeptFromBeforeAnEvictionIsNotCached(Style style) throws Exception {
+  @CsvSource({"PLAIN,/run", "SYNC,/run", "PLAIN,/callable", "SYNC,/callable", "PLAIN,/dispatch"})
+  void anEntityThatOpenInViewKeptFromBeforeAnEvictionIsNotCached(Style style, String path) throws Exception {
     A.context.getBean(Requests.class).body = () -> missAfterAnEviction(style, true);
-    assertThat(A.get("/run").body()).isEqualTo(old.toString());
+    assertThat(A.get(path).body()).isEqualTo(old.toString());
     assertThat(A.cached(id)).isNull();
 
     A.context.getBean(Requests.class).body = () -> style.read(A, id);
-    assertThat(A.get("/run").body()).isEqualTo(fresh.toString());
+    assertThat(A.get(path).body()).isEqualTo(fresh.toString());
     assertThat(B.cached(id)).isEqualTo(fresh);
   }
 
