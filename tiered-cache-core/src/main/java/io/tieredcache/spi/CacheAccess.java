@@ -59,6 +59,13 @@ public interface CacheAccess<K, V> {
    */
   @Nullable V getIfLocal(K key);
 
+  /**
+   * Returns an equal key that no caller can change.
+   *
+   * @throws IllegalArgumentException if the key cannot be encoded
+   */
+  K copyOfKey(K key);
+
   /** Returns the codec of the cache's values. */
   ValueCodec<V> codec();
 

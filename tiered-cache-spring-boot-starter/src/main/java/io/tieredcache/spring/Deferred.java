@@ -56,17 +56,17 @@ final class Deferred implements AutoCloseable {
   void put(Object key, @Nullable Object value) {
     evict(key);
     if (bytes < MAX_BYTES) {
-      puts.put(key, new Value(value));
+      puts.put(cache.access.copyOfKey(key), new Value(value));
     }
   }
 
   void evict(Object key) {
-    cache.checkKey(key);
+    Object own = cache.access.copyOfKey(key); // Also refuses a bad key before the commit.
     announce();
     if (changed.size() == MAX_CHANGES) {
       clear();
     }
-    changed.add(key);
+    changed.add(own);
     puts.remove(key);
     fills.remove(key);
   }

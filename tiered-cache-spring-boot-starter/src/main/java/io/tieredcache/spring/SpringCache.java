@@ -132,7 +132,7 @@ final class SpringCache implements Cache {
   }
 
   Miss miss(Object key) {
-    return snapshots.miss(this, key);
+    return snapshots.miss(this, access.copyOfKey(key));
   }
 
   @Nullable ValueWrapper lookUp(Miss miss) {
@@ -191,11 +191,6 @@ final class SpringCache implements Cache {
     filling.putIfAbsent(key, fill);
     fill.whenComplete((stored, failure) -> filling.remove(key, fill));
     return fill;
-  }
-
-  /** Refuses a key that has no text now, rather than after the commit. */
-  void checkKey(Object key) {
-    var unused = access.hasChangedSince(key, 0);
   }
 
   @Override

@@ -366,4 +366,23 @@ class TransactionTest {
             assertThatThrownBy(() -> A.cache("products").evict(new Object()))
                 .isInstanceOf(IllegalArgumentException.class));
   }
+
+  @Test
+  void aKeyThatTheCallerAltersBeforeTheCommitKeepsItsMeaning() {
+    Cache cache = A.cache("products");
+    cache.put(List.of(id, 1L), "old");
+
+    A.inTransaction(
+        status -> {
+          List<Long> key = new ArrayList<>(List.of(id, 1L));
+          cache.evict(key);
+          key.set(1, 2L);
+          assertThat(cache.get(key, () -> "second")).isEqualTo("second");
+          key.set(1, 3L);
+        });
+
+    assertThat(cache.get(List.of(id, 1L))).isNull();
+    assertThat(cache.get(List.of(id, 2L), String.class)).isEqualTo("second");
+    assertThat(cache.get(List.of(id, 3L))).isNull();
+  }
 }

@@ -93,6 +93,11 @@ final class AdapterView<K, V> implements CacheAccess<K, V> {
   }
 
   @Override
+  public K copyOfKey(K key) {
+    return engine.keys.own(key, engine.textOf(key));
+  }
+
+  @Override
   public ValueCodec<V> codec() {
     return engine.values.codec;
   }
