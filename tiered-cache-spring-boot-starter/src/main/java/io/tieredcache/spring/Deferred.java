@@ -2,9 +2,9 @@ package io.tieredcache.spring;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import io.tieredcache.internal.util.Futures;
+import io.tieredcache.spi.CacheAccess;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -24,6 +24,9 @@ final class Deferred implements AutoCloseable {
   /** Past this the whole cache is cleared instead. */
   private static final int MAX_CHANGES = 100_000;
 
+  /** Past this puts become evictions, since each takes its own round trips. */
+  private static final int MAX_PUTS = 1_000;
+
   /** Past this fills are dropped. */
   private static final int MAX_FILLS = 10_000;
 
@@ -34,13 +37,15 @@ final class Deferred implements AutoCloseable {
   private final Set<Object> changed = new HashSet<>();
   private final Map<Object, Value> puts = new HashMap<>();
   private final Map<Object, Value> fills = new HashMap<>();
+  private final long putFence;
   private long fillFence;
   private long bytes;
   private boolean cleared;
   private boolean announced;
 
-  Deferred(SpringCache cache) {
+  Deferred(SpringCache cache, long fence) {
     this.cache = cache;
+    this.putFence = fence == Snapshots.UNKNOWN ? CacheAccess.fence(cache.manager) : fence;
   }
 
   boolean hasChanged(Object key) {
@@ -55,7 +60,7 @@ final class Deferred implements AutoCloseable {
 
   void put(Object key, @Nullable Object value) {
     evict(key);
-    if (bytes < MAX_BYTES) {
+    if (puts.size() < MAX_PUTS && bytes < MAX_BYTES) {
       puts.put(cache.access.copyOfKey(key), new Value(value));
     }
   }
@@ -128,13 +133,22 @@ final class Deferred implements AutoCloseable {
 
   /** A change that fails is made good on reconnecting, but only if it was tried. */
   private void sendChanges() {
+    if (cleared) {
+      puts.clear(); // The clear would fence them.
+      cache.tiered.clear();
+    }
+    Set<Object> unsent = new HashSet<>(puts.keySet());
     try {
-      if (cleared) {
-        cache.tiered.clear();
+      cache.tiered.invalidateAll(Sets.difference(changed, unsent));
+      for (var put : puts.entrySet()) {
+        Object value = requireNonNull(put.getValue().original);
+        if (!new FencedPut(cache, put.getKey(), value, putFence).send()) {
+          break;
+        }
+        unsent.remove(put.getKey());
       }
-      cache.tiered.invalidateAll(Sets.difference(changed, puts.keySet()));
     } finally {
-      cache.store(Maps.transformValues(puts, put -> requireNonNull(put.original)));
+      cache.tiered.invalidateAll(unsent);
     }
   }
 

@@ -199,7 +199,7 @@ final class SpringCache implements Cache {
       return;
     }
     if (value != null) {
-      store(Map.of(key, value));
+      store(key, value);
     } else {
       tiered.invalidate(key);
       Futures.await(fill(key, null, CacheAccess.fence(manager)));
@@ -207,11 +207,11 @@ final class SpringCache implements Cache {
   }
 
   /** The database has changed by now, so a value that is refused must not leave the old one. */
-  void store(Map<Object, Object> values) {
+  private void store(Object key, Object value) {
     try {
-      tiered.putAll(values);
+      tiered.put(key, value);
     } catch (IllegalArgumentException refused) {
-      tiered.invalidateAll(values.keySet());
+      tiered.invalidate(key);
       throw refused;
     }
   }

@@ -73,7 +73,7 @@ final class Transaction implements TransactionSynchronization {
   /** Notes a change for after the commit. Returns false if the transaction is over. */
   synchronized boolean defer(SpringCache cache, Consumer<Deferred> change) {
     if (outcome == Outcome.OPEN) {
-      change.accept(deferred.computeIfAbsent(cache, Deferred::new));
+      change.accept(deferred.computeIfAbsent(cache, first -> new Deferred(cache, fence)));
     }
     return outcome == Outcome.OPEN;
   }

@@ -83,8 +83,28 @@ class TransactionTest {
           }
         });
 
-    assertThat(B.cached(id)).isEqualTo(commit ? fresh : old);
+    assertThat(B.cached(id)).isEqualTo(commit ? null : old);
     assertThat(B.cached(other)).isEqualTo(commit ? null : new Offer(other, 10));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"true,true", "true,false", "false,true", "false,false"})
+  void aPutIsStoredUnlessAnotherWriterCameBetween(boolean cached, boolean competing) {
+    Offer mine = new Offer(id, 11);
+    if (cached) {
+      B.catalog.find(id);
+    }
+
+    A.inTransaction(
+        status -> {
+          A.methods.put(id, mine);
+          if (competing) {
+            elsewhere(() -> B.catalog.reprice(id, 12));
+          }
+        });
+
+    assertThat(A.cached(id)).isEqualTo(competing ? null : mine);
+    assertThat(B.cached(id)).isEqualTo(competing ? null : mine);
   }
 
   @Test
