@@ -16,6 +16,7 @@ import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.TransactionStatus;
+import org.springframework.transaction.support.ResourceHolderSupport;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
@@ -23,12 +24,13 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  * may serve rows from before the miss, so a fill is fenced from where those began.
  */
 final class Snapshots implements TransactionExecutionListener, SmartInitializingSingleton {
-  /** The fence of a transaction whose start went unseen. */
+  /** The fence of a reader whose data may be uncommitted, or of any age. */
   static final long UNKNOWN = Long.MIN_VALUE;
 
   private final TieredCacheManager manager;
   private final BeanFactory beans;
   private final ThreadLocal<@Nullable Long> requestFence = new ThreadLocal<>();
+  private final ThreadLocal<Boolean> beginsInsideAnother = ThreadLocal.withInitial(() -> false);
 
   Snapshots(TieredCacheManager manager, BeanFactory beans) {
     this.manager = manager;
@@ -47,6 +49,18 @@ final class Snapshots implements TransactionExecutionListener, SmartInitializing
     }
   }
 
+  /** A manager suspends only its own transaction. Another's uncommitted rows stay within reach. */
+  @Override
+  public void beforeBegin(TransactionExecution execution) {
+    boolean inside = false;
+    for (Object resource : TransactionSynchronizationManager.getResourceMap().values()) {
+      inside |=
+          resource instanceof ResourceHolderSupport holder
+              && holder.isSynchronizedWithTransaction();
+    }
+    beginsInsideAnother.set(inside);
+  }
+
   @Override
   public void afterBegin(TransactionExecution execution, @Nullable Throwable failure) {
     // Boot also gives this listener to reactive managers, whose transactions belong to no thread.
@@ -55,7 +69,7 @@ final class Snapshots implements TransactionExecutionListener, SmartInitializing
         && execution.isNewTransaction()
         && TransactionSynchronizationManager.isSynchronizationActive()) {
       TransactionSynchronizationManager.registerSynchronization(
-          new Transaction(this, execution, fence()));
+          new Transaction(this, execution, beginsInsideAnother.get() ? UNKNOWN : fence()));
     }
   }
 

@@ -43,7 +43,8 @@ final class Transaction implements TransactionSynchronization {
     this.owner = owner;
     this.execution = execution;
     this.fence = dirty ? Snapshots.UNKNOWN : fence;
-    this.seesOnlyCommittedData = !dirty && execution != null && execution.isReadOnly();
+    this.seesOnlyCommittedData =
+        this.fence != Snapshots.UNKNOWN && execution != null && execution.isReadOnly();
   }
 
   boolean seesOnlyCommittedData() {

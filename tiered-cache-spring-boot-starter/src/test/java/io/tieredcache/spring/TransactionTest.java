@@ -25,6 +25,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.cache.Cache;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.orm.jpa.SharedEntityManagerCreator;
 import org.springframework.transaction.PlatformTransactionManager;
@@ -285,6 +286,34 @@ class TransactionTest {
 
     assertThat(B.cached(id)).isEqualTo(fresh);
     assertThat(B.cached(other)).isNull();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aTransactionInsideAnotherManagersSharesNoUncommittedRow(boolean readOnly) {
+    var transactions = new JdbcTransactionManager(new DriverManagerDataSource("jdbc:h2:mem:"));
+    transactions.addListener(A.context.getBean(Snapshots.class));
+    var inner = new TransactionTemplate(transactions);
+    inner.setReadOnly(readOnly);
+
+    A.inTransaction(
+        status -> {
+          A.products.findById(id).orElseThrow().setPrice(12);
+          inner.executeWithoutResult(unused -> assertThat(A.catalog.find(id)).contains(fresh));
+          status.setRollbackOnly();
+        });
+
+    assertThat(B.cached(id)).isNull();
+  }
+
+  @Test
+  void aTransactionThatSuspendsItsOwnManagersFills() {
+    var inner = new TransactionTemplate(A.context.getBean(PlatformTransactionManager.class));
+    inner.setPropagationBehavior(TransactionDefinition.PROPAGATION_REQUIRES_NEW);
+
+    A.inTransaction(status -> inner.executeWithoutResult(unused -> A.catalog.find(id)));
+
+    assertThat(B.cached(id)).isEqualTo(old);
   }
 
   @Test
