@@ -15,12 +15,16 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.springframework.cache.Cache.ValueWrapper;
 import org.springframework.cache.interceptor.CacheErrorHandler;
 import org.springframework.cache.support.SimpleValueWrapper;
 
 /** One transaction's changes and fills of one cache. The transaction guards it. */
 final class Deferred implements AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(Deferred.class);
+
   /** Past this the whole cache is cleared instead. */
   private static final int MAX_CHANGES = 100_000;
 
@@ -125,7 +129,8 @@ final class Deferred implements AutoCloseable {
           try {
             filling.add(cache.fill(key, value.original, fillFence));
           } catch (IllegalArgumentException e) {
-            errors.get().handleCachePutError(e, cache, key, value.original);
+            // The caller has committed, and would take an exception for a rollback.
+            log.warn("A result was not cached: {}", e.getMessage());
           }
         });
     Futures.await(Futures.all(filling));

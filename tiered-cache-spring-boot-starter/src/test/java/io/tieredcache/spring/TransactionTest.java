@@ -95,6 +95,7 @@ class TransactionTest {
     if (cached) {
       B.catalog.find(id);
     }
+    A.manager.sync(); // An earlier test's clear would count as a competing writer.
 
     A.inTransaction(
         status -> {
@@ -179,7 +180,8 @@ class TransactionTest {
 
   @ParameterizedTest
   @CsvSource({"PLAIN,/run", "SYNC,/run", "PLAIN,/callable", "SYNC,/callable", "PLAIN,/dispatch"})
-  void anEntityThatOpenInViewKeptFromBeforeAnEvictionIsNotCached(Style style, String path) throws Exception {
+  void anEntityThatOpenInViewKeptFromBeforeAnEvictionIsNotCached(Style style, String path)
+      throws Exception {
     A.context.getBean(Requests.class).body = () -> missAfterAnEviction(style, true);
     assertThat(A.get(path).body()).isEqualTo(old.toString());
     assertThat(A.cached(id)).isNull();
@@ -433,5 +435,19 @@ class TransactionTest {
     assertThat(cache.get(List.of(id, 1L))).isNull();
     assertThat(cache.get(List.of(id, 2L), String.class)).isEqualTo("second");
     assertThat(cache.get(List.of(id, 3L))).isNull();
+  }
+
+  @Test
+  void aResultThatIsRefusedAfterTheCommitFailsNothingElse() {
+    long other = newProduct();
+
+    A.inTransaction(
+        status -> {
+          A.methods.plain(other, () -> new byte[9 << 20]);
+          A.catalog.find(id);
+        });
+
+    assertThat(B.cached(other)).isNull();
+    assertThat(B.cached(id)).isEqualTo(old);
   }
 }
