@@ -3,6 +3,7 @@ package io.tieredcache.spring;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Throwables;
+import java.lang.reflect.Method;
 import java.util.Collection;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
@@ -55,6 +56,29 @@ final class FencingInterceptor extends CacheInterceptor {
   protected Collection<? extends Cache> getCaches(
       CacheOperationInvocationContext<CacheOperation> call, CacheResolver resolver) {
     return Invocation.wrap(super.getCaches(call, resolver), call.getOperation());
+  }
+
+  @Override
+  protected @Nullable Object execute(
+      CacheOperationInvoker invoker, Object target, Method method, Object[] arguments) {
+    try (Call call = new Call(invoker)) {
+      return super.execute(call, target, method, arguments);
+    }
+  }
+
+  @Override
+  protected void doPut(Cache cache, Object key, @Nullable Object value) {
+    Call.attempt(() -> super.doPut(cache, key, value));
+  }
+
+  @Override
+  protected void doEvict(Cache cache, Object key, boolean immediate) {
+    Call.attempt(() -> super.doEvict(cache, key, immediate));
+  }
+
+  @Override
+  protected void doClear(Cache cache, boolean immediate) {
+    Call.attempt(() -> super.doClear(cache, immediate));
   }
 
   /** After an asynchronous lookup, nobody else would take Spring's wrapper off. */

@@ -2,6 +2,7 @@ package io.tieredcache.spring;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.tieredcache.StoreException;
 import io.tieredcache.internal.util.Futures;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -35,7 +36,9 @@ abstract class Invocation implements Cache {
     for (Cache cache : caches) {
       if (cache instanceof SpringCache ours) {
         wrapped.add(
-            operation instanceof CacheableOperation ? new Reading(ours) : new Changing(ours));
+            operation instanceof CacheableOperation
+                ? new Reading(ours)
+                : new Changing(ours, wrapped));
       } else {
         wrapped.add(cache);
       }
@@ -93,9 +96,11 @@ abstract class Invocation implements Cache {
   private static final class Changing extends Invocation {
     private final @Nullable Transaction transaction;
     private final int suspensions;
+    private final List<Cache> ofAnnotation;
 
-    Changing(SpringCache cache) {
+    Changing(SpringCache cache, List<Cache> ofAnnotation) {
       super(cache);
+      this.ofAnnotation = ofAnnotation;
       transaction = cache.snapshots.transaction();
       suspensions = transaction == null ? 0 : transaction.suspensions();
     }
@@ -104,31 +109,46 @@ abstract class Invocation implements Cache {
     public void put(Object key, @Nullable Object value) {
       change(
           held -> held.put(key, value),
-          () -> cache.put(key, value),
+          target -> target.put(key, value),
           () -> cache.tiered.invalidate(key));
     }
 
     @Override
     public void evict(Object key) {
-      change(held -> held.evict(key), () -> cache.evict(key), () -> cache.tiered.invalidate(key));
+      change(
+          held -> held.evict(key), target -> target.evict(key), () -> cache.tiered.invalidate(key));
     }
 
     @Override
     public void clear() {
-      change(Deferred::clear, cache::clear, cache.tiered::clear);
+      change(Deferred::clear, Cache::clear, cache.tiered::clear);
     }
 
-    private void change(Consumer<Deferred> afterCommit, Runnable asUsual, Runnable evictNow) {
+    private void change(
+        Consumer<Deferred> afterCommit, Consumer<Cache> asUsual, Runnable evictNow) {
       if (transaction == null
           || (transaction.suspensions() == suspensions
               && cache.snapshots.transaction() == transaction)) {
-        asUsual.run();
+        changeNow(asUsual);
       } else {
         try {
           var unused = transaction.defer(cache, afterCommit);
         } finally {
           evictNow.run();
         }
+      }
+    }
+
+    /** Where no {@link Call} holds a failure back, Spring will not go on to the next cache. */
+    private void changeNow(Consumer<Cache> change) {
+      try {
+        change.accept(cache);
+      } catch (StoreException e) {
+        int next = ofAnnotation.indexOf(this) + 1;
+        if (next < ofAnnotation.size() && ofAnnotation.get(next) instanceof Changing later) {
+          later.changeNow(change);
+        }
+        throw e;
       }
     }
   }

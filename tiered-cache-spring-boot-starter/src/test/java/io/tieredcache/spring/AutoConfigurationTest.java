@@ -20,10 +20,12 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
 import org.junit.jupiter.api.Test;
 import org.redisson.Redisson;
@@ -37,7 +39,10 @@ import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.AnnotationCacheOperationSource;
+import org.springframework.cache.annotation.CacheEvict;
+import org.springframework.cache.annotation.CachePut;
 import org.springframework.cache.annotation.Cacheable;
+import org.springframework.cache.annotation.Caching;
 import org.springframework.cache.annotation.CachingConfigurer;
 import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
@@ -91,6 +96,25 @@ class AutoConfigurationTest {
     @Cacheable(cacheNames = "notes", key = "'key'")
     public Object note(Supplier<?> body) {
       return body.get();
+    }
+
+    @Caching(
+        put = @CachePut(cacheNames = "first", key = "'key'"),
+        evict = {
+          @CacheEvict(
+              cacheNames = {"second", "third"},
+              key = "'key'"),
+          @CacheEvict(cacheNames = "fourth", allEntries = true)
+        })
+    public String changeAll() {
+      return "new";
+    }
+
+    @CacheEvict(
+        cacheNames = {"fifth", "sixth"},
+        key = "'key'")
+    public CompletableFuture<String> evictLater() {
+      return CompletableFuture.completedFuture("done");
     }
   }
 
@@ -267,6 +291,36 @@ class AutoConfigurationTest {
                     .untilAsserted(context.getBean(TieredCacheManager.class)::sync);
 
                 assertThat(notes.get("key", String.class)).isNotEqualTo("old");
+              });
+    }
+  }
+
+  @Test
+  void aChangeThatFailsDoesNotKeepTheOldValuesOfTheMethodsOtherCaches() {
+    try (Link link = Link.to(RedisServer.shared())) {
+      bare.withPropertyValues(
+              "tieredcache.redis=" + link.redisUri(), "tieredcache.redis-timeout=10s")
+          .withBean(Notes.class)
+          .run(
+              context -> {
+                List<Cache> caches =
+                    Stream.of("first", "second", "third", "fourth", "fifth", "sixth")
+                        .map(context.getBean(CacheManager.class)::getCache)
+                        .toList();
+                caches.forEach(cache -> cache.put("key", "old"));
+
+                link.cut();
+                assertThatThrownBy(context.getBean(Notes.class)::changeAll)
+                    .isInstanceOf(StoreException.class);
+                assertThatThrownBy(context.getBean(Notes.class).evictLater()::join)
+                    .hasCauseInstanceOf(StoreException.class);
+                link.restore();
+                await()
+                    .atMost(Duration.ofSeconds(60))
+                    .ignoreExceptions()
+                    .untilAsserted(context.getBean(TieredCacheManager.class)::sync);
+
+                assertThat(caches).allSatisfy(cache -> assertThat(cache.get("key")).isNull());
               });
     }
   }
