@@ -73,6 +73,7 @@ final class Instance {
     CompletableFuture.runAsync(code, task -> new Thread(task).start()).join();
   }
 
+  @SuppressWarnings({"DoNotCallSuggester", "TypeParameterUnusedInFormals"}) // Stands for any body.
   static <T> T mustNotRun() {
     throw new AssertionError("the method ran");
   }
