@@ -84,6 +84,14 @@ final class Load<K, V> {
   }
 
   private void run() {
+    if (engine.isClosed()) {
+      // Closing frees the places of running loads, which must not start those that wait.
+      if (endsInTime()) {
+        onOverdue();
+      }
+      turn.leave();
+      return;
+    }
     if (caller.isGone() || !enter()) {
       abandon();
       return;
