@@ -59,11 +59,8 @@ final class AdapterView<K, V> implements CacheAccess<K, V> {
       slot.release();
       return completedFuture(false);
     }
-    long life = Millis.of(timeToLive);
-    long deadline = engine.clock.now() + life;
-    Op op = Op.retime(engine.name, text, entry.version, life, engine.lifetimes.kept);
-    Write<K, V> write = Write.leaving(engine, own, op, engine.values.retimed(entry, deadline));
-    op.loggedAs(deadline < entry.deadline ? Kind.EXPIRE : null);
+    Write<K, V> write = Write.retiming(engine, own, text, entry, Millis.of(timeToLive));
+    Op op = write.op;
     write.useSlot(slot);
     CompletableFuture<Boolean> moved = new CompletableFuture<>();
     engine.shared.execute(

@@ -320,7 +320,8 @@ final class AtomicUpdate<K, V> {
       return Write.of(engine, key, new Change(Kind.INVALIDATE, engine.name, text));
     }
     if (update.action() == Update.Action.TOUCH) {
-      return touch(requireNonNull(current), Millis.of(requireNonNull(update.timeToLive())));
+      long life = Millis.of(requireNonNull(update.timeToLive()));
+      return Write.retiming(engine, key, text, requireNonNull(current), life);
     }
     boolean present = current != null && current.hasValue();
     Duration life = update.timeToLive();
@@ -334,13 +335,6 @@ final class AtomicUpdate<K, V> {
       write.op.loggedAs(present ? Kind.UPDATE : Kind.CREATE);
     }
     return write;
-  }
-
-  private Write<K, V> touch(Entry<V> current, long life) {
-    long deadline = engine.clock.now() + life;
-    Op op = Op.retime(engine.name, text, current.version, life, engine.lifetimes.kept);
-    op.loggedAs(deadline < current.deadline ? Kind.EXPIRE : null);
-    return Write.leaving(engine, key, op, engine.values.retimed(current, deadline));
   }
 
   private void conclude(Update<V> update, Write<K, V> write) {

@@ -42,10 +42,14 @@ final class Write<K, V> {
     return new Write<>(engine, key, Op.of(change), null);
   }
 
-  /** Runs an operation that, if it succeeds, leaves the given entry. */
-  static <K, V> Write<K, V> leaving(Engine<K, V> engine, K key, Op op, Entry<V> entry) {
+  /** Gives the record behind an entry a new life from now. Only shortening it is a change. */
+  static <K, V> Write<K, V> retiming(
+      Engine<K, V> engine, K key, String text, Entry<V> current, long life) {
+    long deadline = engine.clock.now() + life;
+    Op op = Op.retime(engine.name, text, current.version, life, engine.lifetimes.kept);
+    op.loggedAs(deadline < current.deadline ? Change.Kind.EXPIRE : null);
     Write<K, V> write = new Write<>(engine, key, op, null);
-    write.entry = entry;
+    write.entry = engine.values.retimed(current, deadline);
     return write;
   }
 
