@@ -81,6 +81,11 @@
         <version>${project.version}</version>
       </dependency>
       <dependency>
+        <groupId>com.code-intelligence</groupId>
+        <artifactId>jazzer</artifactId>
+        <version>0.30.0</version>
+      </dependency>
+      <dependency>
         <groupId>com.github.ben-manes.caffeine</groupId>
         <artifactId>caffeine</artifactId>
         <version>${caffeine.version}</version>
@@ -94,6 +99,11 @@
         <groupId>com.h2database</groupId>
         <artifactId>h2</artifactId>
         <version>2.5.252</version>
+      </dependency>
+      <dependency>
+        <groupId>com.tngtech.archunit</groupId>
+        <artifactId>archunit</artifactId>
+        <version>1.5.1</version>
       </dependency>
       <dependency>
         <groupId>io.micrometer</groupId>

@@ -48,7 +48,6 @@
     <dependency>
       <groupId>com.code-intelligence</groupId>
       <artifactId>jazzer</artifactId>
-      <version>0.30.0</version>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -6,7 +6,7 @@ import com.google.common.primitives.Longs;
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigException;
 import com.typesafe.config.ConfigValueFactory;
-import io.tieredcache.internal.util.Text;
+import io.tieredcache.spi.Messages;
 import java.time.Duration;
 import java.time.format.DateTimeParseException;
 import java.time.temporal.ChronoUnit;
@@ -157,7 +157,7 @@ record Setting(String key, Object value, String source, boolean fromEnvironment)
 
   /** Shows the value, so it is not for settings that may hold a password. */
   IllegalArgumentException mustBe(String rule) {
-    return problem("must be " + rule + ", but is " + Text.quote(value.toString()));
+    return problem("must be " + rule + ", but is " + Messages.quote(value.toString()));
   }
 
   IllegalArgumentException problem(String what) {

@@ -1,5 +1,6 @@
 package io.tieredcache.spi;
 
+import io.tieredcache.internal.util.Millis;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +13,9 @@ import org.jspecify.annotations.Nullable;
  * @param <V> the type of values
  */
 public record Update<V>(Action action, @Nullable V value, @Nullable Duration timeToLive) {
+
+  /** The longest lifetime, a century. Any longer one is cut down to it. */
+  public static final Duration FOREVER = Duration.ofMillis(Millis.FOREVER);
 
   /** Changes nothing. */
   public static <V> Update<V> keep() {
@@ -57,14 +61,21 @@ public record Update<V>(Action action, @Nullable V value, @Nullable Duration tim
     return new Update<>(action, value, lifetime);
   }
 
-  /** What to do; see the factory of the same name. */
+  /** What to do. */
   public enum Action {
+    /** See {@link Update#keep}. */
     KEEP,
+    /** See {@link Update#touch}. */
     TOUCH,
+    /** See {@link Update#claim}. */
     CLAIM,
+    /** See {@link Update#put}. */
     PUT,
+    /** See {@link Update#amend}. */
     AMEND,
+    /** See {@link Update#fill}. */
     FILL,
+    /** See {@link Update#remove}. */
     REMOVE
   }
 }

@@ -40,26 +40,17 @@ final class Batches<K, V> {
       cache.tiered.putAll(entries);
       cache.statistics.countPuts(entries.size(), start);
     } else if (!cache.backend.writesThrough()) {
-      Calls.<Map.Entry<? extends K, ? extends V>>forEach(
-          entries.entrySet(), entry -> cache.put(entry.getKey(), entry.getValue()));
+      Calls.forEach(entries.entrySet(), entry -> cache.put(entry.getKey(), entry.getValue()));
     } else {
       Map<K, @Nullable Reading<K, V>> claims = claim(entries.keySet());
       List<Cache.Entry<? extends K, ? extends V>> all = new ArrayList<>();
       entries.forEach((key, value) -> all.add(new CacheEntry<K, V>(key, value)));
+      Consumer<Cache.Entry<? extends K, ? extends V>> mirror =
+          entry ->
+              Mutation.mirror(
+                  cache, entry.getKey(), entry.getValue(), claims.get(entry.getKey()), false);
       writeThrough(
-          all,
-          cache.backend::writeAll,
-          Cache.Entry::getKey,
-          written ->
-              Calls.<Cache.Entry<? extends K, ? extends V>>forEach(
-                  written,
-                  entry ->
-                      Mutation.mirror(
-                          cache,
-                          entry.getKey(),
-                          entry.getValue(),
-                          claims.get(entry.getKey()),
-                          false)));
+          all, cache.backend::writeAll, Cache.Entry::getKey, done -> Calls.forEach(done, mirror));
     }
   }
 
@@ -73,13 +64,13 @@ final class Batches<K, V> {
 
   /** The final clear reaches what a walk over Redis cannot: L1 copies and loads under way. */
   void removeAll() {
-    Calls.<Map<K, V>>forEach(this::pages, page -> removeAll(page.keySet()));
+    Calls.forEach(this::pages, page -> removeAll(page.keySet()));
     cache.tiered.clear();
   }
 
   private void forget(Collection<? extends K> keys) {
     if (cache.events.isHeard() || cache.statistics.enabled) {
-      Calls.<K>forEach(
+      Calls.forEach(
           keys, key -> new Mutation<>(cache, key, Kind.MIRROR, WorkingEntry::remove).run());
     } else {
       cache.tiered.invalidateAll(keys);
@@ -111,7 +102,7 @@ final class Batches<K, V> {
     for (List<K> part : Iterables.partition(keys, KEYS_PER_LOAD)) {
       Map<K, @Nullable Reading<K, V>> claims = claim(part);
       Map<K, V> values = cache.backend.loadAll(new LinkedHashSet<>(part));
-      Calls.<K>forEach(
+      Calls.forEach(
           part,
           key -> {
             V value = values.get(key);

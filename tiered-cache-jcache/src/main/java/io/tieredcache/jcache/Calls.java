@@ -3,6 +3,7 @@ package io.tieredcache.jcache;
 import io.tieredcache.LoadException;
 import io.tieredcache.TieredCacheException;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import javax.cache.CacheException;
 import javax.cache.event.CacheEntryListenerException;
 import javax.cache.integration.CacheLoaderException;
@@ -15,6 +16,14 @@ final class Calls {
   static final Logger log = LoggerFactory.getLogger(TieredCachingProvider.class);
 
   private Calls() {}
+
+  static <T> T translating(Supplier<T> engineCall) {
+    try {
+      return engineCall.get();
+    } catch (TieredCacheException e) {
+      throw translate(e);
+    }
+  }
 
   static CacheException translate(TieredCacheException failure) {
     if (!(failure instanceof LoadException)) {
@@ -29,7 +38,7 @@ final class Calls {
   }
 
   /** Changes each item. A listener that throws does not keep the others from being changed. */
-  static <T> void forEach(Iterable<? extends T> items, Consumer<T> change) {
+  static <T> void forEach(Iterable<T> items, Consumer<? super T> change) {
     CacheEntryListenerException first = null;
     for (T item : items) {
       try {

@@ -1,7 +1,6 @@
 package io.tieredcache.jcache;
 
 import com.google.common.collect.Iterators;
-import io.tieredcache.TieredCacheException;
 import java.util.Iterator;
 import java.util.Map;
 import java.util.NoSuchElementException;
@@ -22,11 +21,7 @@ final class EntryIterator<K, V> implements Iterator<Cache.Entry<K, V>> {
   @Override
   public boolean hasNext() {
     cache.checkOpen();
-    try {
-      return entries.hasNext();
-    } catch (TieredCacheException e) {
-      throw Calls.translate(e);
-    }
+    return Calls.translating(entries::hasNext);
   }
 
   @Override

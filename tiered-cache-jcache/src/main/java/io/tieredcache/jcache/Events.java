@@ -87,7 +87,11 @@ final class Events<K, V> implements CacheListener<K> {
     }
   }
 
-  /** Announces this node's own change, and throws what a synchronous listener threw. */
+  /**
+   * Announces this node's own change, and throws what a synchronous listener threw.
+   *
+   * @param key a copy, since it outlives the call
+   */
   void announce(EventType type, K key, @Nullable V before, @Nullable V after) {
     List<Subscription<K, V>> present = List.copyOf(subscriptions);
     courier.post(
@@ -99,7 +103,7 @@ final class Events<K, V> implements CacheListener<K> {
             }
           }
         });
-    Calls.<Subscription<K, V>>forEach(
+    Calls.forEach(
         present,
         each -> {
           if (each.configuration.isSynchronous()) {

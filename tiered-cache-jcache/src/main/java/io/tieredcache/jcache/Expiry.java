@@ -1,7 +1,7 @@
 package io.tieredcache.jcache;
 
+import com.google.common.collect.Comparators;
 import io.tieredcache.CacheBuilder;
-import io.tieredcache.internal.util.Millis;
 import io.tieredcache.spi.Update;
 import java.time.Duration;
 import java.util.function.Supplier;
@@ -87,11 +87,11 @@ final class Expiry {
     if (answer == null) {
       return null;
     }
-    long millis =
-        answer.isEternal()
-            ? Millis.FOREVER
-            : answer.getTimeUnit().toMillis(answer.getDurationAmount());
-    return Duration.ofMillis(Math.min(millis, Millis.FOREVER));
+    if (answer.isEternal()) {
+      return Update.FOREVER;
+    }
+    long millis = answer.getTimeUnit().toMillis(answer.getDurationAmount());
+    return Comparators.min(Duration.ofMillis(millis), Update.FOREVER);
   }
 
   void close() {

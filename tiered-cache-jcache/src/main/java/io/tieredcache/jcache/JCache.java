@@ -4,32 +4,25 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.primitives.Primitives;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import io.tieredcache.Backup;
 import io.tieredcache.CacheBuilder;
-import io.tieredcache.Jitter;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheException;
-import io.tieredcache.internal.util.Text;
 import io.tieredcache.jcache.Mutation.Kind;
 import io.tieredcache.jcache.WorkingEntry.Effect;
 import io.tieredcache.spi.CacheAccess;
-import java.time.Duration;
+import io.tieredcache.spi.Messages;
 import java.util.Iterator;
-import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import javax.cache.Cache;
-import javax.cache.CacheException;
 import javax.cache.configuration.CacheEntryListenerConfiguration;
 import javax.cache.configuration.Configuration;
 import javax.cache.integration.CompletionListener;
 import javax.cache.processor.EntryProcessor;
-import javax.cache.processor.EntryProcessorException;
 import javax.cache.processor.EntryProcessorResult;
 import org.jspecify.annotations.Nullable;
 
@@ -38,11 +31,6 @@ import org.jspecify.annotations.Nullable;
  * not know the old value is the engine's plain one; any other is a {@link Mutation}.
  */
 final class JCache<K, V> implements Cache<K, V> {
-  /** The specification sets no deadline, but a lease must not be renewed for ever. */
-  private static final Duration LOAD_TIMEOUT = Duration.ofHours(1);
-
-  private static final String SPRING_NULL = "org.springframework.cache.support.NullValue";
-
   final Class<K> keyType;
   final Class<V> valueType;
   final boolean strictReads;
@@ -53,25 +41,24 @@ final class JCache<K, V> implements Cache<K, V> {
   final CacheAccess<K, V> access;
   final Accesses<K, V> accesses;
   final Statistics statistics;
+  final Management<K, V> management;
 
   private final JCacheManager manager;
   private final String name;
   private final Reads<K, V> reads = new Reads<>(this);
   private final Batches<K, V> batches = new Batches<>(this);
-  private final Registration configurationBean;
-  private final Registration statisticsBean;
   private final AtomicBoolean closed = new AtomicBoolean();
 
-  /** Whether the cache is open and a read is just the engine's. One field, for the sake of hits. */
-  private volatile boolean plainReads;
-
-  // Guarded by itself.
-  private final TieredConfiguration<K, V> configuration;
+  /**
+   * {@link #tiered} while the cache is open and a read is just the engine's, else null. So a hit
+   * costs one plain load more than the engine's. Only a read that races with a change of this field
+   * can see the old value, and it may then count as having come first.
+   */
+  private @Nullable TieredCache<K, V> plainReads;
 
   JCache(JCacheManager manager, String name, TieredConfiguration<K, V> configuration) {
     this.manager = manager;
     this.name = name;
-    this.configuration = configuration;
     keyType = Primitives.wrap(configuration.getKeyType());
     valueType = Primitives.wrap(configuration.getValueType());
     strictReads = configuration.hasStrictReads(name, manager.settings);
@@ -80,7 +67,7 @@ final class JCache<K, V> implements Cache<K, V> {
     events = new Events<>(this, toString());
     try {
       configuration.getCacheEntryListenerConfigurations().forEach(events::add);
-      tiered = build();
+      tiered = build(configuration);
     } catch (RuntimeException e) {
       closeUserParts();
       throw e;
@@ -89,31 +76,12 @@ final class JCache<K, V> implements Cache<K, V> {
     events.listenIfHeard();
     accesses = new Accesses<>(access, expiry);
     statistics = new Statistics(() -> tiered.stats().evictions());
-    configurationBean =
-        new Registration(
-            new ConfigurationBean(this::snapshot), "CacheConfiguration", manager.getURI(), name);
-    statisticsBean = new Registration(statistics, "CacheStatistics", manager.getURI(), name);
-    enableManagement(configuration.isManagementEnabled());
-    enableStatistics(configuration.isStatisticsEnabled());
+    management = new Management<>(this, configuration);
+    management.start();
   }
 
-  /** Starts from the specification's behaviour, with all of the engine's extras off. */
-  private TieredCache<K, V> build() {
-    CacheBuilder<K, V> builder =
-        manager
-            .node
-            .cache(name, keyType, valueType)
-            .neverExpire()
-            .jitter(Jitter.none())
-            .backup(Backup.off())
-            .nullTimeToLive(Duration.ZERO)
-            .circuitBreaker(0, Duration.ZERO)
-            .loadTimeout(LOAD_TIMEOUT);
-    try {
-      builder.allowClasses(Class.forName(SPRING_NULL, false, manager.getClassLoader()));
-    } catch (ClassNotFoundException e) {
-      Calls.log.trace("Without Spring, its marker for null need not be allowed", e);
-    }
+  private TieredCache<K, V> build(TieredConfiguration<K, V> configuration) {
+    CacheBuilder<K, V> builder = manager.newBuilder(name, keyType, valueType);
     configuration.applyTo(builder, manager.settings);
     expiry.applyTo(builder);
     return backend.readsThrough ? builder.build(backend::load, backend::loadAll) : builder.build();
@@ -121,9 +89,10 @@ final class JCache<K, V> implements Cache<K, V> {
 
   @Override
   public @Nullable V get(K key) {
+    TieredCache<K, V> plain = plainReads;
     try {
-      if (plainReads) {
-        return tiered.get(requireNonNull(key, "key"));
+      if (plain != null) {
+        return plain.get(requireNonNull(key, "key"));
       }
       check(key);
       return reads.get(key);
@@ -134,23 +103,15 @@ final class JCache<K, V> implements Cache<K, V> {
 
   @Override
   public Map<K, V> getAll(Set<? extends K> keys) {
-    checkAll(keys);
-    try {
-      return plainReads ? tiered.getAll(keys) : reads.getAll(keys);
-    } catch (TieredCacheException e) {
-      throw Calls.translate(e);
-    }
+    checkOpen();
+    requireNonNull(keys, "keys"); // The engine refuses a null key before it fetches any.
+    return Calls.translating(() -> plainReads != null ? tiered.getAll(keys) : reads.getAll(keys));
   }
 
   @Override
   public boolean containsKey(K key) {
     check(key);
-    try {
-      reads.catchUp();
-      return tiered.getIfPresent(key) != null;
-    } catch (TieredCacheException e) {
-      throw Calls.translate(e);
-    }
+    return Calls.translating(() -> reads.contains(key));
   }
 
   @Override
@@ -276,46 +237,14 @@ final class JCache<K, V> implements Cache<K, V> {
   @Override
   public <T> @Nullable T invoke(K key, EntryProcessor<K, V, T> processor, Object... arguments) {
     check(key);
-    requireNonNull(processor, "entryProcessor");
-    AtomicReference<@Nullable T> result = new AtomicReference<>();
-    mutate(
-        key,
-        Kind.PROCESSOR,
-        entry -> {
-          try {
-            result.setPlain(processor.process(entry, arguments));
-          } catch (Exception e) {
-            throw processorFailure(e);
-          }
-        });
-    return result.getPlain();
+    return new Processing<>(this, processor, arguments).run(key);
   }
 
   @Override
   public <T> Map<K, EntryProcessorResult<T>> invokeAll(
       Set<? extends K> keys, EntryProcessor<K, V, T> processor, Object... arguments) {
     checkAll(keys);
-    requireNonNull(processor, "entryProcessor");
-    Map<K, EntryProcessorResult<T>> results = new LinkedHashMap<>();
-    for (K key : keys) {
-      try {
-        T result = invoke(key, processor, arguments);
-        if (result != null) {
-          results.put(key, () -> result);
-        }
-      } catch (CacheException | IllegalArgumentException e) {
-        results.put(
-            key,
-            () -> {
-              throw processorFailure(e);
-            });
-      }
-    }
-    return results;
-  }
-
-  private static EntryProcessorException processorFailure(Exception cause) {
-    return cause instanceof EntryProcessorException own ? own : new EntryProcessorException(cause);
+    return new Processing<>(this, processor, arguments).runAll(keys);
   }
 
   @Override
@@ -341,58 +270,23 @@ final class JCache<K, V> implements Cache<K, V> {
   @Override
   public void registerCacheEntryListener(CacheEntryListenerConfiguration<K, V> listener) {
     checkOpen();
-    synchronized (configuration) {
-      configuration.addCacheEntryListenerConfiguration(listener);
-      try {
-        events.add(listener);
-        events.listenIfHeard();
-        chooseReadPath();
-      } catch (RuntimeException e) {
-        configuration.removeCacheEntryListenerConfiguration(listener);
-        throw e;
-      }
-    }
+    management.addListener(listener);
   }
 
   @Override
   public void deregisterCacheEntryListener(CacheEntryListenerConfiguration<K, V> listener) {
     checkOpen();
-    synchronized (configuration) {
-      configuration.removeCacheEntryListenerConfiguration(listener);
-      events.remove(listener);
-      chooseReadPath();
-    }
+    management.removeListener(listener);
   }
 
-  void enableManagement(boolean enabled) {
-    synchronized (configuration) {
-      configuration.setManagementEnabled(enabled);
-      configurationBean.setVisible(enabled && !isClosed());
-    }
-  }
-
-  void enableStatistics(boolean enabled) {
-    synchronized (configuration) {
-      configuration.setStatisticsEnabled(enabled);
-      statistics.enabled = enabled;
-      chooseReadPath();
-      statisticsBean.setVisible(enabled && !isClosed());
-    }
-  }
-
-  private void chooseReadPath() {
-    plainReads = reads.arePlain() && !isClosed();
+  /** Called under the management's lock, after anything that the choice depends on has changed. */
+  void chooseReadPath() {
+    plainReads = reads.arePlain() && !isClosed() ? tiered : null;
   }
 
   @Override
   public <C extends Configuration<K, V>> C getConfiguration(Class<C> type) {
-    return Calls.unwrap(type, snapshot());
-  }
-
-  private TieredConfiguration<K, V> snapshot() {
-    synchronized (configuration) {
-      return new TieredConfiguration<>(configuration);
-    }
+    return Calls.unwrap(type, management.snapshot());
   }
 
   @Override
@@ -414,11 +308,7 @@ final class JCache<K, V> implements Cache<K, V> {
   public void close() {
     if (!closed.getAndSet(true)) {
       access.close();
-      synchronized (configuration) {
-        chooseReadPath();
-        configurationBean.setVisible(false);
-        statisticsBean.setVisible(false);
-      }
+      management.close();
       manager.forget(this);
       closeUserParts();
     }
@@ -466,6 +356,6 @@ final class JCache<K, V> implements Cache<K, V> {
 
   @Override
   public String toString() {
-    return "cache " + Text.quote(name);
+    return "cache " + Messages.quote(name);
   }
 }

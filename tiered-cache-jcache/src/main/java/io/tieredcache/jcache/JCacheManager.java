@@ -3,18 +3,21 @@ package io.tieredcache.jcache;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.primitives.Primitives;
+import io.tieredcache.Backup;
+import io.tieredcache.CacheBuilder;
+import io.tieredcache.Jitter;
 import io.tieredcache.TieredCacheException;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.config.Settings;
-import io.tieredcache.internal.util.Text;
+import io.tieredcache.spi.Messages;
 import java.net.URI;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
-import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -29,6 +32,10 @@ import org.jspecify.annotations.Nullable;
 /** One node, and the JCaches that were created on it. */
 final class JCacheManager implements CacheManager {
   private static final String DEFAULT_NAMESPACE = "jcache";
+  private static final String SPRING_NULL = "org.springframework.cache.support.NullValue";
+
+  /** The specification sets no deadline, but a lease must not be renewed for ever. */
+  private static final Duration LOAD_TIMEOUT = Duration.ofHours(1);
 
   final Settings settings;
   final TieredCacheManager node;
@@ -51,7 +58,6 @@ final class JCacheManager implements CacheManager {
     properties.stringPropertyNames().forEach(key -> given.put(key, properties.getProperty(key)));
     try {
       settings = Settings.load(uri.equals(provider.getDefaultURI()) ? null : uri, given, loader);
-      settings.section("jcache", Set.of());
       node = settings.managerBuilder(DEFAULT_NAMESPACE).build();
     } catch (IllegalArgumentException | TieredCacheException e) {
       throw new CacheException(e.getMessage(), e);
@@ -82,15 +88,33 @@ final class JCacheManager implements CacheManager {
   public synchronized <K, V, C extends Configuration<K, V>> Cache<K, V> createCache(
       String name, C configuration) {
     if (find(name).isPresent()) {
-      throw new CacheException("A cache named " + Text.quote(name) + " exists already");
+      throw new CacheException("A cache named " + Messages.quote(name) + " exists already");
     }
     if (!requireNonNull(configuration, "configuration").isStoreByValue()) {
       throw new UnsupportedOperationException(
-          "Cache " + Text.quote(name) + " is shared between JVMs, so it must store by value");
+          "Cache " + Messages.quote(name) + " is shared between JVMs, so it must store by value");
     }
     JCache<K, V> cache = new JCache<>(this, name, copyOf(configuration));
     caches.put(name, cache);
     return cache;
+  }
+
+  /** Starts from the specification's behaviour, with all of the engine's extras off. */
+  <K, V> CacheBuilder<K, V> newBuilder(String name, Class<K> keyType, Class<V> valueType) {
+    CacheBuilder<K, V> builder =
+        node.cache(name, keyType, valueType)
+            .neverExpire()
+            .jitter(Jitter.none())
+            .backup(Backup.off())
+            .nullTimeToLive(Duration.ZERO)
+            .circuitBreaker(0, Duration.ZERO)
+            .loadTimeout(LOAD_TIMEOUT);
+    try {
+      builder.allowClasses(Class.forName(SPRING_NULL, false, loader));
+    } catch (ClassNotFoundException e) {
+      Calls.log.trace("Without Spring, its marker for null need not be allowed", e);
+    }
+    return builder;
   }
 
   private static <K, V> TieredConfiguration<K, V> copyOf(Configuration<K, V> configuration) {
@@ -137,12 +161,12 @@ final class JCacheManager implements CacheManager {
 
   @Override
   public void enableManagement(String name, boolean enabled) {
-    find(name).ifPresent(cache -> cache.enableManagement(enabled));
+    find(name).ifPresent(cache -> cache.management.enableManagement(enabled));
   }
 
   @Override
   public void enableStatistics(String name, boolean enabled) {
-    find(name).ifPresent(cache -> cache.enableStatistics(enabled));
+    find(name).ifPresent(cache -> cache.management.enableStatistics(enabled));
   }
 
   private Optional<JCache<?, ?>> find(String name) {

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.StoreException;
-import io.tieredcache.TieredCacheException;
 import io.tieredcache.jcache.WorkingEntry.Effect;
 import io.tieredcache.spi.CacheAccess.Isolation;
 import io.tieredcache.spi.Decision;
@@ -87,11 +86,7 @@ final class Mutation<K, V> implements Decision<K, V> {
   /** Returns the entry as the last run of the steps left it. */
   @CanIgnoreReturnValue
   WorkingEntry<K, V> run() {
-    try {
-      return cache.events.inOrder(key, this::applyAndAnnounce);
-    } catch (TieredCacheException e) {
-      throw Calls.translate(e);
-    }
+    return Calls.translating(() -> cache.events.inOrder(key, this::applyAndAnnounce));
   }
 
   private WorkingEntry<K, V> applyAndAnnounce() {
@@ -149,11 +144,12 @@ final class Mutation<K, V> implements Decision<K, V> {
       return;
     }
     Reading<K, V> read = reading;
+    K own = read != null ? read.key().get() : cache.access.copyOfKey(key);
     V before = read != null ? read.value().get() : done.original();
     V after = stored != null ? stored.get() : done.peek();
     EventType type =
         !done.exists() ? EventType.REMOVED : existed ? EventType.UPDATED : EventType.CREATED;
-    cache.events.announce(type, read != null ? read.key().get() : key, before, after);
+    cache.events.announce(type, own, before, after);
   }
 
   @Override

@@ -2,7 +2,8 @@ package io.tieredcache.jcache;
 
 import io.tieredcache.BulkLoader;
 import io.tieredcache.Loader;
-import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import javax.cache.event.EventType;
@@ -31,29 +32,41 @@ final class Reads<K, V> {
     V value = loading == null ? cache.tiered.get(key) : cache.tiered.get(key, loading);
     boolean loaded = loading != null && loading.has(key);
     cache.statistics.countRead(value != null && !loaded, timeOf(start, loading));
-    if (value != null) {
-      follow(key, loaded);
+    if (value != null && loaded) {
+      announceLoad(key);
+    } else if (value != null) {
+      cache.accesses.note(key);
     }
     return value;
   }
 
+  /** Goes through the keys that were loaded, and through the others only for an expiry policy. */
   Map<K, V> getAll(Set<? extends K> keys) {
     long start = cache.statistics.start();
     catchUp();
     Loading loading = new Loading();
     Map<K, V> found =
         cache.backend.readsThrough ? cache.tiered.getAll(keys, loading) : cache.tiered.getAll(keys);
-    long hits = found.keySet().stream().filter(key -> !loading.has(key)).count();
+    List<K> loaded = loading.keysAmong(found);
+    int hits = found.size() - loaded.size();
     cache.statistics.countReads(hits, keys.size() - hits, timeOf(start, loading));
-    Calls.<K>forEach(found.keySet(), key -> follow(key, loading.has(key)));
+    if (cache.expiry.mayChangeOnAccess) {
+      found.keySet().stream().filter(key -> !loading.has(key)).forEach(cache.accesses::note);
+    }
+    Calls.forEach(loaded, this::announceLoad);
     return found;
+  }
+
+  boolean contains(K key) {
+    catchUp();
+    return cache.tiered.getIfPresent(key) != null;
   }
 
   /** Loads the keys that have no value, whether or not the cache reads through. */
   void loadMissing(Set<K> keys) {
     Loading loading = new Loading();
-    Set<K> found = cache.tiered.getAll(keys, loading).keySet();
-    Calls.<K>forEach(found.stream().filter(loading::has).toList(), key -> follow(key, true));
+    Map<K, V> found = cache.tiered.getAll(keys, loading);
+    Calls.forEach(loading.keysAmong(found), this::announceLoad);
   }
 
   /** The specification leaves the loader's time out of a read's. */
@@ -61,15 +74,11 @@ final class Reads<K, V> {
     return start == 0 || loading == null ? start : start + loading.nanos;
   }
 
-  private void follow(K key, boolean loaded) {
-    if (!loaded) {
-      cache.accesses.note(key);
-    } else if (cache.events.isHeard()) {
-      // What a change has fenced, or the policy has expired at once, was never created.
-      V created = cache.tiered.getIfPresent(key);
-      if (created != null) {
-        cache.events.announce(EventType.CREATED, key, null, created);
-      }
+  private void announceLoad(K key) {
+    // What a change has fenced, or the policy has expired at once, was never created.
+    V created = cache.events.isHeard() ? cache.tiered.getIfPresent(key) : null;
+    if (created != null) {
+      cache.events.announce(EventType.CREATED, cache.access.copyOfKey(key), null, created);
     }
   }
 
@@ -88,6 +97,10 @@ final class Reads<K, V> {
       return keys.contains(key);
     }
 
+    List<K> keysAmong(Map<K, V> found) {
+      return keys.stream().filter(found::containsKey).toList();
+    }
+
     @Override
     public @Nullable V load(K key) {
       keys = Set.of(key);
@@ -99,7 +112,7 @@ final class Reads<K, V> {
 
     @Override
     public Map<K, V> loadAll(Set<K> missing) {
-      keys = keys.isEmpty() ? new HashSet<>() : keys;
+      keys = keys.isEmpty() ? new LinkedHashSet<>() : keys;
       keys.addAll(missing);
       nanos -= System.nanoTime();
       Map<K, V> values = cache.backend.loadAll(missing);

@@ -25,7 +25,7 @@ final class Registration {
     return text.replaceAll("[,:=\n*?\"]", ".");
   }
 
-  synchronized void setVisible(boolean visible) {
+  void setVisible(boolean visible) {
     try {
       if (!visible && registered != null) {
         ObjectName leaving = registered;

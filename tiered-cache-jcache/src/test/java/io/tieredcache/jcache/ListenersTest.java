@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Date;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -20,6 +21,7 @@ import javax.cache.event.CacheEntryListenerException;
 import javax.cache.event.CacheEntryUpdatedListener;
 import javax.cache.expiry.CreatedExpiryPolicy;
 import javax.cache.expiry.Duration;
+import javax.cache.integration.CacheLoader;
 import org.junit.jupiter.api.Test;
 
 class ListenersTest extends TwoNodes {
@@ -42,6 +44,41 @@ class ListenersTest extends TwoNodes {
     assertThat(there.before("end")).containsExactly("REMOVED k null null");
     assertThat(here.before("end"))
         .containsExactly("CREATED k null 1", "UPDATED k 1 2", "REMOVED k 2 2");
+  }
+
+  @Test
+  @SuppressWarnings("JavaUtilDate") // A mutable key.
+  void theEventOfALoadKeepsItsKeyWhenTheCallerReusesIt() throws Exception {
+    CacheLoader<Date, Long> loader =
+        new CacheLoader<>() {
+          @Override
+          public Long load(Date key) {
+            return key.getTime();
+          }
+
+          @Override
+          public Map<Date, Long> loadAll(Iterable<? extends Date> keys) {
+            throw new AssertionError("Only one key is read");
+          }
+        };
+    CompletableFuture<Date> created = new CompletableFuture<>();
+    CacheEntryCreatedListener<Date, Long> listener =
+        events -> created.complete(events.iterator().next().getKey());
+    Cache<Date, Long> cache =
+        nodeA.createCache(
+            name,
+            new MutableConfiguration<Date, Long>()
+                .setCacheLoaderFactory(() -> loader)
+                .setReadThrough(true)
+                .addCacheEntryListenerConfiguration(
+                    new MutableCacheEntryListenerConfiguration<>(
+                        () -> listener, null, false, false)));
+    Date key = new Date(1);
+
+    assertThat(cache.get(key)).isOne();
+    key.setTime(2);
+
+    assertThat(created.get(60, SECONDS)).isEqualTo(new Date(1));
   }
 
   @Test

@@ -10,7 +10,9 @@ import io.tieredcache.testkit.Link;
 import io.tieredcache.testkit.RedisServer;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -60,6 +62,16 @@ class OriginTest extends TwoNodes {
     sync();
 
     assertThat(List.of(a.get("k"), b.get("k"))).containsOnly(2);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aNullAmongTheKeysIsRefusedBeforeAnyIsLoaded(boolean counted) {
+    create(database.readThrough(numbers()).setStatisticsEnabled(counted));
+
+    assertThatThrownBy(() -> a.getAll(new LinkedHashSet<>(Arrays.asList("k", null))))
+        .isInstanceOf(NullPointerException.class);
+    assertThat(database.loads).hasValue(0);
   }
 
   @Test

@@ -1,0 +1,13 @@
+package io.tieredcache.spi;
+
+import io.tieredcache.internal.util.Text;
+
+/** Lets an adapter show users' text as the engine does. */
+public final class Messages {
+  private Messages() {}
+
+  /** Quotes a name or value, shortened and masked so that it cannot forge a log line. */
+  public static String quote(String text) {
+    return Text.quote(text);
+  }
+}
