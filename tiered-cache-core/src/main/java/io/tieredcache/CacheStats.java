@@ -58,16 +58,6 @@ public record CacheStats(
     HALF_OPEN
   }
 
-  /** Returns the origin queries that the limits or the circuit breaker prevented. */
-  public long loadsRefused() {
-    return concurrencyRejections + rateRejections + breakerRejections;
-  }
-
-  /** Returns whether the origin's circuit breaker is open or half open. */
-  public boolean breakerOpen() {
-    return breaker != Breaker.CLOSED;
-  }
-
   /** Returns the reads that either tier or a backup answered. */
   public long hits() {
     return l1Hits + l2Hits + backupHits;

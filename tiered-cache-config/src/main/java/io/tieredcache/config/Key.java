@@ -53,7 +53,7 @@ enum Key {
   static final String KAFKA_PROPERTIES = "kafka-properties.";
 
   /** The blocks whose keys only their adapter knows. */
-  static final List<String> SECTIONS = List.of("hibernate.", "jcache.", "spring.");
+  static final List<String> SECTIONS = List.of("hibernate.");
 
   final String text = Ascii.toLowerCase(name()).replace('_', '-');
   private final Scope scope;

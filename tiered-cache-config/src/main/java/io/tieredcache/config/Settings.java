@@ -11,7 +11,6 @@ import io.tieredcache.CacheBuilder;
 import io.tieredcache.ManagerBuilder;
 import io.tieredcache.TieredCacheManager;
 import java.net.URI;
-import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -89,7 +88,7 @@ public final class Settings {
                     new IllegalArgumentException(
                         "tieredcache.redis is not set. Set it to a URI such as redis://host:6379,"
                             + " or to in-process for caches that are private to this JVM"));
-    if (hasKafka() && redis.text().equals(Servers.IN_PROCESS)) {
+    if (kafka().isPresent() && redis.text().equals(Servers.IN_PROCESS)) {
       throw redis.problem("is in-process, but tieredcache.kafka is set, which needs a Redis");
     }
     ManagerBuilder builder = builderWithoutRedis(defaultNamespace);
@@ -128,23 +127,9 @@ public final class Settings {
     return find(Key.NAMESPACE.text).map(Setting::text);
   }
 
-  /** Returns whether {@code tieredcache.kafka} names brokers. */
-  public boolean hasKafka() {
-    return kafka().isPresent();
-  }
-
   /** An empty value lets a stronger source turn Kafka off. */
   private Optional<Setting> kafka() {
     return find(Key.KAFKA.text).filter(servers -> !servers.list().isEmpty());
-  }
-
-  /** Returns the caches that have a block. Environment variables cannot spell a name exactly. */
-  public Set<String> cacheNames() {
-    Set<String> names = new TreeSet<>();
-    settings.stream()
-        .filter(setting -> !setting.fromEnvironment())
-        .forEach(setting -> Key.cacheOf(setting.key()).ifPresent(names::add));
-    return Collections.unmodifiableSet(names);
   }
 
   /** Applies what the cache's block, or else the defaults block, sets. The rest stays as it is. */
@@ -172,7 +157,7 @@ public final class Settings {
   /**
    * Returns an adapter's own settings, those below {@code tieredcache.NAME}.
    *
-   * @param name {@code hibernate}, {@code jcache} or {@code spring}
+   * @param name {@code hibernate}, the one adapter that has any
    * @param knownKeys the keys that may be set there
    */
   public Config section(String name, Set<String> knownKeys) {

@@ -145,12 +145,7 @@ final class Sources {
   }
 
   private void addUnlessOverridden(Setting setting) {
-    // A block that a variable overrides still tells the exact name of its cache.
-    if (settings.stream()
-        .noneMatch(
-            stronger ->
-                stronger.key().equals(setting.key())
-                    && !(stronger.fromEnvironment() && setting.key().startsWith(Key.CACHES)))) {
+    if (settings.stream().noneMatch(stronger -> stronger.key().equals(setting.key()))) {
       settings.add(setting);
     }
   }

@@ -190,6 +190,7 @@ class CacheSettingsTest {
         "defaults.codec|no.Such|class path",
         "defaults.codec|java.lang.Object|ValueCodec",
         "namespace|\"shop\"|quotes",
+        "spring.oops|1|is not a setting",
         "namespace|' '|empty"
       })
   void mistakesAreNamed(String key, String value, String hint) {
@@ -200,13 +201,13 @@ class CacheSettingsTest {
 
   @Test
   void anAdapterChecksItsOwnSection() {
-    Settings settings = settings("hibernate.lock-time=5s", "spring.oops=1");
+    Settings settings = settings("hibernate.lock-time=5s");
 
     assertThat(settings.section("hibernate", Set.of("lock-time")).getDuration("lock-time"))
         .isEqualTo(ofSeconds(5));
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> settings.section("spring", Set.of("enabled")))
-        .withMessageContainingAll("tieredcache.spring.oops", "enabled");
+        .isThrownBy(() -> settings.section("hibernate", Set.of("enabled")))
+        .withMessageContainingAll("tieredcache.hibernate.lock-time", "enabled");
   }
 
   @Test

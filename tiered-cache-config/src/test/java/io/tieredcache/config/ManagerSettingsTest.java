@@ -92,8 +92,10 @@ class ManagerSettingsTest {
 
   @Test
   void anEmptyValueTurnsKafkaOff() {
-    assertThat(settings("kafka=127.0.0.1:9").hasKafka()).isTrue();
-    assertThat(settings("kafka=").hasKafka()).isFalse();
+    Settings settings = settings("redis=in-process", "kafka=");
+    try (TieredCacheManager manager = settings.managerBuilder("shop").build()) {
+      assertThat(manager.health().isHealthy()).isTrue();
+    }
   }
 
   @Test

@@ -103,7 +103,6 @@ class SourcesTest {
                 "\uFEFF%1$s.maximum-size = 7 \r\n%1$s.allow-packages[1]=b\r\n%1$s.allow-packages[0]=a"
                     .formatted(key)));
 
-    assertThat(settings.cacheNames()).containsExactly("com.shop.Café");
     assertThat(calls(settings, "com.shop.Café"))
         .containsOnly(
             Map.entry("maximumSize", List.of(7L)), Map.entry("allowPackages", List.of("a", "b")));
@@ -117,7 +116,7 @@ class SourcesTest {
     Settings settings = load(null);
 
     assertThat(settings.namespace()).contains("shop");
-    assertThat(settings.cacheNames()).containsExactly("a#b");
+    assertThat(calls(settings, "a#b")).containsOnly(Map.entry("maximumSize", List.of(3L)));
   }
 
   @ParameterizedTest

@@ -75,6 +75,7 @@ class TieredCacheMetricsTest {
     assertThat(value("tiered.cache.hits", "tier", "l1")).isEqualTo(2);
     assertThat(value("tiered.cache.hits", "tier", "l2")).isOne();
     assertThat(value("tiered.cache.hits", "tier", "backup")).isOne();
+    assertThat(cache.stats().hitRate()).isEqualTo(0.8);
     assertThat(value("cache.puts")).isOne();
     assertThat(value("tiered.cache.repairs")).isEqualTo(3);
     assertThat(value("tiered.cache.redis.requests")).isPositive();

@@ -32,8 +32,7 @@ public final class Certificate {
     return shared;
   }
 
-  /** Returns the certificate as a PEM file. */
-  public Path pem() {
+  Path pem() {
     return directory.resolve("certificate.pem");
   }
 
@@ -43,7 +42,7 @@ public final class Certificate {
   }
 
   /** Returns a client context that trusts only this certificate. */
-  public SSLContext sslContext() {
+  SSLContext sslContext() {
     return Blocking.call(
         () -> {
           var trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());

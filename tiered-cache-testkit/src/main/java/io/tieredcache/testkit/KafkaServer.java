@@ -18,9 +18,6 @@ import org.jspecify.annotations.Nullable;
  * {@code kafka-clients} on the caller's class path. Topics are not created on first use.
  */
 public final class KafkaServer implements AutoCloseable {
-  /** The user whom a secured broker allows everything, once added with {@link Builder#user}. */
-  public static final String SUPER_USER = "admin";
-
   private static final String PLAIN_LOGIN =
       "org.apache.kafka.common.security.plain.PlainLoginModule required";
 
@@ -292,6 +289,6 @@ public final class KafkaServer implements AutoCloseable {
     config.setProperty(
         "authorizer.class.name", "org.apache.kafka.metadata.authorizer.StandardAuthorizer");
     // The plaintext listeners, which only the broker and the kit use, have no login.
-    config.setProperty("super.users", "User:ANONYMOUS;User:" + SUPER_USER);
+    config.setProperty("super.users", "User:ANONYMOUS");
   }
 }

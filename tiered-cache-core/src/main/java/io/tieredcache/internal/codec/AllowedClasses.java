@@ -1,5 +1,6 @@
 package io.tieredcache.internal.codec;
 
+import io.tieredcache.internal.util.Text;
 import java.util.Collection;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -38,7 +39,8 @@ public final class AllowedClasses {
       if (!PACKAGE_NAME.matcher(name).matches()) {
         throw new IllegalArgumentException(
             "allowPackages takes names such as com.example, which covers its sub-packages, but was"
-                + (" given \"" + name + "\""));
+                + " given "
+                + Text.quote(name));
       }
     }
   }

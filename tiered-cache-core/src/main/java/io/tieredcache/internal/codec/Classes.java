@@ -6,6 +6,7 @@ import java.lang.reflect.Field;
 import java.lang.reflect.GenericArrayType;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.ParameterizedType;
+import java.lang.reflect.Proxy;
 import java.lang.reflect.Type;
 import java.lang.reflect.TypeVariable;
 import java.lang.reflect.WildcardType;
@@ -26,8 +27,9 @@ final class Classes {
     return !type.isArray() && !type.isPrimitive() && Modifier.isAbstract(type.getModifiers());
   }
 
-  static boolean isTransient(Field field) {
-    return Modifier.isTransient(field.getModifiers());
+  /** Returns whether this is the class of a lambda or a proxy, which no other JVM can find. */
+  static boolean isGenerated(Class<?> type) {
+    return type.isHidden() || Proxy.isProxyClass(type);
   }
 
   /** Returns whether a class inherits state from the JDK, whose fields reflection cannot read. */
@@ -54,7 +56,9 @@ final class Classes {
   }
 
   static List<Field> storedFields(Class<?> type) {
-    return instanceFields(type).stream().filter(field -> !isTransient(field)).toList();
+    return instanceFields(type).stream()
+        .filter(field -> !Modifier.isTransient(field.getModifiers()))
+        .toList();
   }
 
   /** Reads a field that has been made accessible. */

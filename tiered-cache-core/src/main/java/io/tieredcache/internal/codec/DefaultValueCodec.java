@@ -87,12 +87,12 @@ public final class DefaultValueCodec<V> implements ValueCodec<V> {
   private static final class Strings implements ValueCodec<Object> {
     @Override
     public byte[] encode(Object value) {
-      return Text.escape((String) value).getBytes(UTF_8);
+      return Surrogates.escape((String) value).getBytes(UTF_8);
     }
 
     @Override
     public Object decode(byte[] bytes, int offset, int length) {
-      return Text.unescape(new String(bytes, offset, length, UTF_8));
+      return Surrogates.unescape(new String(bytes, offset, length, UTF_8));
     }
 
     @Override

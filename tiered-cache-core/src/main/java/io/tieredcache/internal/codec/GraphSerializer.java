@@ -2,7 +2,6 @@ package io.tieredcache.internal.codec;
 
 import static java.util.Objects.requireNonNull;
 
-import java.lang.reflect.Proxy;
 import org.apache.fory.Fory;
 import org.apache.fory.context.MetaStringReader;
 import org.apache.fory.context.ReadContext;
@@ -154,7 +153,7 @@ final class GraphSerializer {
   }
 
   private void requirePermitted(Class<?> type) {
-    if (type.isHidden() || Proxy.isProxyClass(type)) {
+    if (Classes.isGenerated(type)) {
       throw Corrections.codeIsNoData();
     } else if (!policy.permits(type)) {
       throw notAllowed(type.getTypeName());

@@ -1,6 +1,7 @@
 package io.tieredcache.internal.codec;
 
 import static java.util.Comparator.comparing;
+import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.io.ObjectInputStream;
@@ -8,7 +9,6 @@ import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
-import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -38,7 +38,7 @@ final class KeyClass {
   private final EqualityProbe probe;
 
   private KeyClass(Class<?> type) {
-    if (type.isHidden() || Proxy.isProxyClass(type)) {
+    if (Classes.isGenerated(type)) {
       throw Refusal.ofKey(type, "it is generated at run time, and so differs between JVMs");
     } else if (Classes.isJdk(type) || Classes.extendsJdkClass(type)) {
       throw Refusal.ofKey(type, "it has no canonical text");
@@ -101,15 +101,14 @@ final class KeyClass {
    * readObject} method, or else a constructor that takes the stored fields.
    */
   private Builder chooseBuilder() {
-    List<Method> hooks = List.of();
-    if (type.isRecord() || Classes.instanceFields(type).size() > fields.size()) {
-      hooks = type.isRecord() ? hooks : readObjectMethods();
-      Builder constructor = hooks.isEmpty() ? constructorOfFields() : null;
-      if (constructor != null) {
-        return constructor;
-      }
+    if (type.isRecord()) {
+      return requireNonNull(constructorOfFields());
+    } else if (Classes.instanceFields(type).size() == fields.size()) {
+      return fieldSetter(List.of());
     }
-    return fieldSetter(hooks);
+    List<Method> hooks = readObjectMethods();
+    Builder constructor = hooks.isEmpty() ? constructorOfFields() : null;
+    return constructor != null ? constructor : fieldSetter(hooks);
   }
 
   private @Nullable Builder constructorOfFields() {

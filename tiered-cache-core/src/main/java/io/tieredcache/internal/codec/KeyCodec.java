@@ -52,7 +52,7 @@ public final class KeyCodec<K> {
    */
   public static <K> KeyCodec<K> of(Class<K> type, AllowedClasses allowed) {
     if (type.isArray()) {
-      throw Refusal.ofKey(type, "arrays are compared by identity; use a List");
+      throw Refusal.ofArrayKey(type);
     }
     requireEncodable(type, new HashSet<>());
     return new KeyCodec<>(Primitives.wrap(type), allowed);
@@ -94,7 +94,7 @@ public final class KeyCodec<K> {
       if (known != null) {
         return copy(known, writeWithHashes(known));
       }
-      K key = read(Text.unescape(text));
+      K key = read(Surrogates.unescape(text));
       String again =
           scalar != null ? scalar.print(key) : new KeyWriter(tags, false).write(key, type);
       return finish(again).equals(text) ? key : null;
@@ -112,12 +112,12 @@ public final class KeyCodec<K> {
   public K own(K key, String text) {
     if (metStoredHash) {
       String withHashes = writeWithHashes(key);
-      if (!withHashes.equals(Text.unescape(text))) {
+      if (!withHashes.equals(Surrogates.unescape(text))) {
         K owned = copy(key, withHashes);
         return held.get(text, unused -> owned);
       }
     }
-    return Immutability.isDeeplyImmutable(key) ? key : read(Text.unescape(text));
+    return Immutability.isDeeplyImmutable(key) ? key : read(Surrogates.unescape(text));
   }
 
   private K copy(K key, String raw) {
@@ -133,9 +133,8 @@ public final class KeyCodec<K> {
   }
 
   private void requireRoundTrip(K key, String raw) {
-    K back;
     try {
-      back = read(raw);
+      K back = read(raw);
       if (key.equals(back) && back.equals(key) && key.hashCode() == back.hashCode()) {
         return;
       }
@@ -154,7 +153,7 @@ public final class KeyCodec<K> {
     if (raw.length() > Change.MAX_KEY_BYTES) {
       throw KeyWriter.tooLong();
     }
-    String text = Text.escape(raw);
+    String text = Surrogates.escape(raw);
     boolean surelyFits = text.length() <= Change.MAX_KEY_BYTES / 3;
     if (!surelyFits && Utf8.encodedLength(text) > Change.MAX_KEY_BYTES) {
       throw KeyWriter.tooLong();

@@ -129,7 +129,7 @@ final class KeyWriter {
 
   private void array(Object array, Type declared, Class<?> raw) {
     if (depth == 1) {
-      throw Refusal.ofKey(array.getClass(), "arrays are compared by identity; use a List");
+      throw Refusal.ofArrayKey(array.getClass());
     }
     metOwnEquality = true;
     requireRoom(Array.getLength(array));

@@ -8,6 +8,10 @@ final class Refusal extends IllegalArgumentException {
     super(reason);
   }
 
+  static Refusal ofArrayKey(Class<?> type) {
+    return ofKey(type, "arrays are compared by identity; use a List");
+  }
+
   static Refusal ofKey(Class<?> type, String reason) {
     return new Refusal(
         type.getTypeName()

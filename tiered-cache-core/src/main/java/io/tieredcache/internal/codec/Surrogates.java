@@ -3,16 +3,15 @@ package io.tieredcache.internal.codec;
 import java.util.HexFormat;
 
 /** Carries any Java string, lone surrogates included, in well-formed Unicode text. */
-final class Text {
+final class Surrogates {
   /** A noncharacter, so that no real text needs an escape. Four hex digits follow it. */
   private static final char ESCAPE = '\uffff';
 
   private static final HexFormat HEX = HexFormat.of();
 
-  private Text() {}
+  private Surrogates() {}
 
-  /** Returns whether {@link #escape} would change the string. */
-  static boolean needsEscape(String text) {
+  private static boolean needsEscape(String text) {
     for (int i = 0; i < text.length(); i++) {
       if (needsEscape(text, i)) {
         return true;
