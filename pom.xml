@@ -273,6 +273,53 @@
             </executions>
           </plugin>
           <plugin>
+            <!-- Javadoc on all public API. Doclint would also want a tag for each parameter. -->
+            <artifactId>maven-checkstyle-plugin</artifactId>
+            <version>3.6.0</version>
+            <dependencies>
+              <dependency>
+                <groupId>com.puppycrawl.tools</groupId>
+                <artifactId>checkstyle</artifactId>
+                <version>12.3.1</version>
+              </dependency>
+            </dependencies>
+            <configuration>
+              <excludes>**/internal/**,**/benchmarks/**</excludes>
+              <includeResources>false</includeResources>
+              <includeTestResources>false</includeTestResources>
+              <checkstyleRules>
+                <module name="Checker">
+                  <module name="JavadocPackage"/>
+                  <module name="TreeWalker">
+                    <module name="MissingJavadocPackage"/>
+                    <module name="MissingJavadocType">
+                      <property name="scope" value="protected"/>
+                    </module>
+                    <module name="MissingJavadocMethod">
+                      <property name="scope" value="protected"/>
+                    </module>
+                    <module name="JavadocVariable">
+                      <property name="accessModifiers" value="public, protected"/>
+                    </module>
+                    <module name="SuppressionXpathSingleFilter">
+                      <!-- A type that is not public is no API, whatever its members say. -->
+                      <property name="query"
+                          value="/COMPILATION_UNIT/*[MODIFIERS[not(LITERAL_PUBLIC)]]//*"/>
+                    </module>
+                  </module>
+                </module>
+              </checkstyleRules>
+            </configuration>
+            <executions>
+              <execution>
+                <phase>validate</phase>
+                <goals>
+                  <goal>check</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
               <compilerArgs>
