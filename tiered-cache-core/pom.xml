@@ -25,7 +25,16 @@
       <groupId>org.redisson</groupId>
       <artifactId>redisson</artifactId>
       <version>${redisson.version}</version>
+      <!-- The cache only runs scripts: no reactive API, live objects or JCache provider. -->
       <exclusions>
+        <exclusion>
+          <groupId>io.netty</groupId>
+          <artifactId>netty-codec-marshalling</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>io.netty</groupId>
+          <artifactId>netty-codec-protobuf</artifactId>
+        </exclusion>
         <exclusion>
           <groupId>io.projectreactor</groupId>
           <artifactId>*</artifactId>
@@ -35,11 +44,19 @@
           <artifactId>*</artifactId>
         </exclusion>
         <exclusion>
+          <groupId>javax.cache</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
           <groupId>net.bytebuddy</groupId>
           <artifactId>*</artifactId>
         </exclusion>
         <exclusion>
           <groupId>org.jodd</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>org.reactivestreams</groupId>
           <artifactId>*</artifactId>
         </exclusion>
       </exclusions>

@@ -25,14 +25,6 @@
       <artifactId>tiered-cache-config</artifactId>
     </dependency>
     <dependency>
-      <groupId>io.tieredcache</groupId>
-      <artifactId>tiered-cache-kafka-sync</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.tieredcache</groupId>
-      <artifactId>tiered-cache-hibernate</artifactId>
-    </dependency>
-    <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-autoconfigure</artifactId>
       <version>${boot.version}</version>

@@ -30,6 +30,16 @@
     </dependency>
     <dependency>
       <groupId>io.tieredcache</groupId>
+      <artifactId>tiered-cache-kafka-sync</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.tieredcache</groupId>
+      <artifactId>tiered-cache-hibernate</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.tieredcache</groupId>
       <artifactId>tiered-cache-testkit</artifactId>
       <version>${project.version}</version>
     </dependency>
