@@ -97,6 +97,12 @@
       <version>7.4.17.Final</version>
     </dependency>
     <dependency>
+      <!-- The version that Hibernate brings at run time. -->
+      <groupId>net.bytebuddy</groupId>
+      <artifactId>byte-buddy</artifactId>
+      <version>1.18.14</version>
+    </dependency>
+    <dependency>
       <groupId>org.redisson</groupId>
       <artifactId>redisson-hibernate-7</artifactId>
       <version>4.2.0</version>

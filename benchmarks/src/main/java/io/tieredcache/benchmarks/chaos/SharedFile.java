@@ -14,15 +14,15 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 
 /** Memory that the processes of a run share, and that outlives one that is killed. */
-final class SharedFile {
+public final class SharedFile {
   /** Atomic access to an aligned int of a mapped file. */
-  static final VarHandle INT =
+  public static final VarHandle INT =
       MethodHandles.byteBufferViewVarHandle(int[].class, ByteOrder.nativeOrder());
 
   private SharedFile() {}
 
   /** Maps a file, which starts as zeros that take no room. */
-  static ByteBuffer map(Path file, int bytes) {
+  public static ByteBuffer map(Path file, int bytes) {
     try (FileChannel channel = FileChannel.open(file, CREATE, READ, WRITE)) {
       return channel.map(FileChannel.MapMode.READ_WRITE, 0, bytes).order(ByteOrder.nativeOrder());
     } catch (IOException e) {

@@ -3,6 +3,7 @@ package io.tieredcache.benchmarks.guards;
 import io.tieredcache.CacheBuilder;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheManager;
+import io.tieredcache.benchmarks.peers.TieredNode;
 import io.tieredcache.kafka.KafkaBus;
 import io.tieredcache.spi.CacheAccess;
 import io.tieredcache.testkit.KafkaServer;
@@ -10,7 +11,6 @@ import io.tieredcache.testkit.RedisServer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -24,7 +24,7 @@ final class Cluster implements AutoCloseable {
   private final List<TieredCacheManager> nodes;
   private int caches;
 
-  Cluster(RedisServer redis, KafkaServer kafka) throws InterruptedException {
+  Cluster(RedisServer redis, KafkaServer kafka) {
     KafkaBus bus =
         KafkaBus.create(
             Map.of(
@@ -40,30 +40,17 @@ final class Cluster implements AutoCloseable {
                         .build())
             .limit(NODES)
             .toList();
-    awaitHealth();
+    nodes.forEach(TieredNode::awaitHealth);
   }
 
   /** Builds a new cache on each node. */
   List<TieredCache<Long, Long>> newCache(
-      Function<CacheBuilder<Long, Long>, TieredCache<Long, Long>> build)
-      throws InterruptedException {
+      Function<CacheBuilder<Long, Long>, TieredCache<Long, Long>> build) {
     String name = "rows" + caches++;
     List<TieredCache<Long, Long>> built =
         nodes.stream().map(node -> build.apply(node.cache(name, Long.class, Long.class))).toList();
-    awaitHealth();
+    nodes.forEach(TieredNode::awaitHealth);
     return built;
-  }
-
-  private void awaitHealth() throws InterruptedException {
-    long deadline = System.nanoTime() + TimeUnit.MINUTES.toNanos(1);
-    for (TieredCacheManager node : nodes) {
-      while (!node.health().isHealthy()) {
-        if (System.nanoTime() > deadline) {
-          throw new IllegalStateException("A node stays degraded: " + node.health());
-        }
-        Thread.sleep(20);
-      }
-    }
   }
 
   /** Closes the caches, so that their background work does not disturb the next row. */

@@ -23,6 +23,8 @@ public final class GuardsBench implements Callable<Integer> {
 
   /** Exits with 0 only if all conditions hold. */
   public static void main(String[] args) {
+    // The overload is staged, so the breaker's warnings would only break up the tables.
+    System.setProperty("org.slf4j.simpleLogger.log.io.tieredcache", "error");
     System.exit(new CommandLine(new GuardsBench()).execute(args));
   }
 

@@ -26,7 +26,7 @@ final class Overload {
     this.report = report;
   }
 
-  void run() throws InterruptedException {
+  void run() {
     report.table(
         "Overload: %,d cold keys, %,d reads at once; each query fails after 100 ms"
             .formatted(READS, Traffic.MAX_UNDER_WAY),
@@ -39,8 +39,7 @@ final class Overload {
     measure("default: limit and breaker", rows -> rows);
   }
 
-  private void measure(String name, UnaryOperator<CacheBuilder<Long, Long>> settings)
-      throws InterruptedException {
+  private void measure(String name, UnaryOperator<CacheBuilder<Long, Long>> settings) {
     report.begin(name);
     AtomicInteger queries = new AtomicInteger();
     AtomicInteger running = new AtomicInteger();

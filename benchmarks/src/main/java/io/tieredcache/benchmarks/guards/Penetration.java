@@ -40,7 +40,7 @@ final class Penetration {
     this.rowCount = new AtomicLong(keys);
   }
 
-  void run() throws InterruptedException {
+  void run() {
     report.table("Penetration: %,d reads of impossible keys".formatted(REPEATS), "queries");
     measure("unguarded", rows -> rows, LongStream.range(-REPEATS, 0));
     measure(
@@ -64,8 +64,7 @@ final class Penetration {
     return LongStream.range(FIRST_UNKNOWN, FIRST_UNKNOWN + keys);
   }
 
-  private List<TieredCache<Long, Long>> newCache(UnaryOperator<CacheBuilder<Long, Long>> settings)
-      throws InterruptedException {
+  private List<TieredCache<Long, Long>> newCache(UnaryOperator<CacheBuilder<Long, Long>> settings) {
     return cluster.newCache(rows -> settings.apply(rows).buildAsync(this::query));
   }
 
@@ -81,8 +80,7 @@ final class Penetration {
   }
 
   private void measure(
-      String name, UnaryOperator<CacheBuilder<Long, Long>> settings, LongStream reads)
-      throws InterruptedException {
+      String name, UnaryOperator<CacheBuilder<Long, Long>> settings, LongStream reads) {
     report.begin(name);
     List<TieredCache<Long, Long>> caches = newCache(settings);
     flood(caches, reads);
@@ -102,7 +100,7 @@ final class Penetration {
     return queries;
   }
 
-  private void measureBloomGuard() throws InterruptedException {
+  private void measureBloomGuard() {
     report.begin("bloomGuard, at its default of 1%");
     BloomGuard<Long> guard = BloomGuard.of(keys, this::allIds);
     List<TieredCache<Long, Long>> caches = newCache(rows -> rows.bloomGuard(guard));

@@ -13,7 +13,6 @@ import io.tieredcache.testkit.RedisServer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -63,7 +62,7 @@ public final class HibernateChaos implements Callable<Integer> {
   }
 
   @Override
-  public Integer call() throws IOException, SQLException {
+  public Integer call() throws IOException {
     if (transactions < 1) {
       System.err.println("--transactions must be at least 1, but is " + transactions);
       return 2;
@@ -91,12 +90,12 @@ public final class HibernateChaos implements Callable<Integer> {
 
   private Multiset<Count> run(Provider provider, Servers servers, int port) throws IOException {
     System.out.printf("%s: %,d transactions in %d JVMs%n", provider.label, transactions, JVMS);
-    try (Bank setUp = new Bank(Provider.NONE, servers, provider.label, port)) {
-      setUp.openAccounts(Teller.ACCOUNTS);
-    }
     Path ledger = Files.createTempFile("tiered-cache-ledger", null);
     try (Closer closer = Closer.create()) {
       closer.register(() -> Files.delete(ledger));
+      Bank owner = new Bank(Provider.NONE, servers, provider.label, port);
+      closer.register(owner::close);
+      owner.openAccounts(Teller.ACCOUNTS);
       List<ChildJvm> tellers = new ArrayList<>();
       for (int i = 0; i < JVMS; i++) {
         ChildJvm teller =
@@ -105,7 +104,6 @@ public final class HibernateChaos implements Callable<Integer> {
                     "-Xmx512m",
                     "-XX:+UseSerialGC",
                     "-XX:TieredStopAtLevel=1",
-                    "-Dorg.jboss.logging.provider=slf4j",
                     "-Dorg.slf4j.simpleLogger.defaultLogLevel=error"),
                 Teller.class,
                 provider.name(),

@@ -8,17 +8,17 @@ import io.tieredcache.benchmarks.speed.Row;
 import io.tieredcache.benchmarks.speed.Suite;
 import io.tieredcache.benchmarks.speed.Target;
 import io.tieredcache.benchmarks.speed.Trial;
-import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
-import org.h2.tools.Server;
 import org.hibernate.Session;
 
 /** Whole transactions, from opening the session to closing it, with strict reads and Kafka. */
 public final class HibernateSuite implements Suite {
+  /** The callers of a row that has many. */
+  public static final int CALLERS = 16;
+
   private static final int ACCOUNTS = 1_000;
-  private static final int CALLERS = 16;
   private static final int WRITE_PERCENT = 5;
 
   @Override
@@ -76,11 +76,8 @@ public final class HibernateSuite implements Suite {
     return row;
   }
 
-  private static Bank warm(Trial trial, Provider provider) throws SQLException {
-    Server database = Bank.startDatabase();
-    trial.<AutoCloseable>closing(database::stop);
-    Bank bank =
-        trial.closing(new Bank(provider, trial.servers(), trial.namespace(), database.getPort()));
+  private static Bank warm(Trial trial, Provider provider) {
+    Bank bank = Bank.open(trial, provider, Bank.accounts(provider));
     bank.openAccounts(ACCOUNTS);
     bank.factory.inTransaction(
         session -> {

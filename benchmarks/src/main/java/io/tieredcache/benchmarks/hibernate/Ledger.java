@@ -1,14 +1,9 @@
 package io.tieredcache.benchmarks.hibernate;
 
-import static java.nio.file.StandardOpenOption.READ;
-import static java.nio.file.StandardOpenOption.WRITE;
+import static io.tieredcache.benchmarks.chaos.SharedFile.INT;
 
-import java.io.IOException;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
+import io.tieredcache.benchmarks.chaos.SharedFile;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 
 /**
@@ -16,15 +11,10 @@ import java.nio.file.Path;
  * memory that all JVMs of a run share. A transaction that starts afterwards must not read less.
  */
 final class Ledger {
-  private static final VarHandle INT =
-      MethodHandles.byteBufferViewVarHandle(int[].class, ByteOrder.nativeOrder());
-
   private final ByteBuffer counters;
 
-  Ledger(Path file, int size) throws IOException {
-    try (FileChannel channel = FileChannel.open(file, READ, WRITE)) {
-      counters = channel.map(FileChannel.MapMode.READ_WRITE, 0, (long) size * Integer.BYTES);
-    }
+  Ledger(Path file, int size) {
+    counters = SharedFile.map(file, size * Integer.BYTES);
   }
 
   int committed(int counter) {

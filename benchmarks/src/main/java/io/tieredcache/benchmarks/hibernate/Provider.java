@@ -1,14 +1,14 @@
 package io.tieredcache.benchmarks.hibernate;
 
+import com.google.common.collect.ImmutableMap;
 import io.tieredcache.benchmarks.peers.Servers;
 import java.util.Map;
 import org.hibernate.boot.registry.StandardServiceRegistry;
-import org.redisson.Redisson;
 import org.redisson.api.RedissonClient;
 import org.redisson.config.Config;
 import org.redisson.hibernate.RedissonRegionFactory;
 
-/** A second-level cache, with the query cache on. */
+/** A second-level cache. */
 enum Provider {
   OURS("ours"),
   REDISSON("redisson"),
@@ -17,7 +17,6 @@ enum Provider {
   NONE("no-cache");
 
   private static final String FACTORY = "hibernate.cache.region.factory_class";
-  private static final String QUERY_CACHE = "hibernate.cache.use_query_cache";
 
   final String label;
 
@@ -28,33 +27,16 @@ enum Provider {
   Map<String, Object> properties(Servers servers, String namespace) {
     return switch (this) {
       case OURS ->
-          Map.of(
-              FACTORY,
-              "tiered",
-              QUERY_CACHE,
-              "true",
-              "tieredcache.namespace",
-              namespace,
-              "tieredcache.redis",
-              servers.redis(),
-              "tieredcache.redis-timeout",
-              "10s",
-              "tieredcache.kafka",
-              servers.kafka());
+          ImmutableMap.<String, Object>builder()
+              .put(FACTORY, "tiered")
+              .putAll(servers.settings(namespace))
+              .buildOrThrow();
       case REDISSON ->
-          Map.of(
-              FACTORY,
-              new RedissonRegions(servers.redis()),
-              QUERY_CACHE,
-              "true",
-              "hibernate.cache.region_prefix",
-              namespace);
+          Map.of(FACTORY, new RedissonRegions(servers), "hibernate.cache.region_prefix", namespace);
       case CAFFEINE ->
           Map.of(
               FACTORY,
               "jcache",
-              QUERY_CACHE,
-              "true",
               "hibernate.javax.cache.missing_cache_strategy",
               "create",
               "hibernate.javax.cache.provider",
@@ -67,18 +49,16 @@ enum Provider {
   private static final class RedissonRegions extends RedissonRegionFactory {
     private static final long serialVersionUID = 1;
 
-    private final String address;
+    private final transient Servers servers;
 
-    RedissonRegions(String address) {
-      this.address = address;
+    RedissonRegions(Servers servers) {
+      this.servers = servers;
     }
 
     @Override
     @SuppressWarnings("rawtypes") // As Redisson declares it.
     protected RedissonClient createRedissonClient(StandardServiceRegistry registry, Map settings) {
-      Config config = new Config();
-      config.useSingleServer().setAddress(address).setTimeout(10_000);
-      return Redisson.create(config);
+      return servers.redisson(new Config());
     }
   }
 }

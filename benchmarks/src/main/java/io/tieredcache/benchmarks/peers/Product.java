@@ -26,8 +26,8 @@ public enum Product {
       case OURS -> new TieredNode(servers, namespace);
       case JETCACHE_JEDIS -> JetCacheNode.onJedis(servers.redis(), namespace);
       case JETCACHE_LETTUCE -> JetCacheNode.onLettuce(servers.redis(), namespace);
-      case REDISSON_CAFFEINE -> new RedissonNode(servers.redis(), namespace, false);
-      case REDISSON_OBJECT_KEY -> new RedissonNode(servers.redis(), namespace, true);
+      case REDISSON_CAFFEINE -> new RedissonNode(servers, namespace, false);
+      case REDISSON_OBJECT_KEY -> new RedissonNode(servers, namespace, true);
     };
   }
 

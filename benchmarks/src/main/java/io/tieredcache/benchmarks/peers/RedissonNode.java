@@ -6,7 +6,6 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import org.redisson.Redisson;
 import org.redisson.api.RLocalCachedMap;
 import org.redisson.api.RedissonClient;
 import org.redisson.api.options.LocalCachedMapOptions;
@@ -20,16 +19,14 @@ import org.redisson.codec.Kryo5Codec;
 import org.redisson.config.Config;
 
 /** Redisson's local cached map at its best: the plainest codec for each type, and fast changes. */
-final class RedissonNode implements Node {
+public final class RedissonNode implements Node {
   private final RedissonClient client;
   private final String namespace;
   private final boolean objectAsKey;
 
   /** Redisson does not allow {@code useObjectAsCacheKey} together with Caffeine. */
-  RedissonNode(String uri, String namespace, boolean objectAsKey) {
-    Config config = new Config();
-    config.useSingleServer().setAddress(uri);
-    this.client = Redisson.create(config);
+  RedissonNode(Servers servers, String namespace, boolean objectAsKey) {
+    this.client = servers.redisson(new Config());
     this.namespace = namespace;
     this.objectAsKey = objectAsKey;
   }
@@ -37,16 +34,21 @@ final class RedissonNode implements Node {
   @Override
   public <K, V> Subject<K, V> cache(
       String name, Class<K> keyType, Class<V> valueType, int localSize) {
-    Codec values = codecFor(valueType);
     return new Adapter<>(
         client.getLocalCachedMap(
             LocalCachedMapOptions.<K, V>name(namespace + ":" + name)
-                .codec(new CompositeCodec(codecFor(keyType), values, values))
+                .codec(codecFor(keyType, valueType))
                 .cacheProvider(objectAsKey ? CacheProvider.REDISSON : CacheProvider.CAFFEINE)
                 .useObjectAsCacheKey(objectAsKey)
                 .evictionPolicy(EvictionPolicy.LRU)
                 .cacheSize(localSize)
                 .timeToLive(TIME_TO_LIVE)));
+  }
+
+  /** Returns the plainest codec for a map of these types. */
+  public static Codec codecFor(Class<?> keyType, Class<?> valueType) {
+    Codec values = codecFor(valueType);
+    return new CompositeCodec(codecFor(keyType), values, values);
   }
 
   private static Codec codecFor(Class<?> type) {
@@ -58,6 +60,11 @@ final class RedissonNode implements Node {
 
   @Override
   public void close() {
+    shutDown(client);
+  }
+
+  /** Ends a client without its quiet period. */
+  public static void shutDown(RedissonClient client) {
     client.shutdown(0, 2, TimeUnit.SECONDS);
   }
 

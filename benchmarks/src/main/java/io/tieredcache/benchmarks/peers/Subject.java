@@ -7,16 +7,12 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A cache under comparison. A change returns, or its stage completes, only once Redis has
- * acknowledged it, and fails otherwise.
+ * A cache under comparison, through its product's own API.
  *
  * @param <K> the type of keys
  * @param <V> the type of values
  */
-public interface Subject<K, V> {
-
-  /** Reads from either tier, without loading. */
-  @Nullable V get(K key);
+public interface Subject<K, V> extends Store<K, V> {
 
   /** Reads from either tier, and loads a miss under the product's stampede protection. */
   @Nullable V get(K key, Function<K, V> loader);
@@ -27,13 +23,7 @@ public interface Subject<K, V> {
   /** Reads without blocking, where the product can. */
   CompletionStage<? extends @Nullable V> getAsync(K key);
 
-  /** Stores a value. */
-  void put(K key, V value);
-
-  /** Stores several values. */
-  void putAll(Map<K, V> entries);
-
-  /** Stores without blocking, where the product can. */
+  /** Stores without blocking, where the product can. The stage awaits Redis. */
   CompletionStage<?> putAsync(K key, V value);
 
   /** Removes a value from all nodes. */

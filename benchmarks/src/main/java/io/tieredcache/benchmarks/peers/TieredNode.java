@@ -1,5 +1,8 @@
 package io.tieredcache.benchmarks.peers;
 
+import static com.google.common.base.Preconditions.checkState;
+
+import com.google.common.util.concurrent.Uninterruptibles;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.tieredcache.TieredCache;
@@ -15,21 +18,28 @@ import org.jspecify.annotations.Nullable;
 
 /** Tiered Cache with Kafka and Micrometer, and its defaults but for a patient Redis deadline. */
 public final class TieredNode implements Node {
-  /** A call that gave up on Redis would take the outage path, and be timed as a success. */
-  private static final Duration REDIS_TIMEOUT = Duration.ofSeconds(10);
+  private static final Duration PATIENCE = Duration.ofMinutes(1);
 
   private final MeterRegistry registry = new SimpleMeterRegistry();
   private final TieredCacheManager manager;
 
-  /** Connects to both servers. */
-  public TieredNode(Servers servers, String namespace) {
+  TieredNode(Servers servers, String namespace) {
     manager =
         TieredCacheManager.builder(namespace)
             .redis(servers.redis())
-            .redisTimeout(REDIS_TIMEOUT)
+            .redisTimeout(Servers.REDIS_TIMEOUT)
             .bus(KafkaBus.create(servers.kafka()))
             .build();
     new TieredCacheMetrics(manager).bindTo(registry);
+  }
+
+  /** Waits until a node reports no problem, and fails after a minute. */
+  public static void awaitHealth(TieredCacheManager node) {
+    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    while (!node.health().isHealthy()) {
+      checkState(System.nanoTime() - deadline < 0, "A node stays degraded: %s", node.health());
+      Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(10));
+    }
   }
 
   /** Returns the manager, for an adapter to stand on. */

@@ -2,12 +2,12 @@ package io.tieredcache.benchmarks.speed;
 
 import com.google.common.util.concurrent.Futures;
 import com.google.common.util.concurrent.Uninterruptibles;
+import io.tieredcache.benchmarks.peers.RedissonNode;
 import io.tieredcache.benchmarks.peers.Servers;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import java.util.concurrent.TimeUnit;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.Consumer;
@@ -19,7 +19,6 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.WakeupException;
 import org.apache.kafka.common.serialization.LongDeserializer;
 import org.apache.kafka.common.serialization.LongSerializer;
-import org.redisson.Redisson;
 import org.redisson.api.RedissonClient;
 import org.redisson.client.codec.StringCodec;
 import org.redisson.config.Config;
@@ -35,9 +34,7 @@ final class BareServers implements AutoCloseable {
   private volatile long received = -1;
 
   BareServers(Servers servers) {
-    Config config = new Config().setCodec(StringCodec.INSTANCE).setNettyThreads(1);
-    config.useSingleServer().setAddress(servers.redis());
-    redis = Redisson.create(config);
+    redis = servers.redisson(new Config().setCodec(StringCodec.INSTANCE).setNettyThreads(1));
     Map<String, Object> kafka =
         Map.of("bootstrap.servers", servers.kafka(), "linger.ms", 0, "acks", "all");
     try (Admin admin = Admin.create(kafka)) {
@@ -90,6 +87,6 @@ final class BareServers implements AutoCloseable {
     consumer.wakeup();
     Uninterruptibles.joinUninterruptibly(receiver);
     producer.close();
-    redis.shutdown(0, 2, TimeUnit.SECONDS);
+    RedissonNode.shutDown(redis);
   }
 }

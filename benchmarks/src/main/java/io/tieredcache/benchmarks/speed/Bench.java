@@ -4,10 +4,11 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
 import com.google.common.base.Stopwatch;
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.MultimapBuilder;
 import io.tieredcache.benchmarks.peers.Servers;
 import io.tieredcache.benchmarks.speed.ContenderJvm.Conditions;
 import io.tieredcache.testkit.KafkaServer;
-import io.tieredcache.testkit.Link;
 import io.tieredcache.testkit.RedisServer;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -36,7 +37,8 @@ public final class Bench implements Callable<Integer> {
       paramLabel = "WORD",
       description = {
         "quick: shorter rounds. smoke: only shows that the rows run.",
-        "wide: other keys, values and sizes. guards: origin queries.",
+        "wide: each interface, with other keys, values and sizes.",
+        "guards: origin queries.",
         "Any other word is a pattern that picks rows by id, such as 'put|l2-hit' or 'jcache/'."
       })
   List<String> words = new ArrayList<>();
@@ -73,6 +75,8 @@ public final class Bench implements Callable<Integer> {
   private int trialsDone;
   private long trials;
 
+  private record Turn(String contender, Outcome outcome) {}
+
   private Bench() {}
 
   /** Exits with 1 if a row failed to run. A missed target is a result, not a failure. */
@@ -83,9 +87,9 @@ public final class Bench implements Callable<Integer> {
   @Override
   public Integer call() throws IOException {
     boolean wide = words.remove("wide");
-    boolean quick = words.remove("quick") || wide;
-    Pace pace = words.remove("smoke") ? Pace.SMOKE : quick ? Pace.QUICK : Pace.FULL;
-    List<Outcome> outcomes = pickRows(wide ? List.of(Suites.wide()) : Suites.standard());
+    Pace usual = words.remove("quick") ? Pace.QUICK : Pace.FULL;
+    Pace pace = words.remove("smoke") ? Pace.SMOKE : wide ? Pace.WIDE : usual;
+    List<Outcome> outcomes = pickRows(wide ? Suites.WIDE : Suites.STANDARD);
     trials = outcomes.stream().mapToLong(outcome -> pickContenders(outcome).size()).sum();
     if (trials == 0 || !(stretch > 0)) {
       System.err.println(
@@ -95,21 +99,19 @@ public final class Bench implements Callable<Integer> {
     if (list) {
       outcomes.forEach(
           each ->
-              System.out.printf("%-26s %s %s%n", each.id(), each.row.title, pickContenders(each)));
+              System.out.printf("%-28s %s %s%n", each.id(), each.row.title, pickContenders(each)));
       return 0;
     }
 
     System.out.println("Starting Redis and Kafka...");
     try (RedisServer redis = RedisServer.start();
-        Link distant = Link.to(redis);
         KafkaServer kafka = KafkaServer.start()) {
-      distant.delay(Duration.ofMillis(1));
       Servers servers = new Servers(redis.uri(), kafka.bootstrapServers());
       BareServers.warmUpBroker(servers, pace.stretched(3).leastWarmUp());
-      Conditions conditions = new Conditions(servers, distant.redisUri(), pace, stretch, jvmFlags);
+      Conditions conditions = new Conditions(servers, pace, stretch, jvmFlags);
       outcomes.stream()
           .collect(groupingBy(outcome -> outcome.suite, LinkedHashMap::new, toList()))
-          .forEach((suite, rows) -> runSuite(suite, rows, conditions));
+          .forEach((suite, rows) -> runSuite(suite, rows, redis, conditions));
       write(wide ? "bench-wide" : "bench", outcomes, setting(redis, pace));
     }
     return outcomes.stream().allMatch(outcome -> outcome.failed.isEmpty()) ? 0 : 1;
@@ -129,13 +131,18 @@ public final class Bench implements Callable<Integer> {
         .toList();
   }
 
-  private void runSuite(Suite suite, List<Outcome> outcomes, Conditions conditions) {
-    for (String contender :
-        outcomes.stream().flatMap(each -> pickContenders(each).stream()).distinct().toList()) {
-      try (ContenderJvm jvm = new ContenderJvm(suite, contender, conditions)) {
-        outcomes.stream()
-            .filter(outcome -> outcome.row.workloads.containsKey(contender))
-            .forEach(outcome -> runRow(jvm, contender, outcome));
+  private void runSuite(
+      Suite suite, List<Outcome> outcomes, RedisServer redis, Conditions conditions) {
+    ListMultimap<String, Turn> byJvm = MultimapBuilder.linkedHashKeys().arrayListValues().build();
+    for (Outcome outcome : outcomes) {
+      for (String contender : pickContenders(outcome)) {
+        byJvm.put(ContenderJvm.ownerOf(contender), new Turn(contender, outcome));
+      }
+    }
+    for (String owner : byJvm.keySet()) {
+      redis.restart(); // Drops what the last JVM left, however large, at once.
+      try (ContenderJvm jvm = new ContenderJvm(suite, owner, conditions)) {
+        byJvm.get(owner).forEach(turn -> runRow(jvm, turn.contender(), turn.outcome()));
       }
     }
   }
@@ -143,7 +150,7 @@ public final class Bench implements Callable<Integer> {
   private void runRow(ContenderJvm jvm, String contender, Outcome outcome) {
     String result;
     try {
-      Measurement measurement = jvm.run(outcome.row);
+      Measurement measurement = jvm.run(outcome.row, contender);
       outcome.figures.put(contender, measurement);
       result = measurement.toString();
     } catch (IllegalStateException e) {
@@ -152,7 +159,7 @@ public final class Bench implements Callable<Integer> {
     }
     Duration time = elapsed.elapsed();
     System.out.printf(
-        "[%3d/%d %2d:%02d] %-19s %-22s %s%n",
+        "[%3d/%d %2d:%02d] %-19s %-26s %s%n",
         ++trialsDone,
         trials,
         time.toMinutes(),
@@ -178,9 +185,9 @@ public final class Bench implements Callable<Integer> {
       throws IOException {
     Path table = Files.createDirectories(OUTPUT).resolve(name + ".md");
     Path chart = OUTPUT.resolve(name + ".svg");
-    String targets = Tables.targets(outcomes);
-    Files.writeString(table, String.join("\n", setting + "\n", targets, Tables.figures(outcomes)));
+    String summary = Tables.summary(outcomes);
+    Files.writeString(table, String.join("\n", setting + "\n", summary, Tables.figures(outcomes)));
     Files.writeString(chart, Chart.draw(outcomes, setting));
-    System.out.printf("%n%s%nAll figures: %s%nChart: %s%n", targets, table, chart);
+    System.out.printf("%n%s%nAll figures: %s%nChart: %s%n", summary, table, chart);
   }
 }

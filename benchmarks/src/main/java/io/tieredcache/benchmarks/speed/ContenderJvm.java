@@ -1,16 +1,24 @@
 package io.tieredcache.benchmarks.speed;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Splitter;
 import com.google.common.base.Throwables;
+import com.google.common.collect.Maps;
 import io.tieredcache.benchmarks.peers.Servers;
 import io.tieredcache.testkit.ChildJvm;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
-import java.nio.charset.StandardCharsets;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
 import org.openjdk.jmh.runner.CompilerHints;
 
 /**
@@ -23,75 +31,100 @@ public final class ContenderJvm implements AutoCloseable {
           "-Xmx2g",
           "-XX:+UseG1GC",
           "-XX:+AlwaysPreTouch",
+          "-XX:+ExitOnOutOfMemoryError",
           "-Dorg.slf4j.simpleLogger.log.org.apache.kafka=error");
   private static final String MEASURED = "measured ";
   private static final String FAILED = "failed ";
   private static final Duration PATIENCE = Duration.ofMinutes(15);
 
-  private final ChildJvm jvm;
+  private final Supplier<ChildJvm> launcher;
+  private ChildJvm jvm;
 
   /** What all contenders of a run have in common. */
-  record Conditions(
-      Servers servers, String distantRedis, Pace pace, double stretch, List<String> jvmFlags) {}
+  record Conditions(Servers servers, Pace pace, double stretch, List<String> jvmFlags) {}
 
-  ContenderJvm(Suite suite, String contender, Conditions conditions) {
+  ContenderJvm(Suite suite, String owner, Conditions conditions) {
     List<String> options = new ArrayList<>(OPTIONS);
     CompilerHints.addCompilerHints(options);
     conditions
         .jvmFlags()
-        .forEach(flag -> options.add(flag.replace("{}", suite.name() + "-" + contender)));
-    jvm =
-        ChildJvm.start(
-            options,
-            ContenderJvm.class,
-            suite.name(),
-            contender,
-            conditions.servers().redis(),
-            conditions.servers().kafka(),
-            conditions.distantRedis(),
-            conditions.pace().name(),
-            Double.toString(conditions.stretch()));
+        .forEach(flag -> options.add(flag.replace("{}", suite.name() + "-" + owner)));
+    launcher =
+        () ->
+            ChildJvm.start(
+                options,
+                ContenderJvm.class,
+                suite.name(),
+                conditions.servers().redis(),
+                conditions.servers().kafka(),
+                conditions.pace().name(),
+                Double.toString(conditions.stretch()));
+    jvm = launcher.get();
+  }
+
+  /** Returns the contender in whose JVM this one runs: its name up to any colon. */
+  static String ownerOf(String contender) {
+    return contender.replaceFirst(":.*", "");
   }
 
   /**
-   * Runs a row.
+   * Runs a row. If the JVM dies or hangs, a new one takes the later rows.
    *
    * @throws IllegalStateException if the row or the JVM failed
    */
-  Measurement run(Row row) {
-    jvm.send(row.name);
-    while (true) {
-      String line = jvm.receive(PATIENCE);
-      if (line.startsWith(MEASURED)) {
-        return Measurement.decode(line.substring(MEASURED.length()));
-      } else if (line.startsWith(FAILED)) {
-        throw new IllegalStateException(line.substring(FAILED.length()) + "\n" + jvm.errors());
-      }
-      System.out.println(line);
+  Measurement run(Row row, String contender) {
+    String answer;
+    try {
+      answer = ask(row.name + " " + contender);
+    } catch (IllegalStateException lost) {
+      jvm.close();
+      jvm = launcher.get();
+      throw lost;
     }
+    if (answer.startsWith(FAILED)) {
+      throw new IllegalStateException(answer.substring(FAILED.length()) + "\n" + jvm.errors());
+    }
+    return Measurement.decode(answer.substring(MEASURED.length()));
+  }
+
+  private String ask(String request) {
+    jvm.send(request);
+    String line = jvm.receive(PATIENCE);
+    while (!line.startsWith(MEASURED) && !line.startsWith(FAILED)) {
+      System.out.println(line);
+      line = jvm.receive(PATIENCE);
+    }
+    return line;
   }
 
   /** Lets the JVM end by itself, so that a profiler can write its file. */
   @Override
   public void close() {
-    try (jvm) {
+    try {
       jvm.awaitExit();
+    } catch (IllegalStateException | UncheckedIOException e) {
+      System.err.println("A contender's JVM did not end in order: " + e.getMessage());
+    } finally {
+      jvm.close();
     }
   }
 
-  /** Runs the rows named on standard input, one a line. */
+  /** Answers each line of standard input, which names a row and a contender. */
   public static void main(String[] args) throws IOException {
-    Suite suite =
-        Suites.all().stream().filter(each -> each.name().equals(args[0])).findFirst().orElseThrow();
-    Servers servers = new Servers(args[2], args[3]);
-    Pace.Schedule schedule = Pace.valueOf(args[5]).stretched(Double.parseDouble(args[6]));
-    BufferedReader names =
-        new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
-    for (String name = names.readLine(); name != null; name = names.readLine()) {
+    Map<String, Row> rows = Maps.uniqueIndex(Suites.named(args[0]).rows(), row -> row.name);
+    Servers servers = new Servers(args[1], args[2]);
+    Pace cold = Pace.valueOf(args[3]);
+    double stretch = Double.parseDouble(args[4]);
+    Set<String> warmKinds = new HashSet<>();
+    BufferedReader requests = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+    for (String line = requests.readLine(); line != null; line = requests.readLine()) {
+      List<String> words = Splitter.on(' ').splitToList(line);
+      Row row = requireNonNull(rows.get(words.get(0)));
+      Pace pace = warmKinds.add(row.kind()) ? cold : cold.onceWarm();
       String answer;
-      try (Trial trial = new Trial(servers, args[4], schedule)) {
-        answer = MEASURED + workload(suite, name, args[1]).run(trial).encode();
-      } catch (Exception e) {
+      try (Trial trial = Trial.start(servers, pace.stretched(stretch))) {
+        answer = MEASURED + requireNonNull(row.workloads.get(words.get(1))).run(trial).encode();
+      } catch (Exception | LinkageError e) {
         System.err.print(Throwables.getStackTraceAsString(Throwables.getRootCause(e)));
         answer = FAILED + Throwables.getRootCause(e).toString().replace('\n', ' ');
       }
@@ -99,11 +132,5 @@ public final class ContenderJvm implements AutoCloseable {
       System.out.println(answer);
     }
     System.exit(0); // Some peers leave threads behind.
-  }
-
-  private static Row.Workload workload(Suite suite, String name, String contender) {
-    Row row =
-        suite.rows().stream().filter(each -> each.name.equals(name)).findFirst().orElseThrow();
-    return Objects.requireNonNull(row.workloads.get(contender));
   }
 }

@@ -11,6 +11,7 @@ import static io.tieredcache.benchmarks.speed.Metric.REDIS;
 import static io.tieredcache.benchmarks.speed.Metric.THROUGHPUT;
 
 import io.tieredcache.benchmarks.peers.Product;
+import io.tieredcache.benchmarks.peers.Subject;
 import io.tieredcache.benchmarks.speed.LocalWorkloads.Article;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,7 +30,7 @@ final class CoreSuite implements Suite {
   @Override
   public List<Row> rows() {
     List<Row> rows = new ArrayList<>();
-    rows.add(l1Hit("l1-hit", "L1 hit, immutable value", Shape.STANDARD));
+    rows.add(l1Hit("l1-hit", "L1 hit, immutable value", Shape.STANDARD, Product.PEERS));
     rows.add(mutableL1Hit());
     for (Row row : singleKeyRows(1, "1 caller")) {
       rows.add(
@@ -69,10 +70,11 @@ final class CoreSuite implements Suite {
     return rows;
   }
 
-  static Row l1Hit(String name, String title, Shape<?> shape) {
+  static Row l1Hit(String name, String title, Shape<?> shape, List<Product> peers) {
     String value = Shape.text(shape.valueBytes());
     return Row.named(name, title)
-        .everyProduct(
+        .products(
+            peers,
             product -> trial -> LocalWorkloads.l1Hits(trial, product, shape, String.class, value))
         .reference(CAFFEINE, trial -> LocalWorkloads.caffeineHits(trial, shape, value))
         .target(Target.atLeast(20, THROUGHPUT))
@@ -98,7 +100,7 @@ final class CoreSuite implements Suite {
                 product ->
                     trial -> Workloads.l2Hits(trial, data(trial, product).filled(), callers)),
         Row.named("put-" + callers, "put, " + who)
-            .everyProduct(product -> trial -> Workloads.puts(trial, data(trial, product), callers)),
+            .everyProduct(product -> trial -> trial.drive(callers, data(trial, product)::write)),
         Row.named("invalidate-" + callers, "invalidate, " + who)
             .everyProduct(product -> trial -> Workloads.invalidations(trial, product, callers)),
         Row.named("load-" + callers, "Miss and load, " + who)
@@ -107,13 +109,15 @@ final class CoreSuite implements Suite {
   }
 
   private static Row hundredKeys(
-      String name, String title, BiFunction<Trial, Dataset<String>, Measurement> work) {
+      String name,
+      String title,
+      BiFunction<Trial, Dataset<String, Subject<String, String>>, Measurement> work) {
     return Row.named(name, title + ", " + Workloads.BULK_CALLERS + " callers")
         .everyProduct(product -> trial -> work.apply(trial, data(trial, product).filled()))
         .target(Target.atLeast(2, THROUGHPUT));
   }
 
-  private static Dataset<String> data(Trial trial, Product product) {
-    return new Dataset<>(trial, product, Shape.STANDARD);
+  private static Dataset<String, Subject<String, String>> data(Trial trial, Product product) {
+    return Dataset.of(trial.open(product), Shape.STANDARD);
   }
 }

@@ -1,13 +1,19 @@
 package io.tieredcache.benchmarks.speed;
 
 import static com.google.common.base.Preconditions.checkState;
+import static java.util.stream.Collectors.toMap;
 
+import com.google.common.collect.Iterators;
+import com.google.common.util.concurrent.Futures;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.benchmarks.peers.Node;
-import io.tieredcache.benchmarks.peers.Product;
+import io.tieredcache.benchmarks.peers.Store;
 import io.tieredcache.benchmarks.peers.Subject;
-import java.util.HashMap;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -16,13 +22,10 @@ import org.jspecify.annotations.Nullable;
  * One node's caches in a given shape, with an L1 too small to matter. Calls visit every key in a
  * scattered order before any comes again.
  */
-final class Dataset<K> {
-  private static final int KEYS_PER_L1_ENTRY = 500;
-  private static final int LARGEST_L1 = 20;
+final class Dataset<K, C extends Store<K, String>> {
   private static final int FILL_KEYS = 1_000;
-  private static final int FILL_BYTES = 1 << 20;
+  private static final int FILL_THREADS = 8;
   private static final int WATCHED_KEYS = 1_000;
-  private static final double TOLERATED_L1_SHARE = 0.05;
 
   /** A prime, so that multiplying by it permutes the ids. */
   private static final long SCATTER = 1_000_003;
@@ -30,24 +33,27 @@ final class Dataset<K> {
   final Shape<K> shape;
   final String value;
 
-  private final List<Subject<K, String>> caches;
+  private final List<? extends C> caches;
   private final @Nullable String[] lastSeen = new String[WATCHED_KEYS];
   private final LongAdder watchedReads = new LongAdder();
   private final LongAdder l1Hits = new LongAdder();
 
-  Dataset(Trial trial, Product product, Shape<K> shape) {
-    this(shape.distant() ? trial.openDistant(product) : trial.open(product), "items", shape);
-  }
-
-  Dataset(Node node, String name, Shape<K> shape) {
+  private Dataset(Shape<K> shape, List<? extends C> caches) {
     this.shape = shape;
     this.value = Shape.text(shape.valueBytes());
-    int localSize =
-        Math.max(1, Math.min(LARGEST_L1, shape.keys() / shape.caches() / KEYS_PER_L1_ENTRY));
-    this.caches =
-        IntStream.range(0, shape.caches())
-            .mapToObj(i -> node.cache(name + i, shape.keyType(), String.class, localSize))
-            .toList();
+    this.caches = caches;
+  }
+
+  static <K> Dataset<K, Subject<K, String>> of(Node node, Shape<K> shape) {
+    return new Dataset<>(
+        shape,
+        shape.cacheNames().stream()
+            .map(name -> node.cache(name, shape.keyType(), String.class, shape.localSize()))
+            .toList());
+  }
+
+  static <K> Dataset<K, Store<K, String>> of(Trial trial, Stores stores, Shape<K> shape) {
+    return new Dataset<>(shape, stores.open(trial, shape));
   }
 
   /** Returns the id of the key that a call of this number uses. */
@@ -55,34 +61,48 @@ final class Dataset<K> {
     return (int) (number % shape.keys() * SCATTER % shape.keys());
   }
 
-  Subject<K, String> cache(int id) {
+  C cache(int id) {
     return caches.get(id % caches.size());
   }
 
-  Dataset<K> filled() {
-    fill(0, shape.keys());
-    return this;
+  /** Stores every key, on several threads since some contenders store one key at a time. */
+  @CanIgnoreReturnValue
+  Dataset<K, C> filled() {
+    int stride = shape.batchOfUpTo(FILL_KEYS) * caches.size();
+    ExecutorService threads = Executors.newFixedThreadPool(FILL_THREADS);
+    try {
+      List<Future<?>> batches = new ArrayList<>();
+      for (int start = 0; start < shape.keys(); start += stride) {
+        int end = Math.min(start + stride, shape.keys());
+        for (int first = start; first < start + caches.size(); first++) {
+          IntStream ids = IntStream.iterate(first, id -> id < end, id -> id + caches.size());
+          batches.add(threads.submit(() -> fill(ids)));
+        }
+      }
+      batches.forEach(Futures::getUnchecked);
+      return this;
+    } finally {
+      threads.shutdownNow();
+    }
   }
 
-  /** Stores the keys of the calls in a range of numbers. */
-  void fill(long from, long to) {
-    int batchSize = Math.max(1, Math.min(FILL_KEYS, FILL_BYTES / shape.valueBytes()));
-    Map<Integer, Map<K, String>> batches = new HashMap<>();
-    for (long number = from; number < to; number++) {
-      int id = id(number);
-      Map<K, String> batch = batches.computeIfAbsent(id % caches.size(), i -> new HashMap<>());
-      batch.put(shape.key(id), value);
-      if (batch.size() == batchSize) {
-        cache(id).putAll(batch);
-        batches.remove(id % caches.size());
-      }
-    }
-    batches.forEach((index, batch) -> cache(index).putAll(batch));
+  /** Stores keys that all belong to one cache. */
+  void fill(IntStream ids) {
+    Iterators.partition(ids.iterator(), shape.batchOfUpTo(FILL_KEYS))
+        .forEachRemaining(
+            batch ->
+                cache(batch.get(0))
+                    .putAll(batch.stream().collect(toMap(id -> shape.key(id), id -> value))));
   }
 
   void read(long number) {
     int id = id(number);
     observe(id, cache(id).get(shape.key(id)));
+  }
+
+  void write(long number) {
+    int id = id(number);
+    cache(id).put(shape.key(id), value);
   }
 
   /**
@@ -102,10 +122,6 @@ final class Dataset<K> {
   }
 
   void checkReadsMissedL1() {
-    checkState(
-        (double) l1Hits.sum() <= TOLERATED_L1_SHARE * (double) watchedReads.sum(),
-        "%s of %s watched reads were L1 hits",
-        l1Hits,
-        watchedReads);
+    Trial.checkMissedL1(l1Hits.sum(), watchedReads.sum());
   }
 }

@@ -1,10 +1,12 @@
 package io.tieredcache.benchmarks.speed;
 
 import static com.google.common.base.Preconditions.checkState;
+import static java.util.stream.Collectors.toMap;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.google.common.collect.Maps;
+import com.google.common.util.concurrent.Uninterruptibles;
 import io.tieredcache.benchmarks.peers.Node;
 import io.tieredcache.benchmarks.peers.Product;
 import io.tieredcache.benchmarks.peers.Subject;
@@ -15,6 +17,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
@@ -101,29 +104,37 @@ final class LocalWorkloads {
     return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
   }
 
-  /** Counts the time of all Java threads while a node with a filled cache gets no call. */
-  static Measurement idle(Trial trial, Product product) throws InterruptedException {
-    new Dataset<>(trial, product, Shape.STANDARD).filled();
-    Thread.sleep(trial.schedule().leastWarmUp().toMillis());
-    Measurement measurement = new Measurement();
-    Duration round = trial.schedule().round().multipliedBy(4);
-    for (int i = 0; i < trial.schedule().rounds(); i++) {
-      measurement.add(
-          Metric.CPU, 100.0 * (double) cpuNanosDuring(round) / (double) round.toNanos());
-    }
-    return measurement;
+  /**
+   * Counts the time of all Java threads while a node gets no call. The node first serves a load and
+   * comes to rest, so that it runs compiled code. One long span is measured, because the median of
+   * several short ones would hide work that comes every few seconds.
+   */
+  static Measurement idle(Trial trial, Product product) {
+    var data = Dataset.of(trial.open(product), Shape.STANDARD).filled();
+    trial.drive(
+        Workloads.BULK_CALLERS,
+        number -> {
+          data.read(2 * number);
+          data.write(2 * number + 1);
+        });
+    trial.schedule().warmUp(Uninterruptibles::sleepUninterruptibly);
+    Duration span = trial.schedule().measured().multipliedBy(8);
+    Map<Long, Long> before = cpuNanosByThread();
+    Uninterruptibles.sleepUninterruptibly(span);
+    long used =
+        cpuNanosByThread().entrySet().stream()
+            .mapToLong(
+                after -> Math.max(0, after.getValue() - before.getOrDefault(after.getKey(), 0L)))
+            .sum();
+    return new Measurement().add(Metric.CPU, 100.0 * (double) used / (double) span.toNanos());
   }
 
-  private static long cpuNanosDuring(Duration time) throws InterruptedException {
+  /** Leaves out the thread that measures. One that has just ended reports -1. */
+  private static Map<Long, Long> cpuNanosByThread() {
     ThreadMXBean threads = ManagementFactory.getThreadMXBean();
-    long[] ids = threads.getAllThreadIds();
-    long[] before = Arrays.stream(ids).map(threads::getThreadCpuTime).toArray();
-    Thread.sleep(time.toMillis());
-    long total = 0;
-    for (int i = 0; i < ids.length; i++) {
-      // A thread that has ended reports -1.
-      total += Math.max(0, threads.getThreadCpuTime(ids[i]) - before[i]);
-    }
-    return total;
+    return Arrays.stream(threads.getAllThreadIds())
+        .filter(id -> id != Thread.currentThread().getId())
+        .boxed()
+        .collect(toMap(id -> id, threads::getThreadCpuTime));
   }
 }

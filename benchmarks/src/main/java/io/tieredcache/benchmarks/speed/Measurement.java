@@ -24,10 +24,10 @@ public final class Measurement {
     return this;
   }
 
-  /** Adds another measurement's throughput under a more specific name. */
+  /** Adds another measurement's throughput, counted in keys, under a more specific name. */
   @CanIgnoreReturnValue
-  Measurement addThroughputAs(Metric metric, Measurement other) {
-    other.samples(Metric.THROUGHPUT).forEach(sample -> add(metric, sample));
+  Measurement addThroughputAs(Metric metric, Measurement other, int keysPerCall) {
+    other.samples(Metric.THROUGHPUT).forEach(sample -> add(metric, sample * keysPerCall));
     return this;
   }
 

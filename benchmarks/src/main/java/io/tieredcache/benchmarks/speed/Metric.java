@@ -7,10 +7,10 @@ import java.math.MathContext;
 public enum Metric {
   /** Calls per second. */
   THROUGHPUT("throughput", "/s"),
-  /** Reads per second, in a row that also times puts. */
+  /** Reads per second, in a row that also times writes. */
   L2_HITS("L2 hits", "/s"),
-  /** Puts per second, in a row that also times reads. */
-  PUTS("puts", "/s"),
+  /** Writes per second, in a row that also times reads. */
+  WRITES("writes", "/s"),
   /** The median time of a call, in microseconds. */
   P50("p50", " µs"),
   /** The 99th percentile of the time of a call, in microseconds. */

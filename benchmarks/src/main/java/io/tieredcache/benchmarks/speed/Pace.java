@@ -8,7 +8,11 @@ import java.util.function.Consumer;
 enum Pace {
   SMOKE(250, 250, 2, 250),
   QUICK(500, 3_000, 3, 300),
-  FULL(1_000, 8_000, 5, 400);
+  FULL(1_000, 8_000, 5, 400),
+  /** The first wide row of its kind in a JVM. */
+  WIDE(500, 6_000, 3, 200),
+  /** The wide rows that follow it. */
+  WARM(500, 1_000, 3, 200);
 
   private static final Duration WARM_UP_STEP = Duration.ofMillis(250);
   private static final double QUIET_COMPILER = 0.1;
@@ -26,6 +30,11 @@ enum Pace {
     this.roundMillis = roundMillis;
   }
 
+  /** Returns the pace of a row whose code the JVM has already run. */
+  Pace onceWarm() {
+    return this == WIDE ? WARM : this;
+  }
+
   Schedule stretched(double factor) {
     return new Schedule(
         Duration.ofMillis(Math.round(leastWarmUpMillis * factor)),
@@ -36,9 +45,15 @@ enum Pace {
 
   record Schedule(Duration leastWarmUp, Duration mostWarmUp, int rounds, Duration round) {
 
+    /** Returns the time of all rounds. */
+    Duration measured() {
+      return round.multipliedBy(rounds);
+    }
+
     /** Runs the work in steps, for the least time and then until the JIT compiler is quiet. */
     void warmUp(Consumer<Duration> work) {
       long start = System.nanoTime();
+      long enough = Math.min(QUIET_STEPS, mostWarmUp.dividedBy(WARM_UP_STEP) / 2);
       int quietSteps = 0;
       long elapsed;
       do {
@@ -48,7 +63,7 @@ enum Pace {
         // A compilation counts only once it ends, so one quiet step proves little.
         quietSteps = quiet ? quietSteps + 1 : 0;
         elapsed = System.nanoTime() - start;
-      } while (elapsed < (quietSteps >= QUIET_STEPS ? leastWarmUp : mostWarmUp).toNanos());
+      } while (elapsed < (quietSteps >= enough ? leastWarmUp : mostWarmUp).toNanos());
     }
 
     private static long compilerMillis() {

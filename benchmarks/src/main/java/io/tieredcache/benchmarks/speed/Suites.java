@@ -1,30 +1,21 @@
 package io.tieredcache.benchmarks.speed;
 
 import io.tieredcache.benchmarks.hibernate.HibernateSuite;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** The register of suites. */
 final class Suites {
+  static final List<Suite> STANDARD =
+      List.of(new CoreSuite(), new HibernateSuite(), new JCacheSuite(), new SpringSuite());
+  static final List<Suite> WIDE = List.of(new WideSuite());
+
   private Suites() {}
 
-  /** Returns the suites of a run without {@code wide}. */
-  static List<Suite> standard() {
-    List<Suite> suites = new ArrayList<>();
-    suites.add(new CoreSuite());
-    suites.add(new HibernateSuite());
-    suites.add(new JCacheSuite());
-    suites.add(new SpringSuite());
-    return suites;
-  }
-
-  static Suite wide() {
-    return new WideSuite();
-  }
-
-  static List<Suite> all() {
-    List<Suite> suites = standard();
-    suites.add(wide());
-    return suites;
+  static Suite named(String name) {
+    return Stream.concat(STANDARD.stream(), WIDE.stream())
+        .filter(suite -> suite.name().equals(name))
+        .findFirst()
+        .orElseThrow();
   }
 }

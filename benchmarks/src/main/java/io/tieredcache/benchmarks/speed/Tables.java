@@ -5,20 +5,81 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
 import com.google.common.base.Strings;
+import com.google.common.collect.HashBasedTable;
+import com.google.common.collect.Table;
 import io.tieredcache.benchmarks.speed.Target.Comparison;
 import io.tieredcache.benchmarks.speed.Target.Verdict;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** A run's results as Markdown. */
 final class Tables {
   private Tables() {}
 
-  /** Returns a line for each target, and how many were met. */
-  static String targets(List<Outcome> outcomes) {
+  /** Returns the matrix, a line for each target outside it, and how many targets were met. */
+  static String summary(List<Outcome> outcomes) {
+    Table<String, String, Outcome> cells = HashBasedTable.create();
+    Set<String> columns = new LinkedHashSet<>();
+    List<Outcome> others = new ArrayList<>();
+    for (Outcome outcome : outcomes) {
+      Row.Cell cell = outcome.row.cell;
+      if (cell == null) {
+        others.add(outcome);
+      } else {
+        cells.put(cell.line(), cell.column(), outcome);
+        columns.add(cell.column());
+      }
+    }
+    long met = outcomes.stream().flatMap(o -> o.verdicts().stream()).filter(Verdict::met).count();
+    int all = outcomes.stream().mapToInt(outcome -> outcome.row.targets.size()).sum();
+    return (cells.isEmpty() ? "" : matrix(cells, columns) + "\n")
+        + (others.isEmpty() ? "" : targets(others) + "\n")
+        + "%d of %d targets met.\n".formatted(met, all);
+  }
+
+  /** A cell has our figure, and its ratio to the best rival's. */
+  private static String matrix(Table<String, String, Outcome> cells, Set<String> columns) {
+    List<String> header = new ArrayList<>(List.of("factor", ""));
+    header.addAll(columns);
+    List<List<String>> lines = new ArrayList<>(List.of(header));
+    for (String factor : cells.rowKeySet()) {
+      String title = factor;
+      for (Target target : cells.row(factor).values().iterator().next().row.targets) {
+        List<String> line = new ArrayList<>(List.of(title, target.metric().label));
+        columns.forEach(column -> line.add(figureAndRatio(cells.get(factor, column), target)));
+        lines.add(line);
+        title = "";
+      }
+    }
+    return layOut(lines);
+  }
+
+  private static String figureAndRatio(@Nullable Outcome outcome, Target target) {
+    if (outcome == null) {
+      return "";
+    }
+    Measurement ours = outcome.figures.get(Row.OURS);
+    Metric metric = target.metric();
+    String noRatio = outcome.failed.isEmpty() ? "" : "**failed**";
+    if (ours == null) {
+      return noRatio;
+    }
+    String ratio =
+        target
+            .judge(outcome.row, outcome.figures)
+            .map(Verdict::best)
+            .map(best -> Metric.digits(best.ratio()) + "×")
+            .orElse(noRatio);
+    return metric.format(ours.median(metric)) + (ratio.isEmpty() ? "" : ", " + ratio);
+  }
+
+  private static String targets(List<Outcome> outcomes) {
     List<List<String>> lines = new ArrayList<>();
     lines.add(List.of("work", "target", "Tiered Cache", "best rival", "ratio", "result"));
     for (Outcome outcome : outcomes) {
@@ -35,8 +96,7 @@ final class Tables {
         title = "";
       }
     }
-    long met = outcomes.stream().flatMap(o -> o.verdicts().stream()).filter(Verdict::met).count();
-    return layOut(lines) + "\n%d of %d targets met.\n".formatted(met, lines.size() - 1);
+    return layOut(lines);
   }
 
   private static List<String> judgement(Verdict verdict) {

@@ -2,7 +2,6 @@ package io.tieredcache.benchmarks.speed;
 
 import static com.google.common.base.Preconditions.checkState;
 
-import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.ManagerStats;
 import io.tieredcache.TieredCacheManager;
@@ -10,6 +9,7 @@ import io.tieredcache.benchmarks.peers.Node;
 import io.tieredcache.benchmarks.peers.Product;
 import io.tieredcache.benchmarks.peers.Servers;
 import io.tieredcache.benchmarks.peers.TieredNode;
+import io.tieredcache.testkit.Link;
 import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -26,11 +26,11 @@ public final class Trial implements AutoCloseable {
   /** More reads of Redis than this in a row of in-JVM hits are not background work. */
   private static final double LOOKUPS_PER_HIT = 1e-3;
 
+  private static final double TOLERATED_L1_SHARE = 0.05;
+
   private final Servers servers;
-  private final String distantRedis;
+  private final String namespace;
   private final Pace.Schedule schedule;
-  private final String namespace =
-      "b" + Integer.toString(ThreadLocalRandom.current().nextInt(1 << 25, 1 << 30), 32);
   private final Deque<AutoCloseable> resources = new ArrayDeque<>();
   private final Jedis redis;
 
@@ -41,12 +41,33 @@ public final class Trial implements AutoCloseable {
     void run(long number) throws Exception;
   }
 
-  Trial(Servers servers, String distantRedis, Pace.Schedule schedule) {
+  private Trial(Servers servers, String namespace, Pace.Schedule schedule) {
     this.servers = servers;
-    this.distantRedis = distantRedis;
+    this.namespace = namespace;
     this.schedule = schedule;
     this.redis = closing(new Jedis(URI.create(servers.redis()), (int) PATIENCE.toMillis()));
-    redis.flushAll();
+  }
+
+  static Trial start(Servers servers, Pace.Schedule schedule) {
+    int unique = ThreadLocalRandom.current().nextInt(1 << 25, 1 << 30);
+    Trial trial = new Trial(servers, "b" + Integer.toString(unique, 32), schedule);
+    trial.redis.flushDB();
+    return trial;
+  }
+
+  /** Returns a part of this trial whose data stays for the JVM's later rows, in database 1. */
+  Trial lasting() {
+    return closing(
+        new Trial(new Servers(servers.redis() + "/1", servers.kafka()), "lasting", schedule));
+  }
+
+  Link linkToRedis() {
+    return closing(Link.to(URI.create(servers.redis()).getPort()));
+  }
+
+  /** Returns a part of this trial whose nodes reach Redis through the link. */
+  Trial through(Link link) {
+    return closing(new Trial(new Servers(link.redisUri(), servers.kafka()), namespace, schedule));
   }
 
   /** Returns the addresses of Redis and Kafka. */
@@ -72,6 +93,31 @@ public final class Trial implements AutoCloseable {
   }
 
   /**
+   * Waits for a node of Tiered Cache to be ready, and fails the row if Redis or Kafka fails it. The
+   * cache outlives faults in silence, and would then have skipped part of the work.
+   */
+  public void watch(TieredCacheManager manager) {
+    TieredNode.awaitHealth(manager);
+    closing(
+        () -> {
+          ManagerStats stats = manager.stats();
+          checkState(
+              stats.redisFailures() == 0 && stats.publishFailures() == 0,
+              "Redis or Kafka failed during the row: %s",
+              stats);
+        });
+  }
+
+  /** Fails a row of L2 hits if L1 answered more than a trace of its reads. */
+  public static void checkMissedL1(long l1Hits, long reads) {
+    checkState(
+        (double) l1Hits <= TOLERATED_L1_SHARE * (double) reads,
+        "%s of %s watched reads were L1 hits",
+        l1Hits,
+        reads);
+  }
+
+  /**
    * Times a call that stays in the JVM, with JMH on two threads, and fails if it keeps reading
    * Redis. Yields {@link Metric#THROUGHPUT} and {@link Metric#ALLOCATED}.
    *
@@ -81,8 +127,9 @@ public final class Trial implements AutoCloseable {
     long before = redisCounter("keyspace_hits") + redisCounter("keyspace_misses");
     Measurement measurement = HitBenchmark.measure(schedule, read);
     long lookups = redisCounter("keyspace_hits") + redisCounter("keyspace_misses") - before;
+    double seconds = (double) schedule.measured().toMillis() / 1e3;
     checkState(
-        lookups < LOOKUPS_PER_HIT * measurement.median(Metric.THROUGHPUT) * seconds() + 500,
+        lookups < LOOKUPS_PER_HIT * measurement.median(Metric.THROUGHPUT) * seconds + 500,
         "a row of in-JVM hits read Redis %s times",
         lookups);
     return measurement;
@@ -101,7 +148,7 @@ public final class Trial implements AutoCloseable {
   }
 
   /** Returns a number from Redis's {@code INFO}, such as {@code keyspace_hits}. */
-  public long redisCounter(String field) {
+  long redisCounter(String field) {
     String prefix = field + ":";
     String line =
         redis.info().lines().filter(each -> each.startsWith(prefix)).findFirst().orElseThrow();
@@ -113,42 +160,11 @@ public final class Trial implements AutoCloseable {
   }
 
   Node open(Product product) {
-    return open(product, servers);
-  }
-
-  /** Starts a node whose round trips to Redis take a millisecond longer. */
-  Node openDistant(Product product) {
-    return open(product, new Servers(distantRedis, servers.kafka()));
-  }
-
-  private Node open(Product product, Servers at) {
-    Node node = closing(product.open(at, namespace));
+    Node node = closing(product.open(servers, namespace));
     if (node instanceof TieredNode ours) {
-      awaitHealth(ours.manager());
-      closing(() -> checkUndisturbed(ours.manager()));
+      watch(ours.manager());
     }
     return node;
-  }
-
-  private double seconds() {
-    return (double) (schedule.rounds() * schedule.round().toMillis()) / 1e3;
-  }
-
-  private static void awaitHealth(TieredCacheManager manager) {
-    long deadline = System.nanoTime() + PATIENCE.toNanos();
-    while (!manager.health().isHealthy()) {
-      checkState(System.nanoTime() - deadline < 0, "not healthy: %s", manager.health());
-      Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(10));
-    }
-  }
-
-  /** The cache outlives faults in silence, and would then have skipped part of the work. */
-  private static void checkUndisturbed(TieredCacheManager manager) {
-    ManagerStats stats = manager.stats();
-    checkState(
-        stats.redisFailures() == 0 && stats.publishFailures() == 0,
-        "Redis or Kafka failed during the row: %s",
-        stats);
   }
 
   /** Closes every resource, and throws the first failure. */

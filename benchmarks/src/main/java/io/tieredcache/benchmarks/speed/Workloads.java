@@ -20,39 +20,31 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.apache.commons.math3.distribution.ZipfDistribution;
 import org.apache.commons.math3.random.Well19937c;
 
 /** The work of the rows that reach Redis. Each checks that it measured what it says. */
 final class Workloads {
-  static final int BULK_KEYS = 100;
   static final int BULK_CALLERS = 8;
 
+  private static final int BULK_KEYS = 100;
   private static final int ZIPF_KEYS = 100_000;
   private static final int ZIPF_NODES = 3;
   private static final int CHANGED_KEYS = 1_000;
 
   private Workloads() {}
 
-  static <K> Measurement l2Hits(Trial trial, Dataset<K> data, int callers) {
+  static Measurement l2Hits(Trial trial, Dataset<?, ?> data, int callers) {
     Measurement measurement = trial.drive(callers, data::read);
     data.checkReadsMissedL1();
     return measurement;
   }
 
-  static <K> Measurement puts(Trial trial, Dataset<K> data, int callers) {
-    return trial.drive(
-        callers,
-        number -> {
-          int id = data.id(number);
-          data.cache(id).put(data.shape.key(id), data.value);
-        });
-  }
-
   /** Removing an absent key is cheaper for some, so each round first restores the keys used up. */
   static Measurement invalidations(Trial trial, Product product, int callers) {
     int supply = callers == 1 ? 20_000 : 100_000;
-    var data = new Dataset<>(trial, product, Shape.STANDARD.withKeys(supply));
+    var data = Dataset.of(trial.open(product), Shape.STANDARD.withKeys(supply));
     Subject<String, String> cache = data.cache(0);
     AtomicLong stored = new AtomicLong();
     Measurement measurement =
@@ -60,13 +52,17 @@ final class Workloads {
             callers,
             number -> cache.invalidate(data.shape.key(data.id(number))),
             supply,
-            first -> data.fill(stored.getAndSet(first + supply), stored.get()));
+            first ->
+                data.fill(
+                    LongStream.range(stored.getAndSet(first + supply), stored.get())
+                        .mapToInt(data::id)));
     String removed = data.shape.key(data.id(stored.get()));
     checkState(cache.get(removed) == null, "%s outlived its invalidation", removed);
     return measurement;
   }
 
-  static Measurement loads(Trial trial, Dataset<String> data, int callers) {
+  static Measurement loads(
+      Trial trial, Dataset<String, Subject<String, String>> data, int callers) {
     LongAdder calls = new LongAdder();
     LongAdder loads = new LongAdder();
     Subject<String, String> cache = data.cache(0);
@@ -86,7 +82,7 @@ final class Workloads {
     return measurement;
   }
 
-  static Measurement bulkReads(Trial trial, Dataset<String> data) {
+  static Measurement bulkReads(Trial trial, Dataset<String, Subject<String, String>> data) {
     Measurement measurement =
         trial.drive(
             BULK_CALLERS,
@@ -100,7 +96,7 @@ final class Workloads {
     return measurement;
   }
 
-  static Measurement bulkPuts(Trial trial, Dataset<String> data) {
+  static Measurement bulkPuts(Trial trial, Dataset<String, Subject<String, String>> data) {
     return trial.drive(
         BULK_CALLERS,
         number -> {
@@ -110,23 +106,23 @@ final class Workloads {
         });
   }
 
-  static Measurement asyncReads(Trial trial, Dataset<String> data) {
+  static <K> Measurement asyncReads(Trial trial, Dataset<K, Subject<K, String>> data) {
     Measurement measurement =
         inFlight(
             trial,
             data,
-            id -> data.cache(0).getAsync(data.shape.key(id)).thenAccept(v -> data.observe(id, v)));
+            id -> data.cache(id).getAsync(data.shape.key(id)).thenAccept(v -> data.observe(id, v)));
     data.checkReadsMissedL1();
     return measurement;
   }
 
-  static Measurement asyncPuts(Trial trial, Dataset<String> data) {
-    return inFlight(trial, data, id -> data.cache(0).putAsync(data.shape.key(id), data.value));
+  static <K> Measurement asyncPuts(Trial trial, Dataset<K, Subject<K, String>> data) {
+    return inFlight(trial, data, id -> data.cache(id).putAsync(data.shape.key(id), data.value));
   }
 
-  /** Each caller starts a hundred calls, then waits for them all. */
+  /** Each caller starts a batch of calls, then waits for them all. */
   private static Measurement inFlight(
-      Trial trial, Dataset<String> data, IntFunction<CompletionStage<?>> call) {
+      Trial trial, Dataset<?, ?> data, IntFunction<CompletionStage<?>> call) {
     return trial.drive(
         BULK_CALLERS,
         number ->
@@ -137,8 +133,13 @@ final class Workloads {
                 .get(60, SECONDS));
   }
 
-  private static IntStream bulkIds(Dataset<?> data, long number) {
-    return IntStream.range(0, BULK_KEYS).map(i -> data.id(number * BULK_KEYS + i));
+  static int bulkKeys(Shape<?> shape) {
+    return shape.batchOfUpTo(BULK_KEYS);
+  }
+
+  private static IntStream bulkIds(Dataset<?, ?> data, long number) {
+    int count = bulkKeys(data.shape);
+    return IntStream.range(0, count).map(i -> data.id(number * count + i));
   }
 
   /** Every twentieth call is a put, and each L1 starts with the hottest tenth of the keys. */

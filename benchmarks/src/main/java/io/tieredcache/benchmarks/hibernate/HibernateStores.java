@@ -1,0 +1,86 @@
+package io.tieredcache.benchmarks.hibernate;
+
+import io.tieredcache.CacheStats;
+import io.tieredcache.TieredCache;
+import io.tieredcache.TieredCacheManager;
+import io.tieredcache.benchmarks.peers.Store;
+import io.tieredcache.benchmarks.speed.Shape;
+import io.tieredcache.benchmarks.speed.Stores;
+import io.tieredcache.benchmarks.speed.Trial;
+import java.util.List;
+import java.util.Map;
+import org.hibernate.cfg.Configuration;
+import org.jspecify.annotations.Nullable;
+
+/** A second-level cache with an entity class for each region. Each call is a transaction. */
+public enum HibernateStores implements Stores {
+  /** Tiered Cache's region factory. */
+  OURS(Provider.OURS),
+  /** Redisson's region factory. */
+  REDISSON(Provider.REDISSON);
+
+  private final Provider provider;
+
+  HibernateStores(Provider provider) {
+    this.provider = provider;
+  }
+
+  @Override
+  public <K> List<? extends Store<K, String>> open(Trial trial, Shape<K> shape) {
+    List<? extends Class<? extends Item>> entities =
+        shape.cacheNames().stream().map(region -> Item.entity(shape.keyType(), region)).toList();
+    Configuration mapping =
+        Bank.mapping(entities)
+            .setProperty("tieredcache.defaults.maximum-size", shape.localSize())
+            .setProperty("hibernate.jdbc.batch_size", 100);
+    Bank bank = Bank.open(trial, provider, mapping);
+    bank.manager().ifPresent(manager -> trial.closing(() -> checkMissedL1(manager)));
+    return entities.stream().map(entity -> new Adapter<K>(bank, entity)).toList();
+  }
+
+  /** A hit assembles a new entity, so what it returns need not show which tier answered. */
+  private static void checkMissedL1(TieredCacheManager manager) {
+    List<CacheStats> regions = manager.caches().stream().map(TieredCache::stats).toList();
+    Trial.checkMissedL1(
+        regions.stream().mapToLong(CacheStats::l1Hits).sum(),
+        regions.stream().mapToLong(CacheStats::hits).sum());
+  }
+
+  private record Adapter<K>(Bank bank, Class<? extends Item> entity) implements Store<K, String> {
+    /** Any SQL counts as a miss, so no write may run meanwhile. */
+    @Override
+    public @Nullable String get(K key) {
+      long statements = bank.statements();
+      String text = bank.factory.fromTransaction(session -> session.find(entity, key).text);
+      return bank.statements() == statements ? text : null;
+    }
+
+    @Override
+    public void put(K key, String value) {
+      bank.factory.inTransaction(
+          session -> {
+            Item item = session.find(entity, key);
+            item.text = value;
+            item.revision++;
+          });
+    }
+
+    /** Inserts the rows, which also caches them. */
+    @Override
+    public void putAll(Map<K, String> entries) {
+      bank.factory.inTransaction(
+          session -> entries.forEach((key, value) -> session.persist(newItem(key, value))));
+    }
+
+    private Item newItem(K key, String value) {
+      try {
+        Item item = entity.getDeclaredConstructor().newInstance();
+        item.identify(key);
+        item.text = value;
+        return item;
+      } catch (ReflectiveOperationException e) {
+        throw new LinkageError("The generated entity has no usable constructor", e);
+      }
+    }
+  }
+}
