@@ -48,6 +48,13 @@ public interface CacheAccess<K, V> {
   }
 
   /**
+   * Returns a number for each shard of Redis, as this node last found it. All nodes see the same
+   * one, until the shard may have lost data and with it locks. It is 0 before the first contact,
+   * and the list is empty if the manager has no Redis.
+   */
+  List<Long> terms();
+
+  /**
    * Returns whether this node has applied a change to the key since the fence. It may say yes
    * wrongly, but never no.
    */

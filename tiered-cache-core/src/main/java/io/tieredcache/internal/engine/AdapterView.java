@@ -7,6 +7,7 @@ import com.google.common.collect.AbstractIterator;
 import io.tieredcache.CacheListener;
 import io.tieredcache.internal.local.Entry;
 import io.tieredcache.internal.local.LocalTier;
+import io.tieredcache.internal.store.InProcessTier;
 import io.tieredcache.internal.store.Op;
 import io.tieredcache.internal.store.SharedTier;
 import io.tieredcache.internal.util.Checks;
@@ -97,6 +98,13 @@ final class AdapterView<K, V> implements CacheAccess<K, V> {
   @Override
   public ValueCodec<V> codec() {
     return engine.values.codec;
+  }
+
+  @Override
+  public List<Long> terms() {
+    return engine.shared instanceof InProcessTier
+        ? List.of()
+        : engine.shared.places().stream().map(SharedTier.Place::term).toList();
   }
 
   @Override
