@@ -2,6 +2,8 @@ package io.tieredcache.hibernate;
 
 import com.google.common.base.Suppliers;
 import io.tieredcache.hibernate.Fills.Fill;
+import io.tieredcache.hibernate.Tokens.Token;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.hibernate.CacheMode;
@@ -34,35 +36,40 @@ abstract class DataAccess implements CachedDomainDataAccess {
   abstract String keyPrefix();
 
   /**
-   * Hibernate's handle on an entry, which is equal to another if their texts are.
+   * Hibernate's handle on an entry, which is equal to another of the same row and tenant.
    *
-   * @param text null for an id that cannot be a key, and so is never cached
+   * @param row null for an id that cannot be a key, and so is never cached
+   * @param copy the key of the {@linkplain TenantCopies tenant's copy}, if there is a tenant
    * @param session the one that made the key, if Hibernate says
    */
   record Key(
-      @Nullable String text,
+      @Nullable String row,
+      @Nullable String copy,
       @Nullable Object id,
-      boolean hasTenant,
       @Nullable SharedSessionContractImplementor session) {
     @Override
     public boolean equals(@Nullable Object other) {
-      return this == other || (other instanceof Key key && text != null && text.equals(key.text));
+      return this == other
+          || (other instanceof Key key
+              && row != null
+              && row.equals(key.row)
+              && Objects.equals(copy, key.copy));
     }
 
     @Override
     public int hashCode() {
-      return text == null ? 0 : text.hashCode();
+      return Objects.hashCode(row);
     }
   }
 
   final Key key(@Nullable Object id, @Nullable Object disassembled, @Nullable String tenant) {
-    String text = null;
     try {
-      text = region.unit.keys.ofId(prefix.get(), tenant, disassembled);
+      String row = region.unit.keys.ofRow(prefix.get(), disassembled);
+      return new Key(row, tenant == null ? null : Keys.ofCopy(tenant, row), id, null);
     } catch (IllegalArgumentException e) {
       region.store().warnOfUncacheable(e);
+      return new Key(null, null, id, null);
     }
-    return new Key(text, id, tenant != null, null);
   }
 
   static @Nullable Object idOf(Object key) {
@@ -83,26 +90,33 @@ abstract class DataAccess implements CachedDomainDataAccess {
   @Override
   public @Nullable Object get(SharedSessionContractImplementor session, Object key) {
     Object value = lookUp(session, key);
-    String text = ((Key) key).text();
-    if (value == null && text != null) {
-      SessionState.of(session).missed(region.store(), text);
+    String row = ((Key) key).row();
+    if (value == null && row != null) {
+      SessionState.of(session).missed(region.store(), row);
     }
     return value;
   }
 
   final @Nullable Object lookUp(SharedSessionContractImplementor session, Object key) {
-    Store<Object> store = region.store();
-    String text = ((Key) key).text();
-    return text != null && SessionState.of(session).mayRead(store) ? store.get(text) : null;
+    return SessionState.of(session).mayRead(region.store()) ? read((Key) key) : null;
   }
 
   @Override
   public final boolean contains(Object key) {
-    Store<Object> store = region.store();
-    String text = ((Key) key).text();
-    return text != null
-        && (!store.strict || SessionState.catchUp(region.unit))
-        && store.get(text) != null;
+    return (!region.store().strict || SessionState.catchUp(region.unit)) && read((Key) key) != null;
+  }
+
+  private @Nullable Object read(Key key) {
+    String row = key.row();
+    String copy = key.copy();
+    if (row == null) {
+      return null;
+    }
+    if (copy != null) {
+      return region.tenantCopies().get(row, copy);
+    }
+    Object value = region.store().get(row);
+    return value instanceof Token ? null : value; // Other sessions may have a tenant.
   }
 
   @Override
@@ -113,22 +127,28 @@ abstract class DataAccess implements CachedDomainDataAccess {
       @Nullable Object version) {
     Store<Object> store = region.store();
     SessionState state = SessionState.of(session);
-    String text = ((Key) key).text();
-    if (text == null) {
+    String row = ((Key) key).row();
+    if (row == null) {
       return false;
     }
     if (session.getCacheMode() == CacheMode.REFRESH) {
       // The row may have changed unannounced, and a fill would not reach other nodes' copies.
       return session.isTransactionInProgress()
           ? written(session, key)
-          : state.fill(new Fill(store, 1, () -> store.cache.async().invalidate(text)));
+          : state.fill(new Fill(store, 1, () -> store.cache.async().invalidate(row)));
     }
-    if (!state.mayFill() || state.mayHaveUndoneInserts(store)) {
+    if (!state.mayFill()) {
       return false;
     }
-    long fence = state.fenceOf(store, text);
-    return store.access.remainingLife(text).isZero()
-        && state.fill(new Fill(store, 1, () -> store.access.fill(text, value, fence, Set.of())));
+    long fence = state.fenceOf(store, row);
+    String copy = ((Key) key).copy();
+    if (copy != null) {
+      TenantCopies copies = region.tenantCopies();
+      return !copies.isLocal(row, copy)
+          && state.fill(new Fill(store, 1, () -> copies.fill(row, copy, value, fence)));
+    }
+    return store.access.remainingLife(row).isZero()
+        && state.fill(new Fill(store, 1, () -> store.access.fill(row, value, fence, Set.of())));
   }
 
   @Override
@@ -168,12 +188,9 @@ abstract class DataAccess implements CachedDomainDataAccess {
 
   @Override
   public final void remove(SharedSessionContractImplementor session, Object key) {
-    String text = ((Key) key).text();
-    if (text != null) {
-      SessionState state = SessionState.of(session);
-      // Other tenants may hold this row, each under a key of its own.
-      boolean shared = state.isRootTenant() || region.unit.mapping().isSharedByTenants(role);
-      state.write(region.store(), shared ? null : text);
+    String row = ((Key) key).row();
+    if (row != null) {
+      SessionState.of(session).write(region.store(), row);
     }
   }
 
@@ -194,14 +211,11 @@ abstract class DataAccess implements CachedDomainDataAccess {
     }
   }
 
-  /** Hibernate's eviction calls name no tenant, so with tenants they must reach every key. */
   @Override
   public void evict(Object key) {
-    String text = ((Key) key).text();
-    if (!((Key) key).hasTenant() && region.unit.mapping().hasTenants) {
-      evictAll();
-    } else if (text != null) {
-      region.unit.locks.evict(() -> region.store().cache.invalidate(text));
+    String row = ((Key) key).row();
+    if (row != null) {
+      region.unit.locks.evict(() -> region.store().cache.invalidate(row));
     }
   }
 

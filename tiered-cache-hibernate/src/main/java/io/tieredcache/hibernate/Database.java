@@ -2,12 +2,15 @@ package io.tieredcache.hibernate;
 
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.Optional;
 import java.util.UUID;
 import org.hibernate.HibernateException;
 import org.hibernate.boot.spi.SessionFactoryOptions;
 import org.hibernate.engine.jdbc.connections.spi.JdbcConnectionAccess;
 import org.hibernate.engine.jdbc.spi.JdbcServices;
+import org.hibernate.jdbc.ReturningWork;
 import org.hibernate.resource.transaction.spi.TransactionCoordinatorBuilder;
 
 /**
@@ -33,24 +36,18 @@ record Database(
     boolean jta =
         options.getServiceRegistry().requireService(TransactionCoordinatorBuilder.class).isJta();
     try {
-      JdbcConnectionAccess connections =
-          options
-              .getServiceRegistry()
-              .requireService(JdbcServices.class)
-              .getBootstrapJdbcConnectionAccess();
-      Connection connection = connections.obtainConnection();
-      try {
-        int isolation = connection.getTransactionIsolation();
-        String product = connection.getMetaData().getDatabaseProductName();
-        return new Database(
-            givenName.isEmpty() ? nameOf(connection) : givenName,
-            isolation == Connection.TRANSACTION_READ_UNCOMMITTED,
-            !"PostgreSQL".equals(product) && !"Oracle".equals(product),
-            jta && isolation > Connection.TRANSACTION_READ_COMMITTED,
-            "Oracle".equals(product));
-      } finally {
-        connections.releaseConnection(connection);
-      }
+      return ask(
+          options,
+          connection -> {
+            int isolation = connection.getTransactionIsolation();
+            String product = connection.getMetaData().getDatabaseProductName();
+            return new Database(
+                givenName.isEmpty() ? nameOf(connection) : givenName,
+                isolation == Connection.TRANSACTION_READ_UNCOMMITTED,
+                !"PostgreSQL".equals(product) && !"Oracle".equals(product),
+                jta && isolation > Connection.TRANSACTION_READ_COMMITTED,
+                "Oracle".equals(product));
+          });
     } catch (SQLException | HibernateException | UnsupportedOperationException e) {
       if (givenName.isEmpty()) {
         Unit.log.warn(
@@ -67,16 +64,50 @@ record Database(
   private static String nameOf(Connection connection) throws SQLException {
     DatabaseMetaData metadata = connection.getMetaData();
     String url = String.valueOf(metadata.getURL()).replaceFirst("\\?.*", "");
-    String name =
-        String.join(
-            "\n",
-            url.matches("jdbc:\\w+::?mem(ory)?:.*") ? url + THIS_JVM : url,
-            metadata.getUserName(),
-            connection.getCatalog(),
-            connection.getSchema());
-    if (!connection.getAutoCommit()) {
-      connection.rollback(); // Asking may have opened a snapshot, which no session should inherit.
+    return String.join(
+        "\n",
+        url.matches("jdbc:\\w+::?mem(ory)?:.*") ? url + THIS_JVM : url,
+        metadata.getUserName(),
+        connection.getCatalog(),
+        connection.getSchema());
+  }
+
+  /** Returns whether the connection's schema has any table, if that can be found out. */
+  static Optional<Boolean> hasTables(SessionFactoryOptions options) {
+    String[] types = {"TABLE"};
+    try {
+      return ask(
+          options,
+          connection -> {
+            try (ResultSet tables =
+                connection
+                    .getMetaData()
+                    .getTables(connection.getCatalog(), connection.getSchema(), "%", types)) {
+              return Optional.of(tables.next());
+            }
+          });
+    } catch (SQLException | HibernateException | UnsupportedOperationException unknown) {
+      return Optional.empty();
     }
-    return name;
+  }
+
+  private static <T> T ask(SessionFactoryOptions options, ReturningWork<T> question)
+      throws SQLException {
+    JdbcConnectionAccess connections =
+        options
+            .getServiceRegistry()
+            .requireService(JdbcServices.class)
+            .getBootstrapJdbcConnectionAccess();
+    Connection connection = connections.obtainConnection();
+    try {
+      T answer = question.execute(connection);
+      if (!connection.getAutoCommit()) {
+        connection
+            .rollback(); // Asking may have opened a snapshot, which no session should inherit.
+      }
+      return answer;
+    } finally {
+      connections.releaseConnection(connection);
+    }
   }
 }

@@ -1,9 +1,11 @@
 package io.tieredcache.hibernate;
 
+import com.google.common.base.Suppliers;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
+import java.util.function.Supplier;
 import org.hibernate.cache.cfg.spi.DomainDataCachingConfig;
 import org.hibernate.cache.cfg.spi.DomainDataRegionConfig;
 import org.hibernate.cache.spi.DomainDataRegion;
@@ -17,6 +19,8 @@ final class DomainRegion extends TieredRegion<Object> implements DomainDataRegio
   private final Map<NavigableRole, EntityAccess> entities;
   private final Map<NavigableRole, CollectionAccess> collections;
   private final Map<NavigableRole, NaturalIdAccess> naturalIds;
+  private final Supplier<TenantCopies> tenantCopies =
+      Suppliers.memoize(() -> new TenantCopies(unit.manager, store()));
 
   DomainRegion(Unit unit, DomainDataRegionConfig config) {
     super(unit, config.getRegionName());
@@ -39,6 +43,10 @@ final class DomainRegion extends TieredRegion<Object> implements DomainDataRegio
     return open(
         unit.manager.cache(unit.qualify(getName()), String.class, Object.class),
         unit.mapping().codec(Object.class));
+  }
+
+  TenantCopies tenantCopies() {
+    return tenantCopies.get();
   }
 
   @Override

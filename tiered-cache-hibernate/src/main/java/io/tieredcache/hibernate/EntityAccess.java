@@ -39,7 +39,6 @@ final class EntityAccess extends DataAccess implements EntityDataAccess {
   @Override
   public boolean insert(
       SharedSessionContractImplementor session, Object key, Object value, Object version) {
-    SessionState.of(session).inserted(region.store());
     return false;
   }
 
@@ -71,7 +70,7 @@ final class EntityAccess extends DataAccess implements EntityDataAccess {
     return false;
   }
 
-  /** Adds the entity's own collections, since {@link BulkStatements} sees no stateless session. */
+  /** Adds the entity's own collections, for a stateless session whose SQL cannot be watched. */
   @Override
   public void removeAll(SharedSessionContractImplementor session) {
     super.removeAll(session);

@@ -20,25 +20,24 @@ final class Fences {
   private static final long HEAD_START_NANOS = Duration.ofMinutes(1).toNanos();
 
   private final TieredCacheManager manager;
-  private final Duration lockTimeout;
+  private final LostLocks lostLocks;
   private final Supplier<Database> database;
   private long older;
   private long newer;
   private long newerAt = System.nanoTime();
 
-  Fences(TieredCacheManager manager, Duration lockTimeout, Supplier<Database> database) {
+  Fences(TieredCacheManager manager, LostLocks lostLocks, Supplier<Database> database) {
     this.manager = manager;
-    this.lockTimeout = lockTimeout;
+    this.lostLocks = lostLocks;
     this.database = database;
     older = CacheAccess.fence(manager);
     newer = older;
   }
 
-  /** Nothing is cached until locks that Redis may have lost would have expired. */
   long take() {
     Database origin = database.get();
     long fence = CacheAccess.fence(manager);
-    if (origin.readsUncommitted() || CacheAccess.mayHaveLostLocks(manager, lockTimeout)) {
+    if (origin.readsUncommitted() || lostLocks.arePossible()) {
       return NONE;
     }
     return origin.earlySnapshots() ? earlierThan(fence) : fence;

@@ -9,11 +9,15 @@ import org.hibernate.Version;
 import org.hibernate.cache.CacheException;
 import org.hibernate.cache.internal.QueryResultsCacheImpl;
 import org.hibernate.cache.spi.QueryKey;
+import org.hibernate.engine.jdbc.connections.spi.JdbcConnectionAccess;
+import org.hibernate.engine.spi.SharedSessionContractImplementor;
+import org.hibernate.internal.SessionImpl;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Opens the query cache's keys and items, which Hibernate hands over without accessors. Java
- * serialization would give neither equal keys in every JVM nor safe values.
+ * Opens what Hibernate gives no accessors for: a session's source of connections, and the query
+ * cache's keys and items. Java serialization would give those neither equal keys in every JVM nor
+ * safe values.
  */
 final class Internals {
   private static final ClassValue<List<Field>> FIELDS =
@@ -31,8 +35,28 @@ final class Internals {
       };
 
   private static final Constructor<?> ITEM = itemConstructor();
+  private static final Field CONNECTION_ACCESS = connectionAccessField();
 
   private Internals() {}
+
+  private static Field connectionAccessField() {
+    try {
+      Field field = SessionImpl.class.getSuperclass().getDeclaredField("jdbcConnectionAccess");
+      field.setAccessible(true);
+      return field;
+    } catch (NoSuchFieldException e) {
+      throw unsupported(e);
+    }
+  }
+
+  static void setConnectionAccess(
+      SharedSessionContractImplementor session, @Nullable JdbcConnectionAccess access) {
+    try {
+      CONNECTION_ACCESS.set(session, access);
+    } catch (IllegalAccessException e) {
+      throw unsupported(e);
+    }
+  }
 
   private static Constructor<?> itemConstructor() {
     Class<?> outer = QueryResultsCacheImpl.class;
@@ -95,6 +119,6 @@ final class Internals {
 
   private static CacheException unsupported(Exception cause) {
     return new CacheException(
-        "The tiered query cache does not support Hibernate " + Version.getVersionString(), cause);
+        "The tiered cache does not support Hibernate " + Version.getVersionString(), cause);
   }
 }

@@ -43,14 +43,18 @@ final class Keys {
         || value instanceof Byte;
   }
 
-  /** Returns, for example, {@code Book:7} or {@code Line@"acme":[7,"a"]}. */
-  String ofId(String prefix, @Nullable String tenant, @Nullable Object id) {
+  /** Returns, for example, {@code Book:7} or {@code Line:[7,"a"]}. */
+  String ofRow(String prefix, @Nullable Object id) {
     StringBuilder text = new StringBuilder(prefix.length() + 24).append(prefix);
-    if (tenant != null) {
-      append(text.append('@'), tenant, false);
-    }
     append(text.append(':'), id, false);
     return bounded(text.toString());
+  }
+
+  /** Returns, for example, {@code @"acme":Book:7}. */
+  static String ofCopy(String tenant, String row) {
+    StringBuilder text = new StringBuilder(tenant.length() + row.length() + 4);
+    appendQuoted(text.append('@'), tenant);
+    return bounded(text.append(':').append(row).toString());
   }
 
   String ofQuery(QueryKey key) {

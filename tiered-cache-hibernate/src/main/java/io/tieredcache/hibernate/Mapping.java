@@ -7,7 +7,6 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import org.hibernate.boot.spi.SessionFactoryOptions;
 import org.hibernate.bytecode.enhance.spi.LazyPropertyInitializer;
 import org.hibernate.cache.spi.access.CollectionDataAccess;
 import org.hibernate.cache.spi.entry.CollectionCacheEntry;
@@ -15,7 +14,6 @@ import org.hibernate.cache.spi.entry.ReferenceCacheEntryImpl;
 import org.hibernate.cache.spi.entry.StandardCacheEntryImpl;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
 import org.hibernate.metamodel.MappingMetamodel;
-import org.hibernate.persister.collection.CollectionPersister;
 import org.hibernate.persister.entity.EntityPersister;
 import org.hibernate.property.access.internal.PropertyAccessStrategyBackRefImpl;
 import org.hibernate.type.AnyType;
@@ -30,17 +28,18 @@ final class Mapping {
           LazyPropertyInitializer.UNFETCHED_PROPERTY.getClass(),
           PropertyAccessStrategyBackRefImpl.UNKNOWN.getClass(),
           Reference.class,
+          Tokens.Token.class,
+          TenantCopies.Copy.class,
           QueryRegion.Result.class,
           Rows.Metadata.class,
           Rows.TypeName.class);
 
   final Rows rows;
-  final boolean hasTenants;
+  final StatelessWrites statelessWrites;
 
   private final MappingMetamodel model;
   private final ValueCodec<Object> codec;
   private final String format;
-  private final Set<String> entitiesWithTenantId;
 
   /** A reference entry, without its live persister. */
   record Reference(String entityName, Object entity) {}
@@ -58,22 +57,7 @@ final class Mapping {
     codec = Codecs.values(manager, classes);
     format = "hibernate/1/" + Keys.digest(origin + '\n' + shape) + '/' + codec.format();
     rows = new Rows(codec, factory.getTypeConfiguration(), shape.types);
-    SessionFactoryOptions options = factory.getSessionFactoryOptions();
-    hasTenants =
-        options.isMultiTenancyEnabled()
-            || options.getCurrentTenantIdentifierResolver() != null
-            || factory.getDefinedFilterNames().contains("_tenantId");
-    entitiesWithTenantId = shape.entitiesWithTenantId;
-  }
-
-  /** Returns whether tenants share the rows of a root entity or a collection role. */
-  boolean isSharedByTenants(String role) {
-    if (entitiesWithTenantId.isEmpty()) {
-      return false;
-    }
-    CollectionPersister collection = model.findCollectionDescriptor(role);
-    return !entitiesWithTenantId.contains(
-        collection == null ? role : collection.getOwnerEntityPersister().getRootEntityName());
+    statelessWrites = new StatelessWrites(model);
   }
 
   EntityPersister entity(String name) {
@@ -122,19 +106,12 @@ final class Mapping {
     return new ValueCodec<>() {
       @Override
       public byte[] encode(V value) throws Exception {
-        return codec.encode(
-            value instanceof ReferenceCacheEntryImpl entry
-                ? new Reference(entry.getSubclass(), entry.getReference())
-                : value);
+        return codec.encode(storable(value));
       }
 
       @Override
       public V decode(byte[] bytes, int offset, int length) throws Exception {
-        Object value = codec.decode(bytes, offset, length);
-        return type.cast(
-            value instanceof Reference reference
-                ? new ReferenceCacheEntryImpl(reference.entity(), entity(reference.entityName()))
-                : value);
+        return type.cast(revived(codec.decode(bytes, offset, length)));
       }
 
       @Override
@@ -142,5 +119,23 @@ final class Mapping {
         return format;
       }
     };
+  }
+
+  private static Object storable(Object value) {
+    if (value instanceof TenantCopies.Copy copy) {
+      return new TenantCopies.Copy(copy.token(), storable(copy.value()));
+    }
+    return value instanceof ReferenceCacheEntryImpl entry
+        ? new Reference(entry.getSubclass(), entry.getReference())
+        : value;
+  }
+
+  private Object revived(Object value) {
+    if (value instanceof TenantCopies.Copy copy) {
+      return new TenantCopies.Copy(copy.token(), revived(copy.value()));
+    }
+    return value instanceof Reference reference
+        ? new ReferenceCacheEntryImpl(reference.entity(), entity(reference.entityName()))
+        : value;
   }
 }

@@ -30,7 +30,7 @@ final class NaturalIdAccess extends DataAccess implements NaturalIdDataAccess {
     Columns columns = new Columns();
     persister.getNaturalIdMapping().addToCacheKey(columns, values, session);
     Key key = key(values, columns.build(), session.getTenantIdentifier());
-    return new Key(key.text(), values, key.hasTenant(), session);
+    return new Key(key.row(), key.copy(), values, session);
   }
 
   /** Hibernate evicts as soon as an entity is removed, which is a write like any other. */

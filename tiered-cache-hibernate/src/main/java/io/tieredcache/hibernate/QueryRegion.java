@@ -1,11 +1,9 @@
 package io.tieredcache.hibernate;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
 import io.tieredcache.CacheBuilder;
 import io.tieredcache.hibernate.Fills.Fill;
+import io.tieredcache.hibernate.Tokens.Token;
 import io.tieredcache.spi.CacheAccess.FillOption;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -16,7 +14,7 @@ import org.hibernate.engine.spi.SharedSessionContractImplementor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Query results, each with the {@linkplain TableRegion tokens} of its tables.
+ * Query results, each with the {@linkplain Tokens tokens} of its tables.
  *
  * <p>Hibernate names a query's tables only while it checks an item that it found. So a miss is
  * answered with an item without rows: Hibernate asks about each table, and then runs the query.
@@ -26,7 +24,7 @@ final class QueryRegion extends TieredRegion<QueryRegion.Result> implements Quer
 
   /** The rows stay encoded, because the application gets their values and may change them. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
-  record Result(List<String> tables, List<Long> tokens, byte[] rows) {}
+  record Result(List<String> tables, List<Token> tokens, byte[] rows) {}
 
   private final String cacheName;
   private final TableRegion tables;
@@ -55,7 +53,7 @@ final class QueryRegion extends TieredRegion<QueryRegion.Result> implements Quer
     if (key == null || !state.mayRead(store())) {
       return null;
     }
-    Result result = currentResult(key);
+    Result result = store().getIf(key, this::isCurrent);
     List<?> rows = result != null ? unit.mapping().rows.read(result) : null;
     if (result == null || rows == null) {
       state.queries().missed(query, key, state.fenceForNextStatement());
@@ -74,19 +72,9 @@ final class QueryRegion extends TieredRegion<QueryRegion.Result> implements Quer
     }
   }
 
-  private @Nullable Result currentResult(String key) {
-    Result result = store().get(key);
-    if (result == null || isCurrent(result)) {
-      return result;
-    }
-    store().access.dropLocally(key); // Another node may have run the query since.
-    result = store().get(key);
-    return result != null && isCurrent(result) ? result : null;
-  }
-
   private boolean isCurrent(Result result) {
     for (int i = 0; i < result.tables().size(); i++) {
-      if (!result.tokens().get(i).equals(tables.store().get(result.tables().get(i)))) {
+      if (!tables.tokens().isCurrent(result.tables().get(i), result.tokens().get(i))) {
         return false;
       }
     }
@@ -113,8 +101,9 @@ final class QueryRegion extends TieredRegion<QueryRegion.Result> implements Quer
   private void fill(SessionState state, QueryLookups.Lookup lookup, List<?> rows) {
     List<String> read =
         lookup.tables().isEmpty() ? List.of(TableRegion.ANY_TABLE) : List.copyOf(lookup.tables());
-    long fence = state.fence(lookup.fence(), since -> mayHaveChanged(read, since));
-    if (mayHaveChanged(read, fence)) {
+    Tokens tokens = tables.tokens();
+    long fence = state.fence(lookup.fence(), since -> tokens.mayHaveChanged(read, since));
+    if (tokens.mayHaveChanged(read, fence)) {
       return;
     }
     try {
@@ -126,36 +115,13 @@ final class QueryRegion extends TieredRegion<QueryRegion.Result> implements Quer
     }
   }
 
-  /**
-   * A token may have been made after a change that the rows lack. Once the node has caught up past
-   * the tokens, it knows of any such change, as one that came after the fence.
-   */
   private CompletableFuture<Boolean> store(String key, List<String> read, byte[] rows, long fence) {
-    if (mayHaveChanged(read, fence)) {
-      return completedFuture(false);
-    }
-    List<CompletableFuture<@Nullable Long>> fetches = new ArrayList<>();
-    read.forEach(table -> fetches.add(tables.token(table, fence)));
-    return CompletableFuture.allOf(fetches.toArray(CompletableFuture<?>[]::new))
-        .thenCompose(fetched -> unit.manager.syncAsync())
-        .thenCompose(
-            caughtUp -> {
-              List<Long> tokens = new ArrayList<>();
-              for (CompletableFuture<@Nullable Long> fetch : fetches) {
-                Long token = fetch.join();
-                if (token == null) {
-                  return completedFuture(false);
-                }
-                tokens.add(token);
-              }
-              Result result = new Result(read, tokens, rows);
-              return mayHaveChanged(read, fence)
-                  ? completedFuture(false)
-                  : store().access.fill(key, result, fence, Set.of(FillOption.OVERWRITE));
-            });
-  }
-
-  private boolean mayHaveChanged(List<String> read, long fence) {
-    return read.stream().anyMatch(table -> tables.store().access.hasChangedSince(table, fence));
+    Set<FillOption> overwrite = Set.of(FillOption.OVERWRITE);
+    return tables
+        .tokens()
+        .stamp(
+            read,
+            fence,
+            stamps -> store().access.fill(key, new Result(read, stamps, rows), fence, overwrite));
   }
 }

@@ -2,14 +2,11 @@ package io.tieredcache.hibernate;
 
 import io.tieredcache.TieredCacheException;
 import io.tieredcache.hibernate.Fills.Fill;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.function.LongPredicate;
 import org.hibernate.SessionEventListener;
 import org.hibernate.StatelessSession;
 import org.hibernate.cache.CacheException;
 import org.hibernate.cache.spi.CacheTransactionSynchronization;
-import org.hibernate.context.spi.CurrentTenantIdentifierResolver;
 import org.hibernate.engine.spi.SharedSessionContractImplementor;
 import org.hibernate.resource.jdbc.internal.LogicalConnectionProvidedImpl;
 import org.hibernate.resource.jdbc.spi.LogicalConnectionImplementor;
@@ -32,6 +29,7 @@ final class SessionState implements CacheTransactionSynchronization {
 
   private final Unit unit;
   private final SharedSessionContractImplementor session;
+  private final Connections connections;
 
   /**
    * Taken as the session opens and as a transaction ends, not as one begins: SQL that ran before
@@ -48,7 +46,6 @@ final class SessionState implements CacheTransactionSynchronization {
   private @Nullable Writes writes;
   private @Nullable Fills fills;
   private @Nullable QueryLookups queries;
-  private @Nullable Map<Store<?>, Boolean> insertedEarly;
   private @Nullable Observer observer;
   private boolean observing;
 
@@ -56,6 +53,7 @@ final class SessionState implements CacheTransactionSynchronization {
     this.unit = unit;
     this.session = session;
     this.fence = unit.fences.take();
+    this.connections = new Connections(session, this::rollingBack, this::executing);
   }
 
   static SessionState of(SharedSessionContractImplementor session) {
@@ -106,14 +104,6 @@ final class SessionState implements CacheTransactionSynchronization {
     return queries;
   }
 
-  /** Such a session sees all tenants' rows, whose writes would not reach its keys. */
-  boolean isRootTenant() {
-    CurrentTenantIdentifierResolver<Object> resolver =
-        session.getFactory().getCurrentTenantIdentifierResolver();
-    Object tenant = session.getTenantIdentifierValue();
-    return resolver != null && tenant != null && resolver.isRoot(tenant);
-  }
-
   /** Returns whether hits can be trusted. Outside a transaction, each read is one of its own. */
   boolean mayRead(Store<?> store) {
     if (!store.strict) {
@@ -141,21 +131,23 @@ final class SessionState implements CacheTransactionSynchronization {
   boolean mayFill() {
     return fence != Fences.NONE
         && (!session.isTransactionInProgress() || (joined && reads != Reads.BYPASSED))
-        && !borrowsConnection()
-        && !isRootTenant();
+        && connections.isWatching();
   }
 
-  /** Notes whether the region's first insert came before the commit's own flush. */
-  void inserted(Store<?> store) {
-    if (insertedEarly == null) {
-      insertedEarly = new HashMap<>();
+  /** The transaction may yet commit, without rows that it has loaded or inserted. */
+  private void rollingBack() {
+    fence = Fences.NONE;
+  }
+
+  private void executing(String sql) {
+    if (session instanceof StatelessSession
+        && unit.hasRegions()
+        && unit.mapping().statelessWrites.note(sql, session)) {
+      TableRegion tables = unit.tables();
+      if (tables != null) {
+        write(tables.store(), null);
+      }
     }
-    insertedEarly.computeIfAbsent(store, first -> !Callers.include("beforeTransactionCompletion"));
-  }
-
-  /** Hibernate does not hear of a rollback to a savepoint. */
-  boolean mayHaveUndoneInserts(Store<?> store) {
-    return insertedEarly != null && insertedEarly.getOrDefault(store, false);
   }
 
   private boolean borrowsConnection() {
@@ -190,7 +182,7 @@ final class SessionState implements CacheTransactionSynchronization {
     if (tables != null && session instanceof StatelessSession) {
       writes.add(tables.store(), null); // Hibernate does not name the tables that these write.
     }
-    if (committing || !session.isTransactionInProgress()) {
+    if (committing || !session.getTransactionCoordinator().isTransactionActive()) {
       writes.lock(); // No later notice will come before this is committed.
     }
   }
@@ -208,7 +200,6 @@ final class SessionState implements CacheTransactionSynchronization {
     if (fills != null) {
       fills.end(false); // Likewise for a rollback.
     }
-    insertedEarly = null;
     joined = true;
     reads = Reads.UNDECIDED;
   }
@@ -231,13 +222,12 @@ final class SessionState implements CacheTransactionSynchronization {
   @Override
   public void transactionCompleted(boolean successful) {
     if (fills != null) {
-      fills.end(successful);
+      fills.end(successful && fence != Fences.NONE);
     }
     // A commit that failed may still take effect, so its locks are left to expire.
     finish(successful || !committing);
     writes = null;
     queries = null;
-    insertedEarly = null;
     miss = null;
     joined = false;
     committing = false;

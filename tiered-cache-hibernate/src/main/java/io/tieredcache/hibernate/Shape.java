@@ -13,7 +13,6 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import org.hibernate.Version;
-import org.hibernate.annotations.TenantId;
 import org.hibernate.boot.spi.SessionFactoryOptions;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
 import org.hibernate.metamodel.mapping.AttributeMapping;
@@ -37,10 +36,8 @@ import org.jspecify.annotations.Nullable;
 final class Shape {
   final Set<Class<?>> classes = new HashSet<>();
   final List<BasicType<?>> types = new ArrayList<>();
-  final Set<String> entitiesWithTenantId = new HashSet<>();
 
   private final StringBuilder text = new StringBuilder();
-  private boolean sawTenantId;
 
   Shape(SessionFactoryImplementor factory) {
     SessionFactoryOptions options = factory.getSessionFactoryOptions();
@@ -68,12 +65,8 @@ final class Shape {
     if (entity.canUseReferenceCacheEntries()) {
       allow(entity.getMappedClass());
     }
-    sawTenantId = false;
     visit(entity.getIdentifierMapping());
     entity.forEachAttributeMapping(this::visit);
-    if (sawTenantId) {
-      entitiesWithTenantId.add(entity.getEntityName());
-    }
   }
 
   private void visit(@Nullable ModelPart part) {
@@ -85,7 +78,6 @@ final class Shape {
         part instanceof AttributeMapping attribute ? attribute.getPropertyAccess() : null;
     if (property != null && property.getGetter().getMember() instanceof AnnotatedElement member) {
       noteAnnotations(member);
-      sawTenantId |= member.isAnnotationPresent(TenantId.class);
       if (part instanceof BasicValuedModelPart) {
         allow(property.getGetter().getReturnType());
       }

@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,6 +39,17 @@ final class Store<V> {
     } catch (TieredCacheException | IllegalStateException interruptedOrClosed) {
       return null;
     }
+  }
+
+  /** Returns the value if it is valid. Another node may have replaced one that is not. */
+  @Nullable V getIf(String key, Predicate<V> valid) {
+    V value = get(key);
+    if (value == null || valid.test(value)) {
+      return value;
+    }
+    access.dropLocally(key);
+    value = get(key);
+    return value != null && valid.test(value) ? value : null;
   }
 
   /** Counts a transaction in or out as a writer of the key, or with null of all keys. */

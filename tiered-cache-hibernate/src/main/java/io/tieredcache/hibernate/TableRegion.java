@@ -1,23 +1,14 @@
 package io.tieredcache.hibernate;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
+import com.google.common.base.Suppliers;
 import io.tieredcache.Backup;
-import java.util.Map;
-import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ThreadLocalRandom;
+import io.tieredcache.hibernate.Tokens.Token;
+import java.util.function.Supplier;
 import org.hibernate.cache.spi.TimestampsRegion;
 import org.hibernate.engine.spi.SharedSessionContractImplementor;
-import org.jspecify.annotations.Nullable;
 
-/**
- * Takes the place of Hibernate's timestamps. Each table has a random token, which a write locks and
- * removes like any entry and which the next query replaces. A result is valid while its tables have
- * the tokens that it was stored with. So no clock is read, and a lost token means "changed now".
- */
-final class TableRegion extends TieredRegion<Long> implements TimestampsRegion {
+/** Takes the place of Hibernate's timestamps, with a {@linkplain Tokens token} for each table. */
+final class TableRegion extends TieredRegion<Token> implements TimestampsRegion {
   /** The only two timestamps that Hibernate is shown. Results bear the later one. */
   static final long EARLIER = 0;
 
@@ -28,18 +19,18 @@ final class TableRegion extends TieredRegion<Long> implements TimestampsRegion {
 
   private static final long MAX_TABLES = 100_000;
 
-  /** Shared, so that this node's queries do not compete for the lease of a missing token. */
-  private final Map<String, CompletableFuture<@Nullable Long>> fetches = new ConcurrentHashMap<>();
+  private final Supplier<Tokens> tokens =
+      Suppliers.memoize(() -> new Tokens(unit.manager, store()));
 
   TableRegion(Unit unit, String name) {
     super(unit, name);
   }
 
   @Override
-  Store<Long> open() {
+  Store<Token> open() {
     return new Store<>(
         unit.manager
-            .cache(unit.qualify(getName()), String.class, Long.class)
+            .cache(unit.qualify(getName()), String.class, Token.class)
             .neverExpire()
             .backup(Backup.off())
             .maximumSize(MAX_TABLES)
@@ -64,31 +55,7 @@ final class TableRegion extends TieredRegion<Long> implements TimestampsRegion {
     }
   }
 
-  /** Finds or makes a table's token. The result is null if the table is being written. */
-  CompletableFuture<@Nullable Long> token(String table, long fence) {
-    CompletableFuture<@Nullable Long> mine = new CompletableFuture<>();
-    CompletableFuture<@Nullable Long> running = fetches.putIfAbsent(table, mine);
-    if (running != null) {
-      return running;
-    }
-    read(table)
-        .thenCompose(token -> token != null ? completedFuture(token) : create(table, fence))
-        .whenComplete(
-            (token, failure) -> {
-              fetches.remove(table);
-              mine.complete(token);
-            });
-    return mine;
-  }
-
-  private CompletableFuture<@Nullable Long> create(String table, long fence) {
-    return store()
-        .access
-        .fill(table, ThreadLocalRandom.current().nextLong(), fence, Set.of())
-        .thenCompose(stored -> read(table));
-  }
-
-  private CompletableFuture<@Nullable Long> read(String table) {
-    return store().cache.async().getIfPresent(table);
+  Tokens tokens() {
+    return tokens.get();
   }
 }

@@ -50,6 +50,7 @@ final class Unit {
   private final List<TieredRegion<?>> regions = new CopyOnWriteArrayList<>();
   private volatile @Nullable SessionFactoryImplementor sessionFactory;
   private volatile @Nullable TableRegion tables;
+  private volatile @Nullable SessionFactoryObserver lastObserver;
 
   Unit(TieredRegionFactory factory, SessionFactoryOptions boot, Map<String, Object> properties) {
     this.factory = factory;
@@ -62,22 +63,34 @@ final class Unit {
     ownsManager = given == null;
     // Units that share a manager have regions of the same name.
     prefix = requireNonNullElse(boot.getCacheRegionPrefix(), named && !ownsManager ? name : "");
-    recreatesSchema = recreatesSchema(properties);
+    recreatesSchema = schemaActionIs("create|drop|truncate", properties);
     connectsAtStart =
         !"false"
             .equals(String.valueOf(properties.get("hibernate.boot.allow_jdbc_metadata_access")));
-    database = Suppliers.memoize(() -> Database.inspect(boot, options.database()));
     manager =
         given != null
             ? given
             : settings.managerBuilder(named ? "hibernate-" + name : "hibernate").build();
+    LostLocks lostLocks = new LostLocks(manager, options.lockTimeout());
+    // Hibernate's schema tools have yet to run. With tenants, they see only one of the databases.
+    boolean wasEmpty =
+        schemaActionIs("create|update", properties)
+            && !boot.isMultiTenancyEnabled()
+            && !Database.hasTables(boot).orElse(true);
+    database =
+        Suppliers.memoize(
+            () -> {
+              Database found = Database.inspect(boot, options.database());
+              lostLocks.settle(found.name(), wasEmpty && Database.hasTables(boot).orElse(false));
+              return found;
+            });
     mapping =
         Suppliers.memoize(
             () ->
                 new Mapping(
                     requireNonNull(sessionFactory), manager, name + '\n' + database.get().name()));
     locks = new Locks(manager, options);
-    fences = new Fences(manager, options.lockTimeout(), database);
+    fences = new Fences(manager, lostLocks, database);
     keys = new Keys(manager);
   }
 
@@ -105,18 +118,22 @@ final class Unit {
     return type.cast(value);
   }
 
-  private static boolean recreatesSchema(Map<String, Object> properties) {
+  private static boolean schemaActionIs(String verbs, Map<String, Object> properties) {
     return Stream.of(
             "hibernate.hbm2ddl.auto", "jakarta.persistence.schema-generation.database.action")
         .map(key -> String.valueOf(properties.get(key)))
-        .anyMatch(action -> action.matches("(?i).*(create|drop|truncate).*"));
+        .anyMatch(action -> action.matches("(?i).*(" + verbs + ").*"));
   }
 
   String qualify(String region) {
     return Strings.isNullOrEmpty(prefix) ? region : prefix + '.' + region;
   }
 
-  /** Available once the session factory is built. */
+  boolean hasRegions() {
+    return sessionFactory != null;
+  }
+
+  /** Available once the session factory is built, if it has regions. */
   Mapping mapping() {
     return mapping.get();
   }
@@ -145,16 +162,20 @@ final class Unit {
   private synchronized <R extends TieredRegion<?>> R add(
       R region, SessionFactoryImplementor owner) {
     regions.add(region);
-    if (sessionFactory == null) {
+    // Only an observer that is added as late as a domain region runs after the schema tools.
+    if (sessionFactory == null || region instanceof DomainRegion) {
       sessionFactory = owner;
-      owner.addObserver(
+      lastObserver =
           new SessionFactoryObserver() {
             @Override
             public void sessionFactoryCreated(SessionFactory created) {
-              BulkStatements.watch(owner);
-              openRegions();
+              if (equals(lastObserver)) {
+                BulkStatements.watch(owner);
+                openRegions();
+              }
             }
-          });
+          };
+      owner.addObserver(lastObserver);
     }
     return region;
   }

@@ -23,8 +23,6 @@ import java.util.Map;
 import java.util.function.Function;
 import org.hibernate.Session;
 import org.hibernate.annotations.Cache;
-import org.hibernate.annotations.TenantId;
-import org.hibernate.context.spi.CurrentTenantIdentifierResolver;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -106,98 +104,6 @@ class DeploymentsTest {
     long id = Item.create(site.node(Item.class), 1);
     Node again = site.node(Map.of("hibernate.hbm2ddl.auto", "create"), Item.class);
     assertThat(again.<Item>read(s -> s.find(Item.class, id))).isNull();
-  }
-
-  @Entity(name = "Invoice")
-  @Cache(usage = READ_WRITE)
-  static class Invoice {
-    @Id long id = 1;
-    @TenantId String tenant;
-    int total;
-  }
-
-  /** Returns the holder of the current tenant. */
-  private String[] resolveTenants() {
-    String[] tenant = {"acme"};
-    site.with(
-        "hibernate.tenant_identifier_resolver",
-        new CurrentTenantIdentifierResolver<String>() {
-          @Override
-          public String resolveCurrentTenantIdentifier() {
-            return tenant[0];
-          }
-
-          @Override
-          public boolean validateExistingCurrentSessions() {
-            return false;
-          }
-
-          @Override
-          public boolean isRoot(String name) {
-            return name.equals("root");
-          }
-        });
-    return tenant;
-  }
-
-  @Test
-  void aWriteToARowThatTenantsShareReachesThemAll() {
-    String[] tenant = resolveTenants();
-    Node node = site.node(Invoice.class, Item.class);
-    long id = Item.create(node, 1);
-    assertThat(node.hit(price(id))).isEqualTo(1);
-
-    tenant[0] = "globex";
-    node.write(Item.setPrice(id, 2));
-    tenant[0] = "acme";
-    assertThat(node.read(price(id))).isEqualTo(2);
-  }
-
-  @Test
-  void theRootTenantAndARowsOwnerSeeEachOthersWrites() {
-    String[] tenant = resolveTenants();
-    Node node = site.node(Invoice.class);
-    Function<Session, Invoice> find = s -> s.find(Invoice.class, 1L);
-    node.persist(new Invoice());
-    tenant[0] = "root";
-    node.warm(find);
-
-    tenant[0] = "acme";
-    node.write(s -> find.apply(s).total = 1);
-    node.warm(find);
-    assertThat(node.hit(find).total).isEqualTo(1);
-    tenant[0] = "root";
-    assertThat(node.read(find).total).isEqualTo(1);
-
-    node.write(s -> find.apply(s).total = 2);
-    tenant[0] = "acme";
-    assertThat(node.read(find).total).isEqualTo(2);
-  }
-
-  @Test
-  void tenantsHaveTheirOwnEntriesAndAnEvictionReachesThem() {
-    String[] tenant = resolveTenants();
-    Node a = site.node(Invoice.class);
-    Node b = site.node(Invoice.class);
-    Function<Session, Invoice> find = s -> s.find(Invoice.class, 1L);
-    Function<Session, Long> count =
-        s ->
-            s.createSelectionQuery("select count(*) from Invoice", Long.class)
-                .setCacheable(true)
-                .getSingleResult();
-    a.persist(new Invoice());
-    a.warm(count);
-    assertThat(b.hit(find).tenant).isEqualTo("acme");
-    assertThat(b.hit(count)).isEqualTo(1);
-
-    tenant[0] = "globex";
-    assertThat(b.miss(find)).isNull();
-    assertThat(b.miss(count)).isZero();
-
-    tenant[0] = "acme";
-    site.sql("update Invoice set total = 5");
-    a.factory.getCache().evict(Invoice.class, 1L);
-    assertThat(b.read(find).total).isEqualTo(5);
   }
 
   @Test

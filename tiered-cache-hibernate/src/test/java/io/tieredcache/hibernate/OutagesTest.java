@@ -23,6 +23,8 @@ import org.hibernate.Session;
 import org.hibernate.cache.CacheException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** One node loses Redis while the other keeps it, which is the hardest case for the other. */
 class OutagesTest {
@@ -185,8 +187,15 @@ class OutagesTest {
     awaitHitsOf(2);
   }
 
-  @Test
-  void aLockLostWithRedisStillKeepsTheOldRowOut() {
+  private void loseRedisData() {
+    for (Object key : (List<?>) RedisServer.shared().command("KEYS", "*" + site.name + "*")) {
+      RedisServer.shared().command("DEL", (String) key);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aLockLostWithRedisStillKeepsTheOldRowOut(boolean readerStartsAfterTheLoss) {
     site.with("tieredcache.hibernate.lock-timeout", "10m");
     start(Map.of());
     List<Integer> seen = new ArrayList<>();
@@ -196,9 +205,9 @@ class OutagesTest {
           Node.aroundCommit(
               session,
               () -> {
-                for (Object key :
-                    (List<?>) RedisServer.shared().command("KEYS", "*" + site.name + "*")) {
-                  RedisServer.shared().command("DEL", (String) key);
+                loseRedisData();
+                if (readerStartsAfterTheLoss) {
+                  other = site.node(Map.of("hibernate.hbm2ddl.auto", "update"), Item.class);
                 }
                 seen.add(other.warm(price(id)));
                 seen.add(other.warm(price(id)));
@@ -206,6 +215,27 @@ class OutagesTest {
               () -> seen.add(other.read(price(id))));
         });
     assertThat(seen).containsExactly(1, 1, 2);
+  }
+
+  @Test
+  void onlyTheFirstNodeOnAnEmptyRedisWaitsBeforeItCaches() {
+    id = Item.create(site.node(Item.class), 1);
+    loseRedisData();
+    other = site.node(Map.of("tieredcache.hibernate.lock-timeout", "1s"), Item.class);
+    await().untilAsserted(() -> assertThat(other.hit(price(id))).isEqualTo(1));
+
+    Node later = site.node(Map.of("tieredcache.hibernate.lock-timeout", "10m"), Item.class);
+    assertThat(later.hit(price(Item.create(later, 2)))).isEqualTo(2);
+  }
+
+  @Test
+  void withoutRedisThereAreNoLocksToLose() {
+    site.node(Item.class);
+    other =
+        site.node(
+            Map.of("tieredcache.redis", "in-process", "tieredcache.hibernate.lock-timeout", "10m"),
+            Item.class);
+    assertThat(other.hit(price(Item.create(other, 1)))).isEqualTo(1);
   }
 
   @Test

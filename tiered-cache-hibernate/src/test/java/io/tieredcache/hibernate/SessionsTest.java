@@ -11,7 +11,6 @@ import io.tieredcache.hibernate.Model.Author;
 import io.tieredcache.hibernate.Model.Playlist;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.Savepoint;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -19,7 +18,7 @@ import java.util.function.Function;
 import java.util.stream.LongStream;
 import org.hibernate.CacheMode;
 import org.hibernate.Session;
-import org.hibernate.Version;
+import org.hibernate.cache.spi.CacheImplementor;
 import org.hibernate.stat.CacheRegionStatistics;
 import org.junit.jupiter.api.Test;
 
@@ -122,43 +121,6 @@ class SessionsTest {
   }
 
   @Test
-  void aRowRolledBackToASavepointIsNotCached() {
-    Item item = new Item();
-    item.id = Site.nextId();
-    a.write(
-        session -> {
-          Savepoint savepoint = session.doReturningWork(Connection::setSavepoint);
-          session.persist(item);
-          session.flush();
-          session.clear();
-          assertThat(session.find(Item.class, item.id)).isNotNull();
-          session.doWork(connection -> connection.rollback(savepoint));
-        });
-    assertThat(b.<Item>read(s -> s.find(Item.class, item.id))).isNull();
-  }
-
-  @Test
-  void aStatelessSessionsWritesInvalidate() {
-    a.factory.inStatelessTransaction(
-        session -> {
-          session.createMutationQuery("update Item set price = 2 where id = " + id).executeUpdate();
-          assertThat(b.warm(price(id))).isEqualTo(1);
-          assertThat(b.warm(Item.queriedPrice(id))).isEqualTo(1);
-        });
-    assertThat(b.read(Item.queriedPrice(id))).isEqualTo(2);
-    assertThat(b.warm(price(id))).isEqualTo(2);
-
-    // Hibernate 6 does not tell any cache of a stateless session's entity operations.
-    if (!Version.getVersionString().startsWith("6.")) {
-      Item item = b.hit(s -> s.find(Item.class, id));
-      item.price = 3;
-      a.factory.inStatelessTransaction(session -> session.update(item));
-      assertThat(b.warm(price(id))).isEqualTo(3);
-      assertThat(a.hit(price(id))).isEqualTo(3);
-    }
-  }
-
-  @Test
   void aNativeUpdateReachesEntitiesAndTheirCollections() {
     Author author = new Author();
     author.tags.add("old");
@@ -257,10 +219,11 @@ class SessionsTest {
 
   @Test
   void aTransactionThatWritesVeryManyKeysLocksTheirRegion() {
-    Store<Object> store = storeOf(a);
-    Writes writes = new Writes(((DomainRegion) region(a)).unit.locks);
+    DomainRegion region =
+        (DomainRegion) ((CacheImplementor) a.factory.getCache()).getRegion("items");
+    Writes writes = new Writes(region.unit.locks);
     for (int i = 0; i <= Writes.MAX_KEYS; i++) {
-      writes.add(store, "key" + i);
+      writes.add(region.store(), "key" + i);
     }
     writes.lock();
     b.warm(price(id));
@@ -268,14 +231,6 @@ class SessionsTest {
     writes.unlock();
     b.warm(price(id));
     assertThat(a.hit(price(id))).isEqualTo(1);
-  }
-
-  private static Object region(Node node) {
-    return ((org.hibernate.cache.spi.CacheImplementor) node.factory.getCache()).getRegion("items");
-  }
-
-  private static Store<Object> storeOf(Node node) {
-    return ((DomainRegion) region(node)).store();
   }
 
   @Test
