@@ -32,6 +32,8 @@ final class CoreSuite implements Suite {
     List<Row> rows = new ArrayList<>();
     rows.add(l1Hit("l1-hit", "L1 hit, immutable value", Shape.STANDARD, Product.PEERS));
     rows.add(mutableL1Hit());
+// Early, because it warms up the code that tells other nodes, which later rows call seldom.
+rows.add(propagation());
     for (Row row : singleKeyRows(1, "1 caller")) {
       rows.add(
           row.target(
@@ -52,16 +54,7 @@ final class CoreSuite implements Suite {
         Row.named("zipf", "3 nodes, Zipf keys, 95% reads, L1 a tenth of the data")
             .everyProduct(product -> trial -> Workloads.zipf(trial, product))
             .target(Target.atLeast(3, THROUGHPUT)));
-    rows.add(
-        Row.named("propagation", "A change until another node reads it")
-            .everyProduct(product -> trial -> Workloads.propagation(trial, product))
-            .reference(
-                FLOOR,
-                trial ->
-                    trial.drive(
-                        1, trial.closing(new BareServers(trial.servers()))::writeAndDeliver))
-            .target(Target.within(2, P50).of(FLOOR))
-            .target(Target.within(2, P99).of(FLOOR)));
+    
     rows.add(
         Row.named("memory", "Memory per entry, backup included")
             .everyProduct(product -> trial -> LocalWorkloads.memory(trial, product))
@@ -81,6 +74,18 @@ final class CoreSuite implements Suite {
         .target(Target.atLeast(2, THROUGHPUT).of(CAFFEINE))
         // Any object per call takes 16 bytes; background threads add a trace.
         .target(Target.below(0.5, ALLOCATED));
+  }
+
+  private static Row propagation() {
+    return Row.named("propagation", "A change until another node reads it")
+            .everyProduct(product -> trial -> Workloads.propagation(trial, product))
+            .reference(
+                FLOOR,
+                trial ->
+                    trial.drive(
+                        1, trial.closing(new BareServers(trial.servers()))::writeAndDeliver))
+            .target(Target.within(2, P50).of(FLOOR))
+            .target(Target.within(2, P99).of(FLOOR));
   }
 
   private static Row mutableL1Hit() {

@@ -1,5 +1,8 @@
 package io.tieredcache.benchmarks.speed;
 
+import com.sun.management.OperatingSystemMXBean;
+import com.google.common.util.concurrent.Uninterruptibles;
+
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.function.Consumer;
@@ -15,7 +18,9 @@ enum Pace {
   WARM(500, 1_000, 3, 200);
 
   private static final Duration WARM_UP_STEP = Duration.ofMillis(250);
-  private static final double QUIET_COMPILER = 0.1;
+  private static final Duration REST = Duration.ofMillis(40);
+ private static final int MOST_RESTS = 25;
+ private static final double QUIET_COMPILER = 0.1;
   private static final int QUIET_STEPS = 4;
 
   private final long leastWarmUpMillis;
@@ -59,11 +64,24 @@ enum Pace {
       do {
         long compiled = compilerMillis();
         work.accept(WARM_UP_STEP);
+ letCompilerCatchUp();
         boolean quiet = compilerMillis() - compiled < QUIET_COMPILER * WARM_UP_STEP.toMillis();
         // A compilation counts only once it ends, so one quiet step proves little.
         quietSteps = quiet ? quietSteps + 1 : 0;
         elapsed = System.nanoTime() - start;
       } while (elapsed < (quietSteps >= enough ? leastWarmUp : mostWarmUp).toNanos());
+    }
+
+    /** Among 64 busy callers the compiler gets next to no time, and would seem to be done. */
+    private static void letCompilerCatchUp() {
+      var system = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
+      for (int rests = 0; rests < MOST_RESTS; rests++) {
+        long before = system.getProcessCpuTime();
+        Uninterruptibles.sleepUninterruptibly(REST);
+        if (system.getProcessCpuTime() - before < REST.toNanos() / 2) {
+          return;
+        }
+      }
     }
 
     private static long compilerMillis() {
