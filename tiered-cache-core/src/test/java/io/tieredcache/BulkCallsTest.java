@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.collect.Iterables;
 import io.tieredcache.Database.Gate;
 import io.tieredcache.testkit.RedisServer;
 import java.io.IOException;
@@ -16,6 +17,8 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -161,12 +164,24 @@ class BulkCallsTest {
           ((List<?>) redis.command("SLOWLOG", "GET", "-1"))
               .stream()
                   .map(entry -> (List<?>) ((List<?>) entry).get(3))
-                  .filter(words -> words.get(0).toString().startsWith("EVAL"))
-                  .map(words -> Long.valueOf(words.get(2).toString()))
+                  .map(BulkCallsTest::keysOf)
                   .toList();
       assertThat(counts.stream().mapToLong(count -> count).sum()).isGreaterThan(300_000);
       assertThat(Collections.max(counts)).isLessThanOrEqualTo(257);
     }
+  }
+
+  /** The log cuts a long command short, and says how many words it left out. */
+  private static long keysOf(List<?> words) {
+    String command = words.get(0).toString();
+    if (command.startsWith("EVAL")) {
+      return Long.parseLong(words.get(2).toString());
+    }
+    Matcher cut =
+        Pattern.compile("(\\d+) more arguments").matcher(Iterables.getLast(words).toString());
+    return !command.equals("MGET")
+        ? 0
+        : words.size() - 1L + (cut.find() ? Long.parseLong(cut.group(1)) - 1 : 0);
   }
 
   @Test

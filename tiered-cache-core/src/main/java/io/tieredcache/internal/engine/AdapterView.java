@@ -81,7 +81,8 @@ final class AdapterView<K, V> implements CacheAccess<K, V> {
   @Override
   public Duration remainingLife(K key) {
     Entry<V> entry = engine.findFresh(key);
-    return Duration.ofMillis(entry == null ? 0 : Math.max(0, entry.deadline - engine.clock.now()));
+    return Duration.ofMillis(
+        entry == null ? 0 : Math.max(0, entry.deadline() - engine.clock.now()));
   }
 
   @Override

@@ -47,7 +47,7 @@ final class AsyncView<K, V> implements AsyncTieredCache<K, V> {
       Entry<V> hit = engine.hit(key);
       return hit != null
           ? completedFuture(engine.values.valueOf(hit))
-          : read(key, origin).thenApply(Lookup::value);
+          : read(key, origin).thenApply(engine.values::valueOf);
     } catch (RuntimeException e) {
       return failedFuture(e);
     }
@@ -55,15 +55,15 @@ final class AsyncView<K, V> implements AsyncTieredCache<K, V> {
 
   @Override
   public CompletableFuture<Lookup<V>> lookup(K key) {
-    return onSteps(() -> read(key, engine.origin));
+    return onSteps(() -> read(key, engine.origin).thenApply(engine.reads::lookupOf));
   }
 
   @Override
   public CompletableFuture<Lookup<V>> lookupIfPresent(K key) {
-    return onSteps(() -> read(key, null));
+    return onSteps(() -> read(key, null).thenApply(engine.reads::lookupOf));
   }
 
-  private CompletableFuture<Lookup<V>> read(K key, @Nullable Origin<K, V> origin) {
+  private CompletableFuture<Found<V>> read(K key, @Nullable Origin<K, V> origin) {
     Found<V> found = engine.reads.probe(key);
     return found != null
         ? completedFuture(engine.reads.answer(key, found, false))
@@ -115,8 +115,8 @@ final class AsyncView<K, V> implements AsyncTieredCache<K, V> {
 
   @Override
   public CompletableFuture<@Nullable V> refresh(K key) {
-    return onSteps(() -> engine.reads.reload(key, engine.detachedCaller()))
-        .thenApply(Lookup::value);
+    return onSteps(
+        () -> engine.reads.reload(key, engine.detachedCaller()).thenApply(engine.values::valueOf));
   }
 
   @Override

@@ -231,7 +231,7 @@ final class AtomicUpdate<K, V> {
   private void decide(Found<V> found) {
     Entry<V> current = found.entry();
     if (decision != null) {
-      long version = current != null && current.hasValue() ? current.version : 0;
+      long version = current != null && current.hasValue() ? current.version() : 0;
       decision.onRead(
           new Decision.Reading<>(
               () -> engine.keys.own(key, text), () -> copyOf(current), version, lease));
@@ -279,7 +279,7 @@ final class AtomicUpdate<K, V> {
         Op.peek(engine.name, text),
         (op, sentAt) -> {
           StoredRecord record = op.record;
-          if (record == null || record.version() != copy.version) {
+          if (record == null || record.version() != copy.version()) {
             retry(0);
           } else {
             commit(
@@ -293,7 +293,7 @@ final class AtomicUpdate<K, V> {
     if (lease != 0 && update.action() != Update.Action.TOUCH) {
       write.op.onlyIf(Op.Condition.LEASE, lease);
     } else {
-      write.op.onlyIf(Op.Condition.VERSION, requireNonNull(current).version);
+      write.op.onlyIf(Op.Condition.VERSION, requireNonNull(current).version());
     }
     slot = slot != null ? slot : engine.local.reserve(key);
     write.useSlot(slot);
@@ -326,7 +326,7 @@ final class AtomicUpdate<K, V> {
     boolean present = current != null && current.hasValue();
     Duration life = update.timeToLive();
     if (update.action() == Update.Action.AMEND && life == null && current != null && present) {
-      life = Duration.ofMillis(current.deadline - engine.clock.now());
+      life = Duration.ofMillis(current.deadline() - engine.clock.now());
     }
     V value = requireNonNull(update.value(), "value");
     Write<K, V> write =

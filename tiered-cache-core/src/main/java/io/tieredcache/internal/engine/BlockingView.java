@@ -58,32 +58,36 @@ public final class BlockingView<K, V> implements TieredCache<K, V> {
   @Override
   public @Nullable V get(K key) {
     Entry<V> hit = engine.hit(key);
-    return hit != null ? engine.values.valueOf(hit) : read(key, engine.origin).value();
+    return hit != null ? engine.values.valueOf(hit) : value(key, engine.origin);
   }
 
   @Override
   public @Nullable V get(K key, Loader<? super K, ? extends V> loader) {
     Entry<V> hit = engine.hit(key);
-    return hit != null ? engine.values.valueOf(hit) : read(key, Origin.of(loader)).value();
+    return hit != null ? engine.values.valueOf(hit) : value(key, Origin.of(loader));
   }
 
   @Override
   public @Nullable V getIfPresent(K key) {
     Entry<V> hit = engine.hit(key);
-    return hit != null ? engine.values.valueOf(hit) : read(key, null).value();
+    return hit != null ? engine.values.valueOf(hit) : value(key, null);
   }
 
   @Override
   public Lookup<V> lookup(K key) {
-    return read(key, engine.origin);
+    return engine.reads.lookupOf(read(key, engine.origin));
   }
 
   @Override
   public Lookup<V> lookupIfPresent(K key) {
-    return read(key, null);
+    return engine.reads.lookupOf(read(key, null));
   }
 
-  private Lookup<V> read(K key, @Nullable Origin<K, V> origin) {
+  private @Nullable V value(K key, @Nullable Origin<K, V> origin) {
+    return engine.values.valueOf(read(key, origin));
+  }
+
+  private Found<V> read(K key, @Nullable Origin<K, V> origin) {
     Found<V> found = engine.reads.probe(key);
     if (found != null) {
       return engine.reads.answer(key, found, false);
@@ -141,7 +145,7 @@ public final class BlockingView<K, V> implements TieredCache<K, V> {
   @Override
   public @Nullable V refresh(K key) {
     Mailbox caller = new Mailbox(engine);
-    return caller.await(engine.reads.reload(key, caller)).value();
+    return engine.values.valueOf(caller.await(engine.reads.reload(key, caller)));
   }
 
   @Override

@@ -129,6 +129,7 @@ final class CacheSettings<K, V> implements CacheBuilder<K, V> {
   @Override
   public CacheBuilder<K, V> refreshAheadIfLoading(Duration lead) {
     refreshAhead = requireNonNull(lead, "refreshAhead");
+    needsLoader = false;
     return this;
   }
 

@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.tieredcache.internal.local.Entry;
 import io.tieredcache.internal.local.LocalTier;
 import io.tieredcache.internal.store.Op;
+import io.tieredcache.internal.util.Futures;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +38,9 @@ final class Flight<K, V> {
 
   boolean sawUnreadable;
 
+  /** Whether a read that asked for no lease has found nothing to answer with. */
+  boolean peekedInVain;
+
   private final AtomicBoolean landed = new AtomicBoolean();
 
   Flight(K key, String text, Caller caller) {
@@ -55,13 +60,32 @@ final class Flight<K, V> {
 
   /** Ends the flight, unless it has ended. Nobody can join it once it has its result. */
   void land(Found<V> found) {
+    land(found, null);
+  }
+
+  /** Also installs an entry, if the slot is live. */
+  void land(Found<V> found, @Nullable Entry<V> toInstall) {
     if (landed.getAndSet(true)) {
       return;
     }
     if (slot != null) {
       slot.resign(this);
-      slot.release();
+      slot.release(toInstall);
     }
     result.complete(found);
+  }
+
+  /** Flights mostly land in order, so waiting for the last spares a callback on each. */
+  static <K, V> CompletableFuture<Void> allLanded(List<Flight<K, V>> flights) {
+    return flights
+        .get(flights.size() - 1)
+        .result
+        .thenCompose(
+            last ->
+                Futures.all(
+                    flights.stream()
+                        .map(flight -> flight.result)
+                        .filter(result -> !result.isDone())
+                        .toList()));
   }
 }

@@ -72,7 +72,7 @@ final class Lifetimes<K, V> {
 
   /** Grows with the time for which reloading has not succeeded, so all nodes agree on it. */
   static long backOff(@Nullable Entry<?> backup, long now) {
-    long overdue = backup == null ? 0 : now - backup.deadline;
+    long overdue = backup == null ? 0 : now - backup.deadline();
     return Math.max(MIN_BACK_OFF_MILLIS, Math.min(MAX_BACK_OFF_MILLIS, overdue / 2));
   }
 }

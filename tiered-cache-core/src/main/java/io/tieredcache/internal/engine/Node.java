@@ -135,7 +135,7 @@ public final class Node implements TieredCacheManager, Replica {
   /** Returns the entry's deadline, brought forward if changes to it may be going unheard. */
   long freshUntil(Entry<?> entry) {
     return Math.min(
-        entry.deadline, Math.max(shared.confirmedAt(), entry.writtenAt) + UNCONFIRMED_MILLIS);
+        entry.deadline(), Math.max(shared.confirmedAt(), entry.writtenAt) + UNCONFIRMED_MILLIS);
   }
 
   /** Runs a step of a waiting call after a pause, or at once when the node closes. */

@@ -185,14 +185,15 @@ final class Read<K, V> {
     List<Op> ops = new ArrayList<>(flights.size());
     for (Flight<K, V> flight : flights) {
       flight.op = request(flight, sentAt);
-      flight.op.bulky = engine.values.areBulky();
+
       ops.add(flight.op);
     }
     engine.shared.execute(ops, () -> later(flights, () -> examine(flights, sentAt)));
   }
 
   private Op request(Flight<K, V> flight, long now) {
-    if (mode == Mode.PEEK || mayServeBackup(flight, now)) {
+    boolean likelyHit = mode == Mode.LOAD && !flight.peekedInVain && engine.reads.expectsHits();
+    if (mode == Mode.PEEK || likelyHit || mayServeBackup(flight, now)) {
       return Op.peek(engine.name, flight.text);
     }
     long margin =
@@ -238,15 +239,17 @@ final class Read<K, V> {
     Found<V> found = reached ? decode(flight, op, sentAt) : null;
     Entry<V> stored = found == null ? null : found.entry();
     if (found != null && stored != null) {
-      if (sentAt < (mode == Mode.REFRESH ? stored.quietUntil : stored.deadline)) {
+      if (sentAt < (mode == Mode.REFRESH ? stored.quietUntil : stored.deadline())) {
+        engine.reads.noteHit(true);
         answer(flight, found, stored, sentAt >= stored.quietUntil);
         return Next.NOTHING;
       }
       stored.inheritHits(flight.hits);
-      keepBackup(flight, stored, stored.deadline, sentAt);
+      keepBackup(flight, stored, stored.deadline(), sentAt);
     } else if (!flight.slot().isLive()) {
       flight.backup = null;
     }
+    engine.reads.noteHit(false);
     Entry<V> backup = flight.backup;
     if (backup != null && mayServeBackup(flight, sentAt)) {
       answer(flight, Found.of(backup, Source.BACKUP), backup == stored ? backup : null, true);
@@ -254,12 +257,16 @@ final class Read<K, V> {
     }
     if (mode == Mode.PEEK) {
       // Without a loader an expired entry is a miss, but one that is merely unconfirmed is not.
-      boolean usable = !reached && backup != null && sentAt < backup.deadline;
+      boolean usable = !reached && backup != null && sentAt < backup.deadline();
       flight.land(usable ? Found.of(backup, Source.BACKUP) : Found.nothing());
       return Next.NOTHING;
     }
     if (op.status != Op.Status.DONE) {
       return withoutStore(flight);
+    }
+    if (op.token == 0) {
+      flight.peekedInVain = true;
+      return Next.ASK_AGAIN;
     }
     return op.isLeased() ? Next.LOAD : withoutLease(flight, op);
   }
@@ -291,13 +298,15 @@ final class Read<K, V> {
     if (flight.lease() != 0) {
       engine.releaseLeases(List.of(flight), 0);
     }
+    if (!due || engine.refresher == null) {
+      flight.land(found, toInstall);
+      return;
+    }
     if (toInstall != null) {
       flight.slot().install(toInstall);
     }
-    if (due && engine.refresher != null) {
-      flight.slot().resign(flight); // Or the refresh would take this read for a load.
-      engine.refresher.request(flight.key, flight.text, runner.context());
-    }
+    flight.slot().resign(flight); // Or the refresh would take this read for a load.
+    engine.refresher.request(flight.key, flight.text, runner.context());
     flight.land(found);
   }
 

@@ -2,6 +2,7 @@ package io.tieredcache.internal.engine;
 
 import com.google.common.base.Throwables;
 import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
 import io.tieredcache.LoadException;
 import io.tieredcache.Lookup;
 import io.tieredcache.Lookup.Source;
@@ -11,6 +12,7 @@ import io.tieredcache.internal.local.Entry;
 import io.tieredcache.internal.util.Futures;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -29,10 +31,27 @@ final class ReadPath<K, V> {
   /** How many keys of an asynchronous bulk call a single-key loader works on at once. */
   private static final int ASYNC_WIDTH = 16;
 
+  /** After so many L2 hits in a row, a read peeks first, and asks for a lease only if it must. */
+  private static final int STREAK = 4;
+
   private final Engine<K, V> engine;
+
+  /** Races only blur it. */
+  private int hitsInARow;
 
   ReadPath(Engine<K, V> engine) {
     this.engine = engine;
+  }
+
+  /** A peek costs Redis a fifth of a read that may lease, but a miss then takes a second trip. */
+  boolean expectsHits() {
+    return hitsInARow >= STREAK;
+  }
+
+  void noteHit(boolean hit) {
+    if (!hit || !expectsHits()) {
+      hitsInARow = hit ? hitsInARow + 1 : 0;
+    }
   }
 
   /** Returns the answer if this node has it without asking anybody, else null. */
@@ -64,11 +83,11 @@ final class ReadPath<K, V> {
   }
 
   /** Reads a key that the probe could not answer. Without an origin, it only peeks. */
-  CompletableFuture<Lookup<V>> fetch(K key, Caller caller, @Nullable Origin<K, V> origin) {
+  CompletableFuture<Found<V>> fetch(K key, Caller caller, @Nullable Origin<K, V> origin) {
     return fetch(key, caller, origin == null ? Mode.PEEK : Mode.LOAD, origin);
   }
 
-  private CompletableFuture<Lookup<V>> fetch(
+  private CompletableFuture<Found<V>> fetch(
       K key, Caller caller, Mode mode, @Nullable Origin<K, V> origin) {
     Flight<K, V> flight = flightOf(key, caller);
     new Read<>(engine, caller, mode, origin).start(List.of(flight));
@@ -82,7 +101,7 @@ final class ReadPath<K, V> {
     return new Flight<>(engine.keys.own(key, text), text, caller);
   }
 
-  CompletableFuture<Lookup<V>> reload(K key, Caller caller) {
+  CompletableFuture<Found<V>> reload(K key, Caller caller) {
     Origin<K, V> origin = engine.requireOrigin("refresh");
     K own = engine.keys.own(key, engine.textOfStorable(key));
     return engine
@@ -95,7 +114,10 @@ final class ReadPath<K, V> {
       Iterable<? extends K> keys, Caller caller, @Nullable Origin<K, V> origin) {
     // Holds every key from the start, so that the order is the caller's and later steps only set.
     // Missing keys are copied, as an asynchronous caller may alter its own meanwhile.
-    Map<K, @Nullable V> answers = new LinkedHashMap<>();
+    Map<K, @Nullable V> answers =
+        keys instanceof Collection<?> all
+            ? Maps.newLinkedHashMapWithExpectedSize(all.size())
+            : new LinkedHashMap<>();
     List<Flight<K, V>> missing = new ArrayList<>();
     for (K key : keys) {
       if (!answers.containsKey(key)) {
@@ -104,7 +126,7 @@ final class ReadPath<K, V> {
         if (hit != null) {
           answers.put(key, engine.values.valueOf(hit));
         } else if (found != null) {
-          answers.put(key, answer(key, found, false).value());
+          answers.put(key, engine.values.valueOf(answer(key, found, false)));
         } else {
           Flight<K, V> flight = flightOf(key, caller);
           missing.add(flight);
@@ -133,7 +155,7 @@ final class ReadPath<K, V> {
       Map<K, @Nullable V> answers) {
     boolean bulk = origin != null && origin.bulk();
     new Read<>(engine, caller, bulk ? Mode.LOAD : Mode.PEEK, origin).start(flights);
-    return Futures.all(Lists.transform(flights, flight -> flight.result))
+    return Flight.allLanded(flights)
         .thenComposeAsync(
             landed -> {
               List<K> unloaded = new ArrayList<>();
@@ -142,7 +164,7 @@ final class ReadPath<K, V> {
                 if (origin != null && !bulk && found.isOpen()) {
                   unloaded.add(flight.key);
                 } else {
-                  answers.replace(flight.key, answer(flight, found, bulk).value());
+                  answers.replace(flight.key, engine.values.valueOf(answer(flight, found, bulk)));
                 }
               }
               return loadEach(unloaded, caller, origin, answers);
@@ -160,9 +182,10 @@ final class ReadPath<K, V> {
         key ->
             fetch(key, caller, origin)
                 .thenAccept(
-                    lookup -> {
+                    found -> {
+                      V value = engine.values.valueOf(found);
                       synchronized (answers) {
-                        answers.replace(key, lookup.value());
+                        answers.replace(key, value);
                       }
                     });
     return Futures.all(
@@ -172,7 +195,7 @@ final class ReadPath<K, V> {
   }
 
   /** The fallback gets a copy of the key, which it may keep. */
-  private Lookup<V> answer(Flight<K, V> flight, Found<V> found, boolean loading) {
+  private Found<V> answer(Flight<K, V> flight, Found<V> found, boolean loading) {
     K key = found.failure() == null ? flight.key : engine.keys.own(flight.key, flight.text);
     return answer(key, found, loading);
   }
@@ -182,33 +205,33 @@ final class ReadPath<K, V> {
    *
    * @param loading whether the read was to load, so that an open end means an interrupt
    */
-  Lookup<V> answer(K key, Found<V> found, boolean loading) {
+  Found<V> answer(K key, Found<V> found, boolean loading) {
     Throwable failure = found.failure();
     if (loading && found.isOpen()) {
       throw engine.interrupted();
     }
     engine.counters.countRead(found.source());
     if (failure == null || (found.entry() != null && failure instanceof LoadException)) {
-      return lookupOf(found);
+      return found;
     }
     if (engine.fallback != null && failure instanceof LoadException refusal) {
       engine.counters.fallbacks.increment();
-      return new Lookup<>(engine.fallback.apply(key, refusal), Source.FALLBACK, Duration.ZERO);
+      return new Found<>(null, Source.FALLBACK, engine.fallback.apply(key, refusal), null);
     }
     throw rethrow(failure);
   }
 
-  private Lookup<V> answerReload(Found<V> found) {
+  private Found<V> answerReload(Found<V> found) {
     if (found.failure() != null) {
       throw rethrow(found.failure());
     }
     if (found.isOpen()) {
       throw engine.interrupted();
     }
-    return lookupOf(found);
+    return found;
   }
 
-  private Lookup<V> lookupOf(Found<V> found) {
+  Lookup<V> lookupOf(Found<V> found) {
     Entry<V> entry = found.entry();
     long age = entry == null ? 0 : Math.max(0, engine.clock.now() - entry.writtenAt);
     return new Lookup<>(engine.values.valueOf(found), found.source(), Duration.ofMillis(age));

@@ -1,7 +1,5 @@
 package io.tieredcache.internal.engine;
 
-import com.google.common.collect.Lists;
-import io.tieredcache.internal.util.Futures;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -81,7 +79,7 @@ final class Refresher<K, V> {
       return;
     }
     new Read<>(engine, flights.get(0).caller, Read.Mode.REFRESH, origin).start(flights);
-    Futures.all(Lists.transform(flights, flight -> flight.result))
+    Flight.allLanded(flights)
         .thenRun(
             () -> {
               conclude(flights);

@@ -27,8 +27,6 @@ import org.slf4j.LoggerFactory;
  * nobody can alter that, and otherwise keeps the bytes, from which each reader gets a copy.
  */
 final class Values<K, V> {
-  /** Records of this size travel apart from small ones. */
-  static final int BULKY_BYTES = 32 << 10;
 
   private static final Logger log = LoggerFactory.getLogger(TieredCache.class);
 
@@ -36,12 +34,10 @@ final class Values<K, V> {
   final ValueCodec<V> codec;
   private final int fingerprint;
   private final boolean shareAll;
+  private final boolean weighted;
   private final @Nullable ToIntBiFunction<? super K, ? super V> weigher;
   private final Lifetimes<K, V> lifetimes;
   private final AtomicBoolean warned = new AtomicBoolean();
-
-  /** A guess at the size of the next record. Races only blur it. */
-  private boolean lastWasBulky;
 
   Values(
       String subject,
@@ -54,6 +50,7 @@ final class Values<K, V> {
         settings.codec != null ? settings.codec : DefaultValueCodec.of(settings.valueType, allowed);
     fingerprint = Body.fingerprint(codec.format());
     shareAll = settings.shareValues;
+    weighted = settings.maximumWeight != null;
     weigher = settings.weigher;
   }
 
@@ -80,10 +77,6 @@ final class Values<K, V> {
 
   private V decode(byte[] bytes, int offset) throws Exception {
     return requireNonNull(codec.decode(bytes, offset, bytes.length - offset), "decoded null");
-  }
-
-  boolean areBulky() {
-    return lastWasBulky;
   }
 
   /**
@@ -123,19 +116,22 @@ final class Values<K, V> {
   }
 
   private int weigh(K key, V value, int bytes) {
-    int weight = weigher == null ? bytes : weigher.applyAsInt(key, value);
+    if (weigher == null) {
+      return weighted ? bytes : 1;
+    }
+    int weight = weigher.applyAsInt(key, value);
     Checks.that(weight >= 0, "The weigher's result", "zero or more", weight);
     return weight;
   }
 
   /** Returns the entry that storing a draft leaves, or null if it removes the key. */
-  @Nullable Entry<V> entryOf(Draft<V> draft, long sentAt, long storeTime) {
+  @Nullable Entry<V> entryOf(Draft<V> draft, Op op, long sentAt) {
     if (draft.body().length == 0) {
       return null;
     }
-    StoredRecord record = StoredRecord.written(draft.body(), storeTime, draft.life());
+    StoredRecord record = StoredRecord.written(draft.body(), op.writtenAt, draft.life());
     boolean absent = Body.isAbsence(draft.body());
-    return entryOf(record, absent, draft.shared(), draft.weight(), sentAt - storeTime);
+    return entryOf(record, absent, draft.shared(), draft.weight(), sentAt - op.storeTime);
   }
 
   /**
@@ -156,9 +152,7 @@ final class Values<K, V> {
       return Found.of(entryOf(record, true, null, 1, shift), Lookup.Source.L2);
     }
     int size = record.bytes().length - record.bodyOffset();
-    if (lastWasBulky != size >= BULKY_BYTES) {
-      lastWasBulky = size >= BULKY_BYTES;
-    }
+
     V value;
     try {
       value = decode(record.bytes(), record.bodyOffset() + Body.HEADER_BYTES);
@@ -178,26 +172,21 @@ final class Values<K, V> {
     long writtenAt = record.writtenAt() + shift;
     long deadline = record.freshUntil() + shift;
     boolean copied = !absent && shared == null;
-    return new Entry<>(
-        copied ? record.bytes() : shared,
-        copied ? record.bodyOffset() + Body.HEADER_BYTES : 0,
-        writtenAt,
-        deadline,
-        absent ? deadline : lifetimes.refreshTime(writtenAt, deadline),
-        record.version(),
-        weight);
+    return new Entry<V>(
+            copied ? record.bytes() : shared,
+            copied ? record.bodyOffset() + Body.HEADER_BYTES : 0,
+            writtenAt,
+            absent ? deadline : lifetimes.refreshTime(writtenAt, deadline),
+            record.version())
+        .with(deadline, weight);
   }
 
   /** Returns the entry with another deadline. */
   Entry<V> retimed(Entry<V> entry, long deadline) {
-    return new Entry<>(
-        entry.held,
-        entry.payloadOffset,
-        entry.writtenAt,
-        deadline,
-        lifetimes.refreshTime(entry.writtenAt, deadline),
-        entry.version,
-        entry.weight);
+    long quietUntil = lifetimes.refreshTime(entry.writtenAt, deadline);
+    return new Entry<V>(
+            entry.held, entry.payloadOffset, entry.writtenAt, quietUntil, entry.version())
+        .with(deadline, entry.weight());
   }
 
   /**

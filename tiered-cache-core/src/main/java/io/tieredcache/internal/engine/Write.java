@@ -33,7 +33,7 @@ final class Write<K, V> {
   /** Stores a draft. The key must be the cache's own copy. */
   static <K, V> Write<K, V> of(Engine<K, V> engine, K key, String text, Values.Draft<V> draft) {
     Op op = Op.write(engine.name, text, draft.body(), draft.life(), draft.kept());
-    op.bulky = draft.body().length >= Values.BULKY_BYTES;
+
     return new Write<>(engine, key, op, draft);
   }
 
@@ -46,8 +46,8 @@ final class Write<K, V> {
   static <K, V> Write<K, V> retiming(
       Engine<K, V> engine, K key, String text, Entry<V> current, long life) {
     long deadline = engine.clock.now() + life;
-    Op op = Op.retime(engine.name, text, current.version, life, engine.lifetimes.kept);
-    op.loggedAs(deadline < current.deadline ? Change.Kind.EXPIRE : null);
+    Op op = Op.retime(engine.name, text, current.version(), life, engine.lifetimes.kept);
+    op.loggedAs(deadline < current.deadline() ? Change.Kind.EXPIRE : null);
     Write<K, V> write = new Write<>(engine, key, op, null);
     write.entry = engine.values.retimed(current, deadline);
     return write;
@@ -75,7 +75,7 @@ final class Write<K, V> {
   /** Returns what the write leaves in L1, if anything. */
   @Nullable Entry<V> entry() {
     if (entry == null && draft != null) {
-      entry = engine.values.entryOf(draft, sentAt, op.storeTime);
+      entry = engine.values.entryOf(draft, op, sentAt);
     }
     return entry;
   }

@@ -1,8 +1,12 @@
 package io.tieredcache.internal.local;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.Policy;
+import com.github.benmanes.caffeine.cache.RemovalCause;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.util.List;
 import java.util.Map;
@@ -32,6 +36,7 @@ public final class LocalTier<K, V> {
   private final boolean weighted;
 
   private final LongAdder evictions = new LongAdder();
+  private final HotTable<K, V> noneHot = new HotTable<>(0);
   private volatile Generation current;
 
   public LocalTier(long maximum, boolean weighted) {
@@ -42,7 +47,9 @@ public final class LocalTier<K, V> {
 
   /** Returns the key's entry if that has a value. */
   public @Nullable Entry<V> findValue(K key) {
-    return current.quietly.getIfPresentQuietly(key);
+    Generation generation = current;
+    Entry<V> hot = generation.hot.find(key);
+    return hot != null ? hot : generation.quietly.getIfPresentQuietly(key);
   }
 
   /**
@@ -52,8 +59,10 @@ public final class LocalTier<K, V> {
    * @param dice random in its high bits
    */
   public void countHit(K key, Entry<V> entry, long dice) {
-    if (entry.countHit() || dice >>> (Long.SIZE - SAMPLE_BITS) == 0) {
+    if (entry.countHit()) {
       current.touch(key);
+    } else if (dice >>> (Long.SIZE - SAMPLE_BITS) == 0) {
+      current.keepHot(key);
     }
   }
 
@@ -67,13 +76,16 @@ public final class LocalTier<K, V> {
   /** Reserves the key, which must not change afterwards. Release the slot exactly once. */
   public Slot reserve(K key) {
     Generation generation = current;
-    return generation.slots.compute(
-        key,
-        (unused, held) -> {
-          Slot slot = held == null ? new Slot(generation, key) : held;
-          slot.holders++;
-          return slot;
-        });
+    Slot fresh = new Slot(generation, key);
+    return generation.slots.putIfAbsent(key, fresh) == null
+        ? fresh
+        : generation.slots.merge(
+            key,
+            fresh,
+            (held, unused) -> {
+              held.holders++;
+              return held;
+            });
   }
 
   /** Removes the key's entry and cancels its slot. */
@@ -125,16 +137,44 @@ public final class LocalTier<K, V> {
     /** Spares the lookups in a cache that has never found nothing. */
     volatile boolean hasAbsences;
 
+    /** Made with the first hot entry, so that a cold cache pays nothing. */
+    volatile HotTable<K, V> hot = noneHot;
+
     Generation() {
-      Caffeine<Object, Object> builder =
-          Caffeine.newBuilder()
-              .executor(Runnable::run)
-              .evictionListener((key, entry, cause) -> evictions.increment());
+      Caffeine<K, Entry<V>> builder =
+          Caffeine.newBuilder().executor(Runnable::run).evictionListener(this::evicted);
       values =
           weighted
-              ? builder.maximumWeight(maximum).<K, Entry<V>>weigher((key, e) -> e.weight).build()
+              ? builder.maximumWeight(maximum).<K, Entry<V>>weigher((key, e) -> e.weight()).build()
               : builder.maximumSize(maximum).build();
       quietly = values.policy();
+    }
+
+    void evicted(@Nullable K key, @Nullable Entry<V> entry, RemovalCause cause) {
+      evictions.increment();
+      hot.remove(requireNonNull(key));
+    }
+
+    void keepHot(K key) {
+      touch(key);
+      if (hot.find(key) == null) {
+        slots.compute(
+            key,
+            (unused, slot) -> {
+              var stored = quietly.getEntryIfPresentQuietly(key);
+              if (stored != null) {
+                hotTable().add(stored.getKey(), stored.getValue());
+              }
+              return slot;
+            });
+      }
+    }
+
+    private synchronized HotTable<K, V> hotTable() {
+      if (hot == noneHot) {
+        hot = new HotTable<>(maximum);
+      }
+      return hot;
     }
 
     @SuppressWarnings("CheckReturnValue") // The lookup is what the policy counts.
@@ -144,6 +184,7 @@ public final class LocalTier<K, V> {
 
     /** Readers take no lock, so the entry that must go goes first. */
     void set(K key, @Nullable Entry<V> entry) {
+      hot.remove(key);
       if (entry != null && !entry.hasValue()) {
         hasAbsences = true;
       } else if (hasAbsences) {
@@ -162,9 +203,9 @@ public final class LocalTier<K, V> {
   public final class Slot {
     private final Generation generation;
     private final K key;
-    private int holders;
+    private int holders = 1;
     private volatile boolean cancelled;
-    private @Nullable Object leader;
+    private volatile @Nullable Object leader;
 
     private Slot(Generation generation, K key) {
       this.generation = generation;
@@ -177,28 +218,22 @@ public final class LocalTier<K, V> {
 
     /** Returns the load that holders of this slot can join, which is the candidate if none was. */
     public synchronized Object elect(Object candidate) {
-      if (leader == null) {
-        leader = candidate;
-      }
-      return leader;
+      Object elected = requireNonNullElse(leader, candidate);
+      leader = elected;
+      return elected;
     }
 
-    public synchronized void resign(Object candidate) {
+    public void resign(Object candidate) {
       if (leader == candidate) {
-        leader = null;
+        synchronized (this) {
+          leader = leader == candidate ? null : leader;
+        }
       }
     }
 
     /** Installs what a read found, if the slot is live. */
     public void install(Entry<V> entry) {
-      generation.slots.computeIfPresent(
-          key,
-          (unused, slot) -> {
-            if (slot == this) {
-              generation.set(key, entry);
-            }
-            return slot;
-          });
+      update(entry, 0);
     }
 
     /**
@@ -223,10 +258,30 @@ public final class LocalTier<K, V> {
     }
 
     public void release() {
-      if (!cancelled) {
-        generation.slots.computeIfPresent(
-            key, (unused, slot) -> slot == this && --holders == 0 ? null : slot);
+      update(null, 1);
+    }
+
+    /** Installs and releases, for the price of one. */
+    public void release(@Nullable Entry<V> entry) {
+      update(entry, 1);
+    }
+
+    private void update(@Nullable Entry<V> entry, int released) {
+      if (cancelled) {
+        return;
       }
+      generation.slots.computeIfPresent(
+          key,
+          (unused, slot) -> {
+            if (slot != this) {
+              return slot;
+            }
+            if (entry != null) {
+              generation.set(key, entry);
+            }
+            holders -= released;
+            return holders == 0 ? null : slot;
+          });
     }
   }
 }

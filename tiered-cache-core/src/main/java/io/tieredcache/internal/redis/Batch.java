@@ -1,136 +1,148 @@
 package io.tieredcache.internal.redis;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.tieredcache.internal.store.LoggedStore;
+import io.tieredcache.internal.redis.Request.Reply;
 import io.tieredcache.internal.store.Op;
 import io.tieredcache.internal.store.Op.Status;
 import io.tieredcache.internal.store.StoredRecord;
 import io.tieredcache.internal.store.Uint48;
+import io.tieredcache.internal.util.Futures;
 import io.tieredcache.spi.Change;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
-/** The request and the reply of one run of {@code batch.lua}. */
+/**
+ * Operations that travel together. The {@linkplain QuickScript quick script} runs them if it can,
+ * and else the {@linkplain BatchScript general one}. Either way, reads that ask for no lease are
+ * one plain {@code MGET}, and the script's reply tells which of those records count.
+ */
 final class Batch {
-  private static final int HEADER_BYTES = 21;
-  private static final int WRITE_BYTES = 28;
-  private static final int READ_BYTES = 15;
-  private static final int STATUS_OFFSET = 24;
-  private static final Status[] STATUSES = Status.values();
+  final Shard shard;
+  final long trustedTerm;
+  final List<Op> writes = new ArrayList<>();
+  final List<Op> leases = new ArrayList<>();
+  final List<Op> peeks = new ArrayList<>();
 
-  /** Whether a batch imports changes from the bus. The script knows the ordinals. */
-  enum Purpose {
-    CALLS,
-    IMPORT,
-    IMPORT_AND_VERIFY
-  }
+  /** The caches that the operations name. Scripts know them by their place here. */
+  final List<CacheFacts> caches = new ArrayList<>(1);
 
-  /** Who sends a batch, and under which conditions it runs. */
-  record Envelope(long writer, long trustedTerm, long notAfter, Purpose purpose) {}
+  private int lastCache;
 
-  /** The writes, then the reads, so that the script can fetch those together. */
-  final List<Op> ops;
-
-  private final int writes;
-
-  Batch(List<Op> unordered) {
-    ops = new ArrayList<>(unordered.size());
-    for (Op op : unordered) {
-      if (op.type != Op.Type.READ) {
-        ops.add(op);
-      }
+  /** How the reply of either script starts. */
+  record Head(long time, long term, long latest, long number) {
+    static Head of(Reply reply) {
+      byte[] head = reply.parts().get(0);
+      return new Head(
+          Uint48.read(head, 0), Uint48.read(head, 6), Uint48.read(head, 12), Uint48.read(head, 18));
     }
-    writes = ops.size();
-    for (Op op : unordered) {
-      if (op.type == Op.Type.READ) {
-        ops.add(op);
-      }
+
+    void answer(Op op, Status status) {
+      op.answer(status, time, term, latest);
     }
   }
 
-  CompletableFuture<List<byte[]>> send(
-      Shard shard, Envelope envelope, String checkpoint, String nextCheckpoint) {
-    int size = HEADER_BYTES + writes * WRITE_BYTES + (ops.size() - writes) * READ_BYTES;
+  Batch(Shard shard, long trustedTerm, List<Op> ops) {
+    this.shard = shard;
+    this.trustedTerm = trustedTerm;
     for (Op op : ops) {
-      size += op.body.length;
-    }
-    ByteBuffer request = ByteBuffer.allocate(size);
-    Uint48.write(request, envelope.writer());
-    Uint48.write(request, envelope.trustedTerm());
-    Uint48.write(request, envelope.notAfter());
-    request.put(code(envelope.purpose())).putShort((short) writes);
-
-    List<Object> keys = new ArrayList<>(ops.size() + 1);
-    keys.add(shard.stateKey);
-    List<Shard.CacheNames> caches = new ArrayList<>(2);
-    for (Op op : ops) {
-      Shard.CacheNames names = shard.namesOf(op.cache);
-      if (!caches.contains(names)) {
-        caches.add(names);
+      (op.type != Op.Type.READ ? writes : op.token != 0 ? leases : peeks).add(op);
+      if (indexOfCache(op) < 0) {
+        caches.add(shard.factsOf(op.cache));
       }
-      keys.add(KeyLayout.recordKey(names.key, op.key));
-      write(request, op, (short) (caches.indexOf(names) + 1));
     }
-
-    Object[] args = new Object[3 + caches.size()];
-    args[0] = request.array();
-    args[1] = checkpoint.getBytes(UTF_8);
-    args[2] = nextCheckpoint.getBytes(UTF_8);
-    for (int i = 0; i < caches.size(); i++) {
-      args[3 + i] = caches.get(i).generationField;
-    }
-    return shard.run(Script.BATCH, keys, args);
   }
 
-  private static void write(ByteBuffer request, Op op, short cache) {
-    if (op.type == Op.Type.READ) {
-      request.put(code(op.condition)).putShort(cache);
-      Uint48.write(request, op.token);
-      Uint48.write(request, op.millis);
-      return;
+  int indexOfCache(Op op) {
+    for (int tried = 0; tried < caches.size(); tried++) {
+      if (caches.get(lastCache).name.equals(op.cache)) {
+        return lastCache;
+      }
+      lastCache = (lastCache + 1) % caches.size();
     }
-    request.put(code(op.type)).put(code(op.condition));
-    request.put((byte) (op.kind == null ? 0 : KeyLayout.FIRST_MARKER + code(op.kind)));
-    request.put((byte) (op.key == null ? 1 : 0)).putShort(cache);
-    Uint48.write(request, op.token);
-    Uint48.write(request, op.millis);
-    Uint48.write(request, op.keepMillis);
-    request.putInt(op.body.length).put(op.body);
+    return -1;
   }
 
-  @SuppressWarnings("EnumOrdinal") // The ordinals are the wire format, and golden tests hold them.
-  private static byte code(Enum<?> constant) {
-    return (byte) constant.ordinal();
+  byte[] recordKey(Op op) {
+    return KeyLayout.recordKey(caches.get(indexOfCache(op)).key, op.key);
   }
 
   /** Answers each operation, and tells the observer of the changes that got a number. */
-  void answer(List<byte[]> reply, int shard, LoggedStore.Observer observer) {
-    byte[] header = reply.get(0);
-    long time = Uint48.read(header, 0);
-    long term = Uint48.read(header, 6);
-    long latest = Uint48.read(header, 12);
-    long number = Uint48.read(header, 18);
-    List<Change> changes = new ArrayList<>(writes);
-    for (int i = 0; i < ops.size(); i++) {
-      Op op = ops.get(i);
-      if (i >= writes) {
-        op.record = StoredRecord.parse(reply.get(1 + i - writes));
-      }
-      op.answer(STATUSES[header[STATUS_OFFSET + i]], time, term, latest);
-      Change change = op.logged();
-      if (change != null) {
-        changes.add(change);
-      }
+  CompletableFuture<Void> run(boolean bulky) {
+    QuickScript quick = QuickScript.tryFor(this);
+    if (quick == null) {
+      return runInGeneral(bulky);
     }
-    if (number != 0) {
-      observer.committed(shard, term, number, changes);
+    return send(quick.request(), bulky)
+        .thenCompose(
+            reply -> {
+              if (QuickScript.declined(reply)) {
+                return runInGeneral(bulky);
+              }
+              Head head = Head.of(reply);
+              quick.answer(head);
+              conclude(reply, head, quick.generations);
+              return Futures.done();
+            });
+  }
+
+  private CompletableFuture<Void> runInGeneral(boolean bulky) {
+    BatchScript script = new BatchScript(this);
+    return send(script.forCalls(), bulky)
+        .thenAccept(
+            reply -> {
+              Head head = Head.of(reply);
+              conclude(reply, head, script.answer(reply, head));
+            });
+  }
+
+  private CompletableFuture<Reply> send(Request request, boolean bulky) {
+    for (Op op : peeks) {
+      request.peeks.add(recordKey(op));
+    }
+    return shard.send(request, bulky);
+  }
+
+  private void conclude(Reply reply, Head head, long[] generations) {
+    List<byte @Nullable []> records = reply.peeked();
+    Status status =
+        head.term() != trustedTerm
+            ? Status.UNTRUSTED
+            : records == null ? Status.AGAIN : Status.DONE;
+    for (int i = 0; i < peeks.size(); i++) {
+      Op op = peeks.get(i);
+      byte[] bytes = records != null && status == Status.DONE ? records.get(i) : null;
+      op.record =
+          bytes == null
+              ? null
+              : StoredRecord.peeked(bytes, generations[indexOfCache(op)], head.time());
+      head.answer(op, status);
+    }
+    learn(generations);
+    if (head.number() != 0) {
+      List<Change> changes = new ArrayList<>(writes.size());
+      for (Op op : writes) {
+        Change change = op.logged();
+        if (change != null) {
+          changes.add(change);
+        }
+      }
+      shard.observer.committed(shard.index, head.term(), head.number(), changes);
     }
   }
 
-  static boolean wasImported(List<byte[]> reply) {
-    return STATUSES[reply.get(0)[STATUS_OFFSET]] == Status.DONE;
+  private void learn(long[] generations) {
+    int[] largest = new int[caches.size()];
+    for (List<Op> ops : List.of(writes, leases, peeks)) {
+      for (Op op : ops) {
+        int cache = indexOfCache(op);
+        int bytes = op.record == null ? op.body.length : op.record.bytes().length;
+        largest[cache] = Math.max(largest[cache], bytes);
+      }
+    }
+    for (int i = 0; i < caches.size(); i++) {
+      caches.get(i).generation = generations[i];
+      caches.get(i).saw(largest[i]);
+    }
   }
 }

@@ -1,28 +1,27 @@
 package io.tieredcache.internal.redis;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.google.common.base.Throwables;
 import io.tieredcache.StoreException;
+import io.tieredcache.internal.redis.Request.Reply;
 import io.tieredcache.internal.util.Clock;
-import io.tieredcache.internal.util.Futures;
 import io.tieredcache.internal.util.Threads;
-import java.time.Duration;
-import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import org.redisson.api.RScript;
-import org.redisson.api.options.OptionalOptions;
+import org.redisson.client.RedisAskException;
 import org.redisson.client.RedisNoScriptException;
+import org.redisson.client.RedisRedirectException;
 import org.redisson.client.RedisTryAgainException;
-import org.redisson.client.codec.ByteArrayCodec;
-import org.redisson.config.ConstantDelay;
+import org.redisson.connection.ConnectionManager;
+import org.redisson.misc.RedisURI;
 
 /**
- * Runs scripts on a shard's primary, under a deadline. A script is sent again only when Redis said
+ * Runs requests on a slot's primary, under a deadline. A script is sent again only when Redis said
  * that it did not run.
  *
  * <p>Deadlines are counted in ticks rather than read from a clock. That needs no timer per request,
@@ -31,15 +30,21 @@ import org.redisson.config.ConstantDelay;
 final class Connection implements AutoCloseable {
   private static final long RECONNECT_MILLIS = 250;
   private static final long MIGRATION_RETRY_MILLIS = 10;
+
+  /** One MOVED, and then an ASK from the new owner. */
+  private static final int MAX_REDIRECTS = 2;
+
   private static final Pattern QUOTATION =
       Pattern.compile("(?i)([.,]| for)? ((channel|connection|command|params)[:=]|with args)");
 
   private final RedisClients.Client client;
+  private final ConnectionManager topology;
   private final Threads threads;
   private final Clock clock;
   private final long timeoutMillis;
-  private final RScript scripts;
-  private final Set<Request> pending = ConcurrentHashMap.newKeySet();
+  private final Links quickLinks;
+  private final Links bulkLinks;
+  private final Set<Exchange> pending = ConcurrentHashMap.newKeySet();
   private final LongAdder requests = new LongAdder();
   private final LongAdder failures = new LongAdder();
 
@@ -50,66 +55,72 @@ final class Connection implements AutoCloseable {
 
   Connection(RedisClients.Client client, Threads threads, long timeoutMillis) {
     this.client = client;
+    this.topology = client.redisson().getCommandExecutor().getConnectionManager();
     this.threads = threads;
     this.clock = new Clock(threads);
     this.timeoutMillis = timeoutMillis;
-    // Redisson's own, later deadlines only free its connections.
-    Duration patience = Duration.ofMillis(Math.min(2 * timeoutMillis + 1_000, Integer.MAX_VALUE));
-    this.scripts =
-        client
-            .redisson()
-            .getScript(
-                OptionalOptions.defaults()
-                    .codec(ByteArrayCodec.INSTANCE)
-                    .retryAttempts(0)
-                    .retryDelay(new ConstantDelay(patience))
-                    .timeout(patience));
+    this.quickLinks = new Links(topology, this::failAllOn);
+    this.bulkLinks = new Links(topology, this::failAllOn);
   }
 
-  /** Connects in the background, since until then even Redisson's asynchronous calls block. */
-  CompletableFuture<Void> open(String routingKey) {
+  int slotOf(String key) {
+    return topology.calcSlot(key);
+  }
+
+  /** Connects in the background, since until Redisson knows its servers, asking it blocks. */
+  CompletableFuture<Void> open(int slot) {
     CompletableFuture<Void> firstAttempt = new CompletableFuture<>();
     clock.everyTick(this::failOverdue);
-    threads.runBlocking(() -> connect(routingKey, firstAttempt));
+    threads.runBlocking(() -> connect(slot, firstAttempt));
     return firstAttempt;
   }
 
-  private void connect(String routingKey, CompletableFuture<Void> attempt) {
+  private void connect(int slot, CompletableFuture<Void> attempt) {
     if (closed) {
       return;
     }
     try {
-      scripts.eval(
-          routingKey, RScript.Mode.READ_WRITE, "return 1", RScript.ReturnType.LONG, List.of());
+      quickLinks.toPrimaryOf(slot).awaitConnected();
       unusable = null;
       attempt.complete(null);
     } catch (RuntimeException e) {
       StoreException failure = describe(e);
       unusable = failure;
       attempt.completeExceptionally(failure);
-      clock.after(RECONNECT_MILLIS, () -> threads.runBlocking(() -> connect(routingKey, attempt)));
+      clock.after(RECONNECT_MILLIS, () -> threads.runBlocking(() -> connect(slot, attempt)));
     }
   }
 
-  /** Runs a script. The first key is the shard's. The future fails with {@link StoreException}. */
-  CompletableFuture<List<byte[]>> run(
-      Script script, String routingKey, List<Object> keys, Object... args) {
-    Request request = new Request(script, routingKey, keys, args);
-    pending.add(request);
+  /**
+   * Sends a request. The future fails with {@link StoreException}.
+   *
+   * @param bulky whether to use a socket on which it holds up no small request
+   */
+  CompletableFuture<Reply> send(Request request, int slot, boolean bulky) {
+    Exchange exchange = new Exchange(request, slot, bulky ? bulkLinks : quickLinks);
+    pending.add(exchange);
     StoreException reason = closed ? closedException() : unusable;
     if (reason != null) {
-      request.fail(reason);
+      exchange.fail(reason);
     } else {
       requests.increment();
-      request.send(false);
+      exchange.sendToPrimary();
     }
-    return request.reply;
+    return exchange.reply;
   }
 
   private void failOverdue() {
-    for (Request request : pending) {
-      if (request.ticks++ * Clock.TICK_MILLIS >= timeoutMillis) {
-        request.fail(new StoreException("no answer within " + timeoutMillis + " ms", null));
+    for (Exchange exchange : pending) {
+      if (exchange.ticks++ * Clock.TICK_MILLIS >= timeoutMillis) {
+        exchange.giveUp();
+      }
+    }
+  }
+
+  private void failAllOn(Link link, Throwable reason) {
+    for (Exchange exchange : pending) {
+      if (exchange.link == link) {
+        exchange.fail(reason instanceof StoreException known ? known : describe(reason));
       }
     }
   }
@@ -124,10 +135,6 @@ final class Connection implements AutoCloseable {
 
   private static StoreException closedException() {
     return new StoreException("the manager is closed", null);
-  }
-
-  long now() {
-    return clock.now();
   }
 
   long nanos() {
@@ -150,52 +157,107 @@ final class Connection implements AutoCloseable {
   public void close() {
     closed = true;
     clock.stop();
-    pending.forEach(request -> request.fail(closedException()));
+    pending.forEach(exchange -> exchange.fail(closedException()));
+    quickLinks.close();
+    bulkLinks.close();
     client.close();
   }
 
-  private final class Request {
-    final CompletableFuture<List<byte[]>> reply = new CompletableFuture<>();
-    final Script script;
-    final String routingKey;
-    final List<Object> keys;
-    final Object[] args;
+  /** A request, from its first attempt to its reply. */
+  private final class Exchange {
+    final CompletableFuture<Reply> reply = new CompletableFuture<>();
+    final Request request;
+    final int slot;
+    final Links links;
+    volatile @Nullable Link link;
+    boolean withSource;
+    int redirects;
     int ticks;
 
-    Request(Script script, String routingKey, List<Object> keys, Object[] args) {
-      this.script = script;
-      this.routingKey = routingKey;
-      this.keys = keys;
-      this.args = args;
+    Exchange(Request request, int slot, Links links) {
+      this.request = request;
+      this.slot = slot;
+      this.links = links;
     }
 
-    /** READ_WRITE reaches the primary, whatever the client's read mode. */
-    void send(boolean withSource) {
-      RScript.Mode mode = RScript.Mode.READ_WRITE;
-      RScript.ReturnType list = RScript.ReturnType.LIST;
+    void sendToPrimary() {
+      redirects = 0;
       try {
-        CompletionStage<List<byte[]>> sent =
-            withSource
-                ? scripts.evalAsync(routingKey, mode, script.source, list, keys, args)
-                : scripts.evalShaAsync(routingKey, mode, script.sha, list, keys, args);
-        sent.whenComplete((answer, failure) -> settle(answer, failure, withSource));
+        sendOn(links.toPrimaryOf(slot), false);
       } catch (RuntimeException e) {
         fail(describe(e));
       }
     }
 
-    void settle(List<byte[]> answer, @Nullable Throwable failure, boolean withSource) {
-      Throwable cause = failure == null ? null : Futures.unwrap(failure);
-      if (cause == null) {
-        pending.remove(this);
-        reply.complete(answer);
-      } else if (cause instanceof RedisNoScriptException && !withSource && !reply.isDone()) {
-        send(true);
-      } else if (cause instanceof RedisTryAgainException && !reply.isDone()) {
-        clock.after(MIGRATION_RETRY_MILLIS, () -> send(withSource));
-      } else {
-        fail(describe(cause));
+    void sendOn(Link chosen, boolean asking) {
+      link = chosen;
+      if (chosen.broken.isDone()) { // It broke before this exchange could be found on it.
+        chosen.broken.whenComplete((never, reason) -> failAllOn(chosen, reason));
+        return;
       }
+      Request.Attempt attempt = request.new Attempt(withSource, asking);
+      chosen
+          .send(attempt.commands, reply)
+          .whenComplete(
+              (answered, firstError) -> {
+                if (attempt.run.isSuccess()) {
+                  ran(attempt);
+                } else {
+                  refused(requireNonNullElse(attempt.run.cause(), firstError), chosen, asking);
+                }
+              });
+    }
+
+    /** Once a script has written, its reply counts even if the peeks were not served. */
+    void ran(Request.Attempt attempt) {
+      Throwable peekError = attempt.peek == null ? null : attempt.peek.cause();
+      if (peekError == null || (isMoving(peekError) && !request.onlyPeeks())) {
+        pending.remove(this);
+        reply.complete(attempt.reply());
+      } else {
+        retryOrFail(peekError);
+      }
+    }
+
+    void refused(Throwable error, Link used, boolean asking) {
+      if (error instanceof RedisNoScriptException && !withSource) {
+        withSource = true;
+        sendOn(used, asking);
+      } else if (error instanceof RedisRedirectException redirect && redirects++ < MAX_REDIRECTS) {
+        follow(redirect.getUrl(), error instanceof RedisAskException);
+      } else {
+        retryOrFail(error);
+      }
+    }
+
+    void retryOrFail(Throwable error) {
+      if (isMoving(error) && !reply.isDone()) {
+        clock.after(MIGRATION_RETRY_MILLIS, this::sendToPrimary);
+      } else {
+        fail(describe(error));
+      }
+    }
+
+    void follow(RedisURI address, boolean asking) {
+      links
+          .to(address)
+          .thenAccept(target -> sendOn(target, asking))
+          .exceptionally(
+              failure -> {
+                fail(describe(failure));
+                return null;
+              });
+    }
+
+    /** Closing the socket frees what is queued on it, and finds one that was dropped silently. */
+    void giveUp() {
+      StoreException late = new StoreException("no answer within " + timeoutMillis + " ms", null);
+      Link used = link;
+      // A handshake has Redisson's own deadline, which may be longer.
+      if (used != null && !used.isConnecting() && !reply.isDone()) {
+        used.broken.completeExceptionally(late);
+      }
+      fail(late);
     }
 
     void fail(StoreException failure) {
@@ -204,5 +266,9 @@ final class Connection implements AutoCloseable {
         reply.completeExceptionally(failure);
       }
     }
+  }
+
+  private static boolean isMoving(Throwable error) {
+    return error instanceof RedisRedirectException || error instanceof RedisTryAgainException;
   }
 }

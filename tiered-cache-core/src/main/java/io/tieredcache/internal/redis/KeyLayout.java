@@ -27,7 +27,7 @@ final class KeyLayout {
   /**
    * In the log, a key follows a marker of its change: this plus the kind. UTF-8 has none of them.
    */
-  static final int FIRST_MARKER = 0xf8;
+  private static final int FIRST_MARKER = 0xf8;
 
   private static final int SLOTS = 16_384;
   private static final PercentEscaper ESCAPER = new PercentEscaper("-_.", false);
@@ -69,6 +69,11 @@ final class KeyLayout {
   /** Stands for a whole cache in the log and the locks. With a colon it prefixes the records. */
   String cacheKey(int shard, String cache) {
     return stateKeys[shard] + ":" + ESCAPER.escape(cache);
+  }
+
+  @SuppressWarnings("EnumOrdinal") // The ordinals are the stored format, which golden tests hold.
+  static byte markerOf(Kind kind) {
+    return (byte) (FIRST_MARKER + kind.ordinal());
   }
 
   static byte[] recordKey(byte[] cacheKey, @Nullable String key) {

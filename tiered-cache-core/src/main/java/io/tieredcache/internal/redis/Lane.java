@@ -27,13 +27,15 @@ final class Lane {
   private static final long MAX_QUEUED_BYTES = 512 << 20;
 
   private final Shard shard;
+  private final boolean bulky;
   private final Deque<Op> queue = new ArrayDeque<>();
   private final List<Departure> underWay = new ArrayList<>(MAX_REQUESTS);
   private long queuedBytes;
   private int opsUnderWay;
 
-  Lane(Shard shard) {
+  Lane(Shard shard, boolean bulky) {
     this.shard = shard;
+    this.bulky = bulky;
   }
 
   void submit(List<? extends Op> ops) {
@@ -87,9 +89,9 @@ final class Lane {
     while (!queue.isEmpty() && ops.size() < LoggedStore.MAX_BATCH && bytes < MAX_BATCH_BYTES) {
       Op op = queue.remove();
       ops.add(op);
-      bytes += sizeOf(op);
+      bytes += shard.bytesOf(op);
+      queuedBytes -= sizeOf(op);
     }
-    queuedBytes -= bytes;
     opsUnderWay += ops.size();
     Departure departure = new Departure(ops);
     underWay.add(departure);
@@ -105,10 +107,8 @@ final class Lane {
     if (departure == null) {
       return;
     }
-    Batch batch = new Batch(departure.ops);
-    batch
-        .send(shard, shard.envelope(), "", "")
-        .thenAccept(reply -> batch.answer(reply, shard.index, shard.observer))
+    new Batch(shard, shard.observer.trustedTerm(shard.index), departure.ops)
+        .run(bulky)
         .whenComplete(
             (ignored, failure) -> {
               if (failure == null) {
@@ -136,13 +136,14 @@ final class Lane {
     }
     send(next);
     departure.answered.complete(null);
-    finished.forEach(op -> op.onFinish.run());
+    finished.forEach(op -> op.onFinish.accept(op));
   }
 
   /** Fails the queue too: none of its callers should wait out a second deadline. */
   private void abort(Departure departure, Throwable cause) {
     StoreException failure =
         cause instanceof StoreException known ? known : new StoreException(cause.toString(), cause);
+    departure.ops.forEach(op -> shard.factsOf(op.cache).beCautious());
     shard.observer.failed(shard.index, failure);
     List<Op> failed = new ArrayList<>(departure.ops);
     synchronized (this) {

@@ -22,7 +22,7 @@ public final class RedisClients {
   private static final Set<String> SCHEMES = Set.of("redis", "rediss", "valkey", "valkeys");
 
   /** A client, and whether the manager must shut it down. */
-  public record Client(RedissonClient redisson, boolean owned) {
+  public record Client(Redisson redisson, boolean owned) {
     public void close() {
       if (owned) {
         redisson.shutdown(0, 2, TimeUnit.SECONDS);
@@ -32,8 +32,9 @@ public final class RedisClients {
 
   private RedisClients() {}
 
+  /** A wrapper, such as a container's proxy, hides its servers, and so lends only its settings. */
   public static Client borrow(RedissonClient client) {
-    return new Client(client, false);
+    return client instanceof Redisson own ? new Client(own, false) : forConfig(client.getConfig());
   }
 
   public static Client forConfig(Config config) {
@@ -45,7 +46,7 @@ public final class RedisClients {
     } else if (copy.isClusterConfig()) {
       recoverPromptly(copy.useClusterServers());
     }
-    return new Client(Redisson.create(copy), true);
+    return new Client((Redisson) Redisson.create(copy), true);
   }
 
   /** The manager retries by itself, and Redisson's back-off would only prolong an outage. */
@@ -72,8 +73,7 @@ public final class RedisClients {
         .setAddress(uri.getScheme() + "://" + serverOf(authority.substring(at + 1)))
         .setDatabase(path.length() > 1 ? Integer.parseInt(path.substring(1)) : 0)
         .setPingConnectionInterval(5_000) // Finds connections that the network dropped silently.
-        .setConnectionMinimumIdleSize(2)
-        .setConnectionPoolSize(16)
+        .setConnectionMinimumIdleSize(0) // The manager keeps its sockets outside the pool.
         .setSubscriptionConnectionMinimumIdleSize(0)
         .setConnectTimeout(3_000);
     return forConfig(config);

@@ -3,6 +3,7 @@ package io.tieredcache.internal.redis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.tieredcache.internal.redis.Request.Reply;
 import io.tieredcache.internal.store.LoggedStore;
 import io.tieredcache.internal.store.Op;
 import io.tieredcache.internal.store.ShardState;
@@ -25,7 +26,10 @@ import org.jspecify.annotations.Nullable;
 
 /** A namespace in Redis, reached through the scripts beside this class. */
 public final class RedisStore implements LoggedStore {
-  private static final long NEVER_LATE = (1L << 48) - 1;
+
+  /** Records of this size travel apart from small ones. */
+  private static final int BULKY_BYTES = 32 << 10;
+
   private static final byte TERM_IS_FINE = 0;
   private static final byte TERM_IS_DOUBTED = 1;
   private static final byte TERM_IS_GIVEN_UP = 2;
@@ -46,7 +50,7 @@ public final class RedisStore implements LoggedStore {
     for (int i = 0; i < layout.shards(); i++) {
       shards.add(new Shard(i, layout, connection, writer, observer));
     }
-    return connection.open(layout.stateKey(0));
+    return connection.open(shards.get(0).slot);
   }
 
   @Override
@@ -62,7 +66,8 @@ public final class RedisStore implements LoggedStore {
   @Override
   public void submit(int shard, List<? extends Op> ops) {
     Shard target = shards.get(shard);
-    boolean bulky = ops.size() > MAX_BATCH || ops.get(0).bulky;
+    Op first = ops.get(0);
+    boolean bulky = ops.size() > MAX_BATCH || first.bulky || target.bytesOf(first) >= BULKY_BYTES;
     (bulky ? target.bulkLane : target.quickLane).submit(ops);
   }
 
@@ -75,10 +80,12 @@ public final class RedisStore implements LoggedStore {
   }
 
   private static CompletableFuture<List<byte[]>> poll(Shard shard, Place after, byte doubt) {
-    ByteBuffer request = ByteBuffer.allocate(2 * Uint48.BYTES + 1);
-    Uint48.write(request, after.term());
-    Uint48.write(request, after.number());
-    return shard.run(Script.POLL, List.of(shard.stateKey), request.put(doubt).array());
+    ByteBuffer place = ByteBuffer.allocate(2 * Uint48.BYTES + 1);
+    Uint48.write(place, after.term());
+    Uint48.write(place, after.number());
+    Request request = new Request(Script.POLL, shard.stateKey);
+    request.args.add(place.put(doubt).array());
+    return shard.send(request, false).thenApply(Reply::parts);
   }
 
   /** If a poll overtook the answer to this node's own put, following it would evict that value. */
@@ -126,11 +133,10 @@ public final class RedisStore implements LoggedStore {
   @Override
   public CompletableFuture<Boolean> importChanges(
       int shard, ShardState polled, List<Change> changes, String checkpoint, boolean verified) {
-    Batch.Purpose purpose = verified ? Batch.Purpose.IMPORT_AND_VERIFY : Batch.Purpose.IMPORT;
-    Batch.Envelope envelope = new Batch.Envelope(0, polled.term(), NEVER_LATE, purpose);
-    return new Batch(changes.stream().map(Op::of).toList())
-        .send(shards.get(shard), envelope, polled.checkpoint(), checkpoint)
-        .thenApply(Batch::wasImported);
+    Batch batch =
+        new Batch(shards.get(shard), polled.term(), changes.stream().map(Op::of).toList());
+    Request request = new BatchScript(batch).forImport(polled.checkpoint(), checkpoint, verified);
+    return batch.shard.send(request, false).thenApply(BatchScript::wasImported);
   }
 
   @Override
@@ -184,9 +190,9 @@ public final class RedisStore implements LoggedStore {
   }
 
   private CompletableFuture<List<byte[]>> run(Script script, int shard, Object... args) {
-    Object[] texts = Stream.of(args).map(arg -> arg.toString().getBytes(UTF_8)).toArray();
-    return connection.run(
-        script, layout.stateKey(shard), List.of(shards.get(shard).stateKey), texts);
+    Request request = new Request(script, shards.get(shard).stateKey);
+    Stream.of(args).forEach(arg -> request.args.add(arg.toString().getBytes(UTF_8)));
+    return connection.send(request, shards.get(shard).slot, false).thenApply(Reply::parts);
   }
 
   @Override

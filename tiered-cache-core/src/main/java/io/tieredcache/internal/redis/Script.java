@@ -6,27 +6,32 @@ import com.google.common.hash.Hashing;
 import com.google.common.io.Resources;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
-/** The Lua scripts, each with the shard's prelude included and its comments left out. */
+/** The Lua scripts, each with its includes resolved and its comments left out. */
+@SuppressWarnings("ImmutableEnumChecker") // Nothing writes to the arrays.
 enum Script {
-  BATCH("batch.lua"),
-  POLL("poll.lua"),
-  SWEEP("sweep.lua"),
-  SCAN("scan.lua");
+  QUICK("quick"),
+  BATCH("batch"),
+  POLL("poll"),
+  SWEEP("sweep"),
+  SCAN("scan");
 
-  final String source;
-  final String sha;
+  final byte[] source;
+  final byte[] sha;
 
   @SuppressWarnings("deprecation") // Redis names scripts by their SHA-1.
-  Script(String file) {
-    source =
-        read(file).replace("--include shard", read("shard.lua")).replaceAll("(?m)^ *--.*$", "");
-    sha = Hashing.sha1().hashString(source, UTF_8).toString();
+  Script(String name) {
+    source = read(name).replaceAll("(?m)^ *--.*$", "").getBytes(UTF_8);
+    sha = Hashing.sha1().hashBytes(source).toString().getBytes(UTF_8);
   }
 
-  private static String read(String file) {
+  private static String read(String name) {
     try {
-      return Resources.toString(Resources.getResource(Script.class, file), UTF_8);
+      return Pattern.compile("--include (\\w+)")
+          .matcher(Resources.toString(Resources.getResource(Script.class, name + ".lua"), UTF_8))
+          .replaceAll(include -> Matcher.quoteReplacement(read(include.group(1))));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -2,36 +2,36 @@ package io.tieredcache.internal.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.tieredcache.internal.redis.Request.Reply;
 import io.tieredcache.internal.store.LoggedStore;
+import io.tieredcache.internal.store.Op;
 import io.tieredcache.internal.store.Uint48;
-import java.util.Arrays;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import org.jspecify.annotations.Nullable;
 
 /** One shard's names, lanes and view of its server's clock. */
 final class Shard {
-  private static final int MAX_CACHE_NAMES = 10_000;
+  private static final int MAX_CACHES = 10_000;
   private static final long DISTANT_NANOS = 200_000;
 
   final int index;
+  final int slot;
   final byte[] stateKey;
+  final long writer;
   final LoggedStore.Observer observer;
 
   /** Large operations have a lane of their own, so that small ones do not queue behind them. */
-  final Lane quickLane = new Lane(this);
+  final Lane quickLane = new Lane(this, false);
 
-  final Lane bulkLane = new Lane(this);
+  final Lane bulkLane = new Lane(this, true);
 
   private final Connection connection;
   private final KeyLayout layout;
-  private final long writer;
-  private final Map<String, CacheNames> cacheNames = new ConcurrentHashMap<>();
+  private final Map<String, CacheFacts> caches = new ConcurrentHashMap<>();
 
   /** Added to this node's clock, gives a time that the server's clock has already passed. */
-  private volatile long clockOffset;
+  private volatile long clockOffsetNanos;
 
   /** Holds until some round trip has been quick. */
   private volatile boolean distant = true;
@@ -48,17 +48,22 @@ final class Shard {
     this.writer = writer;
     this.observer = observer;
     this.stateKey = layout.stateKey(index).getBytes(UTF_8);
+    this.slot = connection.slotOf(layout.stateKey(index));
   }
 
-  /** Runs a script whose reply starts with the server's time. */
-  CompletableFuture<List<byte[]>> run(Script script, List<Object> keys, Object... args) {
+  /** Runs a script whose reply starts with the server's time, unless it is empty. */
+  CompletableFuture<Reply> send(Request request, boolean bulky) {
     long sentAt = connection.nanos();
     return connection
-        .run(script, layout.stateKey(index), keys, args)
+        .send(request, slot, bulky)
         .thenApply(
             reply -> {
-              clockOffset = Uint48.read(reply.get(0), 0) - connection.now();
-              if (distant && connection.nanos() - sentAt < DISTANT_NANOS) {
+              long now = connection.nanos();
+              byte[] head = reply.parts().get(0);
+              if (head.length > 0) {
+                clockOffsetNanos = Uint48.read(head, 0) * 1_000_000 - now;
+              }
+              if (distant && now - sentAt < DISTANT_NANOS) {
                 distant = false;
               }
               return reply;
@@ -69,40 +74,30 @@ final class Shard {
     return distant;
   }
 
+  /** Returns a time that the server's clock has passed, by about a round trip. */
+  long serverTime() {
+    return (connection.nanos() + clockOffsetNanos) / 1_000_000;
+  }
+
   /** A batch that reaches Redis after its callers may have given up must not store values. */
-  Batch.Envelope envelope() {
-    long notAfter = connection.now() + clockOffset + connection.timeoutMillis();
-    return new Batch.Envelope(writer, observer.trustedTerm(index), notAfter, Batch.Purpose.CALLS);
+  long timeoutMillis() {
+    return connection.timeoutMillis();
   }
 
-  CacheNames namesOf(String cache) {
-    CacheNames names = cacheNames.get(cache);
-    if (names != null) {
-      return names;
-    }
-    if (cacheNames.size() > MAX_CACHE_NAMES) {
-      cacheNames.clear(); // Outside producers can name any cache.
-    }
-    return cacheNames.computeIfAbsent(cache, name -> new CacheNames(layout.cacheKey(index, name)));
+  /** Estimates what an operation adds to a request or its reply. */
+  int bytesOf(Op op) {
+    return op.type == Op.Type.READ ? factsOf(op.cache).recordBytes : op.body.length;
   }
 
-  static final class CacheNames {
-    final byte[] key;
-    final byte[] generationField;
-
-    CacheNames(String cacheKey) {
-      key = cacheKey.getBytes(UTF_8);
-      generationField = ("g" + cacheKey).getBytes(UTF_8);
+  CacheFacts factsOf(String cache) {
+    CacheFacts facts = caches.get(cache);
+    if (facts != null) {
+      return facts;
     }
-
-    @Override
-    public boolean equals(@Nullable Object other) {
-      return other instanceof CacheNames names && Arrays.equals(key, names.key);
+    if (caches.size() > MAX_CACHES) {
+      caches.clear(); // Outside producers can name any cache.
     }
-
-    @Override
-    public int hashCode() {
-      return Arrays.hashCode(key);
-    }
+    return caches.computeIfAbsent(
+        cache, name -> new CacheFacts(name, layout.cacheKey(index, name)));
   }
 }

@@ -77,6 +77,7 @@ public final class InProcessTier implements SharedTier {
         if (status == Status.DONE && op.kind != null) {
           latest++;
         }
+        op.writtenAt = now;
         op.answer(status, now, 1, latest);
       }
     }

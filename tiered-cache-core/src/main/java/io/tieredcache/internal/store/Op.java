@@ -5,6 +5,7 @@ import io.tieredcache.StoreException;
 import io.tieredcache.internal.util.Millis;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Change.Kind;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -78,7 +79,7 @@ public final class Op {
 
   public byte[] body = NO_BODY;
 
-  /** Whether the operation is so large, or one of so many, that small ones should overtake it. */
+  /** Whether the record is known to be so large that small ones should overtake it. */
   public boolean bulky;
 
   /** Runs when the store has answered, and before this node counts the change as applied. */
@@ -88,6 +89,9 @@ public final class Op {
   public @Nullable StoredRecord record;
   public @Nullable StoreException failure;
 
+  /** The time that a write's record bears, from which its life counts. */
+  public long writtenAt;
+
   /** The store's clock, term and latest number when it ran the operation. */
   public long storeTime;
 
@@ -95,7 +99,7 @@ public final class Op {
   public long latest;
 
   /** Set by the tier, to learn that the operation has its final status. */
-  public Runnable onFinish = () -> {};
+  public Consumer<Op> onFinish = op -> {};
 
   private Op(Type type, String cache, @Nullable String key, long token, long millis) {
     this.type = type;
@@ -195,7 +199,7 @@ public final class Op {
     return degraded ? new Change(Kind.INVALIDATE, cache, key) : null;
   }
 
-  private boolean isPlainWrite() {
+  public boolean isPlainWrite() {
     return type == Type.WRITE && condition == Condition.NONE;
   }
 
@@ -226,6 +230,6 @@ public final class Op {
   public void fail(StoreException cause) {
     status = Status.FAILED;
     failure = cause;
-    onFinish.run();
+    onFinish.accept(this);
   }
 }

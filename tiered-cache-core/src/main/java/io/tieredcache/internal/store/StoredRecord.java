@@ -41,6 +41,26 @@ public record StoredRecord(
         leased ? HEADER_BYTES + LEASE_BYTES : HEADER_BYTES);
   }
 
+  /**
+   * Reads what a plain command fetched. Returns null if it is of another generation. Bytes that are
+   * no record pass for a fresh one with a corrupt body, so that they are counted.
+   */
+  public static @Nullable StoredRecord peeked(byte[] bytes, long generation, long now) {
+    if (bytes.length < HEADER_BYTES || bytes[0] != FORMAT) {
+      return written(new byte[1], now, 1);
+    }
+    return Uint48.read(bytes, 1) == generation ? parse(bytes) : null;
+  }
+
+  /** Returns the bytes of a record without a lease. */
+  public static byte[] format(long generation, long writtenAt, long freshUntil, byte[] body) {
+    ByteBuffer record = ByteBuffer.allocate(HEADER_BYTES + body.length).put((byte) FORMAT);
+    Uint48.write(record, generation);
+    Uint48.write(record, writtenAt);
+    Uint48.write(record, freshUntil);
+    return record.put((byte) 0).put(body).array();
+  }
+
   public boolean hasBody() {
     return bytes.length > bodyOffset;
   }

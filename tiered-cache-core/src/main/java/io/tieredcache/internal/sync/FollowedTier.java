@@ -122,9 +122,10 @@ public final class FollowedTier implements SharedTier, LoggedStore.Observer {
       return;
     }
     AtomicInteger unfinished = new AtomicInteger(ops.size());
+    Consumer<Op> onFinish = op -> finish(op, unfinished, done);
     for (Op op : ops) {
       op.shard = op.key == null ? op.shard : store.shardOf(op.key);
-      op.onFinish = () -> finish(op, unfinished, done);
+      op.onFinish = onFinish;
     }
     if (followers.size() == 1 || ops.size() == 1) {
       admit(ops, 0);

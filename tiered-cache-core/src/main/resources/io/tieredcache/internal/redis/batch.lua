@@ -1,7 +1,9 @@
 -- Runs a batch of operations (see Op.java) and gives its changes one number.
--- KEYS: the shard, then each operation's record; reads come last.
+-- KEYS: the shard; each write's record; each read's record; the uploads.
 -- ARGV: the packed operations; for an import, the expected and the next checkpoint; then the field
 -- of each cache's generation.
+-- Lua hashes every byte of a string, so a large record never enters it: a plain SET has uploaded
+-- it under another name. Reads that ask for no lease are not here at all, but in a plain MGET.
 local fields = {unpack(ARGV, 4)}
 --include shard
 local WRITE, RENEW, RELEASE, RETIME, LOCK = 1, 2, 3, 4, 5
@@ -15,11 +17,11 @@ local CENTURY = 3155760000000
 local REPLY_BYTES, READS_AT_ONCE = 1048576, 16
 
 local request = ARGV[1]
-local writer, trustedTerm, notAfter, importing, writes, at = unpackAt('>c6I6I6BH', request)
+local writer, trustedTerm, notAfter, importing, writes, reads, at = unpackAt('>c6I6I6BHH', request)
 local late, trusted = now > notAfter, trustedTerm == term
 
 if importing > 0 and not (trusted and (call('HGET', state, 'checkpoint') or '') == ARGV[2]) then
-  return {pack('>I6I6I6I6', now, term, latest, 0) .. REFUSED}
+  return {pack('>I6I6I6I6', now, term, latest, 0), REFUSED}
 end
 
 local generations = {}
@@ -61,9 +63,7 @@ local function read(key, record, condition, cache, token, margin)
   elseif freshUntil + margin > now and #record >= bodyAt then
     return DONE, record
   end
-  if token == 0 or (heldUntil > now and (holder ~= 0 or condition == IF_RESTED)) then
-    return DONE, record
-  end
+  if heldUntil > now and (holder ~= 0 or condition == IF_RESTED) then return DONE, record end
   if late then return AGAIN, '' end
   if locks > 0 and (isLocked(key) or isLocked(string.sub(fields[cache], 2))) then
     return LOCKED, record
@@ -78,7 +78,7 @@ local function read(key, record, condition, cache, token, margin)
   return DONE, record
 end
 
-local statuses, reply, number = {}, {''}, 0
+local statuses, reply, number = {}, {'', '', ''}, 0
 
 -- A script makes its functions anew on each run, so a batch of reads skips these.
 if writes > 0 or importing > 0 then
@@ -115,7 +115,15 @@ if writes > 0 or importing > 0 then
     end
   end
 
-  local function change(key, op, condition, marker, whole, cache, token, millis, keep, body)
+  -- Returns false if there is no upload: Redis had no room for it.
+  local function store(key, header, body, upload, life)
+    if not upload then return call('SET', key, header .. body, 'PX', life) end
+    if redis.pcall('RENAME', upload, key).err then return false end
+    call('SETRANGE', key, '0', header)
+    return call('PEXPIRE', key, life)
+  end
+
+  local function change(key, op, condition, marker, whole, cache, token, millis, keep, body, upload)
     local header, writtenAt, freshUntil, holder, _, bodyAt
     if condition ~= 0 or op == RETIME then
       header = redis.pcall('GETRANGE', key, '0', '35')
@@ -132,17 +140,16 @@ if writes > 0 or importing > 0 then
     end
 
     if op == WRITE then
-      if body == '' then
+      local givenUp = late and condition == 0
+      if body == '' and not upload then
         remove(key, cache, whole)
-      elseif full or (late and condition == 0) then
+      elseif full or givenUp or not store(key, pack(RECORD, 1, generations[cache], now, now + millis, 0),
+          body, upload, millisText(millis + keep)) then
         -- A value that cannot be stored, or that its caller may have given up on, only invalidates.
         if condition ~= 0 and marker > INVALIDATED then return FULL end
         call('UNLINK', key)
         log(math.min(marker, INVALIDATED), key)
-        return full and FULL or AGAIN
-      else
-        call('SET', key, pack(RECORD, 1, generations[cache], now, now + millis, 0) .. body,
-          'PX', millisText(millis + keep))
+        return givenUp and not full and AGAIN or FULL
       end
     elseif op == RENEW then
       call('SETRANGE', key, '26', pack('>I6', now + millis))
@@ -170,10 +177,13 @@ if writes > 0 or importing > 0 then
   end
 
   for i = 1, writes do
-    local op, condition, marker, whole, cache, token, millis, keep, body
-    op, condition, marker, whole, cache, token, millis, keep, body, at =
-      unpackAt('>BBBBHI6I6I6I4c0', request, at)
-    statuses[i] = change(KEYS[i + 1], op, condition, marker, whole == 1, cache, token, millis, keep, body)
+    local op, condition, marker, whole, cache, token, millis, keep, upload, body
+    op, condition, marker, whole, cache, token, millis, keep, upload, body, at =
+      unpackAt('>BBBBHI6I6I6HI4c0', request, at)
+    upload = upload > 0 and KEYS[1 + writes + reads + upload]
+    statuses[i] =
+      change(KEYS[i + 1], op, condition, marker, whole == 1, cache, token, millis, keep, body, upload)
+    if upload and statuses[i] ~= DONE then call('UNLINK', upload) end
   end
   if logged > 1 then
     appendLog(table.concat(entry))
@@ -181,7 +191,7 @@ if writes > 0 or importing > 0 then
   end
 end
 
-local replyBytes, count = 0, #KEYS
+local replyBytes, count = 0, 1 + writes + reads
 for first = writes + 2, count, READS_AT_ONCE do
   local last = math.min(first + READS_AT_ONCE - 1, count)
   local records = trusted and replyBytes < REPLY_BYTES and call('MGET', unpack(KEYS, first, last))
@@ -190,19 +200,10 @@ for first = writes + 2, count, READS_AT_ONCE do
     if records then
       local condition, cache, token, margin
       condition, cache, token, margin, at = unpackAt('>BHI6i6', request, at)
-      status, record = DONE, records[i - first + 1]
-      -- A fresh record with no lease is by far the most common, so it is spared the calls below.
-      local version, generation, _, freshUntil, hasLease
-      if record and #record > 20 then
-        version, generation, _, freshUntil, hasLease = unpackAt(RECORD, record)
-      end
-      if version ~= 1 or generation ~= generations[cache] or hasLease == 1
-          or freshUntil + margin <= now then
-        status, record = read(KEYS[i], record, condition, cache, token, margin)
-      end
+      status, record = read(KEYS[i], records[i - first + 1], condition, cache, token, margin)
       replyBytes = replyBytes + #record
     end
-    statuses[i - 1], reply[i - writes] = status, record
+    statuses[i - 1], reply[i - writes + 2] = status, record
   end
 end
 
@@ -213,5 +214,7 @@ if importing > 0 then
   end
   if importing == 2 then call('HDEL', state, 'unverified') end
 end
-reply[1] = pack('>I6I6I6I6', now, term, latest, number) .. table.concat(statuses)
+for i = 1, #generations do generations[i] = pack('>I6', generations[i]) end
+reply[1] = pack('>I6I6I6I6', now, term, latest, number)
+reply[2], reply[3] = table.concat(statuses), table.concat(generations)
 return reply

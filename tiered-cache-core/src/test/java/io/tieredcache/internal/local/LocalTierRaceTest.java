@@ -108,16 +108,16 @@ class LocalTierRaceTest {
     }
     slot.resign(flight);
     slot.release();
-    return (int) leader.version;
+    return (int) leader.version();
   }
 
   private void requireNothingStale() {
     Entry<Integer> entry = tier.find(KEY);
-    require(entry == null || entry.version == stored.get(), "L1 holds a replaced value");
+    require(entry == null || entry.version() == stored.get(), "L1 holds a replaced value");
   }
 
   private static Entry<Integer> entry(int version) {
-    return new Entry<>(version, 0, 0, 0, 0, version, 1);
+    return new Entry<>(version, 0, 0, 0, version);
   }
 
   private static void require(boolean holds, String otherwise) {

@@ -1,0 +1,134 @@
+package io.tieredcache.internal.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.primitives.Bytes;
+import io.tieredcache.internal.redis.Request.Reply;
+import io.tieredcache.internal.store.Op;
+import io.tieredcache.internal.store.Op.Status;
+import io.tieredcache.internal.store.StoredRecord;
+import io.tieredcache.internal.store.Uint48;
+import io.tieredcache.internal.util.Tokens;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.List;
+
+/** The request and the reply of {@code batch.lua}, which can run any operation. */
+final class BatchScript {
+  /** From this size on, an upload costs Redis less than passing the body through Lua. */
+  private static final int UPLOAD_BYTES = 1 << 10;
+
+  private static final int HEADER_BYTES = 23;
+  private static final int WRITE_BYTES = 30;
+  private static final int READ_BYTES = 15;
+  private static final long NEVER_LATE = (1L << 48) - 1;
+  private static final Status[] STATUSES = Status.values();
+
+  // The parts of a reply, after its head.
+  private static final int STATUS_PART = 1;
+  private static final int GENERATION_PART = 2;
+  private static final int FIRST_RECORD_PART = 3;
+
+  /** Whether a batch imports changes from the bus. */
+  private enum Purpose {
+    CALLS,
+    IMPORT,
+    IMPORT_AND_VERIFY
+  }
+
+  private final Batch batch;
+
+  BatchScript(Batch batch) {
+    this.batch = batch;
+  }
+
+  static boolean isUploaded(Op write) {
+    return write.body.length >= UPLOAD_BYTES;
+  }
+
+  Request forCalls() {
+    Shard shard = batch.shard;
+    return request(shard.writer, shard.serverTime() + shard.timeoutMillis(), Purpose.CALLS, "", "");
+  }
+
+  Request forImport(String checkpoint, String nextCheckpoint, boolean verified) {
+    Purpose purpose = verified ? Purpose.IMPORT_AND_VERIFY : Purpose.IMPORT;
+    return request(0, NEVER_LATE, purpose, checkpoint, nextCheckpoint);
+  }
+
+  private Request request(
+      long writer, long notAfter, Purpose purpose, String checkpoint, String nextCheckpoint) {
+    Request request = new Request(Script.BATCH, batch.shard.stateKey);
+    int size = HEADER_BYTES + batch.leases.size() * READ_BYTES;
+    for (Op op : batch.writes) {
+      size += WRITE_BYTES + (isUploaded(op) ? 0 : op.body.length);
+      request.keys.add(batch.recordKey(op));
+    }
+    batch.leases.forEach(op -> request.keys.add(batch.recordKey(op)));
+
+    ByteBuffer packed = ByteBuffer.allocate(size);
+    Uint48.write(packed, writer);
+    Uint48.write(packed, batch.trustedTerm);
+    Uint48.write(packed, notAfter);
+    packed.put(code(purpose));
+    packed.putShort((short) batch.writes.size()).putShort((short) batch.leases.size());
+    batch.writes.forEach(op -> packWrite(packed, op, request));
+    batch.leases.forEach(op -> packRead(packed, op));
+
+    request.args.add(packed.array());
+    request.args.add(checkpoint.getBytes(UTF_8));
+    request.args.add(nextCheckpoint.getBytes(UTF_8));
+    batch.caches.forEach(cache -> request.args.add(cache.generationField));
+    return request;
+  }
+
+  private void packRead(ByteBuffer packed, Op op) {
+    packed.put(code(op.condition)).putShort((short) (batch.indexOfCache(op) + 1));
+    Uint48.write(packed, op.token);
+    Uint48.write(packed, op.millis);
+  }
+
+  private void packWrite(ByteBuffer packed, Op op, Request request) {
+    packed.put(code(op.type)).put(code(op.condition));
+    packed.put(op.kind == null ? 0 : KeyLayout.markerOf(op.kind));
+    packed.put((byte) (op.key == null ? 1 : 0)).putShort((short) (batch.indexOfCache(op) + 1));
+    Uint48.write(packed, op.token);
+    Uint48.write(packed, op.millis);
+    Uint48.write(packed, op.keepMillis);
+    if (isUploaded(op)) {
+      byte[] name = Bytes.concat(batch.shard.stateKey, ("+" + Tokens.next()).getBytes(UTF_8));
+      // The script fills in the header.
+      int upload = request.upload(name, StoredRecord.format(0, 0, 0, op.body));
+      packed.putShort((short) upload).putInt(0);
+    } else {
+      packed.putShort((short) 0).putInt(op.body.length).put(op.body);
+    }
+  }
+
+  @SuppressWarnings("EnumOrdinal") // The script knows the enums by their ordinals.
+  private static byte code(Enum<?> constant) {
+    return (byte) constant.ordinal();
+  }
+
+  /** Answers the writes and the leases, and returns the generation of each cache. */
+  long[] answer(Reply reply, Batch.Head head) {
+    List<byte[]> parts = reply.parts();
+    long[] generations = new long[batch.caches.size()];
+    Arrays.setAll(generations, i -> Uint48.read(parts.get(GENERATION_PART), i * Uint48.BYTES));
+    ByteBuffer statuses = ByteBuffer.wrap(parts.get(STATUS_PART));
+    for (Op op : batch.writes) {
+      op.writtenAt = head.time();
+      head.answer(op, STATUSES[statuses.get()]);
+    }
+    int part = FIRST_RECORD_PART;
+    for (Op op : batch.leases) {
+      op.record = StoredRecord.parse(parts.get(part++));
+      head.answer(op, STATUSES[statuses.get()]);
+    }
+    return generations;
+  }
+
+  static boolean wasImported(Reply reply) {
+    return STATUSES[reply.parts().get(STATUS_PART)[0]] == Status.DONE;
+  }
+}

@@ -1,0 +1,140 @@
+package io.tieredcache.internal.redis;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tieredcache.internal.redis.Request.Reply;
+import io.tieredcache.internal.store.Op;
+import io.tieredcache.internal.store.StoredRecord;
+import io.tieredcache.internal.store.Uint48;
+import io.tieredcache.internal.util.Millis;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The request and the reply of {@code quick.lua}, for which this node does most of the work. */
+final class QuickScript {
+  private static final int ASSUMPTIONS_BYTES = 22;
+
+  /** A record's life counts from when it was built, and may be this many times its journey. */
+  private static final int LIFE_PER_JOURNEY = 100;
+
+  private static final long MIN_JOURNEY_MILLIS = 10;
+  private static final byte[] FOREVER = Request.text(Millis.FOREVER);
+
+  final long[] generations;
+  private final Batch batch;
+  private final long builtAt;
+  private final long journeyMillis;
+
+  private QuickScript(Batch batch, long[] generations, long journeyMillis) {
+    this.batch = batch;
+    this.generations = generations;
+    this.builtAt = batch.shard.serverTime();
+    this.journeyMillis = journeyMillis;
+  }
+
+  /** Returns null if the batch needs the general script. */
+  static @Nullable QuickScript tryFor(Batch batch) {
+    if (batch.trustedTerm == 0 || !batch.leases.isEmpty()) {
+      return null;
+    }
+    long journey = batch.shard.timeoutMillis();
+    boolean removes = false;
+    for (Op op : batch.writes) {
+      if (!op.isPlainWrite() || op.kind == null || op.key == null || BatchScript.isUploaded(op)) {
+        return null;
+      }
+      if (isPut(op) && removes && followsRemoval(batch.writes, op)) {
+        return null;
+      }
+      removes |= !isPut(op);
+      journey = isPut(op) ? Math.min(journey, op.millis / LIFE_PER_JOURNEY) : journey;
+    }
+    long[] generations = new long[batch.caches.size()];
+    for (int i = 0; i < generations.length; i++) {
+      generations[i] = batch.caches.get(i).generation;
+      if (generations[i] == 0) {
+        return null;
+      }
+    }
+    return journey < MIN_JOURNEY_MILLIS ? null : new QuickScript(batch, generations, journey);
+  }
+
+  private static boolean isPut(Op write) {
+    return write.body.length > 0;
+  }
+
+  /** The script removes last, which must not undo a later put of the same key. */
+  private static boolean followsRemoval(List<Op> writes, Op put) {
+    for (int i = 0; writes.get(i) != put; i++) {
+      if (!isPut(writes.get(i)) && Objects.equals(writes.get(i).key, put.key)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  Request request() {
+    Request request = new Request(Script.QUICK, batch.shard.stateKey);
+    List<byte[]> removals = new ArrayList<>();
+    List<byte[]> records = new ArrayList<>(2 * batch.writes.size());
+    byte[][] names = new byte[batch.writes.size()][];
+    for (int i = 0; i < names.length; i++) {
+      Op op = batch.writes.get(i);
+      names[i] = batch.recordKey(op);
+      (isPut(op) ? request.keys : removals).add(names[i]);
+      if (isPut(op)) {
+        long generation = generations[batch.indexOfCache(op)];
+        long kept = op.millis + op.keepMillis;
+        records.add(StoredRecord.format(generation, builtAt, builtAt + op.millis, op.body));
+        records.add(kept >= Millis.FOREVER ? FOREVER : Request.text(kept));
+      }
+    }
+    request.keys.addAll(removals);
+    request.args.add(assumptions(records.size() / 2));
+    batch.caches.forEach(cache -> request.args.add(cache.generationField));
+    if (names.length > 0) {
+      request.args.add(logEntry(names));
+      request.args.addAll(records);
+    }
+    return request;
+  }
+
+  private byte[] assumptions(int puts) {
+    ByteBuffer packed = ByteBuffer.allocate(ASSUMPTIONS_BYTES + generations.length * Uint48.BYTES);
+    Uint48.write(packed, batch.trustedTerm);
+    Uint48.write(packed, builtAt);
+    Uint48.write(packed, builtAt + journeyMillis);
+    packed.putShort((short) puts).putShort((short) generations.length);
+    for (long generation : generations) {
+      Uint48.write(packed, generation);
+    }
+    return packed.array();
+  }
+
+  private byte[] logEntry(byte[][] names) {
+    int size = Uint48.BYTES + names.length;
+    for (byte[] name : names) {
+      size += name.length;
+    }
+    ByteBuffer entry = ByteBuffer.allocate(size);
+    Uint48.write(entry, batch.shard.writer);
+    for (int i = 0; i < names.length; i++) {
+      entry.put(KeyLayout.markerOf(requireNonNull(batch.writes.get(i).kind))).put(names[i]);
+    }
+    return entry.array();
+  }
+
+  static boolean declined(Reply reply) {
+    return reply.parts().get(0).length == 0;
+  }
+
+  void answer(Batch.Head head) {
+    for (Op op : batch.writes) {
+      op.writtenAt = builtAt;
+      head.answer(op, Op.Status.DONE);
+    }
+  }
+}
