@@ -3,7 +3,6 @@ package io.tieredcache.spring;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Sets;
-import io.tieredcache.internal.util.Futures;
 import io.tieredcache.spi.CacheAccess;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -133,7 +132,7 @@ final class Deferred implements AutoCloseable {
             log.warn("A result was not cached: {}", e.getMessage());
           }
         });
-    Futures.await(Futures.all(filling));
+    filling.forEach(CompletableFuture::join);
   }
 
   /** A change that fails is made good on reconnecting, but only if it was tried. */

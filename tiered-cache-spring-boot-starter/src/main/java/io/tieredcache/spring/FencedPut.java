@@ -1,6 +1,6 @@
 package io.tieredcache.spring;
 
-import io.tieredcache.StoreException;
+import io.tieredcache.TieredCacheException;
 import io.tieredcache.spi.CacheAccess.Isolation;
 import io.tieredcache.spi.Decision;
 import io.tieredcache.spi.Update;
@@ -18,7 +18,7 @@ record FencedPut(SpringCache cache, Object key, Object value, long fence)
     try {
       cache.access.update(key, Isolation.SHARED, this);
       return true;
-    } catch (StoreException e) {
+    } catch (TieredCacheException unreachableOrInterrupted) {
       return false;
     }
   }

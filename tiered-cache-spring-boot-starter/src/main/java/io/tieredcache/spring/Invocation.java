@@ -3,13 +3,13 @@ package io.tieredcache.spring;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.tieredcache.StoreException;
-import io.tieredcache.internal.util.Futures;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache;
 import org.springframework.cache.Cache.ValueWrapper;
@@ -81,9 +81,9 @@ abstract class Invocation implements Cache {
     /** Spring asks only the first cache of an asynchronous method. The others have no fence. */
     @Override
     public void put(Object key, @Nullable Object value) {
-      CompletableFuture<?> fill = miss == null ? Futures.done() : miss.fill(value);
-      if (blocking) {
-        Futures.await(fill);
+      CompletableFuture<?> fill = miss == null ? null : miss.fill(value);
+      if (fill != null && blocking) {
+        fill.join();
       }
     }
   }
@@ -94,55 +94,63 @@ abstract class Invocation implements Cache {
    * evicted at once as well.
    */
   private static final class Changing extends Invocation {
-    private final @Nullable Transaction transaction;
-    private final int suspensions;
     private final List<Cache> ofAnnotation;
+    private final Scope start;
+    private final long fence;
 
     Changing(SpringCache cache, List<Cache> ofAnnotation) {
       super(cache);
       this.ofAnnotation = ofAnnotation;
-      transaction = cache.snapshots.transaction();
-      suspensions = transaction == null ? 0 : transaction.suspensions();
+      start = Scope.of(cache.snapshots.transaction());
+      fence = cache.snapshots.fence();
     }
 
     @Override
     public void put(Object key, @Nullable Object value) {
       change(
           held -> held.put(key, value),
-          target -> target.put(key, value),
-          () -> cache.tiered.invalidate(key));
+          target -> target.cache.putUnlessOvertaken(key, value, target.fence),
+          target -> target.cache.tiered.invalidate(key));
     }
 
     @Override
     public void evict(Object key) {
-      change(
-          held -> held.evict(key), target -> target.evict(key), () -> cache.tiered.invalidate(key));
+      Consumer<Changing> evict = target -> target.cache.tiered.invalidate(key);
+      change(held -> held.evict(key), evict, evict);
     }
 
     @Override
     public void clear() {
-      change(Deferred::clear, Cache::clear, cache.tiered::clear);
+      Consumer<Changing> clear = target -> target.cache.tiered.clear();
+      change(Deferred::clear, clear, clear);
     }
 
     private void change(
-        Consumer<Deferred> afterCommit, Consumer<Cache> asUsual, Runnable evictNow) {
-      if (transaction == null
-          || (transaction.suspensions() == suspensions
-              && cache.snapshots.transaction() == transaction)) {
-        changeNow(asUsual);
-      } else {
-        try {
-          var unused = transaction.defer(cache, afterCommit);
-        } finally {
-          evictNow.run();
+        Consumer<Deferred> afterCommit, Consumer<Changing> now, Consumer<Changing> evictNow) {
+      List<Scope> scopes = scopes().distinct().toList();
+      if (scopes.size() == 1) {
+        if (!scopes.get(0).defer(cache, afterCommit)) {
+          changeNow(now);
         }
+        return;
+      }
+      try {
+        for (Scope scope : scopes) {
+          var unused = scope.defer(cache, afterCommit);
+        }
+      } finally {
+        changeNow(evictNow);
       }
     }
 
+    private Stream<Scope> scopes() {
+      return Stream.of(start, Scope.of(cache.snapshots.transaction()));
+    }
+
     /** Where no {@link Call} holds a failure back, Spring will not go on to the next cache. */
-    private void changeNow(Consumer<Cache> change) {
+    private void changeNow(Consumer<Changing> change) {
       try {
-        change.accept(cache);
+        change.accept(this);
       } catch (StoreException e) {
         int next = ofAnnotation.indexOf(this) + 1;
         if (next < ofAnnotation.size() && ofAnnotation.get(next) instanceof Changing later) {

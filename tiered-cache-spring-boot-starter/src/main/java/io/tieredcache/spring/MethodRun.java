@@ -1,9 +1,9 @@
 package io.tieredcache.spring;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import io.tieredcache.internal.util.Futures;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -30,13 +30,12 @@ final class MethodRun {
     try {
       method
           .call()
-          .whenComplete(
-              (value, thrown) -> {
-                if (thrown == null) {
-                  result.complete(value);
-                } else {
-                  result.completeExceptionally(new Failure(Futures.unwrap(thrown)));
-                }
+          .thenAccept(result::complete)
+          .exceptionally(
+              wrapped -> {
+                result.completeExceptionally(
+                    new Failure(requireNonNullElse(wrapped.getCause(), wrapped)));
+                return null;
               });
     } catch (Exception | Error e) {
       if (e instanceof InterruptedException) {

@@ -1,6 +1,7 @@
 package io.tieredcache.spring;
 
-import io.tieredcache.internal.util.Futures;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +30,7 @@ record Miss(
   /** Stores the method's result if that is safe. An outage does not fail the future. */
   CompletableFuture<?> fill(@Nullable Object value) {
     return fence == Snapshots.UNKNOWN || (transaction != null && transaction.holdsBack(this, value))
-        ? Futures.done()
+        ? completedFuture(null)
         : cache.fill(key, value, fence);
   }
 }

@@ -6,7 +6,6 @@ import io.tieredcache.Lookup;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheException;
 import io.tieredcache.TieredCacheManager;
-import io.tieredcache.internal.util.Futures;
 import io.tieredcache.spi.CacheAccess;
 import io.tieredcache.spi.CacheAccess.FillOption;
 import java.util.Map;
@@ -24,8 +23,8 @@ import org.springframework.cache.support.SimpleValueWrapper;
 import org.springframework.util.ClassUtils;
 
 /**
- * Spring's view of one cache. Here a put is always a change; {@link Invocation} makes the one after
- * a miss a fill. A null is the engine's "not found".
+ * Spring's view of one cache. Here a put is unconditional; {@link Invocation} fences those of
+ * annotations. A null is the engine's "not found".
  */
 final class SpringCache implements Cache {
   private static final Set<FillOption> FILL = Set.of(FillOption.LOCAL_IN_OUTAGE);
@@ -141,9 +140,7 @@ final class SpringCache implements Cache {
       return own;
     }
     try {
-      return Futures.await(isReadable(miss.key()))
-          ? wrap(tiered.lookupIfPresent(miss.key()))
-          : null;
+      return isReadable(miss.key()).join() ? wrap(tiered.lookupIfPresent(miss.key())) : null;
     } catch (TieredCacheException interrupted) {
       return null;
     }
@@ -202,7 +199,7 @@ final class SpringCache implements Cache {
       store(key, value);
     } else {
       tiered.invalidate(key);
-      Futures.await(fill(key, null, CacheAccess.fence(manager)));
+      fill(key, null, CacheAccess.fence(manager)).join();
     }
   }
 
@@ -213,6 +210,18 @@ final class SpringCache implements Cache {
     } catch (IllegalArgumentException refused) {
       tiered.invalidate(key);
       throw refused;
+    }
+  }
+
+  /** Stores the value, or evicts the key if it may have changed since the fence. */
+  void putUnlessOvertaken(Object key, @Nullable Object value, long fence) {
+    boolean sent = false;
+    try {
+      sent = value != null && new FencedPut(this, key, value, fence).send();
+    } finally {
+      if (!sent) {
+        tiered.invalidate(key);
+      }
     }
   }
 
@@ -259,8 +268,7 @@ final class SpringCache implements Cache {
   }
 
   private boolean defer(Consumer<Deferred> change) {
-    Transaction transaction = snapshots.transaction();
-    return transaction != null && transaction.defer(this, change);
+    return Scope.of(snapshots.transaction()).defer(this, change);
   }
 
   @Override

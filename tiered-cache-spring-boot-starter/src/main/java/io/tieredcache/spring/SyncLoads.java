@@ -6,7 +6,6 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import com.google.common.base.Throwables;
 import io.tieredcache.LoadException;
-import io.tieredcache.internal.util.Futures;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
@@ -31,7 +30,8 @@ import org.springframework.cache.interceptor.CacheOperationInvoker.ThrowableWrap
  * lease, once across all nodes. Any other call runs its method alone and offers the result as a
  * fill.
  *
- * <p>The engine only ever gets a future, so its deadline never interrupts the method.
+ * <p>The engine only ever gets a future, so its deadline never interrupts the method. Each failure
+ * here is that of a dependent stage, so it arrives as the cause of a {@link CompletionException}.
  */
 final class SyncLoads {
   /** How long a call whose method failed alone waits for another's load, if there is no backup. */
@@ -54,7 +54,7 @@ final class SyncLoads {
       if (e.getCause() instanceof MethodRun.Failure failure) {
         throw new Cache.ValueRetrievalException(miss.key(), method, failure.thrown());
       }
-      Throwables.throwIfUnchecked(Futures.unwrap(e));
+      Throwables.throwIfUnchecked(requireNonNull(e.getCause()));
       throw e;
     }
   }
@@ -75,7 +75,7 @@ final class SyncLoads {
   }
 
   private static Throwable original(Throwable failure) {
-    Throwable thrown = Futures.unwrap(failure);
+    Throwable thrown = requireNonNull(failure.getCause());
     thrown = thrown instanceof MethodRun.Failure carrier ? carrier.thrown() : thrown;
     return thrown instanceof ThrowableWrapper wrapper ? wrapper.getOriginal() : thrown;
   }
@@ -142,22 +142,16 @@ final class SyncLoads {
     AtomicBoolean led = new AtomicBoolean();
     Function<Object, CompletableFuture<@Nullable Object>> loader =
         key ->
-            Futures.done()
-                .thenComposeAsync(
-                    turn -> {
-                      led.set(run.start());
-                      return led.get()
-                          ? run.result.thenCompose(value -> confirm(miss, value))
-                          : declined();
-                    },
-                    forMethod);
-    return cache
-        .isReadable(miss.key())
-        .thenCompose(
-            readable -> readable ? cache.tiered.async().get(miss.key(), loader) : declined())
+            CompletableFuture.runAsync(() -> led.set(run.start()), forMethod)
+                .thenCompose(
+                    started ->
+                        led.get()
+                            ? run.result.thenCompose(value -> confirm(miss, value))
+                            : declined());
+    return load(miss, loader)
         .handleAsync(
             (value, failure) -> {
-              Throwable cause = failure == null ? null : Futures.unwrap(failure);
+              Throwable cause = failure == null ? null : failure.getCause();
               return led.get()
                   ? asLeader(miss, run, value, cause)
                   : asFollower(miss, run, value, cause);
@@ -212,7 +206,7 @@ final class SyncLoads {
     return runAlone(miss, run)
         .exceptionallyCompose(
             failure ->
-                Futures.unwrap(failure) instanceof MethodRun.Failure && mayUseBackup(miss)
+                failure.getCause() instanceof MethodRun.Failure && mayUseBackup(miss)
                     ? backup(miss).exceptionallyCompose(none -> run.result)
                     : failedFuture(failure));
   }
@@ -233,12 +227,15 @@ final class SyncLoads {
 
   /** The engine answers a load that yields nothing with the backup. */
   private CompletableFuture<@Nullable Object> backup(Miss miss) {
+    return load(miss, key -> declined()).orTimeout(BACKUP_WAIT_SECONDS, TimeUnit.SECONDS);
+  }
+
+  private CompletableFuture<@Nullable Object> load(
+      Miss miss, Function<Object, CompletableFuture<@Nullable Object>> loader) {
     return cache
         .isReadable(miss.key())
         .thenCompose(
-            readable ->
-                readable ? cache.tiered.async().get(miss.key(), key -> declined()) : declined())
-        .orTimeout(BACKUP_WAIT_SECONDS, TimeUnit.SECONDS);
+            readable -> readable ? cache.tiered.async().get(miss.key(), loader) : declined());
   }
 
   private static CompletableFuture<@Nullable Object> declined() {

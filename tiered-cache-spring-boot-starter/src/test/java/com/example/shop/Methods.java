@@ -107,6 +107,16 @@ public class Methods {
     return value;
   }
 
+  @CachePut(key = "#id")
+  public Object putResultOf(long id, Supplier<?> body) {
+    return body.get();
+  }
+
+  @CachePut(key = "#id")
+  public CompletableFuture<?> putAfter(long id, CompletableFuture<?> work) {
+    return work;
+  }
+
   @CacheEvict(key = "#id")
   public void evict(long id) {}
 

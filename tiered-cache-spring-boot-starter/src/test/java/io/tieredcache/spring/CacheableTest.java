@@ -27,6 +27,7 @@ import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
 import org.springframework.core.Ordered;
@@ -177,6 +178,32 @@ class CacheableTest {
 
     assertThat(style.read(B, id)).isEqualTo(fresh);
     assertThat(B.cached(other)).isEqualTo(new Offer(other, 10));
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aSlowPutDoesNotReplaceALaterWritersValue(boolean foundARow) {
+    A.methods.putResultOf(
+        id,
+        () -> {
+          B.methods.put(id, fresh);
+          return foundARow ? old : null;
+        });
+
+    B.manager.sync();
+    assertThat(A.cache("products").get(id)).isNull();
+    assertThat(B.cache("products").get(id)).isNull();
+  }
+
+  @Test
+  void aSlowAsynchronousPutDoesNotUndoAnEviction() {
+    CompletableFuture<Offer> work = new CompletableFuture<>();
+    CompletableFuture<?> put = A.methods.putAfter(id, work);
+    B.catalog.reprice(id, 12);
+    work.complete(old);
+    put.join();
+
+    assertThat(A.catalog.find(id)).contains(fresh);
   }
 
   @Test

@@ -258,6 +258,21 @@ class TransactionTest {
   }
 
   @Test
+  void anEvictionThatCompletesInAnUnrelatedTransactionSurvivesItsRollback() {
+    A.catalog.find(id);
+    CompletableFuture<Void> work = new CompletableFuture<>();
+    A.methods.evictAfter(id, work);
+
+    A.inTransaction(
+        status -> {
+          work.complete(null);
+          status.setRollbackOnly();
+        });
+
+    assertThat(B.cached(id)).isNull();
+  }
+
+  @Test
   void aPutRolledBackToASavepointIsNotStored() {
     var transactions = new JdbcTransactionManager(A.context.getBean(DataSource.class));
     transactions.addListener(A.context.getBean(Snapshots.class));
