@@ -1,8 +1,11 @@
 package io.tieredcache.hibernate;
 
+import static java.sql.Connection.TRANSACTION_NONE;
+import static java.sql.Connection.TRANSACTION_READ_COMMITTED;
+import static java.sql.Connection.TRANSACTION_READ_UNCOMMITTED;
+
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.spi.CacheAccess;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.function.Supplier;
@@ -45,25 +48,23 @@ final class Fences {
 
   /** Returns whether each statement reads what was committed before it. This may ask the server. */
   boolean holdPerStatement(LogicalConnectionImplementor connection) {
-    try {
-      return connection.isPhysicallyConnected()
-          && !database.get().hidesSnapshots()
-          && connection.getPhysicalConnection().getTransactionIsolation()
-              == Connection.TRANSACTION_READ_COMMITTED;
-    } catch (SQLException unknown) {
-      return false;
-    }
+    return !database.get().hidesSnapshots()
+        && isolationOf(connection) == TRANSACTION_READ_COMMITTED;
   }
 
   /** Returns whether this transaction may have seen uncommitted rows. This may ask the server. */
   boolean readsUncommitted(LogicalConnectionImplementor connection) {
+    return database.get().allowsDirtyReads()
+        && isolationOf(connection) == TRANSACTION_READ_UNCOMMITTED;
+  }
+
+  private static int isolationOf(LogicalConnectionImplementor connection) {
     try {
       return connection.isPhysicallyConnected()
-          && database.get().allowsDirtyReads()
-          && connection.getPhysicalConnection().getTransactionIsolation()
-              == Connection.TRANSACTION_READ_UNCOMMITTED;
+          ? connection.getPhysicalConnection().getTransactionIsolation()
+          : TRANSACTION_NONE;
     } catch (SQLException unknown) {
-      return true;
+      return TRANSACTION_READ_UNCOMMITTED;
     }
   }
 

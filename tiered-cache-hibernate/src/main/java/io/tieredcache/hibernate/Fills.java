@@ -46,12 +46,13 @@ final class Fills {
       started = CompletableFuture.failedFuture(e);
     }
     inFlight.add(
-        started.whenComplete(
-            (stored, failure) -> {
+        started.exceptionally(
+            failure -> {
               if (failure instanceof IllegalArgumentException
-                  || (failure != null && failure.getCause() instanceof IllegalArgumentException)) {
+                  || failure.getCause() instanceof IllegalArgumentException) {
                 fill.store().warnOfUncacheable(failure);
               }
+              return null;
             }));
   }
 
@@ -66,7 +67,7 @@ final class Fills {
 
   /** Waits for all together, so that the next transaction finds them on any node. */
   void await() {
-    inFlight.forEach(fill -> Locks.failureOf(() -> fill));
+    inFlight.forEach(CompletableFuture::join);
     inFlight.clear();
   }
 }

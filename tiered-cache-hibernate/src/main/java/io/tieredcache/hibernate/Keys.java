@@ -7,9 +7,12 @@ import io.tieredcache.TieredCacheManager;
 import io.tieredcache.spi.Codecs;
 import java.lang.reflect.Array;
 import java.math.BigDecimal;
+import java.sql.Timestamp;
+import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.ZonedDateTime;
 import java.util.Calendar;
+import java.util.Date;
 import java.util.HexFormat;
 import java.util.UUID;
 import java.util.function.Function;
@@ -93,15 +96,16 @@ final class Keys {
     }
   }
 
+  @SuppressWarnings("JavaUtilDate") // An application's id may be one.
   private void appendId(StringBuilder text, Object id) {
     if (id instanceof Enum<?> constant) {
       appendQuoted(text, constant.name());
     } else if (id instanceof BigDecimal decimal) {
       text.append(decimal.stripTrailingZeros());
-    } else if (id instanceof java.sql.Timestamp timestamp) {
+    } else if (id instanceof Timestamp timestamp) {
       text.append(timestamp.toInstant());
-    } else if (id instanceof java.util.Date date) {
-      text.append(java.time.Instant.ofEpochMilli(millisOf(date)));
+    } else if (id instanceof Date date) {
+      text.append(Instant.ofEpochMilli(date.getTime()));
     } else if (id instanceof OffsetDateTime time) {
       text.append(time.toInstant());
     } else if (id instanceof ZonedDateTime time) {
@@ -109,11 +113,6 @@ final class Keys {
     } else {
       text.append(canonical.apply(id));
     }
-  }
-
-  @SuppressWarnings("JavaUtilDate") // The application's id is one.
-  private static long millisOf(java.util.Date date) {
-    return date.getTime();
   }
 
   /** Surrogates are spelled out, since UTF-8 would turn all lone ones into one character. */

@@ -142,16 +142,10 @@ final class SessionState implements CacheTransactionSynchronization {
   private void executing(String sql) {
     if (session instanceof StatelessSession
         && unit.hasRegions()
-        && unit.mapping().statelessWrites.note(sql, session)) {
-      TableRegion tables = unit.tables();
-      if (tables != null) {
-        write(tables.store(), null);
-      }
+        && unit.mapping().statelessWrites.note(sql, session)
+        && unit.tables() != null) {
+      write(unit.tables().store(), null);
     }
-  }
-
-  private boolean borrowsConnection() {
-    return connection() instanceof LogicalConnectionProvidedImpl;
   }
 
   private LogicalConnectionImplementor connection() {
@@ -261,7 +255,8 @@ final class SessionState implements CacheTransactionSynchronization {
             "A session closed before its transaction, with writes that are not locked", e);
       }
     }
-    boolean ended = !outlived && !committing && !borrowsConnection();
+    boolean borrowed = connection() instanceof LogicalConnectionProvidedImpl;
+    boolean ended = !outlived && !committing && !borrowed;
     finish(ended);
     if (ended) {
       writes = null;

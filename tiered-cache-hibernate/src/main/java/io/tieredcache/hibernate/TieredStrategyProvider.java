@@ -16,6 +16,9 @@ import org.hibernate.service.spi.ServiceContributor;
 public final class TieredStrategyProvider
     implements StrategyRegistrationProvider, ServiceContributor {
 
+  /** Called by the service loader. */
+  public TieredStrategyProvider() {}
+
   @Override
   @SuppressWarnings("rawtypes") // As Hibernate 6.6 declares it.
   public Iterable<StrategyRegistration> getStrategyRegistrations() {
@@ -26,7 +29,7 @@ public final class TieredStrategyProvider
 
   /**
    * Hibernate selects a lone region factory unasked. This makes it choose as it would without this
-   * jar, which an application may have only because the Spring Boot starter brings it.
+   * jar, which an application may have only because another library brings it.
    */
   @Override
   public void contribute(StandardServiceRegistryBuilder builder) {

@@ -16,6 +16,8 @@ import io.tieredcache.hibernate.Model.Playlist;
 import jakarta.persistence.Entity;
 import jakarta.persistence.Id;
 import jakarta.persistence.Table;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -144,6 +146,25 @@ class DeploymentsTest {
     site.sql("update Item set price = 2");
     await().untilAsserted(() -> assertThat(node.read(price(id))).isEqualTo(2));
     assertThat(node.manager().caches()).allMatch(cache -> cache.stats().backupHits() == 0);
+  }
+
+  @Test
+  void aSessionsConnectionKeepsTheInterfacesOfItsDriver() throws SQLException {
+    try (Connection plain = site.connect()) {
+      Class<? extends Connection> driver = plain.getClass();
+      site.node(Item.class)
+          .write(
+              session ->
+                  session.doWork(
+                      watched -> {
+                        assertThat(watched.getClass().getInterfaces())
+                            .contains(driver.getInterfaces());
+                        assertThat(watched.unwrap(driver)).isInstanceOf(driver);
+                        assertThatThrownBy(() -> watched.prepareStatement("nonsense").execute())
+                            .isInstanceOf(SQLException.class);
+                        watched.rollback();
+                      }));
+    }
   }
 
   @Test

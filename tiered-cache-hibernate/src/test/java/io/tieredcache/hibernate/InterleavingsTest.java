@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Scanner;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -332,7 +333,7 @@ class InterleavingsTest {
   /** Commits a price when told to, and then waits to be killed. */
   static final class Writer {
     public static void main(String[] args) {
-      java.util.Scanner orders = new java.util.Scanner(System.in, "UTF-8");
+      Scanner orders = new Scanner(System.in, "UTF-8");
       new Node(Map.of(), Item.class)
           .write(
               session -> {
@@ -342,7 +343,7 @@ class InterleavingsTest {
               });
     }
 
-    private static void report(String state, java.util.Scanner orders) {
+    private static void report(String state, Scanner orders) {
       System.out.println(state);
       orders.nextLine();
     }

@@ -11,6 +11,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.hibernate.Session;
 import org.hibernate.annotations.Cache;
 import org.hibernate.annotations.TenantId;
@@ -203,6 +204,8 @@ class TenantsTest {
     assertThat(b.read(price(id))).isEqualTo(3);
     tenant[0] = "initech";
     assertThat(b.read(price(id))).isEqualTo(7);
+    Stream.of("acme", "globex", "initech")
+        .forEach(name -> site.sql("drop schema " + site.name + name + " cascade"));
   }
 
   @Test

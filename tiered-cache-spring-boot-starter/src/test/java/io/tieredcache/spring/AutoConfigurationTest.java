@@ -264,6 +264,14 @@ class AutoConfigurationTest {
     }
   }
 
+  private static void reconnect(Link link, BeanFactory beans) {
+    link.restore();
+    await()
+        .atMost(Duration.ofSeconds(60))
+        .ignoreExceptions()
+        .untilAsserted(beans.getBean(TieredCacheManager.class)::sync);
+  }
+
   @Test
   void anEvictionThatFailsDoesNotKeepTheOldValueOfAPut() {
     try (Link link = Link.to(RedisServer.shared())) {
@@ -284,11 +292,7 @@ class AutoConfigurationTest {
                           notes.evict("other");
                           notes.put("key", "new");
                         });
-                link.restore();
-                await()
-                    .atMost(Duration.ofSeconds(60))
-                    .ignoreExceptions()
-                    .untilAsserted(context.getBean(TieredCacheManager.class)::sync);
+                reconnect(link, context);
 
                 assertThat(notes.get("key", String.class)).isNotEqualTo("old");
               });
@@ -314,11 +318,7 @@ class AutoConfigurationTest {
                     .isInstanceOf(StoreException.class);
                 assertThatThrownBy(context.getBean(Notes.class).evictLater()::join)
                     .hasCauseInstanceOf(StoreException.class);
-                link.restore();
-                await()
-                    .atMost(Duration.ofSeconds(60))
-                    .ignoreExceptions()
-                    .untilAsserted(context.getBean(TieredCacheManager.class)::sync);
+                reconnect(link, context);
 
                 assertThat(caches).allSatisfy(cache -> assertThat(cache.get("key")).isNull());
               });
