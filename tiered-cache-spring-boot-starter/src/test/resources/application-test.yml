@@ -2,6 +2,8 @@ server:
   address: 127.0.0.1
   port: 0
 spring:
+  autoconfigure:
+    exclude: org.springframework.boot.autoconfigure.r2dbc.R2dbcAutoConfiguration
   main:
     banner-mode: "off"
   datasource:

@@ -17,10 +17,16 @@ import org.springframework.cache.interceptor.CacheOperationInvocationContext;
 import org.springframework.cache.interceptor.CacheOperationInvoker;
 import org.springframework.cache.interceptor.CacheOperationInvoker.ThrowableWrapper;
 import org.springframework.cache.interceptor.CacheResolver;
+import org.springframework.core.BridgeMethodResolver;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.util.ClassUtils;
 
 /** Spring's interceptor, giving each call an {@link Invocation} however its caches are resolved. */
 final class FencingInterceptor extends CacheInterceptor {
   private static final long serialVersionUID = 1;
+  private static final boolean HAS_REACTOR =
+      ClassUtils.isPresent(
+          "reactor.core.publisher.Mono", FencingInterceptor.class.getClassLoader());
 
   private FencingInterceptor(CacheInterceptor original, BeanFactory beans) {
     configure(
@@ -48,21 +54,31 @@ final class FencingInterceptor extends CacheInterceptor {
       aspect.afterSingletonsInstantiated();
       CacheResolver resolver = requireNonNull(aspect.getCacheResolver());
       aspect.setCacheResolver(
-          call -> Invocation.wrap(resolver.resolveCaches(call), call.getOperation()));
+          call -> Invocation.wrap(resolver.resolveCaches(call), call.getOperation(), null));
     }
   }
 
   @Override
   protected Collection<? extends Cache> getCaches(
       CacheOperationInvocationContext<CacheOperation> call, CacheResolver resolver) {
-    return Invocation.wrap(super.getCaches(call, resolver), call.getOperation());
+    ReactiveCall reactive = isReactive(call.getMethod()) ? ReactiveCall.current() : null;
+    return Invocation.wrap(super.getCaches(call, resolver), call.getOperation(), reactive);
+  }
+
+  /** Inside a thread's transaction, any method must run at once and on that thread. */
+  private static boolean isReactive(Method method) {
+    return HAS_REACTOR
+        && ReactiveCall.suits(method)
+        && !TransactionSynchronizationManager.isActualTransactionActive();
   }
 
   @Override
   protected @Nullable Object execute(
       CacheOperationInvoker invoker, Object target, Method method, Object[] arguments) {
     try (Call call = new Call(invoker)) {
-      return super.execute(call, target, method, arguments);
+      return isReactive(BridgeMethodResolver.findBridgedMethod(method))
+          ? ReactiveCall.execute(call, watched -> super.execute(watched, target, method, arguments))
+          : super.execute(call, target, method, arguments);
     }
   }
 

@@ -8,12 +8,17 @@ import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache;
 import org.springframework.cache.Cache.ValueWrapper;
 import org.springframework.cache.interceptor.CacheableOperation;
+import org.springframework.cache.support.SimpleValueWrapper;
 
 /**
  * A cache as one annotation of one method call sees it. Spring keeps this object from before the
@@ -28,17 +33,22 @@ abstract class Invocation implements Cache {
   }
 
   /** Replaces our caches among those that were resolved for an annotation. */
-  static Collection<? extends Cache> wrap(Collection<? extends Cache> caches, Object operation) {
-    if (operation instanceof CacheableOperation cacheable && cacheable.isSync()) {
+  static Collection<? extends Cache> wrap(
+      Collection<? extends Cache> caches, Object operation, @Nullable ReactiveCall call) {
+    if (call == null && operation instanceof CacheableOperation cacheable && cacheable.isSync()) {
       return caches;
     }
     List<Cache> wrapped = new ArrayList<>(caches.size());
     for (Cache cache : caches) {
       if (cache instanceof SpringCache ours) {
-        wrapped.add(
-            operation instanceof CacheableOperation
-                ? new Reading(ours)
-                : new Changing(ours, wrapped));
+        if (call != null) {
+          call.uses(ours);
+        }
+        if (operation instanceof CacheableOperation) {
+          wrapped.add(call == null ? new Reading(ours) : new ReactiveReading(ours, call));
+        } else {
+          wrapped.add(new Changing(ours, wrapped, call));
+        }
       } else {
         wrapped.add(cache);
       }
@@ -89,17 +99,85 @@ abstract class Invocation implements Cache {
   }
 
   /**
+   * For {@code @Cacheable} on a reactive method, whose key is looked up once it has a subscriber.
+   */
+  private static final class ReactiveReading extends Invocation {
+    private final ReactiveCall call;
+    private @Nullable Miss miss;
+
+    ReactiveReading(SpringCache cache, ReactiveCall call) {
+      super(cache);
+      this.call = call;
+    }
+
+    @Override
+    public CompletableFuture<?> retrieve(Object key) {
+      return lookUp(
+          key,
+          SimpleValueWrapper::new,
+          missed -> {
+            miss = missed;
+            CompletableFuture<?> found = cache.lookUpAsync(missed);
+            return found != null ? found : completedFuture(null);
+          });
+    }
+
+    @Override
+    @SuppressWarnings("unchecked")
+    public <T> CompletableFuture<T> retrieve(Object key, Supplier<CompletableFuture<T>> method) {
+      return (CompletableFuture<T>)
+          lookUp(key, hit -> hit, missed -> cache.syncLoads.retrieve(missed, method));
+    }
+
+    /** A miss goes on with the caller's context, on a worker, since in a transaction it blocks. */
+    private CompletableFuture<?> lookUp(
+        Object key, UnaryOperator<Object> onHit, Function<Miss, CompletableFuture<?>> onMiss) {
+      Executor worker = cache.workers.forOneTask();
+      return call.firstSubscription()
+          .thenCompose(
+              scope -> {
+                Object hit = cache.hit(key, scope.transaction());
+                return hit != null
+                    ? completedFuture(onHit.apply(hit))
+                    : completedFuture(key)
+                        .thenComposeAsync(
+                            missed ->
+                                onMiss
+                                    .apply(missIn(scope, missed))
+                                    .<Object>thenApply(found -> found),
+                            worker);
+              });
+    }
+
+    private Miss missIn(Scope scope, Object key) {
+      Transaction transaction = scope.transaction();
+      return transaction == null
+          ? cache.miss(key)
+          : new Miss(cache, cache.access.copyOfKey(key), transaction.fence, true, transaction);
+    }
+
+    @Override
+    public void put(Object key, @Nullable Object value) {
+      if (miss != null) {
+        var unused = miss.fill(value);
+      }
+    }
+  }
+
+  /**
    * For {@code @CachePut} and {@code @CacheEvict}. If some of the method ran outside the caller's
    * transaction, on another thread or in a new one, a rollback will not undo that: the key is then
    * evicted at once as well.
    */
   private static final class Changing extends Invocation {
     private final List<Cache> ofAnnotation;
+    private final @Nullable ReactiveCall call;
     private final Scope start;
     private final long fence;
 
-    Changing(SpringCache cache, List<Cache> ofAnnotation) {
+    Changing(SpringCache cache, List<Cache> ofAnnotation, @Nullable ReactiveCall call) {
       super(cache);
+      this.call = call;
       this.ofAnnotation = ofAnnotation;
       start = Scope.of(cache.snapshots.transaction());
       fence = cache.snapshots.fence();
@@ -125,12 +203,34 @@ abstract class Invocation implements Cache {
       change(Deferred::clear, clear, clear);
     }
 
+    @Override
+    public boolean evictIfPresent(Object key) {
+      repeatForSubscribers(held -> held.evict(key));
+      return super.evictIfPresent(key);
+    }
+
+    @Override
+    public boolean invalidate() {
+      repeatForSubscribers(Deferred::clear);
+      return super.invalidate();
+    }
+
+    private void repeatForSubscribers(Consumer<Deferred> afterCommit) {
+      if (call != null) {
+        call.onSubscribing(
+            scope -> {
+              var unused = scope.defer(cache, afterCommit);
+            });
+      }
+    }
+
     private void change(
         Consumer<Deferred> afterCommit, Consumer<Changing> now, Consumer<Changing> evictNow) {
       List<Scope> scopes = scopes().distinct().toList();
       if (scopes.size() == 1) {
-        if (!scopes.get(0).defer(cache, afterCommit)) {
-          changeNow(now);
+        Scope scope = scopes.get(0);
+        if (!scope.defer(cache, afterCommit)) {
+          changeNow(scope.transaction() == null ? now : evictNow); // It may have rolled back.
         }
         return;
       }
@@ -144,7 +244,10 @@ abstract class Invocation implements Cache {
     }
 
     private Stream<Scope> scopes() {
-      return Stream.of(start, Scope.of(cache.snapshots.transaction()));
+      List<Scope> reactive = call == null ? null : call.transactionalScopes();
+      return reactive == null
+          ? Stream.of(start, Scope.of(cache.snapshots.transaction()))
+          : reactive.stream().flatMap(began -> Stream.of(began, Scope.of(began.transaction())));
     }
 
     /** Where no {@link Call} holds a failure back, Spring will not go on to the next cache. */

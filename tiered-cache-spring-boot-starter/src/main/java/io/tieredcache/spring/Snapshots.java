@@ -15,6 +15,7 @@ import org.springframework.transaction.ConfigurableTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
+import org.springframework.transaction.TransactionManager;
 import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.support.ResourceHolderSupport;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
@@ -27,6 +28,8 @@ final class Snapshots implements TransactionExecutionListener, SmartInitializing
   /** The fence of a reader whose data may be uncommitted, or of any age. */
   static final long UNKNOWN = Long.MIN_VALUE;
 
+  final ReactiveTransactions reactive;
+
   private final TieredCacheManager manager;
   private final BeanFactory beans;
   private final ThreadLocal<@Nullable Long> requestFence = new ThreadLocal<>();
@@ -35,15 +38,16 @@ final class Snapshots implements TransactionExecutionListener, SmartInitializing
   Snapshots(TieredCacheManager manager, BeanFactory beans) {
     this.manager = manager;
     this.beans = beans;
+    this.reactive = new ReactiveTransactions(manager);
   }
 
   @Override
   public void afterSingletonsInstantiated() {
-    for (var transactions : beans.getBeanProvider(PlatformTransactionManager.class)) {
+    for (var transactions : beans.getBeanProvider(TransactionManager.class)) {
       if (transactions instanceof ConfigurableTransactionManager configurable) {
         // A new collection, since other threads may be running transactions already.
         var listeners = new LinkedHashSet<>(configurable.getTransactionExecutionListeners());
-        listeners.add(this);
+        listeners.add(transactions instanceof PlatformTransactionManager ? this : reactive);
         configurable.setTransactionExecutionListeners(listeners);
       }
     }
@@ -69,7 +73,7 @@ final class Snapshots implements TransactionExecutionListener, SmartInitializing
         && execution.isNewTransaction()
         && TransactionSynchronizationManager.isSynchronizationActive()) {
       TransactionSynchronizationManager.registerSynchronization(
-          new Transaction(this, execution, beginsInsideAnother.get() ? UNKNOWN : fence()));
+          new ThreadTransaction(this, execution, beginsInsideAnother.get() ? UNKNOWN : fence()));
     }
   }
 
@@ -97,7 +101,7 @@ final class Snapshots implements TransactionExecutionListener, SmartInitializing
         return known;
       }
     }
-    Transaction unseen = new Transaction(this, null, UNKNOWN);
+    ThreadTransaction unseen = new ThreadTransaction(this, null, UNKNOWN);
     TransactionSynchronizationManager.registerSynchronization(unseen);
     return unseen;
   }

@@ -35,12 +35,12 @@ final class SpringCache implements Cache {
   final Snapshots snapshots;
   final Workers workers;
   final @Nullable BackgroundRefresh background;
+  final SyncLoads syncLoads = new SyncLoads(this);
 
   /** Counts transactions with changes held back. While there are none, a hit looks for none. */
   final AtomicInteger openWriters = new AtomicInteger();
 
   private final boolean strict;
-  private final SyncLoads syncLoads = new SyncLoads(this);
 
   /** An asynchronous method does not wait for its fill, so the next call does. */
   private final Map<Object, CompletableFuture<?>> filling = new ConcurrentHashMap<>();
@@ -118,11 +118,13 @@ final class SpringCache implements Cache {
 
   /** The hit path. Null means "take the long way". */
   private @Nullable Object hit(Object key) {
-    if (strict) {
-      return null;
-    }
-    Transaction transaction = openWriters.get() == 0 ? null : snapshots.transaction();
-    return transaction != null && transaction.hasChanged(this, key) ? null : access.getIfLocal(key);
+    return hit(key, openWriters.get() == 0 ? null : snapshots.transaction());
+  }
+
+  @Nullable Object hit(Object key, @Nullable Transaction transaction) {
+    return strict || (transaction != null && transaction.hasChanged(this, key))
+        ? null
+        : access.getIfLocal(key);
   }
 
   @Nullable ValueWrapper wrappedHit(Object key) {

@@ -1,23 +1,26 @@
 package io.tieredcache.spring;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static org.springframework.transaction.support.TransactionSynchronization.STATUS_COMMITTED;
+import static org.springframework.transaction.support.TransactionSynchronization.STATUS_ROLLED_BACK;
+
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache.ValueWrapper;
 import org.springframework.transaction.TransactionDefinition;
-import org.springframework.transaction.TransactionExecution;
-import org.springframework.transaction.support.TransactionSynchronization;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
  * What one transaction does to the caches, held back until it commits. Its lock is there because a
  * method's future may complete on another thread.
  */
-final class Transaction implements TransactionSynchronization {
-  private enum Outcome {
+abstract class Transaction {
+  enum Outcome {
     OPEN,
     COMMITTED,
     ROLLED_BACK,
@@ -27,24 +30,20 @@ final class Transaction implements TransactionSynchronization {
   final Snapshots owner;
   final long fence;
 
-  private final @Nullable TransactionExecution execution;
   private final boolean seesOnlyCommittedData;
   private final Map<SpringCache, Deferred> deferred = new LinkedHashMap<>();
   private Outcome outcome = Outcome.OPEN;
   private volatile int suspensions;
 
-  // Confined to the transaction's thread.
+  // Confined to the transaction's callbacks, which come one after another.
   private boolean committing;
   private @Nullable RuntimeException failure;
 
-  Transaction(Snapshots owner, @Nullable TransactionExecution execution, long fence) {
-    Integer isolation = TransactionSynchronizationManager.getCurrentTransactionIsolationLevel();
+  Transaction(Snapshots owner, long fence, @Nullable Integer isolation, boolean readOnly) {
     boolean dirty = Objects.equals(isolation, TransactionDefinition.ISOLATION_READ_UNCOMMITTED);
     this.owner = owner;
-    this.execution = execution;
     this.fence = dirty ? Snapshots.UNKNOWN : fence;
-    this.seesOnlyCommittedData =
-        this.fence != Snapshots.UNKNOWN && execution != null && execution.isReadOnly();
+    this.seesOnlyCommittedData = this.fence != Snapshots.UNKNOWN && readOnly;
   }
 
   boolean seesOnlyCommittedData() {
@@ -52,7 +51,7 @@ final class Transaction implements TransactionSynchronization {
   }
 
   boolean isDoomed() {
-    return execution != null && !execution.isCompleted() && execution.isRollbackOnly();
+    return false;
   }
 
   /** Counts the times that work went on outside this transaction, to commit by itself. */
@@ -87,77 +86,53 @@ final class Transaction implements TransactionSynchronization {
     return defer(miss.cache(), held -> held.fill(miss, value)) || outcome != Outcome.COMMITTED;
   }
 
-  /**
-   * First, so that other callbacks find the caches up to date, and cannot keep this from running.
-   */
-  @Override
-  public int getOrder() {
-    return HIGHEST_PRECEDENCE;
-  }
-
-  @Override
-  public synchronized void suspend() {
+  final synchronized void noteSuspension() {
     suspensions++;
   }
 
-  @Override
-  public synchronized void savepointRollback(Object savepoint) {
+  final synchronized void distrustValues() {
     deferred.values().forEach(Deferred::distrustValues);
   }
 
-  @Override
-  public void beforeCommit(boolean readOnly) {
+  final void noteCommitting() {
     committing = true;
-    // Last, because an exception skips the callbacks after it.
-    TransactionSynchronizationManager.registerSynchronization(
-        new TransactionSynchronization() {
-          @Override
-          public void afterCommit() {
-            throwFailure();
-          }
-        });
-  }
-
-  /** In a transaction that Spring did not begin, this comes before the real commit. */
-  @Override
-  public void afterCommit() {
-    if (execution != null) {
-      finish(Outcome.COMMITTED);
-    }
   }
 
   /** A commit that threw is reported as a rollback, even if only its reply was lost. */
-  @Override
-  public void afterCompletion(int status) {
-    finish(
-        status == STATUS_COMMITTED
-            ? Outcome.COMMITTED
-            : status == STATUS_ROLLED_BACK && !committing ? Outcome.ROLLED_BACK : Outcome.IN_DOUBT);
-    throwFailure();
+  final Outcome outcomeOf(int status) {
+    if (status == STATUS_COMMITTED) {
+      return Outcome.COMMITTED;
+    }
+    return status == STATUS_ROLLED_BACK && !committing ? Outcome.ROLLED_BACK : Outcome.IN_DOUBT;
   }
 
-  private void finish(Outcome end) {
+  /** Ends the transaction, and has the executor apply what it held back, if anything. */
+  final CompletableFuture<Void> finish(Outcome end, Executor executor) {
     List<Deferred> all;
     synchronized (this) {
       outcome = outcome == Outcome.OPEN ? end : outcome;
       all = List.copyOf(deferred.values());
       deferred.clear();
     }
-    for (Deferred held : all) {
-      try (held) {
-        if (end == Outcome.IN_DOUBT) {
-          held.distrustValues();
-        }
-        if (end != Outcome.ROLLED_BACK) {
-          held.apply(owner::errorHandler);
-        }
-      } catch (RuntimeException e) {
-        failure = failure == null ? e : failure;
+    return all.isEmpty()
+        ? completedFuture(null)
+        : CompletableFuture.runAsync(() -> all.forEach(held -> apply(held, end)), executor);
+  }
+
+  private void apply(Deferred held, Outcome end) {
+    try (held) {
+      if (end == Outcome.IN_DOUBT) {
+        held.distrustValues();
       }
+      if (end != Outcome.ROLLED_BACK) {
+        held.apply(owner::errorHandler);
+      }
+    } catch (RuntimeException e) {
+      failure = failure == null ? e : failure;
     }
   }
 
-  private void throwFailure() {
+  final void throwFailure() {
     RuntimeException thrown = failure;
     failure = null;
     if (thrown != null) {
