@@ -89,11 +89,7 @@ public final class BlockingView<K, V> implements TieredCache<K, V> {
 
   private Found<V> read(K key, @Nullable Origin<K, V> origin) {
     Found<V> found = engine.reads.probe(key);
-    if (found != null) {
-      return engine.reads.answer(key, found, false);
-    }
-    Mailbox caller = new Mailbox(engine);
-    return caller.await(engine.reads.fetch(key, caller, origin));
+    return found != null ? engine.reads.answer(key, found, false) : engine.reads.await(key, origin);
   }
 
   @Override

@@ -82,18 +82,27 @@ final class ReadPath<K, V> {
         : null;
   }
 
-  /** Reads a key that the probe could not answer. Without an origin, it only peeks. */
-  CompletableFuture<Found<V>> fetch(K key, Caller caller, @Nullable Origin<K, V> origin) {
-    return fetch(key, caller, origin == null ? Mode.PEEK : Mode.LOAD, origin);
+  /** Like {@link #fetch}, for a caller that waits. */
+  Found<V> await(K key, @Nullable Origin<K, V> origin) {
+    Mailbox caller = new Mailbox(engine);
+    Flight<K, V> flight = start(key, caller, modeFor(origin), origin);
+    return answer(flight, caller.await(flight.result), origin != null);
   }
 
-  private CompletableFuture<Found<V>> fetch(
-      K key, Caller caller, Mode mode, @Nullable Origin<K, V> origin) {
+  /** Reads a key that the probe could not answer. Without an origin, it only peeks. */
+  CompletableFuture<Found<V>> fetch(K key, Caller caller, @Nullable Origin<K, V> origin) {
+    Flight<K, V> flight = start(key, caller, modeFor(origin), origin);
+    return flight.result.thenApplyAsync(found -> answer(flight, found, origin != null), caller);
+  }
+
+  private static Mode modeFor(@Nullable Origin<?, ?> origin) {
+    return origin == null ? Mode.PEEK : Mode.LOAD;
+  }
+
+  private Flight<K, V> start(K key, Caller caller, Mode mode, @Nullable Origin<K, V> origin) {
     Flight<K, V> flight = flightOf(key, caller);
     new Read<>(engine, caller, mode, origin).start(List.of(flight));
-    return flight.result.thenApplyAsync(
-        found -> mode == Mode.RELOAD ? answerReload(found) : answer(flight, found, origin != null),
-        caller);
+    return flight;
   }
 
   private Flight<K, V> flightOf(K key, Caller caller) {
@@ -107,7 +116,7 @@ final class ReadPath<K, V> {
     return engine
         .writes
         .expire(own)
-        .thenComposeAsync(expired -> fetch(own, caller, Mode.RELOAD, origin), caller);
+        .thenComposeAsync(expired -> start(own, caller, Mode.RELOAD, origin).result, caller).thenApplyAsync(this::answerReload, caller);
   }
 
   CompletableFuture<Map<K, V>> getAll(

@@ -24,6 +24,9 @@ final class BatchScript {
   private static final long NEVER_LATE = (1L << 48) - 1;
   private static final Status[] STATUSES = Status.values();
 
+ /** Leaves room in an upload, which the script fills in. */
+ private static final byte[] BLANK_HEADER = StoredRecord.format(0, 0, 0, Op.NO_BODY);
+
   // The parts of a reply, after its head.
   private static final int STATUS_PART = 1;
   private static final int GENERATION_PART = 2;
@@ -97,8 +100,7 @@ final class BatchScript {
     Uint48.write(packed, op.keepMillis);
     if (isUploaded(op)) {
       byte[] name = Bytes.concat(batch.shard.stateKey, ("+" + Tokens.next()).getBytes(UTF_8));
-      // The script fills in the header.
-      int upload = request.upload(name, StoredRecord.format(0, 0, 0, op.body));
+      int upload = request.upload(name, BLANK_HEADER, op.body);
       packed.putShort((short) upload).putInt(0);
     } else {
       packed.putShort((short) 0).putInt(op.body.length).put(op.body);

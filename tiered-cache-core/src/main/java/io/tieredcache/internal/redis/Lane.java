@@ -16,11 +16,13 @@ import org.jspecify.annotations.Nullable;
  * arrives meanwhile travels in the next request.
  *
  * <p>One request at a time makes the largest batches, and so costs the least CPU. But each caller
- * then waits up to two round trips. So where Redis is far away, or the batch is large anyway,
- * another leaves as soon as it is no smaller than the average under way.
+ * then waits up to two round trips. So more may be under way: one for each 0.1 ms that Redis is
+ * away, and a few if each is large anyway, and no smaller than the others.
  */
 final class Lane {
-  private static final int MAX_REQUESTS = 4;
+  private static final int MAX_REQUESTS = 16;
+ private static final int MAX_LARGE_REQUESTS = 4;
+ private static final long NANOS_PER_REQUEST = 100_000;
   private static final int LARGE_BATCH = 64;
   private static final int MAX_BATCH_BYTES = 256 << 10;
   private static final int MAX_QUEUED = 1_000_000;
@@ -79,9 +81,7 @@ final class Lane {
   }
 
   private @Nullable Departure nextDeparture() {
-    if (queue.isEmpty()
-        || underWay.size() == MAX_REQUESTS
-        || (!underWay.isEmpty() && !isWorthAnotherRequest())) {
+    if (queue.isEmpty() || (!underWay.isEmpty() && !isWorthAnotherRequest())) {
       return null;
     }
     List<Op> ops = new ArrayList<>(Math.min(queue.size(), LoggedStore.MAX_BATCH));
@@ -99,7 +99,11 @@ final class Lane {
   }
 
   private boolean isWorthAnotherRequest() {
-    return (queue.size() >= LARGE_BATCH || shard.isDistant())
+    if (underWay.size() < Math.min(MAX_REQUESTS, shard.quickestNanos() / NANOS_PER_REQUEST)) {
+      return true;
+    }
+    return (bulky || queue.size() >= LARGE_BATCH)
+        && underWay.size() < MAX_LARGE_REQUESTS
         && queue.size() * underWay.size() >= opsUnderWay;
   }
 
@@ -143,8 +147,7 @@ final class Lane {
   private void abort(Departure departure, Throwable cause) {
     StoreException failure =
         cause instanceof StoreException known ? known : new StoreException(cause.toString(), cause);
-    departure.ops.forEach(op -> shard.factsOf(op.cache).beCautious());
-    shard.observer.failed(shard.index, failure);
+    shard.failed(failure);
     List<Op> failed = new ArrayList<>(departure.ops);
     synchronized (this) {
       leave(departure);

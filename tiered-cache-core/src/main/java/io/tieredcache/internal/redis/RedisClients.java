@@ -57,7 +57,9 @@ public final class RedisClients {
 
   public static Client forUri(String text) {
     URI uri = parse(text);
-    Config config = new Config().setCodec(ByteArrayCodec.INSTANCE).setThreads(1).setNettyThreads(1);
+    Config config = new Config().setCodec(ByteArrayCodec.INSTANCE).setThreads(1);
+    // Redisson hands every second thread a socket, so with three the large values get their own.
+    config.setNettyThreads(3);
     // Credentials stay out of the address, which Redisson puts into its messages.
     String authority = uri.getRawAuthority();
     int at = authority.lastIndexOf('@');

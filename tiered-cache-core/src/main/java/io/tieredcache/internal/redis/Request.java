@@ -1,5 +1,7 @@
 package io.tieredcache.internal.redis;
 
+import io.netty.buffer.Unpooled;
+
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import java.util.ArrayList;
@@ -54,9 +56,9 @@ final class Request {
   }
 
   /** Stores bytes under a name, which becomes the script's next key. Returns the count so far. */
-  int upload(byte[] name, byte[] bytes) {
+  int upload(byte[] name, byte[]... parts) {
     keys.add(name);
-    uploads.add(new Object[] {name, bytes, "PX", UPLOAD_MILLIS});
+    uploads.add(new Object[] {name, Unpooled.wrappedBuffer(parts), "PX", UPLOAD_MILLIS});
     return uploads.size();
   }
 

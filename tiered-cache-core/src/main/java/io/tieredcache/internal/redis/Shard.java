@@ -1,5 +1,7 @@
 package io.tieredcache.internal.redis;
 
+import io.tieredcache.StoreException;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tieredcache.internal.redis.Request.Reply;
@@ -13,7 +15,7 @@ import java.util.concurrent.ConcurrentHashMap;
 /** One shard's names, lanes and view of its server's clock. */
 final class Shard {
   private static final int MAX_CACHES = 10_000;
-  private static final long DISTANT_NANOS = 200_000;
+  
 
   final int index;
   final int slot;
@@ -33,8 +35,7 @@ final class Shard {
   /** Added to this node's clock, gives a time that the server's clock has already passed. */
   private volatile long clockOffsetNanos;
 
-  /** Holds until some round trip has been quick. */
-  private volatile boolean distant = true;
+  private volatile long quickestNanos = Long.MAX_VALUE;
 
   Shard(
       int index,
@@ -63,15 +64,19 @@ final class Shard {
               if (head.length > 0) {
                 clockOffsetNanos = Uint48.read(head, 0) * 1_000_000 - now;
               }
-              if (distant && now - sentAt < DISTANT_NANOS) {
-                distant = false;
-              }
+              if (now - sentAt < quickestNanos) { quickestNanos = now - sentAt; }
               return reply;
             });
   }
 
-  boolean isDistant() {
-    return distant;
+  /** Returns the quickest round trip since the last failure, which tells how far Redis is. */
+  long quickestNanos() { return quickestNanos; }
+
+  /** Forgets what may have caused a failure, or may not hold for the next server. */
+  void failed(StoreException failure) {
+    quickestNanos = Long.MAX_VALUE;
+    caches.values().forEach(CacheFacts::beCautious);
+    observer.failed(index, failure);
   }
 
   /** Returns a time that the server's clock has passed, by about a round trip. */
