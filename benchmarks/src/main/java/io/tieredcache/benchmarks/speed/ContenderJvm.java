@@ -31,8 +31,9 @@ public final class ContenderJvm implements AutoCloseable {
           "-Xmx2g",
           "-XX:+UseG1GC",
           "-XX:+AlwaysPreTouch",
- // Code that runs a hundred times a second would be compiled minutes later, during some row.
- "-XX:CompileThresholdScaling=0.1",
+          // Code that runs a hundred times a second would be compiled minutes later, during some
+          // row.
+          "-XX:CompileThresholdScaling=0.1",
           "-XX:+ExitOnOutOfMemoryError",
           "-Dorg.slf4j.simpleLogger.log.org.apache.kafka=error");
   private static final String MEASURED = "measured ";

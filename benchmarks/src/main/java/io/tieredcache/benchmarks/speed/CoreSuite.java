@@ -32,8 +32,8 @@ final class CoreSuite implements Suite {
     List<Row> rows = new ArrayList<>();
     rows.add(l1Hit("l1-hit", "L1 hit, immutable value", Shape.STANDARD, Product.PEERS));
     rows.add(mutableL1Hit());
-// Early, because it warms up the code that tells other nodes, which later rows call seldom.
-rows.add(propagation());
+    // Early, because it warms up the code that tells other nodes, which later rows call seldom.
+    rows.add(propagation());
     for (Row row : singleKeyRows(1, "1 caller")) {
       rows.add(
           row.target(
@@ -54,7 +54,7 @@ rows.add(propagation());
         Row.named("zipf", "3 nodes, Zipf keys, 95% reads, L1 a tenth of the data")
             .everyProduct(product -> trial -> Workloads.zipf(trial, product))
             .target(Target.atLeast(3, THROUGHPUT)));
-    
+
     rows.add(
         Row.named("memory", "Memory per entry, backup included")
             .everyProduct(product -> trial -> LocalWorkloads.memory(trial, product))
@@ -78,14 +78,13 @@ rows.add(propagation());
 
   private static Row propagation() {
     return Row.named("propagation", "A change until another node reads it")
-            .everyProduct(product -> trial -> Workloads.propagation(trial, product))
-            .reference(
-                FLOOR,
-                trial ->
-                    trial.drive(
-                        1, trial.closing(new BareServers(trial.servers()))::writeAndDeliver))
-            .target(Target.within(2, P50).of(FLOOR))
-            .target(Target.within(2, P99).of(FLOOR));
+        .everyProduct(product -> trial -> Workloads.propagation(trial, product))
+        .reference(
+            FLOOR,
+            trial ->
+                trial.drive(1, trial.closing(new BareServers(trial.servers()))::writeAndDeliver))
+        .target(Target.within(2, P50).of(FLOOR))
+        .target(Target.within(2, P99).of(FLOOR));
   }
 
   private static Row mutableL1Hit() {

@@ -1,8 +1,7 @@
 package io.tieredcache.benchmarks.speed;
 
-import com.sun.management.OperatingSystemMXBean;
 import com.google.common.util.concurrent.Uninterruptibles;
-
+import com.sun.management.OperatingSystemMXBean;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.function.Consumer;
@@ -19,8 +18,8 @@ enum Pace {
 
   private static final Duration WARM_UP_STEP = Duration.ofMillis(250);
   private static final Duration REST = Duration.ofMillis(40);
- private static final int MOST_RESTS = 25;
- private static final double QUIET_COMPILER = 0.1;
+  private static final int MOST_RESTS = 25;
+  private static final double QUIET_COMPILER = 0.1;
   private static final int QUIET_STEPS = 4;
 
   private final long leastWarmUpMillis;
@@ -64,7 +63,7 @@ enum Pace {
       do {
         long compiled = compilerMillis();
         work.accept(WARM_UP_STEP);
- letCompilerCatchUp();
+        letCompilerCatchUp();
         boolean quiet = compilerMillis() - compiled < QUIET_COMPILER * WARM_UP_STEP.toMillis();
         // A compilation counts only once it ends, so one quiet step proves little.
         quietSteps = quiet ? quietSteps + 1 : 0;

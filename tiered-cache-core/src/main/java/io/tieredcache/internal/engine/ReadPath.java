@@ -116,7 +116,8 @@ final class ReadPath<K, V> {
     return engine
         .writes
         .expire(own)
-        .thenComposeAsync(expired -> start(own, caller, Mode.RELOAD, origin).result, caller).thenApplyAsync(this::answerReload, caller);
+        .thenComposeAsync(expired -> start(own, caller, Mode.RELOAD, origin).result, caller)
+        .thenApplyAsync(this::answerReload, caller);
   }
 
   CompletableFuture<Map<K, V>> getAll(

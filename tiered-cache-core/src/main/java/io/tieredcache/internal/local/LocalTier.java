@@ -161,12 +161,24 @@ public final class LocalTier<K, V> {
         slots.compute(
             key,
             (unused, slot) -> {
-              var stored = quietly.getEntryIfPresentQuietly(key);
-              if (stored != null) {
-                hotTable().add(stored.getKey(), stored.getValue());
-              }
+              promote(key);
               return slot;
             });
+      }
+    }
+
+    /** Takes Caffeine's lock too, or an entry evicted meanwhile would stay in the table. */
+    private void promote(K key) {
+      var stored = quietly.getEntryIfPresentQuietly(key);
+      if (stored != null) {
+        values
+            .asMap()
+            .computeIfPresent(
+                stored.getKey(),
+                (own, entry) -> {
+                  hotTable().add(own, entry);
+                  return entry;
+                });
       }
     }
 

@@ -100,6 +100,9 @@ final class Batch {
     for (Op op : peeks) {
       request.peeks.add(recordKey(op));
     }
+    for (Op op : writes) {
+      request.overwrites |= op.isPlainWrite() && op.body.length > 0;
+    }
     return shard.send(request, bulky);
   }
 
@@ -136,7 +139,8 @@ final class Batch {
     for (List<Op> ops : List.of(writes, leases, peeks)) {
       for (Op op : ops) {
         int cache = indexOfCache(op);
-        int bytes = op.record == null ? op.body.length : op.record.bytes().length;
+        StoredRecord record = op.record;
+        int bytes = record == null ? op.body.length : record.bytes().length - record.bodyOffset();
         largest[cache] = Math.max(largest[cache], bytes);
       }
     }

@@ -24,8 +24,8 @@ final class BatchScript {
   private static final long NEVER_LATE = (1L << 48) - 1;
   private static final Status[] STATUSES = Status.values();
 
- /** Leaves room in an upload, which the script fills in. */
- private static final byte[] BLANK_HEADER = StoredRecord.format(0, 0, 0, Op.NO_BODY);
+  /** Leaves room in an upload, which the script fills in. */
+  private static final byte[] BLANK_HEADER = StoredRecord.format(0, 0, 0, Op.NO_BODY);
 
   // The parts of a reply, after its head.
   private static final int STATUS_PART = 1;

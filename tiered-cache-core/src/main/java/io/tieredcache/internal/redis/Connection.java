@@ -119,8 +119,9 @@ final class Connection implements AutoCloseable {
 
   private void failAllOn(Link link, Throwable reason) {
     for (Exchange exchange : pending) {
-      if (exchange.link == link) {
-        exchange.fail(reason instanceof StoreException known ? known : describe(reason));
+      // A put may still be on its way, and must not land after its caller's next change.
+      if (exchange.link == link && !(exchange.request.overwrites && link.hasConnected())) {
+        exchange.fail(describe(reason));
       }
     }
   }
@@ -128,6 +129,9 @@ final class Connection implements AutoCloseable {
   /** Redisson's messages quote the command's arguments, which are users' values. */
   private static StoreException describe(Throwable failure) {
     Throwable root = Throwables.getRootCause(failure);
+    if (root instanceof StoreException known) {
+      return known;
+    }
     String message =
         root.getMessage() == null ? "" : ": " + QUOTATION.split(root.getMessage(), 2)[0];
     return new StoreException(root.getClass().getSimpleName() + message, null);
@@ -169,7 +173,10 @@ final class Connection implements AutoCloseable {
     final Request request;
     final int slot;
     final Links links;
+
+    /** Where an attempt awaits its answer. */
     volatile @Nullable Link link;
+
     boolean withSource;
     int redirects;
     int ticks;
@@ -192,7 +199,7 @@ final class Connection implements AutoCloseable {
     void sendOn(Link chosen, boolean asking) {
       link = chosen;
       if (chosen.broken.isDone()) { // It broke before this exchange could be found on it.
-        chosen.broken.whenComplete((never, reason) -> failAllOn(chosen, reason));
+        chosen.broken.whenComplete((never, reason) -> fail(describe(reason)));
         return;
       }
       Request.Attempt attempt = request.new Attempt(withSource, asking);
@@ -200,6 +207,7 @@ final class Connection implements AutoCloseable {
           .send(attempt.commands, reply)
           .whenComplete(
               (answered, firstError) -> {
+                link = null;
                 if (attempt.run.isSuccess()) {
                   ran(attempt);
                 } else {
@@ -254,7 +262,7 @@ final class Connection implements AutoCloseable {
       StoreException late = new StoreException("no answer within " + timeoutMillis + " ms", null);
       Link used = link;
       // A handshake has Redisson's own deadline, which may be longer.
-      if (used != null && !used.isConnecting() && !reply.isDone()) {
+      if (used != null && used.hasConnected() && !reply.isDone()) {
         used.broken.completeExceptionally(late);
       }
       fail(late);

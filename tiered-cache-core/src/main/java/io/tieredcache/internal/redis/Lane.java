@@ -21,8 +21,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class Lane {
   private static final int MAX_REQUESTS = 16;
- private static final int MAX_LARGE_REQUESTS = 4;
- private static final long NANOS_PER_REQUEST = 100_000;
+  private static final int MAX_LARGE_REQUESTS = 4;
+  private static final long NANOS_PER_REQUEST = 100_000;
   private static final int LARGE_BATCH = 64;
   private static final int MAX_BATCH_BYTES = 256 << 10;
   private static final int MAX_QUEUED = 1_000_000;

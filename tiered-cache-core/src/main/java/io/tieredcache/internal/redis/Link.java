@@ -55,12 +55,14 @@ final class Link {
     return answered;
   }
 
+  /** Closing the link ends the wait, since a handshake never ends once its client is shut down. */
   void awaitConnected() {
-    connected.join();
+    CompletableFuture.anyOf(connected, broken).join();
   }
 
-  boolean isConnecting() {
-    return !connected.isDone();
+  /** Returns whether the socket was ever open, so that commands may have left on it. */
+  boolean hasConnected() {
+    return connected.isDone() && !connected.isCompletedExceptionally();
   }
 
   void close() {

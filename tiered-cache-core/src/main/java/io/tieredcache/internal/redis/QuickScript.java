@@ -59,7 +59,9 @@ final class QuickScript {
         return null;
       }
     }
-    return journey < MIN_JOURNEY_MILLIS ? null : new QuickScript(batch, generations, journey);
+    // A batch that is bound to come too late would only pay for a second trip.
+    long shortest = Math.max(MIN_JOURNEY_MILLIS, batch.shard.quickestNanos() / 1_000_000 * 2);
+    return journey < shortest ? null : new QuickScript(batch, generations, journey);
   }
 
   private static boolean isPut(Op write) {

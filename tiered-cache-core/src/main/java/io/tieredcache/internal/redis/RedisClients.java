@@ -40,7 +40,12 @@ public final class RedisClients {
   public static Client forConfig(Config config) {
     Config copy = new Config(config).setLazyInitialization(true);
     if (copy.isSingleConfig()) {
-      recoverPromptly(copy.useSingleServer());
+      // The manager keeps its sockets outside the pool. But with none in it, Redisson neither
+      // cleans up after a failed start nor lets one be interrupted.
+      recoverPromptly(
+          copy.useSingleServer()
+              .setConnectionMinimumIdleSize(1)
+              .setSubscriptionConnectionMinimumIdleSize(0));
     } else if (copy.isSentinelConfig()) {
       recoverPromptly(copy.useSentinelServers());
     } else if (copy.isClusterConfig()) {
@@ -75,8 +80,6 @@ public final class RedisClients {
         .setAddress(uri.getScheme() + "://" + serverOf(authority.substring(at + 1)))
         .setDatabase(path.length() > 1 ? Integer.parseInt(path.substring(1)) : 0)
         .setPingConnectionInterval(5_000) // Finds connections that the network dropped silently.
-        .setConnectionMinimumIdleSize(0) // The manager keeps its sockets outside the pool.
-        .setSubscriptionConnectionMinimumIdleSize(0)
         .setConnectTimeout(3_000);
     return forConfig(config);
   }

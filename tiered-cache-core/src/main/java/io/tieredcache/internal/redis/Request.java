@@ -1,9 +1,8 @@
 package io.tieredcache.internal.redis;
 
-import io.netty.buffer.Unpooled;
-
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.netty.buffer.Unpooled;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -34,6 +33,9 @@ final class Request {
 
   /** The names of the records to fetch. */
   final List<byte[]> peeks = new ArrayList<>();
+
+  /** Whether the script stores values unconditionally, which it may do until its deadline. */
+  boolean overwrites;
 
   private final Script script;
   private final List<Object[]> uploads = new ArrayList<>();

@@ -1,9 +1,8 @@
 package io.tieredcache.internal.redis;
 
-import io.tieredcache.StoreException;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.tieredcache.StoreException;
 import io.tieredcache.internal.redis.Request.Reply;
 import io.tieredcache.internal.store.LoggedStore;
 import io.tieredcache.internal.store.Op;
@@ -15,7 +14,6 @@ import java.util.concurrent.ConcurrentHashMap;
 /** One shard's names, lanes and view of its server's clock. */
 final class Shard {
   private static final int MAX_CACHES = 10_000;
-  
 
   final int index;
   final int slot;
@@ -64,13 +62,17 @@ final class Shard {
               if (head.length > 0) {
                 clockOffsetNanos = Uint48.read(head, 0) * 1_000_000 - now;
               }
-              if (now - sentAt < quickestNanos) { quickestNanos = now - sentAt; }
+              if (now - sentAt < quickestNanos) {
+                quickestNanos = now - sentAt;
+              }
               return reply;
             });
   }
 
   /** Returns the quickest round trip since the last failure, which tells how far Redis is. */
-  long quickestNanos() { return quickestNanos; }
+  long quickestNanos() {
+    return quickestNanos;
+  }
 
   /** Forgets what may have caused a failure, or may not hold for the next server. */
   void failed(StoreException failure) {

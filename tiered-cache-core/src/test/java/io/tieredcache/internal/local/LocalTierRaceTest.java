@@ -7,6 +7,7 @@ import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.testkit.ChildJvm;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
@@ -14,13 +15,13 @@ import org.jetbrains.lincheck.Lincheck;
 import org.junit.jupiter.api.Test;
 
 /**
- * Has Lincheck explore the interleavings of reservations, changes and elections. That runs in a JVM
- * of its own, as it rewrites classes. Set {@code lincheck.runs} for a longer search.
+ * Has Lincheck explore the interleavings of reservations, changes, elections and promotions. That
+ * runs in a JVM of its own, as it rewrites classes. Set {@code lincheck.runs} for a longer search.
  */
 class LocalTierRaceTest {
   private static final Integer KEY = 1;
 
-  private final LocalTier<Integer, Integer> tier = new LocalTier<>(10, false);
+  private final LocalTier<Integer, Integer> tier = new LocalTier<>(1, false);
 
   /** Stands for Redis, where a change takes place before the node applies it. */
   private final AtomicInteger stored = new AtomicInteger();
@@ -43,6 +44,8 @@ class LocalTierRaceTest {
     Lincheck.runConcurrentTest(runs, () -> new LocalTierRaceTest().putAgainstPutAndClear());
     Lincheck.runConcurrentTest(runs, () -> new LocalTierRaceTest().loadAgainstLoad());
     Lincheck.runConcurrentTest(runs, () -> new LocalTierRaceTest().loadAgainstChange());
+    Lincheck.runConcurrentTest(runs, () -> new LocalTierRaceTest().promotionAgainstChanges());
+    Lincheck.runConcurrentTest(runs, () -> new LocalTierRaceTest().promotionAgainstEviction());
   }
 
   private void readAgainstChanges() {
@@ -68,6 +71,31 @@ class LocalTierRaceTest {
           require(load(() -> {}) == 1, "a reader joined a load from before its change");
         });
     requireNothingStale();
+  }
+
+  private void promotionAgainstChanges() {
+    read();
+    together(promotion(), this::put, this::invalidate);
+    requireNothingStale();
+  }
+
+  private void promotionAgainstEviction() {
+    read();
+    together(
+        promotion(),
+        () -> {
+          var slot = tier.reserve(KEY + 1);
+          slot.release(entry(0));
+          tier.size();
+        });
+    require(tier.find(KEY) != null || tier.findValue(KEY) == null, "an evicted entry is still hot");
+  }
+
+  /** Returns the hit that moves the key's entry to the hot table. */
+  private Runnable promotion() {
+    Entry<Integer> entry = tier.findValue(KEY);
+    entry.inheritHits(Entry.MAX_HITS);
+    return () -> tier.countHit(KEY, entry, 0);
   }
 
   private void read() {
@@ -112,8 +140,9 @@ class LocalTierRaceTest {
   }
 
   private void requireNothingStale() {
-    Entry<Integer> entry = tier.find(KEY);
-    require(entry == null || entry.version() == stored.get(), "L1 holds a replaced value");
+    for (Entry<Integer> entry : Arrays.asList(tier.find(KEY), tier.findValue(KEY))) {
+      require(entry == null || entry.version() == stored.get(), "L1 holds a replaced value");
+    }
   }
 
   private static Entry<Integer> entry(int version) {

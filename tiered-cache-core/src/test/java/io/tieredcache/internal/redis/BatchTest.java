@@ -1,0 +1,338 @@
+package io.tieredcache.internal.redis;
+
+import static io.tieredcache.Nodes.PATIENCE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.tieredcache.StoreException;
+import io.tieredcache.internal.store.LoggedStore;
+import io.tieredcache.internal.store.Op;
+import io.tieredcache.internal.store.Op.Condition;
+import io.tieredcache.internal.store.Op.Status;
+import io.tieredcache.internal.store.SharedTier.Place;
+import io.tieredcache.internal.store.StoredRecord;
+import io.tieredcache.internal.util.Millis;
+import io.tieredcache.internal.util.Threads;
+import io.tieredcache.spi.Change;
+import io.tieredcache.spi.Change.Kind;
+import io.tieredcache.testkit.Link;
+import io.tieredcache.testkit.RedisServer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/**
+ * Batches as Redis runs them. A batch takes one request, or two if the quick script declines it.
+ * After each test, the log holds exactly the events that were told, and no upload is left.
+ */
+class BatchTest implements LoggedStore.Observer {
+  private static final long HOUR = Duration.ofHours(1).toMillis();
+  private static final String LARGE = "large ".repeat(500);
+  private static final long LEASE = 7;
+
+  private static RedisServer redis;
+  private static Link link;
+  private static Threads threads;
+  private static RedisClients.Client client;
+
+  private final String namespace = "test-" + UUID.randomUUID();
+  private final List<List<Change>> events = new CopyOnWriteArrayList<>();
+  private final List<RedisStore> stores = new ArrayList<>();
+  private RedisStore store;
+  private volatile long term;
+
+  @BeforeAll
+  static void startServer() {
+    redis = RedisServer.start();
+    link = Link.to(redis);
+    threads = new Threads(BatchTest.class.getClassLoader());
+    client = RedisClients.forUri(link.redisUri());
+  }
+
+  @AfterAll
+  static void stopServer() {
+    client.close();
+    threads.close();
+    link.close();
+    redis.close();
+  }
+
+  @BeforeEach
+  void connect() {
+    store = open();
+    trustPresentTerm();
+  }
+
+  @AfterEach
+  void checkLogAndUploads() {
+    link.restore();
+    redis.command("CONFIG", "SET", "maxmemory", "0");
+    try {
+      assertThat(store.poll(0, new Place(term, 0), false).join().entries())
+          .map(entry -> entry.changes())
+          .isEqualTo(events);
+      assertThat((List<?>) redis.command("KEYS", "tc:{" + namespace + "}+*")).isEmpty();
+    } finally {
+      stores.forEach(RedisStore::close);
+    }
+  }
+
+  @Test
+  void aCachesFirstBatchTakesTheGeneralScriptAndLaterOnesTheQuickOne() {
+    assertThat(run(put("1", "first"))).isEqualTo(1);
+    assertThat(isLoaded(Script.BATCH)).isTrue();
+    redis.command("SCRIPT", "FLUSH");
+
+    assertThat(run(put("2", "second"), invalidate("3"))).isEqualTo(1);
+
+    assertThat(List.of(read("1"), read("2"))).containsExactly("first", "second");
+    assertThat(isLoaded(Script.BATCH)).isFalse();
+    assertThat(events).hasSize(2);
+  }
+
+  @Test
+  void aPutAfterAnotherNodesClearJoinsTheNewGeneration() {
+    run(put("1", "old"), put("2", "old"));
+    run(open(), invalidate(null));
+    Op peek = Op.peek("c", "2");
+
+    assertThat(run(put("1", "new"), peek)).isEqualTo(2);
+
+    assertThat(peek.status).isEqualTo(Status.DONE);
+    assertThat(peek.record).isNull();
+    assertThat(read("1")).isEqualTo("new");
+    assertThat(run(put("1", "newer"))).isEqualTo(1);
+    assertThat(events).hasSize(4);
+  }
+
+  @Test
+  void aShardThatLostItsStateTakesThePutAndServesNoOldRecord() {
+    run(put("1", "old"), put("2", "old"));
+    redis.command("DEL", "tc:{" + namespace + "}");
+    events.clear();
+    Op peek = Op.peek("c", "2");
+
+    assertThat(run(put("1", "new"), peek)).isEqualTo(2);
+
+    assertThat(peek.status).isEqualTo(Status.UNTRUSTED);
+    assertThat(peek.record).isNull();
+    trustPresentTerm();
+    assertThat(read("1")).isEqualTo("new");
+    assertThat(read("2")).isNull();
+    assertThat(events).containsExactly(List.of(change(Kind.PUT, "1")));
+  }
+
+  @Test
+  void aFullRedisTurnsPutsIntoInvalidations() {
+    run(put("1", "old"), put("2", "old"), put("3", "old"), put("4", "old"), put("5", "kept"));
+    redis.command("CONFIG", "SET", "maxmemory", "1");
+    Op small = put("1", "new");
+    Op large = put("3", LARGE);
+
+    assertThat(run(small, invalidate("2"))).isEqualTo(2);
+    assertThat(run(large)).isEqualTo(1);
+    assertThat(run(invalidate("4"))).isEqualTo(1);
+
+    assertThat(List.of(small.status, large.status)).containsOnly(Status.FULL);
+    assertThat(List.of("1", "2", "3", "4")).allMatch(key -> read(key) == null);
+    assertThat(read("5")).isEqualTo("kept");
+    assertThat(events.stream().skip(1).flatMap(List::stream))
+        .hasSize(4)
+        .allMatch(change -> change.kind() == Kind.INVALIDATE);
+  }
+
+  @Test
+  void aPutThatTravelsForAHundredthOfItsLifeStillGetsAllOfIt() {
+    run(put("1", "old"));
+    link.delay(Duration.ofMillis(300));
+    Op put = put("1", "new");
+    put.millis = 10_000;
+
+    assertThat(run(put)).isEqualTo(2);
+
+    link.restore();
+    assertThat(peek("1").freshUntil()).isEqualTo(put.storeTime + 10_000);
+    assertThat(read("1")).isEqualTo("new");
+    assertThat(events).hasSize(2);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"pi", "ip", "pip", "ipi", "pp", "Pi", "iP", "Pp", "pP", "PP"})
+  void theLastChangeToAKeyInABatchWins(String changes) {
+    run(put("1", "old"));
+    List<Op> ops = new ArrayList<>();
+    String last = null;
+    for (int i = 0; i < changes.length(); i++) {
+      char code = changes.charAt(i);
+      last = code == 'i' ? null : i + (code == 'P' ? LARGE : "small");
+      ops.add(last == null ? invalidate("1") : put("1", last));
+    }
+
+    assertThat(run(ops.toArray(Op[]::new))).isEqualTo(1);
+
+    assertThat(read("1")).isEqualTo(last);
+    assertThat(events).last().isEqualTo(ops.stream().map(Op::logged).toList());
+  }
+
+  @Test
+  void anUploadedPutSurvivesAScriptFlushAndKeepsItsOwnLife() {
+    redis.command("SCRIPT", "FLUSH");
+
+    run(put("1", LARGE), put("2", "small"), put("3", LARGE + "3"));
+
+    assertThat(List.of(read("1"), read("2"), read("3")))
+        .containsExactly(LARGE, "small", LARGE + "3");
+    assertThat((Long) redis.command("PTTL", "tc:{" + namespace + "}:c:1")).isGreaterThan(HOUR);
+    assertThat(events).hasSize(1);
+  }
+
+  @Test
+  void anUploadedFillIsStoredOnlyUnderItsLease() {
+    run(Op.readOrLease("c", "1", LEASE, 0), Op.readOrLease("c", "2", LEASE, 0));
+    run(invalidate("2"));
+    Op accepted = put("1", LARGE).loggedAs(null).onlyIf(Condition.LEASE, LEASE);
+    Op refused = put("2", LARGE).loggedAs(null).onlyIf(Condition.LEASE, LEASE);
+
+    run(accepted, refused);
+
+    assertThat(List.of(accepted.status, refused.status))
+        .containsExactly(Status.DONE, Status.REFUSED);
+    assertThat(read("1")).isEqualTo(LARGE);
+    assertThat(peek("1").leaseToken()).isZero();
+    assertThat(read("2")).isNull();
+  }
+
+  @Test
+  void aCompareAndSetKnowsTheVersionThatAQuickPutLeft() {
+    run(put("1", "old"));
+    link.delay(Duration.ofMillis(10)); // So that the record is older than the script's run.
+    Op put = put("1", "quick");
+    run(put);
+    long version = StoredRecord.written(put.body, put.writtenAt, HOUR).version();
+    Op accepted = put("1", "swapped").onlyIf(Condition.VERSION, version);
+    Op refused = put("1", LARGE).onlyIf(Condition.VERSION, version);
+
+    run(accepted, refused);
+
+    assertThat(put.writtenAt).isLessThan(put.storeTime);
+    assertThat(List.of(accepted.status, refused.status))
+        .containsExactly(Status.DONE, Status.REFUSED);
+    assertThat(read("1")).isEqualTo("swapped");
+  }
+
+  @Test
+  void anUploadedCompareAndSetLeavesAFullRedisAsItWas() {
+    run(put("1", "old value"));
+    Op swap = put("1", LARGE).onlyIf(Condition.VERSION, peek("1").version());
+    redis.command("CONFIG", "SET", "maxmemory", "1");
+
+    run(swap);
+
+    assertThat(swap.status).isEqualTo(Status.FULL);
+    assertThat(read("1")).isEqualTo("old value");
+    assertThat(events).hasSize(1);
+  }
+
+  @Test
+  void largeValuesAreFetchedApartEvenAfterMissesAndRemovals() {
+    run(put("1", LARGE.repeat(100)));
+    run(put("2", LARGE.repeat(100)));
+    for (int i = 0; i < 5; i++) {
+      run(invalidate("3"));
+      run(Op.readOrLease("c", "3", LEASE, 0));
+    }
+
+    assertThat(run(Op.peek("c", "1"), Op.peek("c", "2"))).isEqualTo(2);
+  }
+
+  private RedisStore open() {
+    RedisStore opened =
+        new RedisStore(
+            namespace, RedisClients.borrow(client.redisson()), threads, PATIENCE.toMillis());
+    stores.add(opened);
+    opened.start(this).join();
+    opened.poll(0, new Place(0, 0), false).join();
+    return opened;
+  }
+
+  private void trustPresentTerm() {
+    term = store.poll(0, new Place(0, 0), false).join().term();
+  }
+
+  /** Runs operations as one batch, and returns how many requests that took. */
+  @CanIgnoreReturnValue
+  private long run(Op... ops) {
+    return run(store, ops);
+  }
+
+  @CanIgnoreReturnValue
+  private static long run(RedisStore store, Op... ops) {
+    long before = store.requests();
+    CompletableFuture<Op> finished = new CompletableFuture<>();
+    ops[ops.length - 1].onFinish = finished::complete;
+    store.submit(0, List.of(ops));
+    assertThat(finished).succeedsWithin(PATIENCE);
+    assertThat(ops).allSatisfy(op -> assertThat(op.failure).isNull());
+    return store.requests() - before;
+  }
+
+  private StoredRecord peek(String key) {
+    Op peek = Op.peek("c", key);
+    run(peek);
+    assertThat(peek.status).isEqualTo(Status.DONE);
+    return peek.record;
+  }
+
+  private String read(String key) {
+    StoredRecord record = peek(key);
+    return record == null
+        ? null
+        : new String(
+            record.bytes(),
+            record.bodyOffset(),
+            record.bytes().length - record.bodyOffset(),
+            UTF_8);
+  }
+
+  private static Op put(String key, String value) {
+    return Op.write("c", key, value.getBytes(UTF_8), HOUR, Millis.FOREVER).loggedAs(Kind.PUT);
+  }
+
+  private static Op invalidate(String key) {
+    return Op.of(change(Kind.INVALIDATE, key));
+  }
+
+  private static Change change(Kind kind, String key) {
+    return new Change(kind, "c", key);
+  }
+
+  private static boolean isLoaded(Script script) {
+    return List.of(1L).equals(redis.command("SCRIPT", "EXISTS", new String(script.sha, UTF_8)));
+  }
+
+  @Override
+  public long trustedTerm(int shard) {
+    return term;
+  }
+
+  @Override
+  public void committed(int shard, long inTerm, long number, List<Change> changes) {
+    events.add(changes);
+  }
+
+  @Override
+  public void failed(int shard, StoreException failure) {
+    // The operations tell.
+  }
+}
