@@ -1,7 +1,7 @@
 package io.tieredcache.kafka;
 
 import io.tieredcache.kafka.Barrier.Route;
-import io.tieredcache.kafka.Health.Activity;
+import io.tieredcache.kafka.ChannelHealth.Activity;
 import io.tieredcache.spi.Bus.Cursor;
 import io.tieredcache.spi.Bus.Delivery;
 import io.tieredcache.spi.Bus.Subscriber;
@@ -40,7 +40,7 @@ final class EventReader extends Worker {
   private final ClientSettings settings;
   private final String namespace;
   private final Subscriber subscriber;
-  private final Health health;
+  private final ChannelHealth health;
   private final Collection<Barrier> barriers;
 
   private volatile @Nullable Layout latest;
@@ -56,7 +56,7 @@ final class EventReader extends Worker {
       String topic,
       String namespace,
       Subscriber subscriber,
-      Health health,
+      ChannelHealth health,
       Collection<Barrier> barriers) {
     super("reader", topic);
     this.settings = settings;

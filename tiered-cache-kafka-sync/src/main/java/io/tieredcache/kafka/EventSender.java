@@ -1,6 +1,6 @@
 package io.tieredcache.kafka;
 
-import io.tieredcache.kafka.Health.Activity;
+import io.tieredcache.kafka.ChannelHealth.Activity;
 import io.tieredcache.kafka.Outbox.Letter;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -32,7 +32,7 @@ final class EventSender extends Worker {
   private final ClientSettings settings;
   private final String topic;
   private final EventEncoder encoder;
-  private final Health health;
+  private final ChannelHealth health;
   private final Outbox outbox;
 
   private volatile @Nullable String stream;
@@ -40,7 +40,11 @@ final class EventSender extends Worker {
   private String producerStream = "";
 
   EventSender(
-      ClientSettings settings, String topic, String namespace, Health health, Outbox outbox) {
+      ClientSettings settings,
+      String topic,
+      String namespace,
+      ChannelHealth health,
+      Outbox outbox) {
     super("sender", topic);
     this.settings = settings;
     this.topic = topic;

@@ -2,7 +2,7 @@ package io.tieredcache.kafka;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.tieredcache.kafka.Health.Activity;
+import io.tieredcache.kafka.ChannelHealth.Activity;
 import io.tieredcache.spi.Bus;
 import io.tieredcache.spi.Bus.Cursor;
 import io.tieredcache.spi.Bus.Replay;
@@ -27,7 +27,7 @@ final class KafkaChannel implements Bus.Channel {
 
   private final Queue<Barrier> barriers = new LinkedBlockingQueue<>(MAX_BARRIERS);
   private final AtomicBoolean closed = new AtomicBoolean();
-  private final Health health;
+  private final ChannelHealth health;
   private final Outbox outbox;
   private final EventSender sender;
   private final EventReader reader;
@@ -36,12 +36,12 @@ final class KafkaChannel implements Bus.Channel {
 
   private KafkaChannel(
       ClientSettings settings, String topic, String namespace, Bus.Subscriber subscriber) {
-    health = new Health(topic, settings);
+    health = new ChannelHealth(topic, settings);
     outbox = new Outbox(health);
     sender = new EventSender(settings, topic, namespace, health, outbox);
     reader = new EventReader(settings, topic, namespace, subscriber, health, barriers);
     watcher = new TopicWatcher(settings, topic, health, barriers, this::onNews);
-    workers = List.of(watcher, sender, reader, new Timekeeper(topic));
+    workers = List.of(watcher, sender, reader, new DeadlineKeeper(topic));
   }
 
   static KafkaChannel open(
@@ -113,8 +113,8 @@ final class KafkaChannel implements Bus.Channel {
     workers.forEach(worker -> worker.awaitEnd(deadline));
   }
 
-  private final class Timekeeper extends Worker {
-    Timekeeper(String topic) {
+  private final class DeadlineKeeper extends Worker {
+    DeadlineKeeper(String topic) {
       super("timer", topic);
     }
 

@@ -3,7 +3,7 @@ package io.tieredcache.kafka;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import com.google.common.util.concurrent.Uninterruptibles;
-import io.tieredcache.kafka.Health.Activity;
+import io.tieredcache.kafka.ChannelHealth.Activity;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Event;
 import java.time.Duration;
@@ -24,13 +24,13 @@ final class Outbox {
   /** An event, and the future of the call that published it. */
   record Letter(Event event, CompletableFuture<Void> confirmed, long postedAt, long weight) {}
 
-  private final Health health;
+  private final ChannelHealth health;
   private final Deque<Letter> unconfirmed = new ArrayDeque<>();
   private final Deque<Letter> unsent = new ArrayDeque<>(); // the newest of the unconfirmed
   private long weight;
   private boolean isClosed;
 
-  Outbox(Health health) {
+  Outbox(ChannelHealth health) {
     this.health = health;
   }
 

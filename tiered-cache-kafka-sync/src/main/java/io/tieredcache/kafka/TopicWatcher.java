@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Maps;
 import io.tieredcache.kafka.Barrier.Origin;
 import io.tieredcache.kafka.Barrier.Route;
-import io.tieredcache.kafka.Health.Activity;
+import io.tieredcache.kafka.ChannelHealth.Activity;
 import io.tieredcache.spi.Bus.Cursor;
 import io.tieredcache.spi.Bus.Replay;
 import java.time.Duration;
@@ -46,7 +46,7 @@ final class TopicWatcher extends Worker {
 
   private final ClientSettings settings;
   private final String topic;
-  private final Health health;
+  private final ChannelHealth health;
   private final Collection<Barrier> barriers;
   private final Consumer<Layout> listener;
   private @Nullable Admin admin;
@@ -56,7 +56,7 @@ final class TopicWatcher extends Worker {
   TopicWatcher(
       ClientSettings settings,
       String topic,
-      Health health,
+      ChannelHealth health,
       Collection<Barrier> barriers,
       Consumer<Layout> listener) {
     super("watcher", topic);

@@ -8,7 +8,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Decides when a channel has waited long enough, and logs each outage's start and end. */
-final class Health {
+final class ChannelHealth {
   private static final Logger logger = LoggerFactory.getLogger(KafkaBus.class);
 
   /** What can fail by itself, for example for want of a permission. */
@@ -29,7 +29,7 @@ final class Health {
   private final Duration timeout;
   private volatile long warmAt;
 
-  Health(String topic, ClientSettings settings) {
+  ChannelHealth(String topic, ClientSettings settings) {
     place = "Kafka topic " + topic + " at " + settings.servers();
     timeout = settings.timeout();
     warmAt = System.nanoTime() + timeout.toNanos();
