@@ -31,8 +31,7 @@ public final class ContenderJvm implements AutoCloseable {
           "-Xmx2g",
           "-XX:+UseG1GC",
           "-XX:+AlwaysPreTouch",
-          // Code that runs a hundred times a second would be compiled minutes later, during some
-          // row.
+          // Or code that runs 100 times a second is compiled minutes later, during some row.
           "-XX:CompileThresholdScaling=0.1",
           "-XX:+ExitOnOutOfMemoryError",
           "-Dorg.slf4j.simpleLogger.log.org.apache.kafka=error");

@@ -10,11 +10,11 @@ import java.util.function.Consumer;
 enum Pace {
   SMOKE(250, 250, 2, 250),
   QUICK(500, 3_000, 3, 300),
-  FULL(1_000, 8_000, 5, 400),
+  FULL(1_000, 12_000, 5, 400),
   /** The first wide row of its kind in a JVM. */
-  WIDE(500, 6_000, 3, 200),
+  WIDE(500, 15_000, 3, 200),
   /** The wide rows that follow it. */
-  WARM(500, 1_000, 3, 200);
+  WARM(500, 2_000, 3, 200);
 
   private static final Duration WARM_UP_STEP = Duration.ofMillis(250);
   private static final Duration REST = Duration.ofMillis(40);
@@ -57,7 +57,7 @@ enum Pace {
     /** Runs the work in steps, for the least time and then until the JIT compiler is quiet. */
     void warmUp(Consumer<Duration> work) {
       long start = System.nanoTime();
-      long enough = Math.min(QUIET_STEPS, mostWarmUp.dividedBy(WARM_UP_STEP) / 2);
+      long enough = Math.min(QUIET_STEPS, mostWarmUp.dividedBy(WARM_UP_STEP) / QUIET_STEPS);
       int quietSteps = 0;
       long elapsed;
       do {
