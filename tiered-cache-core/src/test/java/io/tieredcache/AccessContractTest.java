@@ -18,6 +18,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
@@ -76,6 +77,37 @@ class AccessContractTest {
     emptyL1();
     assertThat(cache.get(1L)).isEqualTo("third");
     assertThat(cache.lookup(2L).source()).isEqualTo(Source.L2);
+  }
+
+  @Test
+  void aFencedPutLosesToAnyChangeOfItsKeyAndToNoOther() {
+    for (Runnable change : List.<Runnable>of(() -> cache.invalidate(1L), cache::clear)) {
+      long fence = CacheAccess.fence(node);
+      change.run();
+
+      assertThat(access.putIfUnchanged(1L, "old", fence).join()).isFalse();
+      assertThat(cache.get(1L)).isNull();
+    }
+
+    long fence = CacheAccess.fence(node);
+    cache.invalidate(2L);
+    assertThat(access.putIfUnchanged(1L, "new", fence).join()).isTrue();
+    assertThat(access.putIfUnchanged(1L, "rival", fence).join()).isFalse();
+    assertThat(cache.lookup(1L).source()).isEqualTo(Source.L1);
+    emptyL1();
+    assertThat(cache.get(1L)).isEqualTo("new");
+  }
+
+  @Test
+  void aListenerHasHeardOfAChangeWhenItsCallReturns() {
+    TieredCacheManager stalled = nodes.start(store, builder -> builder.executor(task -> {}));
+    TieredCache<Long, String> heard = stalled.cache("heard", Long.class, String.class).build();
+    List<CacheEvent.Kind> kinds = new CopyOnWriteArrayList<>();
+    CacheAccess.of(heard).addListener(event -> kinds.add(event.kind()));
+
+    heard.put(1L, "one");
+
+    assertThat(kinds).containsExactly(CacheEvent.Kind.PUT);
   }
 
   @Test

@@ -53,6 +53,17 @@ class RefreshTest {
             });
   }
 
+  @Test
+  void theLastRefreshAheadSettingDecidesWhetherALoaderIsNeeded() {
+    TieredCache<Integer, String> cache =
+        rows(nodes.start(time))
+            .refreshAhead(ofSeconds(1))
+            .refreshAheadIfLoading(ofSeconds(2))
+            .build();
+
+    assertThat(cache.getIfPresent(1)).isNull();
+  }
+
   private List<TieredCache<Integer, String>> onNodes(
       int count, Function<CacheBuilder<Integer, String>, TieredCache<Integer, String>> build) {
     return Stream.generate(() -> build.apply(rows(nodes.start()))).limit(count).toList();

@@ -4,6 +4,7 @@ import static io.tieredcache.Nodes.PATIENCE;
 import static io.tieredcache.Nodes.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tieredcache.spi.CacheAccess;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,7 +14,7 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** What reads do after many hits changes no answer: the hot table, and peeking before leasing. */
+/** What saves a lookup or a round trip changes no answer. */
 class ShortcutsTest {
   /** One hit in 128 promotes an entry, so these fail to less than once in 10^16 times. */
   private static final int HITS_TO_BE_HOT = 5_000;
@@ -82,6 +83,24 @@ class ShortcutsTest {
     reads.forEach(read -> assertThat(read).succeedsWithin(PATIENCE).isEqualTo("loaded"));
     assertThat(loads).hasValue(1);
     assertThat(writer.getIfPresent(99L)).isEqualTo("loaded");
+  }
+
+  @Test
+  void aFencedPutKnowsOfChangesThatItsNodeHasNotHeardOfHoweverMany() {
+    TieredCacheManager node = nodes.start(builder -> builder.timekeeper(new FakeTime()));
+    var access = CacheAccess.of(builderOf(node).build());
+    TieredCache<Long, String> other = builderOf(nodes.start()).build();
+    long fence = CacheAccess.fence(node);
+
+    other.put(1L, "later");
+    assertThat(access.putIfUnchanged(1L, "earlier", fence).join()).isFalse();
+    assertThat(other.getIfPresent(1L)).isEqualTo("later");
+
+    for (int change = 0; change < 300; change++) {
+      other.invalidate(2L);
+    }
+    assertThat(access.putIfUnchanged(3L, "spared", fence).join()).isTrue();
+    assertThat(other.getIfPresent(3L)).isEqualTo("spared");
   }
 
   private static <K> void heat(TieredCache<K, String> cache, K key, String value) {

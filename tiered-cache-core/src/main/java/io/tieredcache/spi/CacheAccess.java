@@ -31,8 +31,8 @@ public interface CacheAccess<K, V> {
   }
 
   /**
-   * Marks this moment, for {@link #fill}. Take it before reading the origin. It costs no I/O, and
-   * holds for all caches of the manager.
+   * Marks this moment, for {@link #fill} and {@link #putIfUnchanged}. Take it before reading the
+   * origin. It costs no I/O, and holds for all caches of the manager.
    */
   static long fence(TieredCacheManager manager) {
     return ((Node) manager).fence();
@@ -88,6 +88,17 @@ public interface CacheAccess<K, V> {
   CompletableFuture<Boolean> fill(K key, @Nullable V value, long fence, Set<FillOption> options);
 
   /**
+   * Puts the value, unless this node or Redis knows of a change to the key since the fence. A
+   * change that has reached only the bus removes the value when it is imported.
+   *
+   * @return whether it is known to be stored. If not, invalidate the key: the other writer may have
+   *     been the earlier one at the origin, or Redis may be down. The future may complete on an I/O
+   *     thread.
+   * @throws IllegalArgumentException if the key or value cannot be stored
+   */
+  CompletableFuture<Boolean> putIfUnchanged(K key, V value, long fence);
+
+  /**
    * Reads the key's fresh value, or null, and applies what the function decides, atomically across
    * nodes. A missing key is leased while the function runs. The function runs on this thread, and
    * again if another change came between; if it throws, nothing changes.
@@ -134,7 +145,10 @@ public interface CacheAccess<K, V> {
    */
   Iterator<List<K>> keyPages();
 
-  /** Adds a listener to the running cache. */
+  /**
+   * Adds a listener to the running cache. It is called as each change is applied, so before {@link
+   * TieredCacheManager#sync} returns, and on an I/O thread: it must only hand the event on.
+   */
   void addListener(CacheListener<K> listener);
 
   /** Detaches the cache from its manager, so that its name is free. Redis keeps its records. */

@@ -50,7 +50,7 @@ final class Events<K, V> implements CacheListener<K> {
     subscriptions.add(new Subscription<>(cache, configuration));
   }
 
-  /** Listens to the engine only once somebody cares, since that costs each change a hand-over. */
+  /** Listens to the engine only once somebody cares, since that costs each change an event. */
   void listenIfHeard() {
     if (isHeard() && !listening.getAndSet(true)) {
       cache.access.addListener(this);

@@ -51,7 +51,7 @@ final class Call implements CacheOperationInvoker, AutoCloseable {
   public void close() {
     caller = null;
     if (returned) {
-      returning.remove();
+      returning.set(null); // Leaves nothing to leak, at a fraction of the cost of removing it.
     }
     if (failure != null) {
       throw failure;

@@ -2,6 +2,7 @@ package io.tieredcache.spring;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import io.tieredcache.spi.CacheAccess;
 import java.util.ArrayList;
@@ -27,13 +28,10 @@ final class Deferred implements AutoCloseable {
   /** Past this the whole cache is cleared instead. */
   private static final int MAX_CHANGES = 100_000;
 
-  /** Past this puts become evictions, since each takes its own round trips. */
-  private static final int MAX_PUTS = 1_000;
-
-  /** Past this fills are dropped. */
-  private static final int MAX_FILLS = 10_000;
-
   /** Past this fills are dropped, and puts become evictions. */
+  private static final int MAX_VALUES = 10_000;
+
+  /** Likewise, for the size of the values. */
   private static final long MAX_BYTES = 64 << 20;
 
   private final SpringCache cache;
@@ -63,7 +61,7 @@ final class Deferred implements AutoCloseable {
 
   void put(Object key, @Nullable Object value) {
     evict(key);
-    if (puts.size() < MAX_PUTS && bytes < MAX_BYTES) {
+    if (puts.size() < MAX_VALUES && bytes < MAX_BYTES) {
       puts.put(cache.access.copyOfKey(key), new Value(value));
     }
   }
@@ -96,7 +94,7 @@ final class Deferred implements AutoCloseable {
   void fill(Miss miss, @Nullable Object value) {
     if (!hasChanged(miss.key())
         && !miss.isOvertaken()
-        && fills.size() < MAX_FILLS
+        && fills.size() < MAX_VALUES
         && bytes < MAX_BYTES) {
       fills.put(miss.key(), new Value(value));
       fillFence = miss.fence();
@@ -141,18 +139,17 @@ final class Deferred implements AutoCloseable {
       puts.clear(); // The clear would fence them.
       cache.tiered.clear();
     }
-    Set<Object> unsent = new HashSet<>(puts.keySet());
+    Map<Object, CompletableFuture<Boolean>> sent = new HashMap<>();
     try {
-      cache.tiered.invalidateAll(Sets.difference(changed, unsent));
-      for (var put : puts.entrySet()) {
-        Object value = requireNonNull(put.getValue().original);
-        if (!new FencedPut(cache, put.getKey(), value, putFence).send()) {
-          break;
-        }
-        unsent.remove(put.getKey());
-      }
+      cache.tiered.invalidateAll(Sets.difference(changed, puts.keySet()));
+      puts.forEach(
+          (key, value) ->
+              sent.put(
+                  key, cache.access.putIfUnchanged(key, requireNonNull(value.original), putFence)));
     } finally {
-      cache.tiered.invalidateAll(unsent);
+      Set<Object> stored =
+          Maps.filterValues(sent, put -> put.exceptionally(failure -> false).join()).keySet();
+      cache.tiered.invalidateAll(Sets.difference(puts.keySet(), stored));
     }
   }
 

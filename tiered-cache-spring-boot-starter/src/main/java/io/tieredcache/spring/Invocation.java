@@ -226,7 +226,7 @@ abstract class Invocation implements Cache {
 
     private void change(
         Consumer<Deferred> afterCommit, Consumer<Changing> now, Consumer<Changing> evictNow) {
-      List<Scope> scopes = scopes().distinct().toList();
+      List<Scope> scopes = scopes();
       if (scopes.size() == 1) {
         Scope scope = scopes.get(0);
         if (!scope.defer(cache, afterCommit)) {
@@ -243,11 +243,17 @@ abstract class Invocation implements Cache {
       }
     }
 
-    private Stream<Scope> scopes() {
+    /** Returns the different scopes in which the method began and ended. */
+    private List<Scope> scopes() {
       List<Scope> reactive = call == null ? null : call.transactionalScopes();
-      return reactive == null
-          ? Stream.of(start, Scope.of(cache.snapshots.transaction()))
-          : reactive.stream().flatMap(began -> Stream.of(began, Scope.of(began.transaction())));
+      if (reactive == null) {
+        Scope end = Scope.of(cache.snapshots.transaction());
+        return end.equals(start) ? List.of(start) : List.of(start, end);
+      }
+      return reactive.stream()
+          .flatMap(began -> Stream.of(began, Scope.of(began.transaction())))
+          .distinct()
+          .toList();
     }
 
     /** Where no {@link Call} holds a failure back, Spring will not go on to the next cache. */

@@ -215,13 +215,16 @@ final class SpringCache implements Cache {
     }
   }
 
-  /** Stores the value, or evicts the key if it may have changed since the fence. */
+  /**
+   * Stores the value, or evicts the key if it may have changed since the fence: the other writer
+   * may have been the later one in the database.
+   */
   void putUnlessOvertaken(Object key, @Nullable Object value, long fence) {
-    boolean sent = false;
+    boolean stored = false;
     try {
-      sent = value != null && new FencedPut(this, key, value, fence).send();
+      stored = value != null && access.putIfUnchanged(key, value, fence).join();
     } finally {
-      if (!sent) {
+      if (!stored) {
         tiered.invalidate(key);
       }
     }

@@ -43,6 +43,11 @@ final class AdapterView<K, V> implements CacheAccess<K, V> {
   }
 
   @Override
+  public CompletableFuture<Boolean> putIfUnchanged(K key, V value, long fence) {
+    return engine.writes.putIfUnchanged(key, value, fence);
+  }
+
+  @Override
   public Update<V> update(K key, Isolation isolation, Function<@Nullable V, Update<V>> function) {
     Mailbox caller = new Mailbox(engine);
     return caller.awaitUninterruptibly(
@@ -93,7 +98,7 @@ final class AdapterView<K, V> implements CacheAccess<K, V> {
 
   @Override
   public K copyOfKey(K key) {
-    return engine.keys.own(key, engine.textOf(key));
+    return engine.copyOf(key);
   }
 
   @Override
@@ -110,7 +115,7 @@ final class AdapterView<K, V> implements CacheAccess<K, V> {
 
   @Override
   public boolean hasChangedSince(K key, long fence) {
-    return engine.node.recentChanges.mayHaveChanged(engine.name, engine.textOf(key), fence);
+    return engine.hasChangedSince(engine.textOf(key), fence);
   }
 
   @Override
@@ -157,7 +162,7 @@ final class AdapterView<K, V> implements CacheAccess<K, V> {
 
   @Override
   public void addListener(CacheListener<K> listener) {
-    engine.listeners.add(listener);
+    engine.listeners.addRelay(listener);
   }
 
   @Override

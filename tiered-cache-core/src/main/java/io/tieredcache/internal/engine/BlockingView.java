@@ -203,9 +203,7 @@ public final class BlockingView<K, V> implements TieredCache<K, V> {
 
   @Override
   public List<K> hottestKeys(int limit) {
-    return engine.local.hottest(limit).stream()
-        .map(key -> engine.keys.own(key, engine.textOf(key)))
-        .toList();
+    return engine.local.hottest(limit).stream().map(engine::copyOf).toList();
   }
 
   @Override

@@ -111,7 +111,7 @@ final class Engine<K, V> {
     return view;
   }
 
-  /** The hit path: one Caffeine lookup and one comparison. Null means "take the long way". */
+  /** The hit path: one lookup and one comparison. Null means "take the long way". */
   @Nullable Entry<V> hit(K key) {
     Entry<V> entry = local.findValue(key);
     if (entry == null || entry.quietUntil <= node.horizon) {
@@ -126,6 +126,10 @@ final class Engine<K, V> {
     return entry != null && clock.now() < node.freshUntil(entry) ? entry : null;
   }
 
+  boolean hasChangedSince(String text, long fence) {
+    return node.recentChanges.mayHaveChanged(name, text, fence);
+  }
+
   int hitsOf(K key) {
     Entry<V> entry = lifetimes.dependOnHits() ? local.findValue(key) : null;
     return entry == null ? 0 : entry.hits();
@@ -133,6 +137,10 @@ final class Engine<K, V> {
 
   String textOf(K key) {
     return keys.encode(requireNonNull(key, "key"));
+  }
+
+  K copyOf(K key) {
+    return keys.own(key, textOf(key));
   }
 
   String textOfStorable(K key) {

@@ -4,7 +4,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.tieredcache.internal.local.LocalTier;
 import io.tieredcache.internal.store.Op;
-import io.tieredcache.internal.util.Futures;
 import io.tieredcache.internal.util.Tokens;
 import io.tieredcache.spi.CacheAccess.FillOption;
 import java.util.List;
@@ -46,7 +45,7 @@ final class FencedFill<K, V> {
   }
 
   private boolean isFenced() {
-    boolean changed = engine.node.recentChanges.mayHaveChanged(engine.name, text, fence);
+    boolean changed = engine.hasChangedSince(text, fence);
     if (changed) {
       engine.counters.refusedFills.increment();
     }
@@ -66,11 +65,7 @@ final class FencedFill<K, V> {
           } else if (read.status == Op.Status.FAILED) {
             stored.complete(options.contains(FillOption.LOCAL_IN_OUTAGE) && storeLocally(slot));
           } else if (read.status == Op.Status.DONE && margin == 0 && !read.isLeasedByOther()) {
-            Futures.forward(
-                CompletableFuture.supplyAsync(
-                        () -> engine.values.read(key, read, 0) != null, engine.node.steps)
-                    .thenCompose(readable -> readable ? completedFuture(false) : overwrite(slot)),
-                stored);
+            engine.node.steps.execute(() -> overwriteIfUnreadable(slot, read));
           } else {
             stored.complete(false);
           }
@@ -78,9 +73,16 @@ final class FencedFill<K, V> {
   }
 
   /** A fresh record that this node cannot read would otherwise keep it missing until it expires. */
-  private CompletableFuture<Boolean> overwrite(LocalTier<K, V>.Slot slot) {
-    lease(slot, Op.ALWAYS);
-    return stored;
+  private void overwriteIfUnreadable(LocalTier<K, V>.Slot slot, Op read) {
+    try {
+      if (engine.values.read(key, read, 0) == null) {
+        lease(slot, Op.ALWAYS);
+      } else {
+        stored.complete(false);
+      }
+    } catch (RuntimeException | Error e) {
+      stored.completeExceptionally(e);
+    }
   }
 
   private void fill(LocalTier<K, V>.Slot slot, Op read, boolean caughtUp) {

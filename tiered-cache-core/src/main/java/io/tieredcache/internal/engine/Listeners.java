@@ -24,6 +24,7 @@ final class Listeners<K> {
 
   private final String subject;
   private final List<CacheListener<K>> listeners;
+  private final List<CacheListener<K>> relays = new CopyOnWriteArrayList<>();
   private final Node node;
   private final UnaryOperator<K> copier;
   private volatile long nextWarningAt;
@@ -34,17 +35,18 @@ final class Listeners<K> {
 
   Listeners(String subject, List<CacheListener<K>> listeners, Node node, UnaryOperator<K> copier) {
     this.subject = subject;
-    this.listeners = new CopyOnWriteArrayList<>(listeners);
+    this.listeners = List.copyOf(listeners);
     this.node = node;
     this.copier = copier;
   }
 
-  void add(CacheListener<K> listener) {
-    listeners.add(listener);
+  /** Adds a listener with a queue of its own, which is called at once. */
+  void addRelay(CacheListener<K> relay) {
+    relays.add(relay);
   }
 
   void changed(Change change, @Nullable K key, boolean remote) {
-    if (listeners.isEmpty()) {
+    if (listeners.isEmpty() && relays.isEmpty()) {
       return;
     }
     Kind kind =
@@ -83,6 +85,7 @@ final class Listeners<K> {
   }
 
   private void enqueue(Consumer<CacheListener<K>> call) {
+    tell(relays, call);
     if (listeners.isEmpty()) {
       return;
     }
@@ -103,12 +106,16 @@ final class Listeners<K> {
 
   private void drain() {
     for (Consumer<CacheListener<K>> call = next(); call != null; call = next()) {
-      for (CacheListener<K> listener : listeners) {
-        try {
-          call.accept(listener);
-        } catch (RuntimeException | Error e) {
-          log.warn("A listener of {} threw", subject, e);
-        }
+      tell(listeners, call);
+    }
+  }
+
+  private void tell(List<CacheListener<K>> audience, Consumer<CacheListener<K>> call) {
+    for (CacheListener<K> listener : audience) {
+      try {
+        call.accept(listener);
+      } catch (RuntimeException | Error e) {
+        log.warn("A listener of {} threw", subject, e);
       }
     }
   }

@@ -1,6 +1,7 @@
 package io.tieredcache.internal.engine;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import io.tieredcache.StoreException;
@@ -15,12 +16,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
 /**
- * Unconditional changes, top to bottom: prepare all, send them in slices, and record on the bus
- * what the shared tier did not take. The futures may complete on an I/O thread.
+ * Changes that read nothing first, top to bottom: prepare all, send them in slices, and record on
+ * the bus what the shared tier did not take. The futures may complete on an I/O thread.
  */
 final class WritePath<K, V> {
   private static final int SLICE_WRITES = 2_000;
   private static final int SLICE_BYTES = 2 << 20;
+  private static final int FENCED_ATTEMPTS = 3;
 
   private final Engine<K, V> engine;
 
@@ -36,6 +38,43 @@ final class WritePath<K, V> {
     List<Write<K, V>> writes = new ArrayList<>(entries.size());
     entries.forEach((key, value) -> writes.add(preparePut(key, value)));
     return sendInSlices(writes);
+  }
+
+  /** Tells whether the value was stored. If not, the outcome is unknown or nothing has changed. */
+  CompletableFuture<Boolean> putIfUnchanged(K key, V value, long fence) {
+    engine.checkOpen();
+    Write<K, V> write = preparePut(key, value);
+    String text = requireNonNull(write.op.key);
+    write.op.onlyIfUnchanged(() -> !engine.hasChangedSince(text, fence));
+    return sendIfUnchanged(write, FENCED_ATTEMPTS);
+  }
+
+  /** Redis also refuses a node that is far behind its log, so this one catches up and retries. */
+  private CompletableFuture<Boolean> sendIfUnchanged(Write<K, V> write, int attempts) {
+    Op op = write.op;
+    if (attempts == 0 || !op.isUnchanged.getAsBoolean()) {
+      return completedFuture(false);
+    }
+    CompletableFuture<Boolean> stored = new CompletableFuture<>();
+    write.reserve();
+    engine.shared.execute(
+        List.of(op),
+        () -> {
+          write.release();
+          if (op.status == Op.Status.REFUSED && op.isUnchanged.getAsBoolean()) {
+            Futures.forward(
+                engine
+                    .shared
+                    .syncUpTo(op)
+                    .handle((synced, failure) -> null)
+                    .thenComposeAsync(
+                        synced -> sendIfUnchanged(write, attempts - 1), engine.node.steps),
+                stored);
+          } else {
+            stored.complete(op.status == Op.Status.DONE);
+          }
+        });
+    return stored;
   }
 
   private Write<K, V> preparePut(K key, V value) {

@@ -8,11 +8,17 @@ import java.util.concurrent.atomic.AtomicLongArray;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells whether this node has applied a change to a key since some moment, in constant space. Keys
- * share cells, so it may say yes wrongly, but never no.
+ * Tells whether this node has applied a change to a key since some moment, in constant space. It
+ * may say yes wrongly, but never no.
+ *
+ * <p>Keys share cells. A cell has its last change, with a fingerprint of that key, and the moment
+ * of the last change that gave way to another key's. So a wrong yes takes two other keys in the
+ * cell.
  */
 public final class RecentChanges {
-  private static final int CELLS = 1 << 16;
+  private static final int CELL_BITS = 15;
+  private static final int PRINT_BITS = 15;
+  private static final long PRINT_MASK = (1 << PRINT_BITS) - 1;
 
   private final AtomicLong counter = new AtomicLong();
   private final AtomicLong everythingChangedAt = new AtomicLong();
@@ -28,7 +34,7 @@ public final class RecentChanges {
     if (cells == null) {
       synchronized (this) {
         if (cells == null) {
-          cells = new AtomicLongArray(CELLS);
+          cells = new AtomicLongArray(2 << CELL_BITS);
         }
       }
     }
@@ -37,10 +43,19 @@ public final class RecentChanges {
 
   public void note(Change change) {
     AtomicLongArray table = cells;
-    if (table != null) {
-      table.accumulateAndGet(
-          cellOf(change.cache(), change.key()), counter.incrementAndGet(), Math::max);
+    if (table == null) {
+      return;
     }
+    int hash = hashOf(change.cache(), change.key());
+    int cell = cellOf(hash, change.key());
+    long noted = counter.incrementAndGet() << PRINT_BITS | (hash & PRINT_MASK);
+    long last;
+    do {
+      last = table.get(cell);
+      if (((last ^ noted) & PRINT_MASK) != 0) {
+        table.accumulateAndGet(cell + 1, Math.min(last, noted) >>> PRINT_BITS, Math::max);
+      }
+    } while (last < noted && !table.compareAndSet(cell, last, noted));
   }
 
   public void noteEverything() {
@@ -59,13 +74,27 @@ public final class RecentChanges {
     AtomicLongArray table = cells;
     return table == null
         || everythingChangedAt.get() > mark
-        || table.get(cellOf(cache, null)) > mark
-        || table.get(cellOf(cache, key)) > mark;
+        || mayHaveChanged(table, cache, null, mark)
+        || mayHaveChanged(table, cache, key, mark);
   }
 
-  /** Whole caches have the odd cells, where a busy key cannot pass for a clear. */
-  private static int cellOf(String cache, @Nullable String key) {
-    int hash = ((cache.hashCode() * 0x9e3779b9 + Objects.hashCode(key)) * 0x9e3779b9) >>> 16;
-    return key == null ? hash | 1 : hash & ~1;
+  private static boolean mayHaveChanged(
+      AtomicLongArray table, String cache, @Nullable String key, long mark) {
+    int hash = hashOf(cache, key);
+    int cell = cellOf(hash, key);
+    long last =
+        table.get(cell); // First, since a change leaves this half only after it is in the other.
+    return (last >>> PRINT_BITS > mark && ((last ^ hash) & PRINT_MASK) == 0)
+        || table.get(cell + 1) > mark;
+  }
+
+  private static int hashOf(String cache, @Nullable String key) {
+    return (cache.hashCode() * 0x9e3779b9 + Objects.hashCode(key)) * 0x9e3779b9;
+  }
+
+  /** Whole caches have the odd cells, where busy keys cannot pass for a clear. */
+  private static int cellOf(int hash, @Nullable String key) {
+    int cell = hash >>> (Integer.SIZE - CELL_BITS);
+    return 2 * (key == null ? cell | 1 : cell & ~1);
   }
 }

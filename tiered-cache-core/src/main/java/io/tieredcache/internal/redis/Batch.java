@@ -3,6 +3,7 @@ package io.tieredcache.internal.redis;
 import io.tieredcache.internal.redis.Request.Reply;
 import io.tieredcache.internal.store.Op;
 import io.tieredcache.internal.store.Op.Status;
+import io.tieredcache.internal.store.SharedTier.Place;
 import io.tieredcache.internal.store.StoredRecord;
 import io.tieredcache.internal.store.Uint48;
 import io.tieredcache.internal.util.Futures;
@@ -18,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  * one plain {@code MGET}, and the script's reply tells which of those records count.
  */
 final class Batch {
+  private static final int FEW_PEEKS = 16;
+
   final Shard shard;
   final long trustedTerm;
   final List<Op> writes = new ArrayList<>();
@@ -26,6 +29,9 @@ final class Batch {
 
   /** The caches that the operations name. Scripts know them by their place here. */
   final List<CacheFacts> caches = new ArrayList<>(1);
+
+  /** Taken before any operation is asked whether its key is unchanged. */
+  private final Place applied;
 
   private int lastCache;
 
@@ -45,6 +51,7 @@ final class Batch {
   Batch(Shard shard, long trustedTerm, List<Op> ops) {
     this.shard = shard;
     this.trustedTerm = trustedTerm;
+    this.applied = shard.observer.place(shard.index);
     for (Op op : ops) {
       (op.type != Op.Type.READ ? writes : op.token != 0 ? leases : peeks).add(op);
       if (indexOfCache(op) < 0) {
@@ -63,12 +70,34 @@ final class Batch {
     return -1;
   }
 
+  /** Returns the number up to which the key is unchanged, or the maximum if it is not. */
+  long unchangedUpTo(Op fenced) {
+    return applied.term() == trustedTerm && fenced.isUnchanged.getAsBoolean()
+        ? applied.number()
+        : Uint48.MAX;
+  }
+
   byte[] recordKey(Op op) {
     return KeyLayout.recordKey(caches.get(indexOfCache(op)).key, op.key);
   }
 
   /** Answers each operation, and tells the observer of the changes that got a number. */
   CompletableFuture<Void> run(boolean bulky) {
+    try {
+      return runQuickly(bulky);
+    } catch (RuntimeException | Error e) {
+      return CompletableFuture.failedFuture(e);
+    }
+  }
+
+  /** Takes the blame for a failure, if a reply with large records could have been the cause. */
+  void failed() {
+    if (peeks.size() > FEW_PEEKS) {
+      caches.forEach(CacheFacts::beCautious);
+    }
+  }
+
+  private CompletableFuture<Void> runQuickly(boolean bulky) {
     QuickScript quick = QuickScript.tryFor(this);
     if (quick == null) {
       return runInGeneral(bulky);
@@ -108,6 +137,7 @@ final class Batch {
 
   private void conclude(Reply reply, Head head, long[] generations) {
     List<byte @Nullable []> records = reply.peeked();
+    int[] largest = new int[caches.size()];
     Status status =
         head.term() != trustedTerm
             ? Status.UNTRUSTED
@@ -115,13 +145,16 @@ final class Batch {
     for (int i = 0; i < peeks.size(); i++) {
       Op op = peeks.get(i);
       byte[] bytes = records != null && status == Status.DONE ? records.get(i) : null;
+      int cache = indexOfCache(op);
       op.record =
-          bytes == null
-              ? null
-              : StoredRecord.peeked(bytes, generations[indexOfCache(op)], head.time());
+          bytes == null ? null : StoredRecord.peeked(bytes, generations[cache], head.time());
+      // A cleared record takes as long to fetch as any.
+      largest[cache] =
+          Math.max(
+              largest[cache], op.record == null && bytes != null ? bytes.length : bodyBytes(op));
       head.answer(op, status);
     }
-    learn(generations);
+    learn(generations, largest);
     if (head.number() != 0) {
       List<Change> changes = new ArrayList<>(writes.size());
       for (Op op : writes) {
@@ -134,14 +167,16 @@ final class Batch {
     }
   }
 
-  private void learn(long[] generations) {
-    int[] largest = new int[caches.size()];
-    for (List<Op> ops : List.of(writes, leases, peeks)) {
+  private static int bodyBytes(Op op) {
+    StoredRecord record = op.record;
+    return record == null ? op.body.length : record.bytes().length - record.bodyOffset();
+  }
+
+  private void learn(long[] generations, int[] largest) {
+    for (List<Op> ops : List.of(writes, leases)) {
       for (Op op : ops) {
         int cache = indexOfCache(op);
-        StoredRecord record = op.record;
-        int bytes = record == null ? op.body.length : record.bytes().length - record.bodyOffset();
-        largest[cache] = Math.max(largest[cache], bytes);
+        largest[cache] = Math.max(largest[cache], bodyBytes(op));
       }
     }
     for (int i = 0; i < caches.size(); i++) {

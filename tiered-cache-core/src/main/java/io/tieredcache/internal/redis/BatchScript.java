@@ -21,7 +21,7 @@ final class BatchScript {
   private static final int HEADER_BYTES = 23;
   private static final int WRITE_BYTES = 30;
   private static final int READ_BYTES = 15;
-  private static final long NEVER_LATE = (1L << 48) - 1;
+
   private static final Status[] STATUSES = Status.values();
 
   /** Leaves room in an upload, which the script fills in. */
@@ -56,7 +56,7 @@ final class BatchScript {
 
   Request forImport(String checkpoint, String nextCheckpoint, boolean verified) {
     Purpose purpose = verified ? Purpose.IMPORT_AND_VERIFY : Purpose.IMPORT;
-    return request(0, NEVER_LATE, purpose, checkpoint, nextCheckpoint);
+    return request(0, Uint48.MAX, purpose, checkpoint, nextCheckpoint);
   }
 
   private Request request(
@@ -95,7 +95,8 @@ final class BatchScript {
     packed.put(code(op.type)).put(code(op.condition));
     packed.put(op.kind == null ? 0 : KeyLayout.markerOf(op.kind));
     packed.put((byte) (op.key == null ? 1 : 0)).putShort((short) (batch.indexOfCache(op) + 1));
-    Uint48.write(packed, op.token);
+    Uint48.write(
+        packed, op.condition == Op.Condition.UNCHANGED ? batch.unchangedUpTo(op) : op.token);
     Uint48.write(packed, op.millis);
     Uint48.write(packed, op.keepMillis);
     if (isUploaded(op)) {

@@ -9,6 +9,14 @@ final class CacheFacts {
   /** Assumed until a reply tells better, so that a first request fetches few records. */
   private static final int CAUTIOUS_BYTES = 16 << 10;
 
+  /**
+   * A reply may be this many times its guessed size, if all its records are the cache's largest.
+   */
+  private static final int PEAK_PER_GUESS = 64;
+
+  /** The peak fades by about a third in 2^15 batches. */
+  private static final int PEAK_FADE_SHIFT = 16;
+
   final String name;
   final byte[] key;
   final byte[] generationField;
@@ -16,8 +24,8 @@ final class CacheFacts {
   /** 0 if unknown. It is only ever an assumption, which a script checks. */
   volatile long generation;
 
-  /** A guess at the size of the next record. */
-  int recordBytes = CAUTIOUS_BYTES;
+  private int recentBytes = CAUTIOUS_BYTES;
+  private int peakBytes;
 
   private boolean sawValue;
 
@@ -27,17 +35,23 @@ final class CacheFacts {
     generationField = ("g" + cacheKey).getBytes(UTF_8);
   }
 
+  /** Guesses the size of the next record. Nothing else bounds the reply to a plain read. */
+  int recordBytes() {
+    return Math.max(recentBytes, Math.min(CAUTIOUS_BYTES, peakBytes / PEAK_PER_GUESS));
+  }
+
   /** Takes the size of a batch's largest body. Misses and removals say nothing of the values. */
   void saw(int bytes) {
     boolean isValue = bytes > Body.HEADER_BYTES;
     if (isValue || !sawValue) {
       sawValue = isValue;
-      recordBytes = Math.max(bytes, recordBytes / 8);
+      recentBytes = Math.max(bytes, recentBytes / 8);
+      peakBytes = Math.max(bytes, peakBytes - (peakBytes >> PEAK_FADE_SHIFT));
     }
   }
 
   /** The guess may have been so low that the reply took too long. */
   void beCautious() {
-    recordBytes = Math.max(recordBytes, CAUTIOUS_BYTES);
+    peakBytes = Math.max(peakBytes, CAUTIOUS_BYTES * PEAK_PER_GUESS);
   }
 }

@@ -111,13 +111,15 @@ final class Lane {
     if (departure == null) {
       return;
     }
-    new Batch(shard, shard.observer.trustedTerm(shard.index), departure.ops)
+    Batch batch = new Batch(shard, shard.observer.trustedTerm(shard.index), departure.ops);
+    batch
         .run(bulky)
         .whenComplete(
             (ignored, failure) -> {
               if (failure == null) {
                 arrive(departure);
               } else {
+                batch.failed();
                 abort(departure, Futures.unwrap(failure));
               }
             });

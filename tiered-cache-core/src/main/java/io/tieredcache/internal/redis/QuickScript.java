@@ -2,7 +2,9 @@ package io.tieredcache.internal.redis;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Sets;
 import io.tieredcache.internal.redis.Request.Reply;
+import io.tieredcache.internal.store.Name;
 import io.tieredcache.internal.store.Op;
 import io.tieredcache.internal.store.StoredRecord;
 import io.tieredcache.internal.store.Uint48;
@@ -11,11 +13,12 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The request and the reply of {@code quick.lua}, for which this node does most of the work. */
 final class QuickScript {
-  private static final int ASSUMPTIONS_BYTES = 22;
+  private static final int ASSUMPTIONS_BYTES = 28;
 
   /** A record's life counts from when it was built, and may be this many times its journey. */
   private static final int LIFE_PER_JOURNEY = 100;
@@ -27,8 +30,10 @@ final class QuickScript {
   private final Batch batch;
   private final long builtAt;
   private final long journeyMillis;
+  private final long unchangedUpTo;
 
-  private QuickScript(Batch batch, long[] generations, long journeyMillis) {
+  private QuickScript(Batch batch, long[] generations, long journeyMillis, long unchangedUpTo) {
+    this.unchangedUpTo = unchangedUpTo;
     this.batch = batch;
     this.generations = generations;
     this.builtAt = batch.shard.serverTime();
@@ -41,9 +46,16 @@ final class QuickScript {
       return null;
     }
     long journey = batch.shard.timeoutMillis();
+    long unchangedUpTo = Uint48.MAX;
     boolean removes = false;
     for (Op op : batch.writes) {
-      if (!op.isPlainWrite() || op.kind == null || op.key == null || BatchScript.isUploaded(op)) {
+      if (op.condition == Op.Condition.UNCHANGED) {
+        unchangedUpTo = batch.unchangedUpTo(op);
+      }
+      boolean applies =
+          op.isPlainWrite()
+              || (op.condition == Op.Condition.UNCHANGED && unchangedUpTo != Uint48.MAX);
+      if (!applies || op.kind == null || op.key == null || BatchScript.isUploaded(op)) {
         return null;
       }
       if (isPut(op) && removes && followsRemoval(batch.writes, op)) {
@@ -51,6 +63,9 @@ final class QuickScript {
       }
       removes |= !isPut(op);
       journey = isPut(op) ? Math.min(journey, op.millis / LIFE_PER_JOURNEY) : journey;
+    }
+    if (unchangedUpTo != Uint48.MAX && repeatsKey(batch.writes)) {
+      return null;
     }
     long[] generations = new long[batch.caches.size()];
     for (int i = 0; i < generations.length; i++) {
@@ -61,7 +76,12 @@ final class QuickScript {
     }
     // A batch that is bound to come too late would only pay for a second trip.
     long shortest = Math.max(MIN_JOURNEY_MILLIS, batch.shard.quickestNanos() / 1_000_000 * 2);
-    return journey < shortest ? null : new QuickScript(batch, generations, journey);
+    return journey < shortest ? null : new QuickScript(batch, generations, journey, unchangedUpTo);
+  }
+
+  private static boolean repeatsKey(List<Op> writes) {
+    Set<Name> names = Sets.newHashSetWithExpectedSize(writes.size());
+    return !writes.stream().allMatch(op -> names.add(new Name(op.cache, op.key)));
   }
 
   private static boolean isPut(Op write) {
@@ -109,6 +129,7 @@ final class QuickScript {
     Uint48.write(packed, batch.trustedTerm);
     Uint48.write(packed, builtAt);
     Uint48.write(packed, builtAt + journeyMillis);
+    Uint48.write(packed, unchangedUpTo);
     packed.putShort((short) puts).putShort((short) generations.length);
     for (long generation : generations) {
       Uint48.write(packed, generation);

@@ -86,7 +86,8 @@ final class Request {
       // A refused upload shows as a missing one, to the script.
       uploads.forEach(upload -> add(RedisCommands.SET, upload));
       // With a second key, an importing server refuses a record that has yet to arrive.
-      List<byte[]> names = asking ? Stream.concat(peeks.stream(), keys.stream()).toList() : peeks;
+      List<byte[]> names =
+          asking ? Stream.concat(peeks.stream(), Stream.of(keys.get(0))).toList() : peeks;
       peek = peeks.isEmpty() ? null : add(RedisCommands.MGET, names.toArray());
       List<byte[]> words = new ArrayList<>(2 + keys.size() + args.size());
       words.add(withSource ? script.source : script.sha);

@@ -33,7 +33,7 @@ final class Shard {
   /** Added to this node's clock, gives a time that the server's clock has already passed. */
   private volatile long clockOffsetNanos;
 
-  private volatile long quickestNanos = Long.MAX_VALUE;
+  private final RoundTrips roundTrips = new RoundTrips();
 
   Shard(
       int index,
@@ -62,22 +62,20 @@ final class Shard {
               if (head.length > 0) {
                 clockOffsetNanos = Uint48.read(head, 0) * 1_000_000 - now;
               }
-              if (now - sentAt < quickestNanos) {
-                quickestNanos = now - sentAt;
-              }
+              roundTrips.add(now - sentAt);
               return reply;
             });
   }
 
-  /** Returns the quickest round trip since the last failure, which tells how far Redis is. */
+  /** Returns the quickest recent round trip, which tells how far Redis is. */
   long quickestNanos() {
-    return quickestNanos;
+    return roundTrips.quickest();
   }
 
-  /** Forgets what may have caused a failure, or may not hold for the next server. */
+  /** The next server may be further away. */
   void failed(StoreException failure) {
-    quickestNanos = Long.MAX_VALUE;
-    caches.values().forEach(CacheFacts::beCautious);
+    roundTrips.forget();
+
     observer.failed(index, failure);
   }
 
@@ -93,7 +91,7 @@ final class Shard {
 
   /** Estimates what an operation adds to a request or its reply. */
   int bytesOf(Op op) {
-    return op.type == Op.Type.READ ? factsOf(op.cache).recordBytes : op.body.length;
+    return op.type == Op.Type.READ ? factsOf(op.cache).recordBytes() : op.body.length;
   }
 
   CacheFacts factsOf(String cache) {

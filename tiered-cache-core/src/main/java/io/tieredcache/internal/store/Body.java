@@ -17,6 +17,8 @@ public final class Body {
 
   public static final int MAX_PAYLOAD_BYTES = 8 << 20;
 
+  private static final int FINGERPRINT_AT = 4;
+  private static final int KIND_AT = 8;
   private static final byte VALUE = 1;
   private static final byte ABSENT = 2;
 
@@ -44,7 +46,7 @@ public final class Body {
   }
 
   public static boolean isAbsence(byte[] body) {
-    return body[8] == ABSENT;
+    return body[KIND_AT] == ABSENT;
   }
 
   public static Content inspect(StoredRecord record, int fingerprint) {
@@ -52,11 +54,11 @@ public final class Body {
     int offset = record.bodyOffset();
     ByteBuffer body = ByteBuffer.wrap(bytes);
     if (bytes.length < offset + HEADER_BYTES
-        || body.getInt(offset + 4) != fingerprint
+        || body.getInt(offset + FINGERPRINT_AT) != fingerprint
         || body.getInt(offset) != checksum(bytes, offset)) {
       return Content.UNREADABLE;
     }
-    return switch (bytes[offset + 8]) {
+    return switch (bytes[offset + KIND_AT]) {
       case VALUE -> Content.VALUE;
       case ABSENT -> Content.ABSENT;
       default -> Content.UNREADABLE;
@@ -65,7 +67,7 @@ public final class Body {
 
   private static int checksum(byte[] bytes, int offset) {
     CRC32C checksum = new CRC32C();
-    checksum.update(bytes, offset + 4, bytes.length - offset - 4);
+    checksum.update(bytes, offset + FINGERPRINT_AT, bytes.length - offset - FINGERPRINT_AT);
     return (int) checksum.getValue();
   }
 }

@@ -35,7 +35,8 @@ public final class InProcessTier implements SharedTier {
   private static final int ENTRY_OVERHEAD_BYTES = 200;
   private static final int SWEPT_PER_TICK = 1_000;
 
-  private record Name(String cache, @Nullable String key) {}
+  /** A lease's token outlives the lease, so that a slow load still lands if nobody took over. */
+  private static final long TOKEN_MILLIS = 60_000;
 
   private record Stored(long generation, StoredRecord record, long keepUntil) {}
 
@@ -145,6 +146,7 @@ public final class InProcessTier implements SharedTier {
           stored != null
               && stored.record().freshUntil() > now
               && stored.record().version() == op.token;
+      case UNCHANGED -> op.isUnchanged.getAsBoolean();
       default -> true;
     };
   }
@@ -178,7 +180,7 @@ public final class InProcessTier implements SharedTier {
     if (token == 0 && !record.hasBody()) {
       remove(name);
     } else {
-      long keepUntil = Math.max(stored == null ? 0 : stored.keepUntil(), until + 60_000);
+      long keepUntil = Math.max(stored == null ? 0 : stored.keepUntil(), until + TOKEN_MILLIS);
       records.put(name, new Stored(generation(name), record, keepUntil));
     }
     return record;

@@ -62,6 +62,9 @@ public interface LoggedStore extends AutoCloseable {
     /** Returns the term whose records this node may use, or 0. */
     long trustedTerm(int shard);
 
+    /** Returns the place up to which this node has applied all changes. */
+    SharedTier.Place place(int shard);
+
     /** This node's changes got a number, and their operations have been answered. */
     void committed(int shard, long term, long number, List<Change> changes);
 

@@ -5,6 +5,7 @@ import io.tieredcache.StoreException;
 import io.tieredcache.internal.util.Millis;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Change.Kind;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -38,7 +39,9 @@ public final class Op {
     /** The record is fresh and of version {@link #token}. */
     VERSION,
     /** For a read: take no lease while a failed load is backing off. */
-    RESTED
+    RESTED,
+    /** The key {@link #isUnchanged}, also by the changes that this node has yet to apply. */
+    UNCHANGED
   }
 
   public enum Status {
@@ -81,6 +84,9 @@ public final class Op {
 
   /** Whether the record is known to be so large that small ones should overtake it. */
   public boolean bulky;
+
+  /** Tells whether the changes that this node has applied by now spared the key. */
+  public BooleanSupplier isUnchanged = () -> false;
 
   /** Runs when the store has answered, and before this node counts the change as applied. */
   public @Nullable Runnable onAnswer;
@@ -164,6 +170,13 @@ public final class Op {
   public Op onlyIf(Condition required, long expected) {
     condition = required;
     token = expected;
+    return this;
+  }
+
+  @CanIgnoreReturnValue
+  public Op onlyIfUnchanged(BooleanSupplier asFarAsApplied) {
+    condition = Condition.UNCHANGED;
+    isUnchanged = asFarAsApplied;
     return this;
   }
 

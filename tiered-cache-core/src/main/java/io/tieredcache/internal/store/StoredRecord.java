@@ -20,6 +20,9 @@ public record StoredRecord(
     byte[] bytes,
     int bodyOffset) {
   private static final int FORMAT = 1;
+  private static final int GENERATION_AT = 1;
+  private static final int WRITTEN_AT = 7;
+  private static final int FRESH_UNTIL_AT = 13;
   private static final int HEADER_BYTES = 20;
   private static final int LEASE_BYTES = 12;
 
@@ -33,8 +36,8 @@ public record StoredRecord(
       return null;
     }
     return new StoredRecord(
-        Uint48.read(bytes, 7),
-        Uint48.read(bytes, 13),
+        Uint48.read(bytes, WRITTEN_AT),
+        Uint48.read(bytes, FRESH_UNTIL_AT),
         leased ? Uint48.read(bytes, HEADER_BYTES) : 0,
         leased ? Uint48.read(bytes, HEADER_BYTES + Uint48.BYTES) : 0,
         bytes,
@@ -49,7 +52,7 @@ public record StoredRecord(
     if (bytes.length < HEADER_BYTES || bytes[0] != FORMAT) {
       return written(new byte[1], now, 1);
     }
-    return Uint48.read(bytes, 1) == generation ? parse(bytes) : null;
+    return Uint48.read(bytes, GENERATION_AT) == generation ? parse(bytes) : null;
   }
 
   /** Returns the bytes of a record without a lease. */

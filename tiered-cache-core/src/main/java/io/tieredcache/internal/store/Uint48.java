@@ -5,6 +5,7 @@ import java.nio.ByteBuffer;
 /** Big-endian integers of six bytes: the widest whole bytes that a Lua number holds exactly. */
 public final class Uint48 {
   public static final int BYTES = 6;
+  public static final long MAX = (1L << 48) - 1;
 
   private Uint48() {}
 

@@ -2,6 +2,7 @@ package io.tieredcache.internal.sync;
 
 import com.google.common.collect.Lists;
 import io.tieredcache.internal.store.LoggedStore;
+import io.tieredcache.internal.store.Name;
 import io.tieredcache.internal.store.Op;
 import io.tieredcache.internal.store.ShardState;
 import io.tieredcache.spi.Bus.Cursor;
@@ -41,8 +42,6 @@ final class Backlog {
   private record Id(Source source, long term, long number, int part) {}
 
   private record Item(Id id, Event event, List<Change> changes) {}
-
-  private record Name(String cache, @Nullable String key) {}
 
   /** Changes to import at once, and the checkpoint that is reached with them. */
   static final class Plan {

@@ -191,6 +191,11 @@ public final class FollowedTier implements SharedTier, LoggedStore.Observer {
   }
 
   @Override
+  public Place place(int shard) {
+    return followers.get(shard).place();
+  }
+
+  @Override
   public void committed(int shard, long term, long number, List<Change> changes) {
     Event event = new Event(shard, term, number, System.currentTimeMillis(), changes);
     followers.get(shard).wrote(event);

@@ -82,8 +82,8 @@ final class Follower {
     return confirmedAt;
   }
 
-  synchronized Place place() {
-    return new Place(position.term(), position.applied());
+  Place place() {
+    return position.place();
   }
 
   StoreException heldBack() {

@@ -4,6 +4,7 @@ import com.google.common.collect.Range;
 import com.google.common.collect.RangeSet;
 import com.google.common.collect.TreeRangeSet;
 import io.tieredcache.internal.store.ShardState;
+import io.tieredcache.internal.store.SharedTier.Place;
 import io.tieredcache.spi.Event;
 
 /** Which of a shard's numbers this node has applied, and which the bus has yet to tell of. */
@@ -21,6 +22,8 @@ final class Position {
 
   private long term;
   private long applied;
+
+  private volatile Place place = new Place(0, 0);
 
   /** Applied out of order, beyond {@link #applied}. */
   private final RangeSet<Long> ahead = TreeRangeSet.create();
@@ -46,6 +49,11 @@ final class Position {
   /** Returns the number up to which everything is applied. */
   long applied() {
     return applied;
+  }
+
+  /** Returns the term and the applied number. Unlike the rest, this needs no lock. */
+  Place place() {
+    return place;
   }
 
   boolean has(long number) {
@@ -88,6 +96,7 @@ final class Position {
       }
       ahead.remove(Range.lessThan(applied + 1));
     }
+    place = new Place(term, applied);
   }
 
   private void expect(Range<Long> numbers) {
@@ -132,6 +141,7 @@ final class Position {
     ahead.remove(tail);
     applied = continued ? Math.min(applied, state.survived()) : state.latest();
     term = state.term();
+    place = new Place(term, applied);
     wroteAt = Long.MIN_VALUE;
     return loss;
   }

@@ -80,7 +80,7 @@ final class SyncContext {
     byShard.forEach((follower, changes) -> follower.owe(source, event, changes));
   }
 
-  Follower followerOf(String key) {
+  private Follower followerOf(String key) {
     return followers.get(store.shardOf(key));
   }
 

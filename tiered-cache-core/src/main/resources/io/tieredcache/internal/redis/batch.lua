@@ -7,7 +7,7 @@
 local fields = {unpack(ARGV, 4)}
 --include shard
 local WRITE, RENEW, RELEASE, RETIME, LOCK = 1, 2, 3, 4, 5
-local IF_LEASE, IF_VERSION, IF_RESTED = 1, 2, 3
+local IF_LEASE, IF_VERSION, IF_RESTED, IF_UNCHANGED = 1, 2, 3, 4
 local DONE, REFUSED, FULL, LOCKED, AGAIN, UNTRUSTED = '\0', '\1', '\2', '\3', '\4', '\5'
 local NO_CHANGE, INVALIDATED = 0, 248
 local RECORD, LEASED_RECORD = '>BI6I6I6B', '>BI6I6I6BI6I6'
@@ -91,6 +91,18 @@ if writes > 0 or importing > 0 then
     end
   end
 
+--include changes
+  -- The number is the same for the whole batch, unless the node knows of a change already.
+  local changed, searched = nil, 1
+  local function isUnchanged(key, cache, number)
+    if number > latest then return false end
+    if changed == nil then changed = namesAfter(number) end
+    if not changed then return false end
+    for i = searched + 2, logged, 2 do changed[entry[i]] = true end
+    searched = logged
+    return not changed[key] and not changed[fields[cache]:sub(2)]
+  end
+
   local function remove(key, cache, whole)
     if whole then
       generations[cache] = randomId()
@@ -125,7 +137,7 @@ if writes > 0 or importing > 0 then
 
   local function change(key, op, condition, marker, whole, cache, token, millis, keep, body, upload)
     local header, writtenAt, freshUntil, holder, _, bodyAt
-    if condition ~= 0 or op == RETIME then
+    if condition == IF_LEASE or condition == IF_VERSION or op == RETIME then
       header = redis.pcall('GETRANGE', key, '0', '35')
       writtenAt, freshUntil, holder, _, bodyAt = parse(header, cache)
     end
@@ -133,6 +145,7 @@ if writes > 0 or importing > 0 then
       if op ~= RENEW and op ~= RELEASE and not trusted then return UNTRUSTED end
       if late and marker ~= NO_CHANGE then return AGAIN end
       if condition == IF_LEASE and holder ~= token then return REFUSED end
+      if condition == IF_UNCHANGED and not isUnchanged(key, cache, token) then return REFUSED end
       if condition == IF_VERSION and not (writtenAt and freshUntil > now and #header >= bodyAt + 3
           and writtenAt % 65536 * 4294967296 + unpackAt('>I4', header, bodyAt) == token) then
         return REFUSED

@@ -1,12 +1,13 @@
--- The common batch, at a fraction of batch.lua's cost: plain puts, plain invalidations, and the
--- confirmation of reads that were sent just before. The node has assumed a term, a time and the
--- caches' generations, and built the records and the log entry from them. If an assumption is wrong
--- or Redis is full, the reply is empty, and the node sends the batch to batch.lua instead.
+-- The common batch, at a fraction of batch.lua's cost: puts, plain invalidations, and the
+-- confirmation of reads that were sent just before. The node has assumed a term, a time, the caches'
+-- generations and that no fenced put is overtaken, and built the records and the log entry. If an
+-- assumption is wrong or Redis is full, the reply is empty, and the batch goes to batch.lua instead.
 -- KEYS: the shard, the records to put, the records to remove.
 -- ARGV: the packed assumptions; each cache's generation field; the log entry; then each record to
 -- put, and its TTL.
 local assumed = ARGV[1]
-local assumedTerm, notBefore, notAfter, puts, caches, at = struct.unpack('>I6I6I6HH', assumed)
+local assumedTerm, notBefore, notAfter, unchangedUpTo, puts, caches, at =
+  struct.unpack('>I6I6I6I6HH', assumed)
 local fields = {unpack(ARGV, 2, caches + 1)}
 --include look
 if primary ~= stored[2] or term ~= assumedTerm then return '' end
@@ -18,6 +19,13 @@ end
 local keys, args, number = KEYS, ARGV, 0
 if #keys > 1 then
   if puts > 0 and (now < notBefore or now > notAfter) then return '' end
+  if unchangedUpTo < latest then
+--include changes
+    local changed = namesAfter(unchangedUpTo)
+    if not changed then return '' end
+    for i = 1, caches do if changed[fields[i]:sub(2)] then return '' end end
+    for i = 2, puts + 1 do if changed[keys[i]] then return '' end end
+  end
   -- A full Redis refuses only a script's first write, and never a deletion.
   local try = redis.pcall
   for i = 1, puts do

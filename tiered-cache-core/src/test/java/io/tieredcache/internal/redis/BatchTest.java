@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -51,6 +52,7 @@ class BatchTest implements LoggedStore.Observer {
   private final List<RedisStore> stores = new ArrayList<>();
   private RedisStore store;
   private volatile long term;
+  private volatile long applied;
 
   @BeforeAll
   static void startServer() {
@@ -114,6 +116,87 @@ class BatchTest implements LoggedStore.Observer {
     assertThat(read("1")).isEqualTo("new");
     assertThat(run(put("1", "newer"))).isEqualTo(1);
     assertThat(events).hasSize(4);
+  }
+
+  @Test
+  void aFencedPutIsRefusedByAChangeThatThisNodeHasYetToApply() {
+    run(invalidate("1"), put("10", "other"));
+    Op changed = fencedPut("1");
+    Op spared = fencedPut("2");
+
+    assertThat(run(changed, spared)).isEqualTo(2);
+    assertThat(run(fencedPut("3"))).isEqualTo(1);
+
+    assertThat(changed.status).isEqualTo(Status.REFUSED);
+    assertThat(read("1")).isNull();
+    assertThat(read("2")).isEqualTo("fenced");
+
+    applied = events.size();
+    run(changed);
+    assertThat(read("1")).isEqualTo("fenced");
+  }
+
+  @Test
+  void aFencedPutIsRefusedByAnEarlierChangeOfItsBatch() {
+    List<Op> fenced = List.of(fencedPut("1"), fencedPut("2"), fencedPut("2"), fencedPut("3"));
+
+    run(
+        invalidate("1"),
+        fenced.get(0),
+        fenced.get(1),
+        fenced.get(2),
+        invalidate(null),
+        fenced.get(3));
+
+    assertThat(fenced)
+        .map(op -> op.status)
+        .containsExactly(Status.REFUSED, Status.DONE, Status.REFUSED, Status.REFUSED);
+  }
+
+  @Test
+  void aFencedPutIsRefusedByAClearOrByWhatThisNodeHasApplied() {
+    Op known = put("1", "fenced").onlyIfUnchanged(() -> false);
+    run(known);
+    run(invalidate(null));
+    Op cleared = fencedPut("2");
+    run(cleared);
+
+    assertThat(List.of(known.status, cleared.status)).containsOnly(Status.REFUSED);
+  }
+
+  @Test
+  void ofTwoFencedPutsOfAKeyInOneBatchOnlyTheFirstIsStored() {
+    run(put("0", "first batch"));
+    Op second = put("1", "second").onlyIfUnchanged(() -> true);
+
+    run(fencedPut("1"), second);
+
+    assertThat(second.status).isEqualTo(Status.REFUSED);
+    assertThat(read("1")).isEqualTo("fenced");
+  }
+
+  @Test
+  void aCacheThatHasHeldALargeValueIsReadInSmallBatches() {
+    run(put("large", "x".repeat(1 << 20)));
+    for (int i = 0; i < 10; i++) {
+      run(put("small", "small"));
+    }
+
+    assertThat(run(IntStream.range(0, 200).mapToObj(i -> Op.peek("c", "" + i)).toArray(Op[]::new)))
+        .isGreaterThan(10);
+  }
+
+  @Test
+  void aFencedPutDoesNotSearchALongLog() {
+    for (int i = 0; i < 20; i++) {
+      run(invalidate("x".repeat(4_000) + i));
+    }
+    Op first = fencedPut("1");
+    Op second = fencedPut("2");
+
+    run(first, second);
+
+    assertThat(List.of(first.status, second.status)).containsOnly(Status.REFUSED);
   }
 
   @Test
@@ -309,6 +392,10 @@ class BatchTest implements LoggedStore.Observer {
     return Op.write("c", key, value.getBytes(UTF_8), HOUR, Millis.FOREVER).loggedAs(Kind.PUT);
   }
 
+  private static Op fencedPut(String key) {
+    return put(key, "fenced").onlyIfUnchanged(() -> true);
+  }
+
   private static Op invalidate(String key) {
     return Op.of(change(Kind.INVALIDATE, key));
   }
@@ -324,6 +411,11 @@ class BatchTest implements LoggedStore.Observer {
   @Override
   public long trustedTerm(int shard) {
     return term;
+  }
+
+  @Override
+  public Place place(int shard) {
+    return new Place(term, applied);
   }
 
   @Override
