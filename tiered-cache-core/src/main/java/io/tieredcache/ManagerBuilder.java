@@ -45,7 +45,10 @@ public final class ManagerBuilder {
     return this;
   }
 
-  /** Uses the application's own client, and leaves it open on closing. */
+  /**
+   * Uses the servers and threads of the application's own client, and leaves it open on closing.
+   * The manager opens its own sockets. A proxy of a client lends only its {@code Config}.
+   */
   @CanIgnoreReturnValue
   public ManagerBuilder redis(RedissonClient client) {
     requireNonNull(client, "redis");

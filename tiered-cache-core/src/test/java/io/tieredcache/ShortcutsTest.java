@@ -7,9 +7,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tieredcache.spi.CacheAccess;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -101,6 +104,43 @@ class ShortcutsTest {
     }
     assertThat(access.putIfUnchanged(3L, "spared", fence).join()).isTrue();
     assertThat(other.getIfPresent(3L)).isEqualTo("spared");
+  }
+
+  @Test
+  void ofFencedPutsThatRaceOnTwoNodesNoEarlierOneStays() {
+    List<TieredCacheManager> managers = List.of(nodes.start(), nodes.start());
+    var caches = managers.stream().map(node -> builderOf(node).build()).toList();
+    Random random = new Random(1);
+    int version = 0;
+    for (int round = 0; round < 300; round++) {
+      List<Supplier<CompletableFuture<?>>> writers = new ArrayList<>();
+      for (int left = 1 + random.nextInt(4); left > 0; left--) {
+        int node = random.nextInt(2);
+        long fence = CacheAccess.fence(managers.get(node));
+        String committed = "version " + ++version;
+        writers.add(() -> putOrEvict(caches.get(node), committed, fence));
+      }
+      Collections.shuffle(writers, random);
+
+      writers.stream().map(Supplier::get).toList().forEach(CompletableFuture::join);
+
+      nodes.sync();
+      for (TieredCache<Long, String> cache : caches) {
+        assertThat(cache.getIfPresent(1L))
+            .isEqualTo(writers.size() == 1 ? "version " + version : null);
+      }
+    }
+  }
+
+  private static CompletableFuture<?> putOrEvict(
+      TieredCache<Long, String> cache, String value, long fence) {
+    return CacheAccess.of(cache)
+        .putIfUnchanged(1L, value, fence)
+        .thenCompose(
+            stored ->
+                stored
+                    ? CompletableFuture.<Void>completedFuture(null)
+                    : cache.async().invalidate(1L));
   }
 
   private static <K> void heat(TieredCache<K, String> cache, K key, String value) {
