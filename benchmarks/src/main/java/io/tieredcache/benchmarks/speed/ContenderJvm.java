@@ -31,8 +31,6 @@ public final class ContenderJvm implements AutoCloseable {
           "-Xmx2g",
           "-XX:+UseG1GC",
           "-XX:+AlwaysPreTouch",
-          // Or code that runs 100 times a second is compiled minutes later, during some row.
-          "-XX:CompileThresholdScaling=0.1",
           "-XX:+ExitOnOutOfMemoryError",
           "-Dorg.slf4j.simpleLogger.log.org.apache.kafka=error");
   private static final String MEASURED = "measured ";

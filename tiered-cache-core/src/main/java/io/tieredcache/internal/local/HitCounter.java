@@ -12,8 +12,8 @@ import java.util.concurrent.atomic.LongAdder;
 public final class HitCounter {
   private static final int CELLS = 64;
 
-  /** A cell is its owner's id and a count, padded to a cache line. */
-  private static final int CELL_LONGS = 8;
+  /** A cell is its owner's id and a count, padded to two cache lines, as it may straddle one. */
+  private static final int CELL_LONGS = 16;
 
   private final AtomicLongArray cells = new AtomicLongArray((CELLS + 1) * CELL_LONGS);
   private final LongAdder shared = new LongAdder();
