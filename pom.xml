@@ -40,7 +40,7 @@
     <redisson.version>4.8.0</redisson.version>
     <errorprone>-Xplugin:ErrorProne -Xep:FutureReturnValueIgnored:OFF -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone>
     <!-- Test JVMs are short-lived, so they start faster without the optimizing compiler. -->
-    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g</argLine>
+    <argLine>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseSerialGC -Xmx1g</argLine>
   </properties>
 
   <dependencyManagement>

@@ -17,7 +17,7 @@
   <description>Runs the starter's tests on Spring Boot 3</description>
 
   <properties>
-    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g</argLine>
+    <argLine>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseSerialGC -Xmx1g</argLine>
     <maven.install.skip>true</maven.install.skip>
     <maven.test.redirectTestOutputToFile>true</maven.test.redirectTestOutputToFile>
   </properties>
