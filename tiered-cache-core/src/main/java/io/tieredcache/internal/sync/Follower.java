@@ -163,7 +163,8 @@ final class Follower {
   private synchronized void enterTerm(ShardState polled, long askedAt) {
     boolean firstContact = position.term() == 0;
     if (!position.isContinuedBy(polled)) {
-      forget(!firstContact);
+      // A node that started without Redis has been filling L1 meanwhile.
+      forget(!firstContact || alarm.isRaised());
     }
     if (!firstContact) {
       log.warn(

@@ -201,6 +201,7 @@ class RedisOutageTest {
 
     link.restore();
     assertThat(node.awaitHealth().held(keys(2, 3))).isOne();
+    assertThat(node.manager().stats().localFlushes()).isOne();
   }
 
   @Test
