@@ -82,8 +82,8 @@ public final class RecentChanges {
       AtomicLongArray table, String cache, @Nullable String key, long mark) {
     int hash = hashOf(cache, key);
     int cell = cellOf(hash, key);
-    long last =
-        table.get(cell); // First, since a change leaves this half only after it is in the other.
+    // Read first, since a change leaves this half only after it is in the other.
+    long last = table.get(cell);
     return (last >>> PRINT_BITS > mark && ((last ^ hash) & PRINT_MASK) == 0)
         || table.get(cell + 1) > mark;
   }
