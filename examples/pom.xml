@@ -19,7 +19,7 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <tiered-cache.version>0.1.0</tiered-cache.version>
+    <tiered-cache.version>0.2.0</tiered-cache.version>
   </properties>
 
   <build>

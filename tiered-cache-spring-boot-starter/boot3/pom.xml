@@ -13,7 +13,7 @@
 
   <groupId>io.tieredcache</groupId>
   <artifactId>tiered-cache-spring-boot3-tests</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Runs the starter's tests on Spring Boot 3</description>
 
   <properties>
