@@ -46,7 +46,7 @@ final class SpringCache implements Cache {
   private final Map<Object, CompletableFuture<?>> filling = new ConcurrentHashMap<>();
 
   SpringCache(
-      SpringCacheManager owner,
+      SpringCacheFactory owner,
       TieredCache<Object, Object> tiered,
       boolean strict,
       @Nullable BackgroundRefresh background) {

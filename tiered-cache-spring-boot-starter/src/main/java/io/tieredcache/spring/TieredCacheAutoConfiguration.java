@@ -122,13 +122,18 @@ public final class TieredCacheAutoConfiguration {
     }
 
     @Bean
-    @Fallback
-    SpringCacheManager tieredCaches(
+    SpringCacheFactory tieredCacheFactory(
         TieredCacheManager manager,
         Settings settings,
         Snapshots snapshots,
         ConfigurableListableBeanFactory beans) {
-      return new SpringCacheManager(manager, settings, snapshots, beans);
+      return new SpringCacheFactory(manager, settings, snapshots, beans);
+    }
+
+    @Bean
+    @Fallback
+    SpringCacheManager tieredCaches(SpringCacheFactory factory, BeanFactory beans) {
+      return new SpringCacheManager(factory, beans);
     }
 
     @Configuration(proxyBeanMethods = false)
