@@ -25,39 +25,15 @@
       <groupId>org.redisson</groupId>
       <artifactId>redisson</artifactId>
       <version>${redisson.version}</version>
-      <!-- The cache only runs scripts: no reactive API, live objects or JCache provider. -->
+      <!--
+        Maven applies these exclusions to an application's own Redisson too, so nothing that Redisson
+        needs may be among them. With the JCache API present, Spring Boot would silently make
+        Redisson the provider of all the application's caches.
+      -->
       <exclusions>
         <exclusion>
-          <groupId>io.netty</groupId>
-          <artifactId>netty-codec-marshalling</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>io.netty</groupId>
-          <artifactId>netty-codec-protobuf</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>io.projectreactor</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>io.reactivex.rxjava3</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-        <exclusion>
           <groupId>javax.cache</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>net.bytebuddy</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>org.jodd</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>org.reactivestreams</groupId>
-          <artifactId>*</artifactId>
+          <artifactId>cache-api</artifactId>
         </exclusion>
       </exclusions>
     </dependency>

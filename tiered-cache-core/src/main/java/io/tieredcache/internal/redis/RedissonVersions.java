@@ -1,0 +1,63 @@
+package io.tieredcache.internal.redis;
+
+import java.lang.reflect.Method;
+import java.time.Duration;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+import org.redisson.client.RedisException;
+import org.redisson.config.BaseConfig;
+import org.redisson.config.Config;
+import org.redisson.config.ConstantDelay;
+
+/**
+ * What differs between the supported versions of Redisson. No other class may use API that 3.27
+ * lacks.
+ */
+final class RedissonVersions {
+  private static final boolean HAS_CREDENTIALS_IN_CONFIG = declares(Config.class, "setPassword");
+  private static final boolean HAS_RECONNECTION_DELAY =
+      declares(BaseConfig.class, "setReconnectionDelay");
+
+  private RedissonVersions() {}
+
+  /**
+   * Redisson 4 moved the credentials from the servers to the config, and warns of the old place.
+   */
+  @SuppressWarnings("deprecation")
+  static void setCredentials(
+      Config config, BaseConfig<?> servers, @Nullable String user, String password) {
+    if (HAS_CREDENTIALS_IN_CONFIG) {
+      config.setUsername(user).setPassword(password);
+    } else {
+      servers.setUsername(user);
+      servers.setPassword(password);
+    }
+  }
+
+  /** Does nothing on a version whose back-off is fixed. It concerns only Redisson's own sockets. */
+  static void setReconnectionDelay(BaseConfig<?> servers, Duration delay) {
+    if (HAS_RECONNECTION_DELAY) {
+      ReconnectionDelay.set(servers, delay);
+    }
+  }
+
+  /**
+   * Returns whether Redis answered with this error code, such as {@code NOSCRIPT} or {@code
+   * READONLY}. Older versions have no exception type for most codes.
+   */
+  static boolean isError(Throwable failure, String code) {
+    return failure instanceof RedisException
+        && String.valueOf(failure.getMessage()).startsWith(code + " ");
+  }
+
+  private static boolean declares(Class<?> type, String method) {
+    return Arrays.stream(type.getMethods()).map(Method::getName).anyMatch(method::equals);
+  }
+
+  /** A class of its own, because the verifier loads the types that a class passes as arguments. */
+  private static final class ReconnectionDelay {
+    static void set(BaseConfig<?> servers, Duration delay) {
+      servers.setReconnectionDelay(new ConstantDelay(delay));
+    }
+  }
+}
