@@ -79,7 +79,7 @@ final class CacheBlock {
   }
 
   /** The strongest block that speaks of the backup decides whether there is one. */
-  private Optional<Backup> backup() {
+  Optional<Backup> backup() {
     Optional<Duration> serveFor = get(Key.BACKUP_SERVE_FOR).map(Setting::time);
     Optional<Duration> keepFor = get(Key.BACKUP_KEEP_FOR).map(Setting::time);
     return blocks.stream()
@@ -161,7 +161,11 @@ final class CacheBlock {
 
   static Jitter jitter(Setting setting) {
     List<Setting> words =
-        Splitter.onPattern("\\s+").splitToStream(setting.text()).map(setting::part).toList();
+        Splitter.on(Setting.SPACE)
+            .omitEmptyStrings()
+            .splitToStream(setting.text())
+            .map(setting::part)
+            .toList();
     return switch (words.get(0).word() + "/" + words.size()) {
       case "none/1", "off/1", "false/1" -> Jitter.none();
       case "shorten/2" -> Jitter.shorten(words.get(1).fraction());

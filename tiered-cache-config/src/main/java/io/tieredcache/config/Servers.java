@@ -1,16 +1,19 @@
 package io.tieredcache.config;
 
+import com.google.common.base.Throwables;
+import com.google.common.io.Resources;
 import io.tieredcache.ManagerBuilder;
 import io.tieredcache.kafka.KafkaBus;
 import io.tieredcache.spi.Bus;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.net.URI;
 import java.net.URISyntaxException;
-import java.net.URL;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.redisson.config.Config;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 
@@ -35,18 +38,27 @@ final class Servers {
 
   @SuppressWarnings("UnusedException") // The YAML parser quotes lines of the file.
   private static Config redissonFile(Setting redis, ClassLoader loader) {
-    String name = redis.text();
-    URL file = redis.checkedBy(() -> Sources.locate(uri(name), loader));
-    try (InputStream yaml = file.openStream()) {
-      return Config.fromYAML(yaml);
-    } catch (IOException e) {
-      throw redis.problem("names " + name + ", which cannot be read: " + e.getMessage());
-    } catch (RuntimeException e) {
+    byte[] yaml = contentOf(redis, loader);
+    try {
+      return Config.fromYAML(new ByteArrayInputStream(yaml));
+    } catch (Exception e) { // Redisson 3 throws an IOException.
       String place =
-          e instanceof MarkedYAMLException marked && marked.getProblemMark() != null
-              ? " at line " + (marked.getProblemMark().getLine() + 1)
-              : "";
-      throw redis.problem("names " + name + ", which is not a valid Redisson file" + place);
+          Throwables.getCausalChain(e).stream()
+              .filter(MarkedYAMLException.class::isInstance)
+              .flatMap(cause -> Stream.ofNullable(((MarkedYAMLException) cause).getProblemMark()))
+              .map(mark -> " at line " + (mark.getLine() + 1))
+              .findFirst()
+              .orElse("");
+      throw redis.problem("names " + redis.text() + ", which is not a valid Redisson file" + place);
+    }
+  }
+
+  private static byte[] contentOf(Setting file, ClassLoader loader) {
+    try {
+      return Resources.toByteArray(
+          file.checkedBy(() -> SettingsFiles.locate(uri(file.text()), loader)));
+    } catch (IOException e) {
+      throw file.problem("names " + file.text() + ", which cannot be read: " + e.getMessage());
     }
   }
 
@@ -77,9 +89,9 @@ final class Servers {
           (name, setting) ->
               client.put(
                   name,
-                  setting.value() instanceof String text
-                      ? text
-                      : String.join(",", setting.list())));
+                  setting.value() instanceof List
+                      ? String.join(",", setting.list())
+                      : setting.value()));
       client.put("bootstrap.servers", String.join(",", servers.list()));
       KafkaBus bus = servers.checkedBy(() -> KafkaBus.create(client));
       return topic.map(name -> name.checkedBy(() -> bus.topic(name.text()))).orElse(bus);

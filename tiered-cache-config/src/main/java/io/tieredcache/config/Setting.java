@@ -1,6 +1,7 @@
 package io.tieredcache.config;
 
 import com.google.common.base.Ascii;
+import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
 import com.google.common.primitives.Longs;
 import com.typesafe.config.Config;
@@ -13,16 +14,22 @@ import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 
 /**
  * One key and its value, as a source gave them. Typesafe Config reads the values; its messages are
  * replaced by ones that name the whole key and its source.
  *
  * @param key the key below {@code tieredcache.}, with nothing quoted
- * @param value a string, or a list of strings
+ * @param value a string or a list of strings; for a Kafka property, any object
  * @param fromEnvironment whether the key has lost its case and punctuation
  */
 record Setting(String key, Object value, String source, boolean fromEnvironment) {
+  /** Unlike String.strip, this knows the no-break space that comes with pasted text. */
+  static final CharMatcher SPACE = CharMatcher.whitespace();
+
+  private static final Pattern QUOTED =
+      Pattern.compile("\".*\"|'.*'|\u201C.*\u201D|\u2018.*\u2019");
   private static final Splitter COMMAS = Splitter.on(',').trimResults().omitEmptyStrings();
   private static final String VALUE = "value";
 
@@ -39,7 +46,7 @@ record Setting(String key, Object value, String source, boolean fromEnvironment)
     if ((key + value).indexOf('\uFFFD') >= 0) {
       throw problem("is not valid UTF-8; save the file in that encoding");
     }
-    if (value instanceof String text && text.strip().matches("\".*\"|'.*'")) {
+    if (value instanceof String text && QUOTED.matcher(SPACE.trimFrom(text)).matches()) {
       throw problem("has quotes that would become part of its value; remove them");
     }
   }
@@ -50,15 +57,15 @@ record Setting(String key, Object value, String source, boolean fromEnvironment)
   }
 
   String text() {
-    if (value instanceof String text && !text.isBlank()) {
-      return text.strip();
+    if (value instanceof String text && !SPACE.matchesAllOf(text)) {
+      return SPACE.trimFrom(text);
     }
     throw problem("must be one value, but is " + (value instanceof List ? "a list" : "empty"));
   }
 
   List<String> list() {
     return value instanceof List<?> items
-        ? items.stream().map(item -> item.toString().strip()).toList()
+        ? items.stream().map(item -> SPACE.trimFrom(item.toString())).toList()
         : COMMAS.splitToList(value.toString());
   }
 
@@ -117,6 +124,14 @@ record Setting(String key, Object value, String source, boolean fromEnvironment)
     Duration time = time();
     if (time.isZero()) {
       throw mustBe("longer than zero");
+    }
+    return time;
+  }
+
+  Duration timeOfAtLeast(Duration least) {
+    Duration time = time();
+    if (time.compareTo(least) < 0) {
+      throw mustBe("at least " + least.toSeconds() + " s");
     }
     return time;
   }

@@ -3,9 +3,7 @@ package io.tieredcache.config;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import com.typesafe.config.Config;
-import com.typesafe.config.ConfigFactory;
-import com.typesafe.config.ConfigValueFactory;
+import io.tieredcache.Backup;
 import io.tieredcache.BloomGuard;
 import io.tieredcache.CacheBuilder;
 import io.tieredcache.ManagerBuilder;
@@ -21,6 +19,7 @@ import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.redisson.api.RedissonClient;
+import org.redisson.config.Config;
 
 /**
  * The {@code tieredcache.*} settings of an application: an immutable value that configures
@@ -101,6 +100,11 @@ public final class Settings {
     return builderWithoutRedis(defaultNamespace).redis(existing);
   }
 
+  /** Starts to configure a manager on these servers, whatever Redis is set. */
+  public ManagerBuilder managerBuilder(String defaultNamespace, Config servers) {
+    return builderWithoutRedis(defaultNamespace).redis(servers);
+  }
+
   private ManagerBuilder builderWithoutRedis(String defaultNamespace) {
     ManagerBuilder builder =
         TieredCacheManager.builder(namespace().orElse(defaultNamespace)).classLoader(loader);
@@ -144,6 +148,14 @@ public final class Settings {
     return block(cache).bloomGuard(seeds);
   }
 
+  /**
+   * Returns the backup that the cache's block or the defaults block asks for, if either speaks of
+   * one.
+   */
+  public Optional<Backup> backup(String cache) {
+    return block(cache).backup();
+  }
+
   /** Returns whether the cache's block or the defaults block sets a key. */
   public boolean isSet(String cache, String key) {
     return block(cache).get(key).isPresent();
@@ -160,20 +172,14 @@ public final class Settings {
    * @param name {@code hibernate}, the one adapter that has any
    * @param knownKeys the keys that may be set there
    */
-  public Config section(String name, Set<String> knownKeys) {
-    Config section = ConfigFactory.empty();
-    for (Setting setting : below(name + ".").values()) {
-      String key =
-          knownKeys.stream()
-              .filter(known -> setting.isFor(name + "." + known))
-              .findAny()
-              .orElseThrow(() -> Key.unknown(setting, new TreeSet<>(knownKeys).toString()));
-      Object value = setting.value() instanceof String text ? text.strip() : setting.value();
-      if (!section.hasPath(key)) {
-        section = section.withValue(key, ConfigValueFactory.fromAnyRef(value, setting.toString()));
+  public Section section(String name, Set<String> knownKeys) {
+    String prefix = name + ".";
+    for (Setting setting : below(prefix).values()) {
+      if (knownKeys.stream().noneMatch(known -> setting.isFor(prefix + known))) {
+        throw Key.unknown(setting, new TreeSet<>(knownKeys).toString());
       }
     }
-    return section;
+    return new Section(this, prefix);
   }
 
   private CacheBlock block(String cache) {

@@ -1,17 +1,8 @@
 package io.tieredcache.config;
 
 import com.google.common.base.Ascii;
-import com.typesafe.config.Config;
-import com.typesafe.config.ConfigException;
-import com.typesafe.config.ConfigFactory;
-import com.typesafe.config.ConfigObject;
-import com.typesafe.config.ConfigParseOptions;
-import com.typesafe.config.ConfigResolveOptions;
-import com.typesafe.config.ConfigValue;
-import java.net.MalformedURLException;
+import io.tieredcache.spi.Messages;
 import java.net.URI;
-import java.net.URL;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -24,12 +15,18 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Collects settings from their sources, strongest first. */
 final class Sources {
   static final String PREFIX = "tieredcache.";
 
-  private static final String ROOT = "tieredcache";
+  static final Logger log = LoggerFactory.getLogger(Settings.class);
+
+  private static final Pattern LIKE_ROOT = Pattern.compile("t[ie]+r+e?d?ca[ch]+e?s?");
+  private static final Pattern SEPARATOR = Pattern.compile("[._]");
+  private static final Pattern SERVICE_LINK = Pattern.compile("_(SERVICE_HOST|SERVICE_PORT|PORT)");
   private static final String VARIABLE_PREFIX = "TIEREDCACHE_";
   private static final Pattern LIST_ITEM = Pattern.compile("(.*)\\.(\\d{1,9})");
 
@@ -48,78 +45,59 @@ final class Sources {
             return;
           }
           if (key.startsWith(PREFIX)) {
-            found.add(
-                new Setting(unquoted(key.substring(PREFIX.length())), plain(value), source, false));
+            // Kafka's plug-ins take objects, too.
+            boolean isObject =
+                key.startsWith(PREFIX + Key.KAFKA_PROPERTIES) && !(value instanceof Collection);
+            String name = unquoted(key.substring(PREFIX.length()));
+            found.add(new Setting(name, isObject ? value : plain(value), source, false));
           } else if (key.startsWith(VARIABLE_PREFIX)) {
-            found.add(new Setting(keyOfVariable(key), plain(value), "variable " + key, true));
+            if (!isServiceLink(key, properties)) {
+              found.add(new Setting(keyOfVariable(key), plain(value), "variable " + key, true));
+            }
+          } else if (resemblesKey(key) && !isServiceLink(key, properties)) {
+            warnOfMisspeltRoot(key, source);
           }
         });
     return add(found);
   }
 
+  /**
+   * Kubernetes gives each pod variables for every Service, such as one named tieredcache-redis.
+   * NAME_SERVICE_HOST is always among them.
+   */
+  private static boolean isServiceLink(String variable, Map<?, ?> all) {
+    return SERVICE_LINK
+        .matcher(variable)
+        .results()
+        .anyMatch(link -> all.containsKey(variable.substring(0, link.start()) + "_SERVICE_HOST"));
+  }
+
+  /** Whether a key begins with our root in any spelling, such as tiered-cache or TIERED_CACHE. */
+  static boolean resemblesKey(String key) {
+    return SEPARATOR
+        .matcher(key)
+        .results()
+        .limit(2)
+        .anyMatch(end -> resemblesRoot(key.substring(0, end.start())));
+  }
+
+  static boolean resemblesRoot(String name) {
+    return LIKE_ROOT.matcher(Ascii.toLowerCase(name).replaceAll("[^a-z]", "")).matches();
+  }
+
+  /** Only a warning, since the application may have a key of that name itself. */
+  static void warnOfMisspeltRoot(String key, String source) {
+    log.warn(
+        "{} ({}) is ignored: the cache's keys begin with {}, and its variables with {}",
+        Messages.quote(key),
+        source,
+        PREFIX,
+        VARIABLE_PREFIX);
+  }
+
   /** Adds the file, if any, and then the application's own. */
   Sources addFiles(@Nullable URI file, ClassLoader loader) {
-    ConfigParseOptions options = ConfigParseOptions.defaults().setClassLoader(loader);
-    try {
-      Config config = ConfigFactory.defaultApplication(options);
-      if (file != null) {
-        ConfigParseOptions required =
-            options
-                .setAllowMissing(false)
-                .setSyntaxFromFilename(Ascii.toLowerCase(file.toString()));
-        config = ConfigFactory.parseURL(locate(file, loader), required).withFallback(config);
-      }
-      // What other libraries keep in the same file may refer to values that only they have.
-      ConfigObject all =
-          config
-              .withFallback(ConfigFactory.systemProperties().withoutPath(ROOT))
-              .resolve(ConfigResolveOptions.defaults().setAllowUnresolved(true))
-              .root();
-      List<Setting> found = new ArrayList<>();
-      // In a properties file, a byte order mark becomes part of the first key.
-      for (String root : List.of("\uFEFF" + ROOT, ROOT)) {
-        if (all.get(root) != null) {
-          flatten(
-              "", all.withOnlyKey(root).toConfig().resolve().getObject('"' + root + '"'), found);
-        }
-      }
-      return add(found);
-    } catch (ConfigException.UnresolvedSubstitution | ConfigException.IO e) {
-      throw new IllegalArgumentException("Cannot read the settings: " + e.getMessage(), e);
-    } catch (ConfigException e) {
-      throw malformed(e);
-    }
-  }
-
-  /** The parser quotes the text around a mistake, which may be a password. */
-  private static IllegalArgumentException malformed(ConfigException e) {
-    return new IllegalArgumentException(
-        "The settings are malformed at "
-            + (e.origin() == null ? "an unknown place" : e.origin().description())
-            + ". Check braces, quotes and that the file is UTF-8; in a .conf file, a value that"
-            + " holds a colon needs double quotes");
-  }
-
-  private static void flatten(String prefix, ConfigObject block, List<Setting> found) {
-    for (Map.Entry<String, ConfigValue> entry : new TreeMap<>(block).entrySet()) {
-      String key = prefix + entry.getKey();
-      ConfigValue value = entry.getValue();
-      if (value instanceof ConfigObject inner) {
-        flatten(key + ".", inner, found);
-      } else if (value.unwrapped() != null) {
-        boolean flat = Ascii.toLowerCase(value.origin().description()).contains(".properties");
-        found.add(
-            new Setting(
-                flat ? unquoted(key) : key, written(value), value.origin().description(), false));
-      }
-    }
-  }
-
-  /** Returns a number as it was written: to the parser, 10.000 is 10. */
-  private static Object written(ConfigValue value) {
-    return value.unwrapped() instanceof Number
-        ? value.atKey("number").getString("number")
-        : plain(value.unwrapped());
+    return add(SettingsFiles.read(file, loader));
   }
 
   /** Flat sources write a list as keys that end in an index. */
@@ -151,11 +129,11 @@ final class Sources {
   }
 
   /** Drops the quotes or brackets that people put around a dotted name. */
-  private static String unquoted(String key) {
+  static String unquoted(String key) {
     return key.replaceAll("\\.?\\[([^\\]]*)]", ".$1").replace("\"", "");
   }
 
-  private static Object plain(Object value) {
+  static Object plain(Object value) {
     if (value instanceof Collection<?> items) {
       return items.stream().map(Sources::plain).toList();
     }
@@ -185,34 +163,5 @@ final class Sources {
                   .orElse(rest);
           default -> rest;
         };
-  }
-
-  /** Finds a {@code classpath:}, {@code file:} or {@code jar:} URI, or a plain path. */
-  static URL locate(URI file, ClassLoader loader) {
-    String path = file.getSchemeSpecificPart();
-    try {
-      return switch (String.valueOf(file.getScheme())) {
-        case "classpath" -> {
-          URL resource = loader.getResource(path.replaceFirst("^/+", ""));
-          if (resource == null) {
-            throw new IllegalArgumentException("The settings file " + file + " does not exist");
-          }
-          yield resource;
-        }
-        case "null" -> {
-          URL resource = loader.getResource(path);
-          yield resource != null ? resource : Path.of(path).toUri().toURL();
-        }
-        case "file" -> file.isOpaque() ? Path.of(path).toUri().toURL() : file.toURL();
-        case "jar" -> file.toURL();
-        default ->
-            throw new IllegalArgumentException(
-                "A settings file must be a path or a classpath:, file: or jar: URI, but its scheme"
-                    + " is "
-                    + file.getScheme());
-      };
-    } catch (MalformedURLException e) {
-      throw new IllegalArgumentException("The settings file " + file + " is no valid URL", e);
-    }
   }
 }

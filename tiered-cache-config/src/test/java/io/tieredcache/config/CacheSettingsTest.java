@@ -190,6 +190,7 @@ class CacheSettingsTest {
         "defaults.codec|no.Such|class path",
         "defaults.codec|java.lang.Object|ValueCodec",
         "namespace|\"shop\"|quotes",
+        "namespace|\u201Cshop\u201D|quotes",
         "spring.oops|1|is not a setting",
         "namespace|' '|empty"
       })
@@ -203,11 +204,40 @@ class CacheSettingsTest {
   void anAdapterChecksItsOwnSection() {
     Settings settings = settings("hibernate.lock-time=5s");
 
-    assertThat(settings.section("hibernate", Set.of("lock-time")).getDuration("lock-time"))
+    assertThat(
+            settings
+                .section("hibernate", Set.of("lock-time"))
+                .time("lock-time", Duration.ZERO, ofDays(1)))
         .isEqualTo(ofSeconds(5));
     assertThatIllegalArgumentException()
         .isThrownBy(() -> settings.section("hibernate", Set.of("enabled")))
         .withMessageContainingAll("tieredcache.hibernate.lock-time", "enabled");
+  }
+
+  private static Duration waitOf(String text) {
+    return settings("hibernate.wait=" + text)
+        .section("hibernate", Set.of("wait"))
+        .time("wait", ofSeconds(1), ofDays(1));
+  }
+
+  @Test
+  void anAdaptersTimesAreWrittenAsAllOthers() {
+    assertThat(waitOf("PT2M")).isEqualTo(ofMinutes(2));
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> waitOf("5000"))
+        .withMessageContainingAll("tieredcache.hibernate.wait", "with its unit");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> waitOf("10ms"))
+        .withMessageContainingAll("tieredcache.hibernate.wait", "at least 1 s");
+  }
+
+  @Test
+  void anAdapterLearnsWhichCachesAskForABackup() {
+    Settings settings = settings("caches.kept.backup-keep-for=1d", "caches.plain.backup=off");
+
+    assertThat(settings.backup("kept")).contains(Backup.permanent().keptFor(ofDays(1)));
+    assertThat(settings.backup("plain")).contains(Backup.off());
+    assertThat(settings.backup("other")).isEmpty();
   }
 
   @Test

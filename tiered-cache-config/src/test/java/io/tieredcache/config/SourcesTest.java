@@ -11,9 +11,11 @@ import java.io.IOException;
 import java.net.URI;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -106,6 +108,54 @@ class SourcesTest {
     assertThat(calls(settings, "com.shop.Café"))
         .containsOnly(
             Map.entry("maximumSize", List.of(7L)), Map.entry("allowPackages", List.of("a", "b")));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"UTF-16", "UTF-16LE", "x-UTF-16LE-BOM", "UTF-32"})
+  void aFileInAWideEncodingIsRefused(String encoding) throws IOException {
+    Charset charset = Charset.forName(encoding);
+    for (String name : List.of("a.properties", "b.conf", "application.properties")) {
+      Path file = folder.resolve(name);
+      Files.writeString(file, "# Staging\r\ntieredcache.namespace=staging\r\n", charset);
+
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> load(name.startsWith("application") ? null : file.toUri()))
+          .withMessageContainingAll(name, "UTF-8");
+    }
+  }
+
+  @Test
+  void invisibleCharactersChangeNeitherKeysNorTheirOrder() throws IOException {
+    write("application.properties", "\uFEFFtieredcache.namespace=weaker");
+    URI pasted =
+        write(
+            "pasted.properties",
+            "tieredcache.namespace=shop\u00A0\n\u00A0tieredcache.defaults.maximum-size=\u00A07");
+
+    Settings settings = load(pasted);
+
+    assertThat(settings.namespace()).contains("shop");
+    assertThat(calls(settings, "c")).containsOnly(Map.entry("maximumSize", List.of(7L)));
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> load(write("indented.properties", "\u00A0 tieredcache.namespace=shop")))
+        .withMessageContainingAll("indented.properties", "no-break space");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"TIEREDCACHE", "TIEREDCACHE_KAFKA", "TIEREDCACHE_CACHES_UI"})
+  void theVariablesOfAKubernetesServiceAreNotSettings(String service) {
+    Map<String, String> variables = new HashMap<>(Map.of("TIEREDCACHE_NAMESPACE", "shop"));
+    for (String link :
+        List.of("SERVICE_PORT", "SERVICE_PORT_HTTP", "PORT", "PORT_80_TCP", "PORT_80_TCP_ADDR")) {
+      variables.put(service + "_" + link, "80");
+    }
+    assertThatIllegalArgumentException()
+        .as("without the Service's host, they are the user's own mistake")
+        .isThrownBy(() -> Settings.of(variables));
+
+    variables.put(service + "_SERVICE_HOST", "127.0.0.1");
+    assertThat(Settings.of(variables))
+        .hasToString("Settings[tieredcache.namespace (variable TIEREDCACHE_NAMESPACE)]");
   }
 
   @Test

@@ -1,11 +1,9 @@
 package io.tieredcache.hibernate;
 
-import com.typesafe.config.Config;
-import com.typesafe.config.ConfigException;
-import com.typesafe.config.ConfigFactory;
+import io.tieredcache.config.Section;
 import io.tieredcache.config.Settings;
 import java.time.Duration;
-import java.util.Map;
+import java.util.Set;
 
 /**
  * The settings below {@code tieredcache.hibernate}.
@@ -23,38 +21,16 @@ record Options(
     boolean commitWithoutLocks,
     String database) {
 
-  private static final Map<String, Object> DEFAULTS =
-      Map.of(
-          "strict-reads", true,
-          "lock-timeout", "15s",
-          "failover-wait", "10s",
-          "commit-without-locks", false,
-          "database", "");
+  private static final Set<String> KEYS =
+      Set.of("strict-reads", "lock-timeout", "failover-wait", "commit-without-locks", "database");
 
   static Options of(Settings settings) {
-    Config config =
-        settings
-            .section("hibernate", DEFAULTS.keySet())
-            .withFallback(ConfigFactory.parseMap(DEFAULTS));
-    try {
-      return new Options(
-          config.getBoolean("strict-reads"),
-          time(config, "lock-timeout", Duration.ofSeconds(1)),
-          time(config, "failover-wait", Duration.ZERO),
-          config.getBoolean("commit-without-locks"),
-          config.getString("database"));
-    } catch (ConfigException e) {
-      throw new IllegalArgumentException(e.getMessage(), e);
-    }
-  }
-
-  private static Duration time(Config config, String key, Duration least) {
-    Duration time = config.getDuration(key);
-    if (time.compareTo(least) < 0) {
-      throw new IllegalArgumentException(
-          "tieredcache.hibernate.%s must be at least %d s, but is %s"
-              .formatted(key, least.toSeconds(), config.getString(key)));
-    }
-    return time;
+    Section section = settings.section("hibernate", KEYS);
+    return new Options(
+        section.flag("strict-reads", true),
+        section.time("lock-timeout", Duration.ofSeconds(1), Duration.ofSeconds(15)),
+        section.time("failover-wait", Duration.ZERO, Duration.ofSeconds(10)),
+        section.flag("commit-without-locks", false),
+        section.text("database", ""));
   }
 }

@@ -415,7 +415,7 @@ class AutoConfigurationTest {
       }
     }
     Class<?> hibernate = Class.forName("io.tieredcache.hibernate.Options");
-    for (Object key : ((Map<?, ?>) ReflectionTestUtils.getField(hibernate, "DEFAULTS")).keySet()) {
+    for (Object key : (Iterable<?>) ReflectionTestUtils.getField(hibernate, "KEYS")) {
       expected.add("tieredcache.hibernate." + key);
     }
     List<String> described = new ArrayList<>();
