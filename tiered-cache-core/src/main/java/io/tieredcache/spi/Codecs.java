@@ -3,6 +3,7 @@ package io.tieredcache.spi;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.internal.codec.DefaultValueCodec;
 import io.tieredcache.internal.codec.KeyCodec;
+import io.tieredcache.internal.codec.KeySpellings;
 import io.tieredcache.internal.engine.Adapters;
 import java.util.Collection;
 import java.util.List;
@@ -24,5 +25,14 @@ public final class Codecs {
    */
   public static Function<Object, String> keys(TieredCacheManager manager) {
     return KeyCodec.of(Object.class, Adapters.allowed(manager, List.of()))::encode;
+  }
+
+  /**
+   * Returns the key, and then the keys of other types that spell the same id: {@code 42}, {@code
+   * 42L} and {@code "42"}, or a UUID and its string. An adapter whose users take these for one key
+   * invalidates them together.
+   */
+  public static List<Object> spellingsOf(Object key) {
+    return KeySpellings.of(key);
   }
 }

@@ -1,5 +1,7 @@
 package io.tieredcache.spi;
 
+import java.lang.reflect.Type;
+
 /**
  * Turns values into the bytes that Redis holds, and back. Must be safe for concurrent use.
  *
@@ -10,7 +12,8 @@ public interface ValueCodec<V> {
   /**
    * Returns the bytes of a value.
    *
-   * @throws Exception if the value could not be read back; the call that stores it then fails
+   * @throws Exception if the value could not be read back. A put then fails, and a loaded value is
+   *     returned uncached. The message is logged, so it should not hold the value.
    */
   byte[] encode(V value) throws Exception;
 
@@ -26,4 +29,12 @@ public interface ValueCodec<V> {
    * another name is a miss, so change the name when old bytes would be misread.
    */
   String format();
+
+  /**
+   * Names a type that values will have, so that the codec can read them before it has written one.
+   * A cache declares its value type when it is built. An adapter may declare others at any time,
+   * such as a method's return type. It must not change {@link #format}, and by default does
+   * nothing.
+   */
+  default void declare(Type type) {}
 }

@@ -41,6 +41,11 @@ final class ClassPolicy {
             .toList();
   }
 
+  /** Admits what another type is made of, as though it had been the declared one. */
+  void declare(Type type) {
+    admit(type);
+  }
+
   /** Returns the classes that the declared type is made of, in the same order in every JVM. */
   List<Class<?>> declared() {
     return declared;
@@ -98,7 +103,7 @@ final class ClassPolicy {
         && permits(outer);
   }
 
-  private void admit(Class<?> root) {
+  private void admit(Type root) {
     reachableFrom(root).forEach(type -> admitted.putIfAbsent(type.getName(), type));
   }
 

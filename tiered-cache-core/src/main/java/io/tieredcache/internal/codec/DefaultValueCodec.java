@@ -73,6 +73,11 @@ public final class DefaultValueCodec<V> implements ValueCodec<V> {
     return encoding.format();
   }
 
+  @Override
+  public void declare(Type other) {
+    encoding.declare(other);
+  }
+
   private static String explain(Throwable failure) {
     Throwable cause = Throwables.getRootCause(failure);
     if (cause instanceof Refusal) {
@@ -120,11 +125,12 @@ public final class DefaultValueCodec<V> implements ValueCodec<V> {
 
   /** A serializer that has failed may be left half-way, so only success returns it to the pool. */
   private static final class Graphs implements ValueCodec<Object> {
+    private final ClassPolicy policy;
     private final String format;
     private final Pool<GraphSerializer> pool;
 
     Graphs(Type declared, AllowedClasses allowed) {
-      ClassPolicy policy = new ClassPolicy(declared, allowed);
+      this.policy = new ClassPolicy(declared, allowed);
       this.format = "fory/1/" + Shapes.of(declared, policy.declared());
       this.pool = new Pool<>(() -> new GraphSerializer(Classes.erase(declared), policy));
     }
@@ -148,6 +154,11 @@ public final class DefaultValueCodec<V> implements ValueCodec<V> {
     @Override
     public String format() {
       return format;
+    }
+
+    @Override
+    public void declare(Type type) {
+      policy.declare(type);
     }
   }
 }

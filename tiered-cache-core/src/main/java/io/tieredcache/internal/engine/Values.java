@@ -48,6 +48,7 @@ final class Values<K, V> {
     this.lifetimes = lifetimes;
     codec =
         settings.codec != null ? settings.codec : DefaultValueCodec.of(settings.valueType, allowed);
+    codec.declare(settings.valueType);
     fingerprint = Body.fingerprint(codec.format());
     shareAll = settings.shareValues;
     weighted = settings.maximumWeight != null;

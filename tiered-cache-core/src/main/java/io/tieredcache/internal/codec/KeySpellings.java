@@ -1,0 +1,57 @@
+package io.tieredcache.internal.codec;
+
+import com.google.common.primitives.Longs;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.regex.Pattern;
+
+/**
+ * The keys of different types that spell one id, such as 42, 42L and "42".
+ *
+ * <p>They stay separate entries, since two methods that share a cache may give different results
+ * for them. Only their invalidation is shared.
+ */
+public final class KeySpellings {
+  private static final Pattern CANONICAL_UUID =
+      Pattern.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
+
+  private KeySpellings() {}
+
+  /** Returns the key, and then its other spellings. */
+  public static List<Object> of(Object key) {
+    if (!isId(key)) {
+      return List.of(key);
+    }
+    List<Object> spellings = parse(key.toString());
+    spellings.remove(key);
+    spellings.add(0, key);
+    return spellings;
+  }
+
+  private static boolean isId(Object key) {
+    return key instanceof String
+        || key instanceof Long
+        || key instanceof Integer
+        || key instanceof Short
+        || key instanceof Byte
+        || key instanceof BigInteger
+        || key instanceof UUID;
+  }
+
+  private static List<Object> parse(String id) {
+    List<Object> spellings = new ArrayList<>(4);
+    spellings.add(id);
+    Long number = Longs.tryParse(id);
+    if (number != null && number.toString().equals(id)) {
+      spellings.add(number);
+      if (number == number.intValue()) {
+        spellings.add(number.intValue());
+      }
+    } else if (id.length() == 36 && CANONICAL_UUID.matcher(id).matches()) {
+      spellings.add(UUID.fromString(id));
+    }
+    return spellings;
+  }
+}
