@@ -40,14 +40,15 @@ final class EqualityProbe {
   }
 
   /** Tries the fields of a key that have not been tried yet, and refuses it if one is ignored. */
-  void examine(Object key, @Nullable Object[] values) {
+  void examine(Object key, @Nullable Object[] values, Class<?> declared) {
     for (int i = 0; i < values.length; i++) {
       Object value = values[i];
       if (value != null && roles.get(i) == null) {
         roles.set(i, roleOf(i, value, key, values));
       }
     }
-    if (!unlikeSuperclasses) {
+    // No instance of a superclass can stand where the class itself is declared.
+    if (!unlikeSuperclasses && declared != owner.type()) {
       for (Class<?> base = owner.type().getSuperclass();
           !Classes.isJdk(base);
           base = base.getSuperclass()) {
@@ -63,17 +64,20 @@ final class EqualityProbe {
 
   /** Refuses a key that equals an instance of another class that holds the same fields. */
   static void requireUnlike(Class<?> relative, Object key) {
-    Object twin;
-    try {
-      KeyClass other = KeyClass.of(relative);
-      twin = other.build(other.valuesOf(key));
-    } catch (RuntimeException | InstantiationError noSuchTwin) {
-      return;
-    }
-    if (areEqual(key, twin)) {
+    if (equalsTwin(relative, key)) {
       throw Refusal.ofKey(
           key.getClass(),
           "it can equal a " + relative.getName() + "; make equals compare getClass() too");
+    }
+  }
+
+  /** Returns whether a key equals an instance of another class that holds the same fields. */
+  static boolean equalsTwin(Class<?> relative, Object key) {
+    try {
+      KeyClass other = KeyClass.of(relative);
+      return areEqual(key, other.build(other.valuesOf(key)));
+    } catch (RuntimeException | InstantiationError noSuchTwin) {
+      return false;
     }
   }
 

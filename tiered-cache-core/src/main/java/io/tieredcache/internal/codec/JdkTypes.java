@@ -7,8 +7,10 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.MathContext;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.charset.Charset;
+import java.nio.file.Path;
 import java.time.ZoneId;
 import java.time.temporal.TemporalAccessor;
 import java.time.temporal.TemporalAmount;
@@ -62,7 +64,7 @@ final class JdkTypes {
           OptionalDouble.class);
 
   private static final List<Class<?>> IMMUTABLE_FAMILIES =
-      List.of(ZoneId.class, Charset.class, InetAddress.class);
+      List.of(ZoneId.class, Charset.class, InetAddress.class, InetSocketAddress.class, Path.class);
 
   private static final List<Class<?>> MUTABLE_FAMILIES =
       List.of(

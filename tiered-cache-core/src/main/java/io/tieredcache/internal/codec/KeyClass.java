@@ -34,12 +34,13 @@ final class KeyClass {
   private final Class<?> type;
   private final List<Field> fields;
   private final boolean generatedEquals;
+  private final boolean addsNothing;
   private final Builder builder;
   private final EqualityProbe probe;
 
   private KeyClass(Class<?> type) {
     if (Classes.isGenerated(type)) {
-      throw Refusal.ofKey(type, "it is generated at run time, and so differs between JVMs");
+      throw Refusal.ofGeneratedKey(type);
     } else if (Classes.isJdk(type) || Classes.extendsJdkClass(type)) {
       throw Refusal.ofKey(type, "it has no canonical text");
     }
@@ -54,6 +55,9 @@ final class KeyClass {
     } else if (!fields.stream().allMatch(Field::trySetAccessible)) {
       throw Refusal.ofKey(type, "its module must open its package to io.tieredcache");
     }
+    this.addsNothing =
+        equals.getDeclaringClass() != type
+            && Classes.storedFields(type.getSuperclass()).size() == fields.size();
     this.builder = chooseBuilder();
     this.probe = new EqualityProbe(this, fields.size());
   }
@@ -61,6 +65,17 @@ final class KeyClass {
   /** Returns the description of a class, or refuses it. */
   static KeyClass of(Class<?> type) {
     return CLASSES.get(type);
+  }
+
+  /**
+   * Returns the class as which a key of this one is written where a type is declared. A subclass
+   * that adds nothing to a superclass whose instances it equals is written as that superclass.
+   */
+  KeyClass writtenAs(Class<?> declared, Object key) {
+    Class<?> base = type.getSuperclass();
+    return addsNothing && declared.isAssignableFrom(base) && EqualityProbe.equalsTwin(base, key)
+        ? of(base).writtenAs(declared, key)
+        : this;
   }
 
   Class<?> type() {

@@ -2,7 +2,6 @@ package io.tieredcache.internal.codec;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import com.google.common.base.Utf8;
 import com.google.common.primitives.Primitives;
 import io.tieredcache.spi.Change;
 import java.lang.reflect.Field;
@@ -31,11 +30,15 @@ public final class KeyCodec<K> {
   private final Set<Class<?>> proven = ConcurrentHashMap.newKeySet();
 
   /**
-   * Keys that store their hash code in a field, by text. The hash may differ between JVMs, so the
-   * text omits it and cannot rebuild them. They are remembered for as long as L1 holds them.
+   * Keys that their text cannot rebuild, by text: the text is a digest, or it omits a stored hash
+   * code, which may differ between JVMs. They are remembered for as long as L1 holds them.
    */
-  private final Cache<String, K> held =
+  private final Cache<String, K> remembered =
       Caffeine.newBuilder().weakValues().executor(Runnable::run).build();
+
+  /** A mutable key is handed out in copies, each of which keeps its original remembered. */
+  private final Cache<K, K> originals =
+      Caffeine.newBuilder().weakKeys().executor(Runnable::run).build();
 
   private volatile boolean metStoredHash;
 
@@ -58,11 +61,21 @@ public final class KeyCodec<K> {
     return new KeyCodec<>(Primitives.wrap(type), allowed);
   }
 
+  /** Returns how many characters the key of a text has: more than the text, if that is a digest. */
+  public static int lengthOf(String text) {
+    return KeyDigest.isDigest(text) ? KeyDigest.lengthOf(text) : text.length();
+  }
+
+  /** Returns whether the declared type leaves the type of each key open. */
+  public boolean isUntyped() {
+    return type == Object.class;
+  }
+
   /**
-   * Returns the canonical text of a key, which is well-formed Unicode.
+   * Returns the canonical text of a key, which is well-formed Unicode of at most {@link
+   * Change#MAX_KEY_BYTES}. A longer text is replaced by its digest.
    *
-   * @throws IllegalArgumentException if the text would exceed {@link Change#MAX_KEY_BYTES}, or this
-   *     key cannot be encoded without loss
+   * @throws IllegalArgumentException if this key cannot be encoded without loss
    */
   public String encode(K key) {
     if (scalar != null) {
@@ -70,15 +83,14 @@ public final class KeyCodec<K> {
     }
     KeyWriter writer = new KeyWriter(tags, false);
     String raw = writer.write(key, type);
-    String text = finish(raw);
     if (writer.metOwnEquality() || !proven.contains(key.getClass())) {
-      requireRoundTrip(key, writer.metStoredHash() ? writeWithHashes(key) : raw);
+      requireRoundTrip(key, writer.metStoredHash() ? writeInFull(key) : raw);
       proven.add(key.getClass());
     }
     if (writer.metStoredHash() && !metStoredHash) {
       metStoredHash = true;
     }
-    return text;
+    return finish(raw);
   }
 
   /**
@@ -90,9 +102,10 @@ public final class KeyCodec<K> {
       return null;
     }
     try {
-      K known = metStoredHash ? held.getIfPresent(text) : null;
-      if (known != null) {
-        return copy(known, writeWithHashes(known));
+      boolean digest = KeyDigest.isDigest(text);
+      K known = digest || metStoredHash ? remembered.getIfPresent(text) : null;
+      if (known != null || digest) {
+        return known == null ? null : copyOfRemembered(known);
       }
       K key = read(Surrogates.unescape(text));
       String again =
@@ -110,26 +123,31 @@ public final class KeyCodec<K> {
    * @param text what {@link #encode} returned for the key
    */
   public K own(K key, String text) {
-    if (metStoredHash) {
-      String withHashes = writeWithHashes(key);
-      if (!withHashes.equals(Surrogates.unescape(text))) {
-        K owned = copy(key, withHashes);
-        return held.get(text, unused -> owned);
-      }
+    if (KeyDigest.isDigest(text)
+        || (metStoredHash && !writeInFull(key).equals(Surrogates.unescape(text)))) {
+      return copyOfRemembered(remembered.get(text, unused -> copy(key)));
     }
     return Immutability.isDeeplyImmutable(key) ? key : read(Surrogates.unescape(text));
   }
 
-  private K copy(K key, String raw) {
-    return Immutability.isDeeplyImmutable(key) ? key : read(raw);
+  private K copyOfRemembered(K original) {
+    K copy = copy(original);
+    if (copy != original) {
+      originals.put(copy, original);
+    }
+    return copy;
+  }
+
+  private K copy(K key) {
+    return Immutability.isDeeplyImmutable(key) ? key : read(writeInFull(key));
   }
 
   private K read(String raw) {
     return type.cast(scalar != null ? scalar.parse(raw) : KeyReader.read(raw, type, tags));
   }
 
-  private String writeWithHashes(K key) {
-    return new KeyWriter(tags, true).write(key, type);
+  private String writeInFull(K key) {
+    return scalar != null ? scalar.print(key) : new KeyWriter(tags, true).write(key, type);
   }
 
   private void requireRoundTrip(K key, String raw) {
@@ -150,15 +168,7 @@ public final class KeyCodec<K> {
   }
 
   private static String finish(String raw) {
-    if (raw.length() > Change.MAX_KEY_BYTES) {
-      throw KeyWriter.tooLong();
-    }
-    String text = Surrogates.escape(raw);
-    boolean surelyFits = text.length() <= Change.MAX_KEY_BYTES / 3;
-    if (!surelyFits && Utf8.encodedLength(text) > Change.MAX_KEY_BYTES) {
-      throw KeyWriter.tooLong();
-    }
-    return text;
+    return KeyDigest.ifTooLong(Surrogates.escape(raw));
   }
 
   /** Refuses what the declared types alone show to be hopeless; the rest is judged key by key. */
@@ -166,6 +176,7 @@ public final class KeyCodec<K> {
     if (!seen.add(type)
         || type == Object.class
         || type == Optional.class
+        || KeyTags.isReflective(type)
         || Scalar.declared(Primitives.wrap(type)) != null) {
       return;
     }

@@ -6,6 +6,7 @@ import com.google.common.primitives.Primitives;
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Type;
+import java.util.AbstractMap;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -64,18 +65,22 @@ final class KeyReader {
       return Containers.MAPS.choose(raw).copy().apply(entries(declared));
     } else if (tag.equals(KeyTags.OPTIONAL)) {
       return closed(Optional.ofNullable(value(Containers.argument(declared, 0))));
+    } else if (tag.equals(KeyTags.ENTRY)) {
+      return closed(entry(declared));
+    } else if (KeyTags.isReflective(tag)) {
+      return closed(tags.named(word()));
     }
     Scalar scalar = Scalar.tagged(tag);
     Class<?> type = scalar != null ? scalar.type() : tag.isEmpty() ? raw : tags.resolve(tag);
     require(raw.isAssignableFrom(type));
     if (scalar != null || type.isEnum()) {
-      return closed(scalar(requireNonNull(Scalar.declared(type))));
+      return closed(requireNonNull(Scalar.declared(type)).parse(word()));
     }
     return type.isArray() ? array(type.getComponentType(), ')') : object(KeyClass.of(type));
   }
 
-  private Object scalar(Scalar scalar) {
-    return scalar.parse(skip('"') ? restOfQuoted() : bareWord());
+  private String word() {
+    return skip('"') ? restOfQuoted() : bareWord();
   }
 
   private <T> T closed(T value) {
@@ -121,11 +126,16 @@ final class KeyReader {
     Map<@Nullable Object, @Nullable Object> entries = new LinkedHashMap<>();
     while (!skip(')')) {
       require(entries.isEmpty() || skip(','));
-      Object key = value(Containers.argument(declared, 0));
-      require(skip('='));
-      entries.put(key, value(Containers.argument(declared, 1)));
+      Map.Entry<?, ?> entry = entry(declared);
+      entries.put(entry.getKey(), entry.getValue());
     }
     return entries;
+  }
+
+  private Map.Entry<?, ?> entry(Type declared) {
+    Object key = value(Containers.argument(declared, 0));
+    require(skip('='));
+    return new AbstractMap.SimpleImmutableEntry<>(key, value(Containers.argument(declared, 1)));
   }
 
   private String bareWord() {

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * The keys of different types that spell one id, such as 42, 42L and "42".
@@ -16,6 +17,11 @@ import java.util.regex.Pattern;
 public final class KeySpellings {
   private static final Pattern CANONICAL_UUID =
       Pattern.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
+
+  private static final KeyCodec<Object> UNTYPED =
+      KeyCodec.of(
+          Object.class,
+          AllowedClasses.of(ClassLoader.getPlatformClassLoader(), List.of(), List.of()));
 
   private KeySpellings() {}
 
@@ -28,6 +34,19 @@ public final class KeySpellings {
     spellings.remove(key);
     spellings.add(0, key);
     return spellings;
+  }
+
+  /**
+   * Returns the text that an outside producer sent, and then the texts that its spellings have in a
+   * cache whose keys are declared as {@code Object}. The producer knows no Java types, so {@code
+   * 42} stands for {@code "42"}, {@code Long(42)} and {@code Integer(42)}, as each of those does.
+   */
+  public static List<String> textsOf(String sent) {
+    Object key = UNTYPED.decode(sent);
+    List<Object> spellings = key == null ? parse(sent) : isId(key) ? of(key) : List.of();
+    return Stream.concat(Stream.of(sent), spellings.stream().map(UNTYPED::encode))
+        .distinct()
+        .toList();
   }
 
   private static boolean isId(Object key) {

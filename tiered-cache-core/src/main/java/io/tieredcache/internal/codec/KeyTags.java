@@ -1,7 +1,10 @@
 package io.tieredcache.internal.codec;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toUnmodifiableMap;
 
+import java.lang.invoke.MethodType;
+import java.lang.reflect.Method;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
@@ -10,6 +13,7 @@ import java.util.stream.Stream;
 final class KeyTags {
   static final String MAP = "Map";
   static final String OPTIONAL = "Optional";
+  static final String ENTRY = "Entry";
 
   private static final Map<String, Class<?>> ARRAYS =
       Stream.<Class<?>>of(
@@ -27,12 +31,58 @@ final class KeyTags {
   private final ClassPolicy policy;
   private final Map<String, Class<?>> written = new ConcurrentHashMap<>();
 
+  /** The classes and methods that keys have held, by name. */
+  private final Map<String, Object> named = new ConcurrentHashMap<>();
+
   KeyTags(ClassPolicy policy) {
     this.policy = policy;
   }
 
   static String ofArray(Class<?> type) {
     return type.getComponentType().getSimpleName() + "Array";
+  }
+
+  /** Returns whether instances of this class are parts of a program, which a key gives by name. */
+  static boolean isReflective(Class<?> type) {
+    return type == Class.class || type == Method.class;
+  }
+
+  static boolean isReflective(String tag) {
+    return tag.equals("Class") || tag.equals("Method");
+  }
+
+  /** Returns the name of a class or method, which from now on may be read too. */
+  String nameOf(Object classOrMethod) {
+    Class<?> type =
+        classOrMethod instanceof Method method
+            ? method.getDeclaringClass()
+            : (Class<?>) classOrMethod;
+    if (Classes.isGenerated(type)) {
+      throw Refusal.ofGeneratedKey(type);
+    }
+    String name =
+        classOrMethod instanceof Method method
+            ? type.getName() + '#' + method.getName() + descriptorOf(method)
+            : type.getName();
+    if (!named.computeIfAbsent(name, unused -> classOrMethod).equals(classOrMethod)) {
+      throw fromAnotherLoader(type);
+    }
+    return name;
+  }
+
+  /** Returns the class or method of a name. A class is found without being initialized. */
+  Object named(String name) {
+    Object known = named.get(name);
+    return known != null ? known : requireNonNull(policy.find(name));
+  }
+
+  private static String descriptorOf(Method method) {
+    return MethodType.methodType(method.getReturnType(), method.getParameterTypes())
+        .toMethodDescriptorString();
+  }
+
+  private static Refusal fromAnotherLoader(Class<?> type) {
+    return Refusal.ofKey(type, "this cache has keys of that name from another class loader");
   }
 
   /** Returns the tag of an enum or key class, which from now on may be read too. */
@@ -47,7 +97,7 @@ final class KeyTags {
       known = written.putIfAbsent(tag, type);
     }
     if (known != null && known != type) {
-      throw Refusal.ofKey(type, "this cache has keys of that name from another class loader");
+      throw fromAnotherLoader(type);
     }
     return tag;
   }

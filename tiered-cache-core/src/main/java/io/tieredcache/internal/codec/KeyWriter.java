@@ -1,7 +1,6 @@
 package io.tieredcache.internal.codec;
 
 import com.google.common.primitives.Primitives;
-import io.tieredcache.spi.Change;
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Type;
@@ -22,11 +21,13 @@ import org.jspecify.annotations.Nullable;
 final class KeyWriter {
   static final int MAX_DEPTH = 32;
 
+  /** Parts that are shared can make the text of a small key grow beyond any heap. */
+  private static final int MAX_CHARS = 8 << 20;
+
   private final StringBuilder out = new StringBuilder(64);
   private final KeyTags tags;
   private final boolean withHashes;
   private int depth;
-  private int hashChars;
   private boolean metStoredHash;
   private boolean metOwnEquality;
 
@@ -34,13 +35,6 @@ final class KeyWriter {
   KeyWriter(KeyTags tags, boolean withHashes) {
     this.tags = tags;
     this.withHashes = withHashes;
-  }
-
-  static Refusal tooLong() {
-    return new Refusal(
-        "A key's text may be at most "
-            + Change.MAX_KEY_BYTES
-            + " bytes of UTF-8. Use a shorter key, such as a digest of this one");
   }
 
   /** Returns whether a character ends a bare word. */
@@ -104,6 +98,14 @@ final class KeyWriter {
       out.append(KeyTags.OPTIONAL).append('(');
       value(optional.orElse(null), Containers.argument(declared, 0));
       out.append(')');
+    } else if (value instanceof Map.Entry<?, ?> entry && Classes.isJdk(value.getClass())) {
+      out.append(KeyTags.ENTRY).append('(');
+      entry(entry, declared);
+      out.append(')');
+    } else if (KeyTags.isReflective(value.getClass())) {
+      out.append(value.getClass().getSimpleName()).append('(');
+      word(tags.nameOf(value));
+      out.append(')');
     } else if (value.getClass().isArray()) {
       array(value, declared, raw);
     } else {
@@ -148,11 +150,12 @@ final class KeyWriter {
   }
 
   private void object(Object key, Class<?> declared) {
-    KeyClass keyClass = KeyClass.of(key.getClass());
+    KeyClass keyClass = KeyClass.of(key.getClass()).writtenAs(declared, key);
+    Class<?> type = keyClass.type();
     @Nullable Object[] values = keyClass.valuesOf(key);
-    keyClass.probe().examine(key, values);
+    keyClass.probe().examine(key, values, declared);
     metOwnEquality |= !keyClass.hasGeneratedEquals();
-    out.append(key.getClass() == declared ? "" : tags.of(key.getClass(), key)).append('(');
+    out.append(type == declared ? "" : tags.of(type, key)).append('(');
     int start = out.length();
     for (int i = 0; i < values.length; i++) {
       boolean storedHash = keyClass.probe().isStoredHash(i);
@@ -161,7 +164,6 @@ final class KeyWriter {
         continue;
       }
       Field field = keyClass.fields().get(i);
-      hashChars += storedHash ? field.getName().length() + ",=-2147483648".length() : 0;
       out.append(out.length() > start ? "," : "").append(field.getName()).append('=');
       value(values[i], field.getGenericType());
     }
@@ -204,8 +206,11 @@ final class KeyWriter {
   }
 
   private void requireRoom(int chars) {
-    if (chars > Change.MAX_KEY_BYTES + hashChars - out.length()) {
-      throw tooLong();
+    if (chars > MAX_CHARS - out.length()) {
+      throw new Refusal(
+          "The parts of a key may add up to at most "
+              + MAX_CHARS
+              + " characters. Use a smaller key");
     }
   }
 }

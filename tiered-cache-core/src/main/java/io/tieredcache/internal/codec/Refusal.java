@@ -12,6 +12,10 @@ final class Refusal extends IllegalArgumentException {
     return ofKey(type, "arrays are compared by identity; use a List");
   }
 
+  static Refusal ofGeneratedKey(Class<?> type) {
+    return ofKey(type, "it is generated at run time, and so differs between JVMs");
+  }
+
   static Refusal ofKey(Class<?> type, String reason) {
     return new Refusal(
         type.getTypeName()

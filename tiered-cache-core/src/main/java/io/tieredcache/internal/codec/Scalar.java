@@ -3,11 +3,18 @@ package io.tieredcache.internal.codec;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toUnmodifiableMap;
 
-import io.tieredcache.spi.Change;
+import com.google.common.net.InetAddresses;
+import java.io.File;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.MathContext;
 import java.math.RoundingMode;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.nio.ByteBuffer;
+import java.nio.charset.Charset;
+import java.nio.file.Path;
 import java.sql.Time;
 import java.sql.Timestamp;
 import java.time.Duration;
@@ -25,11 +32,14 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Currency;
 import java.util.Date;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.TimeZone;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
@@ -38,6 +48,18 @@ import org.jspecify.annotations.Nullable;
 /** A part of a key that has no parts of its own, with its one text for each value. */
 @SuppressWarnings("JavaUtilDate")
 record Scalar(Class<?> type, Function<Object, String> printer, Function<String, Object> parser) {
+  private static final HexFormat HEX = HexFormat.of();
+
+  /** The instances of these types have classes of the JDK's own choosing. */
+  private static final List<Class<?>> FAMILIES =
+      List.of(
+          ZoneId.class,
+          InetAddress.class,
+          Path.class,
+          Charset.class,
+          TimeZone.class,
+          ByteBuffer.class);
+
   private static final List<Scalar> BUILT_IN =
       List.of(
           of(String.class, text -> text),
@@ -49,14 +71,14 @@ record Scalar(Class<?> type, Function<Object, String> printer, Function<String, 
           of(Long.class, Long::valueOf),
           of(Float.class, value -> decimal(value, 6, Float::parseFloat), Float::valueOf),
           of(Double.class, value -> decimal(value, 15, Double::parseDouble), Double::valueOf),
-          of(BigInteger.class, value -> printIfShort(value, value), BigInteger::new),
-          of(
-              BigDecimal.class,
-              value -> printIfShort(value, value.unscaledValue()),
-              BigDecimal::new),
+          of(BigInteger.class, BigInteger::new),
+          of(BigDecimal.class, BigDecimal::new),
           of(UUID.class, UUID::fromString),
           of(Currency.class, Currency::getInstance),
-          of(Locale.class, Scalar::languageTag, Locale::forLanguageTag),
+          of(
+              Locale.class,
+              readBack(Locale::toLanguageTag, Locale::forLanguageTag),
+              Locale::forLanguageTag),
           of(Instant.class, Instant::parse),
           of(Duration.class, Duration::parse),
           of(Period.class, Period::parse),
@@ -71,6 +93,21 @@ record Scalar(Class<?> type, Function<Object, String> printer, Function<String, 
           of(YearMonth.class, Scalar::yearMonth, YearMonth::parse),
           of(ZoneId.class, ZoneId::of),
           of(ZoneOffset.class, ZoneOffset::of),
+          of(URI.class, Addresses::print, URI::create),
+          of(InetAddress.class, Addresses::print, InetAddresses::forString),
+          of(InetSocketAddress.class, Addresses::print, Addresses::parseSocket),
+          of(File.class, File::new),
+          of(Path.class, readBack(Path::toString, Path::of), Path::of),
+          of(Charset.class, Charset::name, Charset::forName),
+          of(
+              TimeZone.class,
+              readBack(TimeZone::getID, TimeZone::getTimeZone),
+              TimeZone::getTimeZone),
+          of(
+              BitSet.class,
+              bits -> HEX.formatHex(bits.toByteArray()),
+              text -> BitSet.valueOf(HEX.parseHex(text))),
+          of(ByteBuffer.class, Scalar::remainingBytes, text -> ByteBuffer.wrap(HEX.parseHex(text))),
           of(Date.class, Scalar::instant, text -> new Date(millis(text))),
           of(java.sql.Date.class, Scalar::instant, text -> new java.sql.Date(millis(text))),
           of(Time.class, Scalar::instant, text -> new Time(millis(text))),
@@ -99,6 +136,19 @@ record Scalar(Class<?> type, Function<Object, String> printer, Function<String, 
         }
       };
 
+  private static final ClassValue<Class<?>> FAMILY_OF =
+      new ClassValue<>() {
+        @Override
+        protected Class<?> computeValue(Class<?> type) {
+          return BY_TYPE.containsKey(type) || !Classes.isJdk(type)
+              ? type
+              : FAMILIES.stream()
+                  .filter(family -> family.isAssignableFrom(type))
+                  .findAny()
+                  .orElse(type);
+        }
+      };
+
   /** Returns the scalar for a place declared with this type, which must not be primitive. */
   static @Nullable Scalar declared(Class<?> type) {
     Scalar builtIn = BY_TYPE.get(type);
@@ -112,10 +162,8 @@ record Scalar(Class<?> type, Function<Object, String> printer, Function<String, 
       return ENUMS.get(constant.getDeclaringClass());
     } else if (type == java.sql.Date.class || type == Time.class) {
       return BY_TYPE.get(Date.class);
-    } else if (value instanceof ZoneId && type != ZoneOffset.class) {
-      return BY_TYPE.get(ZoneId.class);
     }
-    return BY_TYPE.get(type);
+    return BY_TYPE.get(FAMILY_OF.get(type));
   }
 
   static @Nullable Scalar tagged(String tag) {
@@ -163,20 +211,22 @@ record Scalar(Class<?> type, Function<Object, String> printer, Function<String, 
     }
   }
 
-  /** Printing a huge number takes seconds, and a digit holds less than four bits. */
-  private static String printIfShort(Number value, BigInteger digits) {
-    if (digits.bitLength() > 4 * Change.MAX_KEY_BYTES) {
-      throw KeyWriter.tooLong();
-    }
-    return value.toString();
+  /** Returns a printer that refuses the values that their text does not stand for. */
+  private static <T> Function<T, String> readBack(
+      Function<T, String> printer, Function<String, T> parser) {
+    return value -> {
+      String text = printer.apply(value);
+      if (!parser.apply(text).equals(value)) {
+        throw Refusal.ofKey(value.getClass(), "no text stands for this one alone");
+      }
+      return text;
+    };
   }
 
-  private static String languageTag(Locale locale) {
-    String tag = locale.toLanguageTag();
-    if (!Locale.forLanguageTag(tag).equals(locale)) {
-      throw Refusal.ofKey(Locale.class, "no language tag stands for " + locale);
-    }
-    return tag;
+  private static String remainingBytes(ByteBuffer buffer) {
+    byte[] bytes = new byte[buffer.remaining()];
+    buffer.duplicate().get(bytes);
+    return HEX.formatHex(bytes);
   }
 
   /** {@code YearMonth.toString} omits the sign that its parser wants after the year 9999. */

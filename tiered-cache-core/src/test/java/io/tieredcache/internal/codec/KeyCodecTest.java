@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import com.google.common.hash.Hashing;
+import com.google.common.net.InetAddresses;
 import io.tieredcache.internal.codec.Samples.Box;
 import io.tieredcache.internal.codec.Samples.Color;
 import io.tieredcache.internal.codec.Samples.EntityKey;
@@ -15,8 +17,14 @@ import io.tieredcache.internal.codec.Samples.OrderKey;
 import io.tieredcache.internal.codec.Samples.Params;
 import io.tieredcache.internal.codec.Samples.Product;
 import io.tieredcache.spi.Change;
+import java.io.File;
+import java.lang.reflect.Method;
 import java.math.BigDecimal;
-import java.math.BigInteger;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.nio.ByteBuffer;
+import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.sql.Timestamp;
 import java.time.Duration;
@@ -36,6 +44,7 @@ import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.Currency;
 import java.util.Date;
@@ -48,6 +57,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
+import java.util.TimeZone;
 import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -107,6 +117,26 @@ class KeyCodecTest {
         declared(
             new OrderKey("a\"\\", 1, Color.GREEN, List.of(1, 2)),
             "(color=GREEN,id=1,lines=[1,2],tenant=\"a\\\"\\\\\")"),
+        declared(
+            URI.create("HTTP://u@Shop.Example:080/a%2fB?Q#f"),
+            "http://u@shop.example:80/a%2FB?Q#f"),
+        declared(URI.create("file:///a"), "file:/a"),
+        declared(URI.create("file:////a"), "file:////a"),
+        declared(URI.create("URN:a:B"), "urn:a:B"),
+        declared(URI.create("//not_a_host/A"), "//not_a_host/A"),
+        declared(new File("a"), "a"),
+        declared(BitSet.valueOf(new long[] {258}), "0201"),
+        declared(InetSocketAddress.createUnresolved("Shop", 80), "?shop:80"),
+        declared(new InetSocketAddress(InetAddresses.forString("::1"), 80), "0:0:0:0:0:0:0:1:80"),
+        declared(int[].class, "Class(\"[I\")"),
+        arguments(InetAddress.class, InetAddresses.forString("127.0.0.1"), "127.0.0.1"),
+        arguments(Path.class, Path.of("a"), "a"),
+        arguments(Charset.class, UTF_8, "UTF-8"),
+        arguments(TimeZone.class, TimeZone.getTimeZone("Asia/Tokyo"), "Asia/Tokyo"),
+        arguments(ByteBuffer.class, ByteBuffer.wrap(new byte[] {1, 2, 3}, 1, 1), "02"),
+        undeclared(Path.of("a b"), "Path(\"a b\")"),
+        undeclared(List.of(String.class), "[Class(java.lang.String)]"),
+        undeclared(Map.entry("a", 1), "Entry(\"a\"=Integer(1))"),
         arguments(ZoneId.class, ZoneId.of("UTC"), "UTC"),
         arguments(Color.class, Color.GREEN, "GREEN"),
         arguments(long.class, 1L, "1"),
@@ -220,20 +250,55 @@ class KeyCodecTest {
     EntityKey owned = codec.own(key, text);
 
     assertThat(text).isEqualTo("(id=" + SAMPLES + "$LineId(line=1,order=\"a\"))");
-    assertThat(owned).isEqualTo(key).isNotSameAs(key).isSameAs(codec.own(key, text));
+    assertThat(owned).isEqualTo(key).isNotSameAs(key);
     assertThat(codec.decode(text)).isEqualTo(key).hasSameHashCodeAs(key).isNotSameAs(owned);
   }
 
   @Test
-  void theLimitIsInBytes() {
+  void aTextBeyondTheLimitInBytesIsDigested() {
     KeyCodec<String> strings = KeyCodec.of(String.class, NOTHING);
     String longest = "é".repeat(Change.MAX_KEY_BYTES / 2);
+    String digest = strings.encode(longest + "a");
 
     assertThat(strings.encode(longest)).isSameAs(longest);
+    assertThat(digest)
+        .isEqualTo("\uffffsha256:" + Hashing.sha256().hashString(longest + "a", UTF_8) + ":4097");
+    assertThat(KeyCodec.lengthOf(digest)).isEqualTo(4097);
+    assertThat(strings.encode(digest)).isNotEqualTo(digest);
     assertThat(strings.decode(longest + "a")).isNull();
-    assertThatIllegalArgumentException()
-        .isThrownBy(() -> strings.encode(longest + "a"))
-        .withMessageContaining("4096");
+    assertThat(strings.decode(digest)).isNull();
+  }
+
+  @Test
+  void aDigestNamesItsKeyWhileACopyIsHeld() {
+    List<Integer> ids = Collections.nCopies(1_000, 7);
+    String digest = open.encode(ids);
+    Object held = open.own(new ArrayList<>(ids), digest);
+
+    ((List<?>) open.own(held, digest)).clear();
+    System.gc();
+
+    assertThat(open.decode(digest)).isEqualTo(ids).isEqualTo(held);
+  }
+
+  @Test
+  void overloadedMethodsAreDifferentKeys() throws Exception {
+    Method ofInt = String.class.getMethod("valueOf", int.class);
+    String text = open.encode(new Params(ofInt, int.class));
+
+    assertThat(text)
+        .contains("Method(\"java.lang.String#valueOf(I)Ljava/lang/String;\"),Class(int)");
+    assertThat(open.decode(text)).isEqualTo(new Params(ofInt, int.class));
+  }
+
+  @Test
+  void aSubclassThatAddsNothingIsTheKeyThatItEquals() {
+    Object first = new FirstLine();
+
+    assertThat(open.encode(first)).isEqualTo(open.encode(new LineId("a", 1)));
+    assertThat(open.own(first, open.encode(first))).isEqualTo(first);
+    assertThat(KeyCodec.of(FirstLine.class, NOTHING).encode(new FirstLine()))
+        .isEqualTo("(line=1,order=\"a\")");
   }
 
   @Test
@@ -241,11 +306,7 @@ class KeyCodecTest {
     List<Object> endless = new ArrayList<>();
     endless.add(List.of(endless));
 
-    for (Object key :
-        List.of(
-            Collections.nCopies(Integer.MAX_VALUE, 1),
-            BigInteger.ONE.shiftLeft(1 << 26),
-            endless)) {
+    for (Object key : List.of(Collections.nCopies(Integer.MAX_VALUE, 1), endless)) {
       assertThatIllegalArgumentException()
           .isThrownBy(() -> open.encode(key))
           .withMessageContaining("at most");
@@ -292,6 +353,12 @@ class KeyCodecTest {
 
   private static Arguments undeclared(Object key, String text) {
     return arguments(Object.class, key, text);
+  }
+
+  static final class FirstLine extends LineId {
+    FirstLine() {
+      super("a", 1);
+    }
   }
 
   static final class OtherJvm {

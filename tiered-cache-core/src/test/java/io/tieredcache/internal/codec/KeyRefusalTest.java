@@ -6,13 +6,14 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import io.tieredcache.internal.codec.Samples.Box;
 import io.tieredcache.internal.codec.Samples.LineId;
 import io.tieredcache.internal.codec.Samples.Node;
-import java.net.URI;
+import java.net.URL;
 import java.sql.Timestamp;
 import java.util.ArrayDeque;
 import java.util.Date;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.SimpleTimeZone;
 import java.util.TreeSet;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -24,7 +25,7 @@ class KeyRefusalTest {
 
   @ParameterizedTest
   @ValueSource(
-      classes = {byte[].class, Node.class, Blob.class, Link.class, URI.class, ArrayDeque.class})
+      classes = {byte[].class, Node.class, Blob.class, Link.class, URL.class, ArrayDeque.class})
   void aHopelessTypeIsRefusedWhenDeclared(Class<?> type) {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> KeyCodec.of(type, NOTHING))
@@ -75,7 +76,8 @@ class KeyRefusalTest {
 
   @Test
   void lossyScalarsAreRefused() {
-    assertRefused(new Locale("not a language"), "language tag");
+    assertRefused(new SimpleTimeZone(5, "custom"), "no text stands for");
+    assertRefused(new Locale("not a language"), "no text stands for");
     assertThatIllegalArgumentException()
         .isThrownBy(() -> KeyCodec.of(Date.class, NOTHING).encode(new Timestamp(1)))
         .withMessageContaining("Timestamp");
@@ -90,7 +92,7 @@ class KeyRefusalTest {
   @SuppressWarnings("ArrayRecordComponent")
   record Blob(byte[] bytes) {}
 
-  record Link(List<String> path, URI target) {}
+  record Link(List<String> path, URL target) {}
 
   record Labelled(int id, String label) {
     @Override
@@ -145,6 +147,8 @@ class KeyRefusalTest {
   }
 
   static final class LocalLineId extends LineId {
+    String branch;
+
     LocalLineId() {
       super("a", 1);
     }
