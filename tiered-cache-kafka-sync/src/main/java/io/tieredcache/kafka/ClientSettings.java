@@ -4,10 +4,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 import static org.apache.kafka.clients.CommonClientConfigs.BOOTSTRAP_SERVERS_CONFIG;
 import static org.apache.kafka.clients.CommonClientConfigs.REQUEST_TIMEOUT_MS_CONFIG;
-import static org.apache.kafka.clients.CommonClientConfigs.SECURITY_PROTOCOL_CONFIG;
 
-import com.google.common.base.Throwables;
-import com.google.common.collect.Maps;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.time.Duration;
@@ -19,19 +16,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.clients.consumer.Consumer;
-import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
-import org.apache.kafka.clients.producer.ProducerConfig;
-import org.apache.kafka.common.config.ConfigDef;
-import org.apache.kafka.common.config.ConfigException;
-import org.apache.kafka.common.config.SslConfigs;
-import org.apache.kafka.common.security.JaasContext;
-import org.apache.kafka.common.security.auth.SecurityProtocol;
-import org.apache.kafka.common.security.ssl.DefaultSslEngineFactory;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
@@ -41,9 +29,6 @@ final class ClientSettings {
   private static final Pattern SERVER =
       Pattern.compile("(?:\\w+://)?([\\w.%:\\[\\]-]+):(\\d{1,5})");
   private static final AtomicInteger CLIENT_IDS = new AtomicInteger();
-  private static final List<ConfigDef> DEFINITIONS =
-      List.of(
-          AdminClientConfig.configDef(), ProducerConfig.configDef(), ConsumerConfig.configDef());
 
   /** What an application sets for its own records, and would break the bus's promises. */
   private static final Pattern IGNORED =
@@ -53,7 +38,12 @@ final class ClientSettings {
   private static final Set<String> LEFT_AT_DEFAULT =
       Set.of("retries", "max.in.flight.requests.per.connection", "max.request.size", "batch.size");
 
+  /**
+   * As given, so that each new client asks the config providers again and finds a rotated secret.
+   */
   private final Map<String, Object> properties = new HashMap<>();
+
+  private final ClientClassLoader classLoader = new ClientClassLoader();
   private final List<String> servers;
   private final int timeoutMillis;
 
@@ -62,20 +52,15 @@ final class ClientSettings {
         (name, value) -> {
           checkArgument(value != null, "Kafka property %s is null", name);
           if (!IGNORED.matcher(name).matches() && !LEFT_AT_DEFAULT.contains(name)) {
-            checkValue(name, value);
             properties.put(name, value);
           }
         });
-    checkArgument(
-        properties.containsKey(BOOTSTRAP_SERVERS_CONFIG),
-        "Kafka property bootstrap.servers is missing");
-    Map<String, Object> parsed = AdminClientConfig.configDef().parse(properties);
+    Map<String, Object> parsed = classLoader.call(() -> PropertyCheck.parse(properties));
     servers =
         ((List<?>) requireNonNull(parsed.get(BOOTSTRAP_SERVERS_CONFIG)))
             .stream().map(String::valueOf).toList();
     checkArgument(!servers.isEmpty(), "Kafka property bootstrap.servers is empty");
     servers.forEach(ClientSettings::hostOf);
-    checkSecurity(parsed);
     timeoutMillis =
         properties.containsKey(REQUEST_TIMEOUT_MS_CONFIG)
             ? Math.max(
@@ -85,6 +70,11 @@ final class ClientSettings {
 
   String servers() {
     return String.join(",", servers);
+  }
+
+  /** Returns the context loader for every thread that creates or uses a client. */
+  ClassLoader classLoader() {
+    return classLoader;
   }
 
   /** How long a broker may take to answer. */
@@ -105,7 +95,11 @@ final class ClientSettings {
   Producer<byte[], byte[]> newProducer() {
     Map<String, Object> config = commonConfig();
     config.put("acks", "all");
-    config.put("enable.idempotence", true);
+    // Some brokers refuse idempotent writes, and a repeated event is harmless. One request at a
+    // time then keeps the order through retries, and all that waits for it shares the next.
+    config.put("enable.idempotence", false);
+    config.put("max.in.flight.requests.per.connection", 1);
+    config.put("batch.size", EventSender.SHARED_RECORD_BYTES);
     config.put("linger.ms", 0);
     config.put("buffer.memory", 32 << 20);
     config.put("max.block.ms", timeoutMillis);
@@ -128,33 +122,12 @@ final class ClientSettings {
     Map<String, Object> config = new HashMap<>(properties);
     config.putIfAbsent("client.id", "tiered-cache-" + CLIENT_IDS.incrementAndGet());
     config.putIfAbsent("enable.metrics.push", false);
+    // Otherwise a client before version 4 tries for ever to reach brokers that have all moved.
+    config.putIfAbsent("metadata.recovery.strategy", "rebootstrap");
     config.putIfAbsent("socket.connection.setup.timeout.ms", timeoutMillis);
     config.putIfAbsent("socket.connection.setup.timeout.max.ms", 2L * timeoutMillis);
     config.put(REQUEST_TIMEOUT_MS_CONFIG, timeoutMillis);
     return config;
-  }
-
-  /** Names that Kafka does not define pass, because its plug-ins have properties of their own. */
-  private static void checkValue(String name, Object value) {
-    for (ConfigDef definition : DEFINITIONS) {
-      ConfigDef.ConfigKey key = definition.configKeys().get(name);
-      if (key == null) {
-        continue;
-      }
-      checkArgument(
-          key.type != ConfigDef.Type.PASSWORD || value instanceof String,
-          "Kafka property %s must be a string",
-          name);
-      try {
-        Object parsed = ConfigDef.parseType(name, value, key.type);
-        if (key.validator != null) {
-          key.validator.ensureValid(name, parsed);
-        }
-      } catch (ConfigException e) {
-        throw new IllegalArgumentException(
-            "Kafka property " + name + " is invalid: " + e.getMessage(), e);
-      }
-    }
   }
 
   private static String hostOf(String server) {
@@ -171,39 +144,6 @@ final class ClientSettings {
       return InetAddress.getAllByName(hostOf(server)).length > 0;
     } catch (UnknownHostException e) {
       return false;
-    }
-  }
-
-  private static void checkSecurity(Map<String, Object> parsed) {
-    String protocol =
-        SecurityProtocol.forName(String.valueOf(parsed.get(SECURITY_PROTOCOL_CONFIG))).name;
-    if (protocol.startsWith("SASL")) {
-      checkJaas(parsed);
-    }
-    if (protocol.endsWith("SSL")
-        && parsed.get(SslConfigs.SSL_ENGINE_FACTORY_CLASS_CONFIG) == null) {
-      checkTls("ssl.truststore.*", Maps.filterKeys(parsed, name -> !name.startsWith("ssl.key")));
-      checkTls("ssl.keystore.*", parsed);
-    }
-  }
-
-  @SuppressWarnings("UnusedException") // Kafka's message quotes the text, which holds the password
-  private static void checkJaas(Map<String, Object> parsed) {
-    try {
-      JaasContext.loadClientContext(parsed);
-    } catch (RuntimeException e) {
-      throw new IllegalArgumentException(
-          "Kafka property sasl.jaas.config is missing or invalid; its form is:"
-              + " <login module> required name=\"value\" ...;");
-    }
-  }
-
-  private static void checkTls(String names, Map<String, Object> parsed) {
-    try (DefaultSslEngineFactory factory = new DefaultSslEngineFactory()) {
-      factory.configure(parsed);
-    } catch (RuntimeException e) {
-      throw new IllegalArgumentException(
-          "Kafka properties " + names + " are unusable: " + Throwables.getRootCause(e), e);
     }
   }
 }

@@ -58,7 +58,7 @@ final class EventReader extends Worker {
       Subscriber subscriber,
       ChannelHealth health,
       Collection<Barrier> barriers) {
-    super("reader", topic);
+    super("reader", topic, settings);
     this.settings = settings;
     this.namespace = namespace;
     this.subscriber = subscriber;

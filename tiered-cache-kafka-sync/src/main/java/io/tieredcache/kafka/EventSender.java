@@ -24,7 +24,7 @@ final class EventSender extends Worker {
   private static final Duration LONG_WAIT = Duration.ofMinutes(1);
 
   /** Events share a record up to this size; a larger one travels alone. */
-  private static final int SHARED_RECORD_BYTES = 256 << 10;
+  static final int SHARED_RECORD_BYTES = 256 << 10;
 
   /** A record key would move to another partition when the topic grows, and lose the order. */
   private static final int PARTITION = 0;
@@ -45,7 +45,7 @@ final class EventSender extends Worker {
       String namespace,
       ChannelHealth health,
       Outbox outbox) {
-    super("sender", topic);
+    super("sender", topic, settings);
     this.settings = settings;
     this.topic = topic;
     this.encoder = new EventEncoder(namespace);
@@ -82,7 +82,7 @@ final class EventSender extends Worker {
   }
 
   private Producer<byte[], byte[]> producerFor(String current) {
-    // A producer's sequence numbers mean nothing to a recreated topic.
+    // What a producer remembers of a topic's predecessor can make its writes fail.
     if (producer == null || !producerStream.equals(current)) {
       release();
       producer = settings.newProducer();

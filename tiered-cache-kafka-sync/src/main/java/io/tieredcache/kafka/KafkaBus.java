@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Ascii;
 import com.google.common.hash.Hashing;
+import io.tieredcache.internal.util.Library;
 import io.tieredcache.spi.Bus;
 import java.util.Map;
 import org.apache.kafka.clients.CommonClientConfigs;
@@ -43,12 +44,16 @@ public final class KafkaBus implements Bus {
   /**
    * Returns a bus whose clients have the given Kafka properties. Those that decide how events are
    * delivered, such as {@code acks}, {@code group.id} and the serializers, are ignored. {@code
-   * request.timeout.ms} raises the three seconds that the bus waits for a broker's answer.
+   * request.timeout.ms} raises the three seconds that the bus waits for a broker's answer. Values
+   * may refer to Kafka's config providers. Plug-ins are also found through the caller's context
+   * class loader.
    *
    * @param clientProperties {@code bootstrap.servers}, and any others
    * @throws IllegalArgumentException if a property is missing or invalid
+   * @throws IllegalStateException if the application's {@code kafka-clients} is older than 3.3
    */
   public static KafkaBus create(Map<String, ?> clientProperties) {
+    Library.KAFKA_CLIENTS.require();
     return new KafkaBus(new ClientSettings(clientProperties), null);
   }
 

@@ -41,7 +41,7 @@ final class KafkaChannel implements Bus.Channel {
     sender = new EventSender(settings, topic, namespace, health, outbox);
     reader = new EventReader(settings, topic, namespace, subscriber, health, barriers);
     watcher = new TopicWatcher(settings, topic, health, barriers, this::onNews);
-    workers = List.of(watcher, sender, reader, new DeadlineKeeper(topic));
+    workers = List.of(watcher, sender, reader, new DeadlineKeeper(topic, settings));
   }
 
   static KafkaChannel open(
@@ -114,8 +114,8 @@ final class KafkaChannel implements Bus.Channel {
   }
 
   private final class DeadlineKeeper extends Worker {
-    DeadlineKeeper(String topic) {
-      super("timer", topic);
+    DeadlineKeeper(String topic, ClientSettings settings) {
+      super("timer", topic, settings);
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.tieredcache.kafka;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import com.google.common.collect.Maps;
 import io.tieredcache.kafka.Barrier.Origin;
@@ -12,19 +13,15 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListOffsetsResult;
-import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
-import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.config.TopicConfig;
-import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
 
@@ -35,14 +32,6 @@ import org.jspecify.annotations.Nullable;
 final class TopicWatcher extends Worker {
   private static final Duration PERIOD = Duration.ofSeconds(2);
   private static final Duration CREATION_PAUSE = Duration.ofMillis(100);
-  private static final Map<String, String> TOPIC_SETTINGS =
-      Map.of(
-          TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_DELETE,
-          TopicConfig.RETENTION_MS_CONFIG, Long.toString(Duration.ofDays(1).toMillis()),
-          TopicConfig.RETENTION_BYTES_CONFIG, Long.toString(1L << 30),
-          TopicConfig.SEGMENT_BYTES_CONFIG, Long.toString(128L << 20),
-          // A writer's clock must not decide what a look back finds, or what retention removes.
-          TopicConfig.MESSAGE_TIMESTAMP_TYPE_CONFIG, "LogAppendTime");
 
   private final ClientSettings settings;
   private final String topic;
@@ -59,7 +48,7 @@ final class TopicWatcher extends Worker {
       ChannelHealth health,
       Collection<Barrier> barriers,
       Consumer<Layout> listener) {
-    super("watcher", topic);
+    super("watcher", topic, settings);
     this.settings = settings;
     this.topic = topic;
     this.health = health;
@@ -75,12 +64,7 @@ final class TopicWatcher extends Worker {
     }
     // Taken first: only an answer to a request sent after a barrier's call covers that call.
     List<Barrier> waiting = barriers.stream().filter(barrier -> barrier.route() == null).toList();
-    Layout layout = describe(admin);
-    if (layout == null) {
-      create(admin);
-      Thread.sleep(CREATION_PAUSE.toMillis());
-      return;
-    }
+    Layout layout = findOrCreate(admin);
     if (!layout.equals(known)) {
       known = layout;
       health.allowForWarmUp();
@@ -95,10 +79,11 @@ final class TopicWatcher extends Worker {
     rest(PERIOD);
   }
 
-  private @Nullable Layout describe(Admin admin) throws ExecutionException, InterruptedException {
+  private @Nullable Layout describe(Admin admin)
+      throws ExecutionException, InterruptedException, TimeoutException {
     try {
       TopicDescription found =
-          requireNonNull(admin.describeTopics(List.of(topic)).allTopicNames().get().get(topic));
+          requireNonNull(await(admin.describeTopics(List.of(topic)).allTopicNames()).get(topic));
       return new Layout(topic, found.topicId().toString(), found.partitions().size());
     } catch (ExecutionException e) {
       if (e.getCause() instanceof UnknownTopicOrPartitionException) {
@@ -108,20 +93,35 @@ final class TopicWatcher extends Worker {
     }
   }
 
-  /** One partition is enough: every node reads them all, so more would share out no work. */
-  private void create(Admin admin) throws InterruptedException {
-    NewTopic wanted = new NewTopic(topic, Optional.of(1), Optional.empty()).configs(TOPIC_SETTINGS);
-    try {
-      admin.createTopics(List.of(wanted)).all().get();
-    } catch (ExecutionException e) {
-      if (!(e.getCause() instanceof TopicExistsException)) {
-        throw new KafkaException("Topic " + topic + " is missing and could not be created", e);
+  /** A new topic takes a moment to show, and one that is being deleted cannot be created yet. */
+  private Layout findOrCreate(Admin admin)
+      throws ExecutionException, InterruptedException, TimeoutException {
+    long deadline = System.nanoTime() + patience().toNanos();
+    Layout layout = describe(admin);
+    while (layout == null) {
+      if (System.nanoTime() - deadline > 0) {
+        throw new TimeoutException(
+            "Topic " + topic + " was created, but the broker does not show it");
       }
+      new TopicCreator(admin, topic, patience()).create();
+      Thread.sleep(CREATION_PAUSE.toMillis());
+      layout = describe(admin);
     }
+    return layout;
   }
 
-  private static Route route(Admin admin, Layout layout, @Nullable Origin origin, List<Long> ends)
-      throws ExecutionException, InterruptedException {
+  /** Longer than the client's own deadline, which gives a better error but needs its thread. */
+  private Duration patience() {
+    return settings.timeout().multipliedBy(2);
+  }
+
+  private <T> T await(Future<T> answer)
+      throws ExecutionException, InterruptedException, TimeoutException {
+    return answer.get(patience().toNanos(), NANOSECONDS);
+  }
+
+  private Route route(Admin admin, Layout layout, @Nullable Origin origin, List<Long> ends)
+      throws ExecutionException, InterruptedException, TimeoutException {
     if (origin == null) {
       return new Route(layout, List.of(), ends, Replay.COMPLETE);
     }
@@ -151,13 +151,13 @@ final class TopicWatcher extends Worker {
     return new Route(layout, starts, ends, outcome);
   }
 
-  private static List<Long> offsets(Admin admin, Layout layout, OffsetSpec which)
-      throws ExecutionException, InterruptedException {
+  private List<Long> offsets(Admin admin, Layout layout, OffsetSpec which)
+      throws ExecutionException, InterruptedException, TimeoutException {
     List<TopicPartition> partitions = layout.partitions(layout.partitionCount());
     ListOffsetsResult result = admin.listOffsets(Maps.toMap(partitions, partition -> which));
     List<Long> offsets = new ArrayList<>();
     for (TopicPartition partition : partitions) {
-      offsets.add(result.partitionResult(partition).get().offset());
+      offsets.add(await(result.partitionResult(partition)).offset());
     }
     return offsets;
   }
@@ -165,12 +165,16 @@ final class TopicWatcher extends Worker {
   @Override
   void onFailure(Throwable fault) {
     health.failed(Activity.REACH, fault);
+    if (fault instanceof TimeoutException) {
+      release(); // a client that misses its own deadline has lost its thread
+    }
   }
 
   @Override
   void release() {
     if (admin != null) {
       admin.close(Duration.ZERO);
+      admin = null;
     }
   }
 }

@@ -15,8 +15,10 @@ abstract class Worker {
   private final Thread thread;
   private volatile boolean stopped;
 
-  Worker(String role, String topic) {
-    thread = new Thread(this::run, "tiered-cache-kafka-" + role + "-" + topic);
+  Worker(String role, String topic, ClientSettings settings) {
+    // It inherits no thread-locals, and so neither do the threads that its client starts.
+    thread = new Thread(null, this::run, "tiered-cache-kafka-" + role + "-" + topic, 0, false);
+    thread.setContextClassLoader(settings.classLoader());
     thread.setDaemon(true);
   }
 

@@ -7,11 +7,16 @@ import static org.assertj.core.api.Assertions.catchIllegalArgumentException;
 import com.google.common.base.Throwables;
 import io.tieredcache.spi.Bus;
 import io.tieredcache.testkit.KafkaServer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.common.config.provider.FileConfigProvider;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -72,6 +77,28 @@ class SettingsTest {
 
     assertThat(error).hasMessageContaining(named);
     assertThat(Throwables.getStackTraceAsString(error)).doesNotContain("secret");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"secrets.properties, request.timeout.ms", "no-such-file, config.providers"})
+  void namesWhatAConfigProviderGotWrongAndNoSecret(String file, String named, @TempDir Path mount)
+      throws IOException {
+    Files.writeString(mount.resolve("secrets.properties"), "timeout=correct-horse");
+    Map<String, String> properties =
+        Map.of(
+            "bootstrap.servers",
+            "localhost:9092",
+            "config.providers",
+            "file",
+            "config.providers.file.class",
+            FileConfigProvider.class.getName(),
+            "request.timeout.ms",
+            "${file:" + mount.resolve(file) + ":timeout}");
+
+    Exception error = catchIllegalArgumentException(() -> KafkaBus.create(properties));
+
+    assertThat(error).hasMessageContaining(named);
+    assertThat(Throwables.getStackTraceAsString(error)).doesNotContain("correct-horse");
   }
 
   @Test

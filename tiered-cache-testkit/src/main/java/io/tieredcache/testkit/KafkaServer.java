@@ -1,5 +1,6 @@
 package io.tieredcache.testkit;
 
+import io.tieredcache.testkit.internal.FixedTopicSettings;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -20,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 public final class KafkaServer implements AutoCloseable {
   private static final String PLAIN_LOGIN =
       "org.apache.kafka.common.security.plain.PlainLoginModule required";
+
+  /** Its classes are named in text, because only the broker's JVM can load them. */
+  private static final String PLUG_INS = "io.tieredcache.testkit.internal.";
 
   private static @Nullable KafkaServer shared;
 
@@ -51,6 +55,17 @@ public final class KafkaServer implements AutoCloseable {
     public Builder user(String name, String password) {
       passwords.put(name, password);
       return this;
+    }
+
+    /** Refuses to create a topic that has one of these settings, as managed brokers do. */
+    public Builder refuseTopicSettings(String... names) {
+      property("create.topic.policy.class.name", PLUG_INS + "FixedTopicSettings");
+      return property(FixedTopicSettings.PROPERTY, String.join(",", names));
+    }
+
+    /** Refuses idempotent writes to every {@linkplain #user user}, whatever topics it may write. */
+    public Builder refuseIdempotence() {
+      return property("authorizer.class.name", PLUG_INS + "SeparateIdempotencePermission");
     }
 
     /** Sets a broker property. */
