@@ -40,6 +40,11 @@
     </dependency>
     <dependency>
       <groupId>io.tieredcache</groupId>
+      <artifactId>tiered-cache-jcache</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.tieredcache</groupId>
       <artifactId>tiered-cache-testkit</artifactId>
       <version>${project.version}</version>
     </dependency>
@@ -90,6 +95,14 @@
     <dependency>
       <groupId>com.h2database</groupId>
       <artifactId>h2</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-testcontainers</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.github.ben-manes.caffeine</groupId>
+      <artifactId>jcache</artifactId>
     </dependency>
   </dependencies>
 

@@ -13,6 +13,10 @@ spring:
     hibernate:
       ddl-auto: update
 management:
+  endpoints:
+    web:
+      exposure:
+        include: health, caches
   endpoint:
     health:
       show-details: always

@@ -28,7 +28,8 @@ final class CacheMeters implements CacheObserver {
 
   CacheMeters(TieredCache<?, ?> cache, MeterRegistry registry, Tags common) {
     this.registry = registry;
-    this.tags = common.and("cache", cache.name());
+    // Spring Boot adds "name", and Prometheus drops a meter whose tags differ from its namesakes'.
+    this.tags = common.and("cache", cache.name(), "name", cache.name());
     bindStandard(cache);
     bindOurs(cache);
     successes = latency("success");

@@ -136,6 +136,17 @@ class TieredCacheMetricsTest {
   }
 
   @Test
+  void aCachesMetersBearTheTagsThatSpringBootGivesOthers() {
+    TieredCacheManager node = nodes.start();
+    rows(node).build();
+    new TieredCacheMetrics(node).bindTo(registry);
+
+    assertThat(registry.get("cache.size").gauge().getId().getTags())
+        .containsExactlyInAnyOrderElementsOf(
+            Tags.of("cache", "rows", "name", "rows", "cache.manager", node.namespace()));
+  }
+
+  @Test
   void followsCachesAsTheyAreBuiltAndClosed() {
     TieredCacheManager node = nodes.start();
     TieredCache<Integer, String> first = rows(node).build();

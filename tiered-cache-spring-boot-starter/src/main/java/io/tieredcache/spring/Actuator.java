@@ -8,6 +8,10 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
@@ -17,6 +21,11 @@ import org.springframework.context.annotation.Configuration;
 /** Meters and health. Boot 4 moved the health types, so each line has a configuration. */
 @Configuration(proxyBeanMethods = false)
 class Actuator {
+  private static final List<String> CACHES_ENDPOINTS =
+      List.of(
+          "org.springframework.boot.actuate.cache.CachesEndpoint",
+          "org.springframework.boot.cache.actuate.endpoint.CachesEndpoint");
+
   private static final String ENABLED = "management.health.tieredcache.enabled";
 
   /** Boot leaves a status that it does not know out of the overall one, and out of readiness. */
@@ -32,6 +41,25 @@ class Actuator {
           .add(problem.detail() + " (since " + problem.since() + ")");
     }
     return details;
+  }
+
+  /** Where another provider has Spring's caches, this shows Actuator the regions all the same. */
+  @Bean
+  static BeanFactoryPostProcessor tieredCacheRegionsRegistrar() {
+    return beans -> {
+      if (hasCachesEndpoint(beans) && !beans.containsBean(SpringCacheManager.BEAN)) {
+        RootBeanDefinition regions =
+            new RootBeanDefinition(
+                OtherCaches.class, () -> new OtherCaches(beans.getBean(TieredCacheManager.class)));
+        regions.setDefaultCandidate(false);
+        regions.setFallback(true);
+        ((BeanDefinitionRegistry) beans).registerBeanDefinition("tieredCacheRegions", regions);
+      }
+    };
+  }
+
+  static boolean hasCachesEndpoint(ConfigurableListableBeanFactory beans) {
+    return !OptionalTypes.beanNames(CACHES_ENDPOINTS, beans).isEmpty();
   }
 
   @Configuration(proxyBeanMethods = false)

@@ -11,6 +11,7 @@ import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.cache.interceptor.CacheAspectSupport;
+import org.springframework.core.env.Environment;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.core.task.support.CompositeTaskDecorator;
 import org.springframework.util.function.SingletonSupplier;
@@ -27,6 +28,7 @@ final class SpringCacheFactory implements SmartInitializingSingleton, AutoClosea
   final Workers workers;
 
   private final Settings settings;
+  private final SpringCacheProperties springProperties;
   private final BeanFactory beans;
 
   SpringCacheFactory(
@@ -38,6 +40,7 @@ final class SpringCacheFactory implements SmartInitializingSingleton, AutoClosea
     this.settings = settings;
     this.snapshots = snapshots;
     this.beans = beans;
+    this.springProperties = SpringCacheProperties.of(beans.getBean(Environment.class));
     Supplier<TaskDecorator> decorator =
         () ->
             new CompositeTaskDecorator(
@@ -73,8 +76,8 @@ final class SpringCacheFactory implements SmartInitializingSingleton, AutoClosea
   /** No circuit breaker: a method's exceptions are often answers, such as "not found". */
   private <K, V> CacheBuilder<K, V> builder(String name, Class<K> keyType, Class<V> valueType) {
     return settings.configure(
-        manager
-            .cache(name, keyType, valueType)
+        springProperties
+            .applyTo(manager.cache(name, keyType, valueType))
             .circuitBreaker(0, Duration.ZERO)
             .loadTimeout(LOAD_TIMEOUT)
             .maximumConcurrentLoads(CONCURRENT_LOADS));

@@ -13,14 +13,9 @@ import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
-import org.springframework.boot.autoconfigure.condition.AnyNestedCondition;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnExpression;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
-import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.cache.interceptor.CacheAspectSupport;
 import org.springframework.context.annotation.Bean;
@@ -28,13 +23,12 @@ import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Fallback;
 import org.springframework.context.annotation.Import;
-import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.Environment;
 import org.springframework.orm.jpa.AbstractEntityManagerFactoryBean;
 
 /**
- * Starts a {@link TieredCacheManager} from the {@code tieredcache.*} properties, and serves
- * Spring's cache annotations, Hibernate and Actuator from it.
+ * Starts a {@link TieredCacheManager} from the {@code tieredcache.*} properties or those of Spring
+ * Data Redis, and serves Spring's cache annotations, Hibernate and Actuator from it.
  */
 @AutoConfiguration(
     beforeName = {
@@ -42,36 +36,38 @@ import org.springframework.orm.jpa.AbstractEntityManagerFactoryBean;
       "org.springframework.boot.cache.autoconfigure.CacheAutoConfiguration"
     },
     afterName = {
+      "org.springframework.boot.autoconfigure.data.redis.RedisAutoConfiguration",
+      "org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration",
       "org.redisson.spring.starter.RedissonAutoConfigurationV2",
       "org.redisson.spring.starter.RedissonAutoConfigurationV4"
     })
-@Conditional(TieredCacheAutoConfiguration.Wanted.class)
-@Import(Actuator.class)
+@Conditional(Activation.Wanted.class)
+@Import({Actuator.class, OtherJCacheProvider.class})
 public final class TieredCacheAutoConfiguration {
-  private static final String NO_OTHER_PROVIDER =
-      "'${spring.cache.type:}${spring.cache.jcache.provider:}'.isEmpty()";
-
   TieredCacheAutoConfiguration() {}
 
   @Bean
-  Settings tieredCacheSettings(ConfigurableEnvironment environment) {
-    return Application.settings(environment);
+  ApplicationSettings tieredCacheApplicationSettings(
+      Environment environment, ConfigurableListableBeanFactory beans) {
+    ApplicationSettings application = new ApplicationSettings(environment, beans);
+    new IgnoredSettings(application, environment, beans).warnOfConnections();
+    return application;
+  }
+
+  @Bean
+  Settings tieredCacheSettings(ApplicationSettings application) {
+    return application.settings;
   }
 
   @Bean
   @ConditionalOnMissingBean
   TieredCacheManager tieredCacheManager(
-      Settings settings,
-      Environment environment,
+      ApplicationSettings application,
       ConfigurableListableBeanFactory beans,
       ObjectProvider<RedissonClient> clients,
       ObjectProvider<TieredCacheManagerCustomizer> customizers) {
-    String namespace = Application.namespace(settings, environment);
     RedissonClient client = clients.getIfUnique();
-    ManagerBuilder builder =
-        client == null
-            ? settings.managerBuilder(namespace)
-            : settings.managerBuilder(namespace, client);
+    ManagerBuilder builder = application.managerBuilder(client);
     if (client != null) {
       // So that the client outlives the manager.
       for (String name : beans.getBeanNamesForType(RedissonClient.class)) {
@@ -86,29 +82,8 @@ public final class TieredCacheAutoConfiguration {
     return builder.build();
   }
 
-  static final class Wanted extends AnyNestedCondition {
-    Wanted() {
-      super(ConfigurationPhase.REGISTER_BEAN);
-    }
-
-    @ConditionalOnProperty("tieredcache.redis")
-    static final class HasRedis {}
-
-    @ConditionalOnBean(RedissonClient.class)
-    static final class HasClient {}
-
-    @ConditionalOnBean(TieredCacheManager.class)
-    static final class HasManager {}
-
-    /** Boot would pick Redisson's JCache provider. Better to say that the setting is missing. */
-    @ConditionalOnBean(CacheAspectSupport.class)
-    @ConditionalOnMissingBean(value = CacheManager.class, name = "cacheResolver")
-    @ConditionalOnExpression(NO_OTHER_PROVIDER)
-    static final class NeedsCaches {}
-  }
-
   @Configuration(proxyBeanMethods = false)
-  @ConditionalOnExpression(NO_OTHER_PROVIDER)
+  @Conditional(Activation.NoOtherProvider.class)
   static class Caches {
 
     @Bean
@@ -131,13 +106,35 @@ public final class TieredCacheAutoConfiguration {
     }
 
     @Bean
+    CacheNames tieredCacheNames(
+        TieredCacheManager manager,
+        ApplicationSettings application,
+        Environment environment,
+        ConfigurableListableBeanFactory beans) {
+      new IgnoredSettings(application, environment, beans).warnOfCaches();
+      return new CacheNames(manager, SpringCacheProperties.of(environment).cacheNames(), beans);
+    }
+
+    @Bean(SpringCacheManager.BEAN)
     @Fallback
-    SpringCacheManager tieredCaches(SpringCacheFactory factory, BeanFactory beans) {
-      return new SpringCacheManager(factory, beans);
+    SpringCacheManager tieredCaches(
+        SpringCacheFactory factory, CacheNames names, BeanFactory beans) {
+      return new SpringCacheManager(factory, names, beans);
+    }
+
+    /** Applications refer to the manager that Boot made by this name. */
+    @Bean
+    static BeanFactoryPostProcessor tieredCacheManagerAlias() {
+      return beans -> {
+        if (!beans.containsBean("cacheManager")) {
+          beans.registerAlias(SpringCacheManager.BEAN, "cacheManager");
+        }
+      };
     }
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnMissingBean(CacheAspectSupport.class)
+    @Conditional(Activation.ByName.class)
     @EnableCaching
     static class Annotations {}
 
@@ -170,6 +167,9 @@ public final class TieredCacheAutoConfiguration {
             Map<String, Object> properties = factory.getJpaPropertyMap();
             properties.putIfAbsent("tieredcache.hibernate.manager", manager.getBeanInstance());
             properties.putIfAbsent("tieredcache.hibernate.settings", beans.getBean(Settings.class));
+            if (TestSlice.isActive(beans.getBean(Environment.class))) {
+              InProcessJCache.addTo(properties, beans.getBeanClassLoader());
+            }
           }
           return bean;
         }

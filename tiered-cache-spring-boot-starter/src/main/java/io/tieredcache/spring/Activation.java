@@ -1,0 +1,105 @@
+package io.tieredcache.spring;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Ascii;
+import io.tieredcache.TieredCacheManager;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.redisson.api.RedissonClient;
+import org.springframework.boot.autoconfigure.condition.AnyNestedCondition;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.cache.CacheManager;
+import org.springframework.cache.interceptor.CacheAspectSupport;
+import org.springframework.context.annotation.Condition;
+import org.springframework.context.annotation.ConditionContext;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.ConfigurationCondition;
+import org.springframework.core.env.Environment;
+import org.springframework.core.type.AnnotatedTypeMetadata;
+import org.springframework.util.ClassUtils;
+
+/** The conditions under which the starter, and each part of it, is on. */
+final class Activation {
+  private Activation() {}
+
+  static String cacheType(Environment environment) {
+    return Ascii.toLowerCase(environment.getProperty("spring.cache.type", "").strip());
+  }
+
+  static boolean hasSpringDataRedis(@Nullable ClassLoader loader) {
+    return ClassUtils.isPresent("org.springframework.data.redis.cache.RedisCacheManager", loader);
+  }
+
+  /** The application asks for the starter by name, or needs what only the starter can now give. */
+  static final class Wanted extends AnyNestedCondition {
+    Wanted() {
+      super(ConfigurationPhase.REGISTER_BEAN);
+    }
+
+    @Conditional(InTestSlice.class)
+    static final class Slice {}
+
+    @Conditional(ByName.class)
+    static final class Named {}
+
+    @Conditional(HibernateOnSpringsRedis.class)
+    static final class Hibernate {}
+
+    /** Boot would pick Redisson's JCache provider. Better to say that the setting is missing. */
+    @ConditionalOnBean(CacheAspectSupport.class)
+    @ConditionalOnMissingBean(value = CacheManager.class, name = "cacheResolver")
+    @Conditional(NoOtherProvider.class)
+    static final class NeedsCaches {}
+  }
+
+  /** Only this turns the annotations on, for a Redis that Spring knows may serve other ends. */
+  static final class ByName implements ConfigurationCondition {
+    @Override
+    public ConfigurationPhase getConfigurationPhase() {
+      return ConfigurationPhase.REGISTER_BEAN;
+    }
+
+    @Override
+    public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+      List<String> types =
+          List.of(RedissonClient.class.getName(), TieredCacheManager.class.getName());
+      return SpringProperties.ofServers(context.getEnvironment())
+              .unresolved(ApplicationSettings.REDIS)
+              .isPresent()
+          || !OptionalTypes.beanNames(types, requireNonNull(context.getBeanFactory())).isEmpty();
+    }
+  }
+
+  static final class InTestSlice implements Condition {
+    @Override
+    public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+      return TestSlice.isActive(context.getEnvironment());
+    }
+  }
+
+  static final class HibernateOnSpringsRedis implements Condition {
+    @Override
+    public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+      Environment environment = context.getEnvironment();
+      return HibernateModuleCheck.isSelected(environment)
+          && SpringProperties.all(environment)
+              .unresolved("spring.jpa.properties.tieredcache.redis")
+              .isEmpty()
+          && ApplicationSettings.springKnowsRedis(
+              environment, requireNonNull(context.getBeanFactory()));
+    }
+  }
+
+  /** Once Spring Data Redis is gone, the type {@code redis} can mean only this cache. */
+  static final class NoOtherProvider implements Condition {
+    @Override
+    public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+      String type = cacheType(context.getEnvironment());
+      return type.isEmpty()
+          ? context.getEnvironment().getProperty("spring.cache.jcache.provider", "").isEmpty()
+          : type.equals("redis") && !hasSpringDataRedis(context.getClassLoader());
+    }
+  }
+}

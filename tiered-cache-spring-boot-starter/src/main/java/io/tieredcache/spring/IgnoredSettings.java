@@ -1,0 +1,96 @@
+package io.tieredcache.spring;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.env.Environment;
+import org.springframework.util.ClassUtils;
+
+/**
+ * Names, at the start, what the application set for another cache and the starter cannot honour.
+ */
+final class IgnoredSettings {
+  private static final List<String> CUSTOMIZERS =
+      List.of(
+          "org.springframework.data.redis.cache.RedisCacheConfiguration",
+          "org.springframework.boot.autoconfigure.cache.RedisCacheManagerBuilderCustomizer",
+          "org.springframework.boot.cache.autoconfigure.RedisCacheManagerBuilderCustomizer",
+          "org.springframework.boot.autoconfigure.cache.JCacheManagerCustomizer",
+          "org.springframework.boot.cache.autoconfigure.JCacheManagerCustomizer",
+          "org.springframework.boot.autoconfigure.cache.CacheManagerCustomizer",
+          "org.springframework.boot.cache.autoconfigure.CacheManagerCustomizer",
+          "com.github.benmanes.caffeine.cache.Caffeine",
+          "com.github.benmanes.caffeine.cache.CaffeineSpec");
+
+  /** These tune only Spring Data Redis itself. */
+  private static final Pattern OF_SPRING_DATA =
+      Pattern.compile(
+          "springdataredis(lettuce|jedis|clienttype|repositories|listener|clustermax).*");
+
+  private final ApplicationSettings application;
+  private final SpringProperties properties;
+  private final ConfigurableListableBeanFactory beans;
+
+  IgnoredSettings(
+      ApplicationSettings application,
+      Environment environment,
+      ConfigurableListableBeanFactory beans) {
+    this.application = application;
+    this.properties = SpringProperties.ofServers(environment);
+    this.beans = beans;
+  }
+
+  void warnOfConnections() {
+    boolean springDataReads = Activation.hasSpringDataRedis(beans.getBeanClassLoader());
+    if (application.usesSpringsRedis()) {
+      warn(
+          unknown(RedisProperties.PREFIX, RedisProperties.KEYS)
+              .filter(
+                  name ->
+                      !springDataReads
+                          || !OF_SPRING_DATA.matcher(SpringProperties.lettersOf(name)).matches()),
+          "Of spring.data.redis, it reads " + RedisProperties.KEYS);
+    } else if (!springDataReads && !application.hasClient()) {
+      warn(unknown(RedisProperties.PREFIX, List.of()), "tieredcache.redis takes their place");
+    }
+    if (!application.hasClient()) {
+      warn(unknown("spring.redis", List.of()), "It reads spring.data.redis or tieredcache.redis");
+    }
+    warn(
+        Stream.of("spring.tieredcache", "spring.jpa.properties.tieredcache")
+            .flatMap(prefix -> unknown(prefix, List.of())),
+        "Its keys begin with tieredcache, also for Hibernate");
+  }
+
+  void warnOfCaches() {
+    List<String> known = new ArrayList<>(SpringCacheProperties.KEYS);
+    if (application.usesKeyPrefix()) {
+      known.add("redis.key-prefix");
+    }
+    String remedy = "Set lifetimes and sizes below tieredcache.defaults or tieredcache.caches.NAME";
+    warn(unknown(SpringCacheProperties.PREFIX, known), remedy);
+    if (!ClassUtils.isPresent("com.alicp.jetcache.Cache", beans.getBeanClassLoader())) {
+      warn(unknown("jetcache", List.of()), remedy);
+    }
+    warn(
+        OptionalTypes.beanNames(CUSTOMIZERS, beans).stream().map(name -> "the bean " + name),
+        remedy);
+  }
+
+  private Stream<String> unknown(String prefix, List<String> keys) {
+    List<String> known =
+        keys.stream().map(key -> SpringProperties.lettersOf(prefix + key)).toList();
+    return properties.namesBelow(prefix).stream()
+        .filter(name -> !known.contains(SpringProperties.lettersOf(name)));
+  }
+
+  private static void warn(Stream<String> ignored, String remedy) {
+    String names = ignored.sorted().collect(Collectors.joining(", "));
+    if (!names.isEmpty()) {
+      ApplicationSettings.log.warn("Tiered Cache ignores {}. {}", names, remedy);
+    }
+  }
+}
