@@ -13,6 +13,7 @@ import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 
 /** A loopback TCP proxy that stands for the network between a client and a server. */
 public final class Link implements AutoCloseable {
@@ -26,6 +27,7 @@ public final class Link implements AutoCloseable {
   private final Set<Connection> connections = ConcurrentHashMap.newKeySet();
   private final Set<Direction> frozen = EnumSet.noneOf(Direction.class);
   private volatile long oneWayNanos;
+  private volatile long bytesPerSecond = Long.MAX_VALUE;
   private Listener listener;
   private boolean closed;
 
@@ -100,18 +102,39 @@ public final class Link implements AutoCloseable {
     oneWayNanos = roundTrip.toNanos() / 2;
   }
 
+  /** Lets each connection carry at most this many bytes a second in each direction. */
+  public void throttle(long bytesPerSecond) {
+    this.bytesPerSecond = bytesPerSecond;
+  }
+
+  /** Leads new connections to another port and leaves open ones alone, as a load balancer does. */
+  public void moveNewConnectionsTo(int otherServerPort) {
+    serverPort = otherServerPort;
+  }
+
+  /**
+   * Leads open and new connections to another port, as a proxy does that hides a failover. The old
+   * server still answers what it has received. The new one knows nothing of a connection's login,
+   * and a request that is half sent breaks its connection.
+   */
+  public synchronized void handOver(int otherServerPort) {
+    serverPort = otherServerPort;
+    connections.forEach(Connection::handOver);
+  }
+
   /** Resets every connection and leads new ones to another port, as when an address moves. */
   public synchronized void redirect(int otherServerPort) {
     serverPort = otherServerPort;
     connections.forEach(Connection::reset);
   }
 
-  /** Ends any cut, freeze and delay. */
+  /** Ends any cut, freeze, delay and throttle. */
   public synchronized void restore() {
     if (closed) {
       throw new IllegalStateException("The link at " + address() + " is closed");
     }
     oneWayNanos = 0;
+    bytesPerSecond = Long.MAX_VALUE;
     synchronized (frozen) {
       frozen.clear();
       frozen.notifyAll();
@@ -159,7 +182,7 @@ public final class Link implements AutoCloseable {
 
   private final class Connection {
     private final Socket client;
-    private final Socket server = new Socket();
+    private volatile Socket server = new Socket();
     private final List<Thread> threads = new ArrayList<>();
     private final Set<Direction> ended = EnumSet.noneOf(Direction.class);
 
@@ -172,9 +195,22 @@ public final class Link implements AutoCloseable {
       spawn(
           () -> {
             server.connect(Ports.address(serverPort));
-            forward(client, server, Direction.TO_SERVER);
-            forward(server, client, Direction.TO_CLIENT);
+            server.setTcpNoDelay(true);
+            client.setTcpNoDelay(true);
+            forward(() -> client, () -> server, Direction.TO_SERVER);
+            forward(() -> server, () -> client, Direction.TO_CLIENT);
           });
+    }
+
+    synchronized void handOver() {
+      Socket former = server;
+      try {
+        server = new Socket(Ports.address(serverPort).getAddress(), serverPort);
+        server.setTcpNoDelay(true);
+        former.shutdownOutput();
+      } catch (IOException e) {
+        reset();
+      }
     }
 
     synchronized void reset() {
@@ -190,39 +226,53 @@ public final class Link implements AutoCloseable {
     }
 
     /** Reads and writes on separate threads, so that a delay does not limit throughput. */
-    private void forward(Socket from, Socket to, Direction direction) throws IOException {
-      to.setTcpNoDelay(true);
+    private void forward(Supplier<Socket> from, Supplier<Socket> to, Direction direction) {
       BlockingQueue<Chunk> inFlight = new ArrayBlockingQueue<>(CHUNKS_IN_FLIGHT);
       spawn(() -> receive(from, inFlight));
       spawn(() -> deliver(inFlight, to, direction));
     }
 
-    private void receive(Socket from, BlockingQueue<Chunk> inFlight) throws InterruptedException {
+    private void receive(Supplier<Socket> from, BlockingQueue<Chunk> inFlight)
+        throws IOException, InterruptedException {
       byte[] buffer = new byte[CHUNK_BYTES];
-      int length;
-      do {
-        try {
-          length = Math.max(0, from.getInputStream().read(buffer));
-        } catch (IOException e) {
-          length = 0; // Queued like data, so that a frozen link hides a peer's death too.
+      Socket source = from.get();
+      while (true) {
+        int length = read(source, buffer);
+        if (length == 0 && source != from.get()) {
+          source.close(); // It was handed over, and has given its last answer.
+          source = from.get();
+          continue;
         }
         inFlight.put(new Chunk(Arrays.copyOf(buffer, length), System.nanoTime() + oneWayNanos));
-      } while (length > 0);
+        if (length == 0) {
+          return;
+        }
+      }
     }
 
-    private void deliver(BlockingQueue<Chunk> inFlight, Socket to, Direction direction)
+    private static int read(Socket source, byte[] buffer) {
+      try {
+        return Math.max(0, source.getInputStream().read(buffer));
+      } catch (IOException e) {
+        return 0; // Queued like data, so that a frozen link hides a peer's death too.
+      }
+    }
+
+    private void deliver(BlockingQueue<Chunk> inFlight, Supplier<Socket> to, Direction direction)
         throws IOException, InterruptedException {
       while (true) {
         Chunk chunk = inFlight.take();
-        while (System.nanoTime() - chunk.dueNanos() < 0 && !to.isClosed()) {
-          LockSupport.parkNanos(chunk.dueNanos() - System.nanoTime());
+        long transferNanos = chunk.bytes().length * 1_000_000_000L / bytesPerSecond;
+        long dueNanos = Math.max(chunk.dueNanos(), System.nanoTime() + transferNanos);
+        while (System.nanoTime() - dueNanos < 0 && !client.isClosed()) {
+          LockSupport.parkNanos(dueNanos - System.nanoTime());
         }
         awaitThaw(direction);
         if (chunk.bytes().length == 0) {
-          end(to, direction);
+          end(to.get(), direction);
           return;
         }
-        to.getOutputStream().write(chunk.bytes());
+        to.get().getOutputStream().write(chunk.bytes());
       }
     }
 

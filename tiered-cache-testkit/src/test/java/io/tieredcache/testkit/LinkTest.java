@@ -68,6 +68,35 @@ class LinkTest {
     }
   }
 
+  @Test
+  void aThrottleLengthensALargeTransfer() throws IOException {
+    link.throttle(1_000_000);
+    try (Socket socket = connect()) {
+      long start = System.nanoTime();
+      new Resp(socket).send(Resp.encode("ECHO", "x".repeat(50_000)));
+      assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThan(Duration.ofMillis(100));
+    }
+  }
+
+  @Test
+  void anOpenConnectionMovesOnlyInAHandOver() throws IOException {
+    try (RedisServer other = RedisServer.start();
+        Socket open = connect()) {
+      other.command("SET", "only-on-the-other", "1");
+      byte[][] exists = Resp.encode("EXISTS", "only-on-the-other");
+      ping(open);
+
+      link.moveNewConnectionsTo(other.port());
+      assertThat(new Resp(open).send(exists)).isEqualTo(0L);
+      try (Socket later = connect()) {
+        assertThat(new Resp(later).send(exists)).isEqualTo(1L);
+      }
+
+      link.handOver(other.port());
+      assertThat(new Resp(open).send(exists)).isEqualTo(1L);
+    }
+  }
+
   private Socket connect() throws IOException {
     return new Socket(Ports.address(0).getAddress(), link.port());
   }
