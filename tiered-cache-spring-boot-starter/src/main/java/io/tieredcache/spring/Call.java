@@ -1,60 +1,210 @@
 package io.tieredcache.spring;
 
-import java.util.concurrent.CompletionStage;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import java.lang.reflect.AccessibleObject;
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
-import org.springframework.cache.interceptor.CacheOperationInvoker;
+import org.springframework.cache.interceptor.AbstractCacheInvoker;
+import org.springframework.cache.interceptor.CacheErrorHandler;
+import org.springframework.cache.interceptor.CacheOperationInvoker.ThrowableWrapper;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
- * One call of an annotated method. Spring stops at the first change that fails, but only one that
- * was tried is made good on reconnecting. So once the method has returned, failures wait until all
- * its annotations have had their turn.
+ * One call of an annotated method through a proxy. It stands between Spring's interceptor and both
+ * the caller and the method, so it sees how each of them ends.
+ *
+ * <p>Spring stops at the first change that fails, but only one that was tried is made good on
+ * reconnecting. So failures wait here until all the method's annotations have had their turn.
  */
-final class Call implements CacheOperationInvoker, AutoCloseable {
-  private static final ThreadLocal<@Nullable Call> returning = new ThreadLocal<>();
+final class Call implements MethodInvocation {
+  /** Set while Spring's interceptor runs, but not while the method does. */
+  private static final ThreadLocal<@Nullable Call> current = new ThreadLocal<>();
 
-  private final CacheOperationInvoker method;
+  final CachedMethod method;
+  final @Nullable ReactiveCall reactive;
 
-  /** Null once the call is over. Only that thread touches the other fields. */
-  private @Nullable Thread caller = Thread.currentThread();
+  private final MethodInvocation invocation;
+  private final AbstractCacheInvoker aspect;
+  private final Supplier<Snapshots> snapshots;
+  private @Nullable Start start;
+  private boolean usesOurCaches;
 
-  private boolean returned;
+  // Guarded by this.
+  private @Nullable List<Miss> misses;
   private @Nullable RuntimeException failure;
+  private boolean over;
 
-  Call(CacheOperationInvoker method) {
+  Call(
+      MethodInvocation invocation,
+      CachedMethod method,
+      AbstractCacheInvoker aspect,
+      Supplier<Snapshots> snapshots) {
+    this.invocation = invocation;
     this.method = method;
+    this.aspect = aspect;
+    this.snapshots = snapshots;
+    // Inside a thread's transaction, any method must run at once and on that thread.
+    boolean subscribed =
+        method.style.hasSubscriber()
+            && !TransactionSynchronizationManager.isActualTransactionActive();
+    this.reactive = subscribed ? new ReactiveCall(this, snapshots) : null;
   }
 
-  @Override
-  public @Nullable Object invoke() {
-    Object result = method.invoke();
-    if (Thread.currentThread().equals(caller) && !(result instanceof CompletionStage)) {
-      returned = true;
-      returning.set(this);
+  /** Returns the call for which Spring is resolving caches, unless it came without a proxy. */
+  static @Nullable Call current() {
+    return current.get();
+  }
+
+  @Nullable Object run(MethodInterceptor spring) throws Throwable {
+    if (reactive != null) {
+      return reactive.run(spring);
     }
+    Object result = intercept(spring);
+    if (usesOurCaches && result instanceof CompletableFuture<?> future) {
+      return future.isDone() && !future.isCompletedExceptionally() && !hasFailure()
+          ? future
+          : future.handle(this::outcomeOf).thenCompose(outcome -> outcome);
+    }
+    synchronized (this) {
+      over = true; // Nobody would throw what a later change held back.
+    }
+    throwFailure();
     return result;
   }
 
-  /** Makes a change, whose failure the call will throw as it closes. */
-  static void attempt(Runnable change) {
-    Call call = returning.get();
+  @Nullable Object intercept(MethodInterceptor spring) throws Throwable {
+    Call outer = current.get();
+    current.set(this);
     try {
-      change.run();
-    } catch (RuntimeException e) {
-      if (call == null) {
-        throw e;
+      return spring.invoke(this);
+    } catch (Throwable thrown) {
+      reportToMisses(thrown).join();
+      throw thrown;
+    } finally {
+      current.set(outer); // Leaves nothing to leak, at a fraction of the cost of removing it.
+    }
+  }
+
+  private CompletableFuture<@Nullable Object> outcomeOf(
+      @Nullable Object value, @Nullable Throwable thrown) {
+    if (thrown == null) {
+      throwFailure();
+      return completedFuture(value);
+    }
+    return failedFuture(noteAsyncFailure(thrown));
+  }
+
+  /** Returns what the method threw. After an asynchronous lookup, Spring leaves it wrapped. */
+  Throwable noteAsyncFailure(Throwable thrown) {
+    Throwable cause = thrown instanceof CompletionException ? thrown.getCause() : thrown;
+    Throwable original = cause instanceof ThrowableWrapper wrapper ? wrapper.getOriginal() : thrown;
+    var unused = reportToMisses(original);
+    return original;
+  }
+
+  @Override
+  public @Nullable Object proceed() throws Throwable {
+    return reactive != null ? reactive.proceed() : runMethod();
+  }
+
+  @Nullable Object runMethod() throws Throwable {
+    Call outer = current.get();
+    current.set(null);
+    try {
+      if (method.style == CachedMethod.Style.JSR_107) {
+        start = snapshots.get().start();
       }
-      call.failure = call.failure == null ? e : call.failure;
+      return invocation.proceed();
+    } finally {
+      current.set(outer);
+    }
+  }
+
+  /** Returns when a JSR-107 method began, or this moment if it has not. */
+  Start start() {
+    return start != null ? start : snapshots.get().start();
+  }
+
+  /** A call that has none of our caches is left as Spring made it. */
+  void noteOurCache() {
+    usesOurCaches = true;
+  }
+
+  boolean usesOurCaches() {
+    return usesOurCaches;
+  }
+
+  /** Spring tells a cache nothing if the method throws, though that may outdate its backup. */
+  synchronized void noteMiss(Miss miss) {
+    if (misses == null) {
+      misses = new ArrayList<>(1);
+    }
+    misses.add(miss);
+  }
+
+  private CompletableFuture<?> reportToMisses(Throwable thrown) {
+    List<Miss> missed;
+    synchronized (this) {
+      missed = misses == null ? List.of() : misses;
+      misses = null;
+    }
+    return CompletableFuture.allOf(
+        missed.stream().map(miss -> miss.reportFailure(thrown)).toArray(CompletableFuture[]::new));
+  }
+
+  /** Gives a failed change to the error handler, and holds back whatever that throws. */
+  void handleFailedChange(Consumer<CacheErrorHandler> handle) {
+    try {
+      handle.accept(aspect.getErrorHandler());
+    } catch (RuntimeException e) {
+      synchronized (this) {
+        if (over) {
+          throw e;
+        }
+        failure = failure == null ? e : failure;
+      }
+    }
+  }
+
+  private synchronized boolean hasFailure() {
+    return failure != null;
+  }
+
+  synchronized void throwFailure() {
+    RuntimeException thrown = failure;
+    failure = null;
+    if (thrown != null) {
+      throw thrown;
     }
   }
 
   @Override
-  public void close() {
-    caller = null;
-    if (returned) {
-      returning.set(null); // Leaves nothing to leak, at a fraction of the cost of removing it.
-    }
-    if (failure != null) {
-      throw failure;
-    }
+  public Method getMethod() {
+    return invocation.getMethod();
+  }
+
+  @Override
+  public Object[] getArguments() {
+    return invocation.getArguments();
+  }
+
+  @Override
+  public @Nullable Object getThis() {
+    return invocation.getThis();
+  }
+
+  @Override
+  public AccessibleObject getStaticPart() {
+    return invocation.getStaticPart();
   }
 }

@@ -11,21 +11,19 @@ import reactor.util.context.ContextView;
 /** A reactive transaction, which is bound to its subscribers' context. */
 final class ContextTransaction extends Transaction implements TransactionSynchronization, Ordered {
   private final TransactionSynchronizationManager callbacks;
-  private final Workers workers;
 
   private ContextTransaction(
-      Snapshots owner, Workers workers, TransactionSynchronizationManager callbacks, long fence) {
+      Snapshots owner, TransactionSynchronizationManager callbacks, long fence) {
     super(
         owner,
         fence,
         callbacks.getCurrentTransactionIsolationLevel(),
         callbacks.isCurrentTransactionReadOnly());
     this.callbacks = callbacks;
-    this.workers = workers;
   }
 
   /** Returns the subscriber's transaction, if it has one that still takes callbacks. */
-  static @Nullable Transaction of(ContextView subscriber, Snapshots owner, Workers workers) {
+  static @Nullable Transaction of(ContextView subscriber, Snapshots owner) {
     if (!subscriber.hasKey(TransactionContext.class)) {
       return null;
     }
@@ -45,7 +43,7 @@ final class ContextTransaction extends Transaction implements TransactionSynchro
           context.getResources().size() > 1
               ? Snapshots.UNKNOWN
               : owner.reactive.fenceOf(callbacks.getCurrentTransactionName());
-      ContextTransaction first = new ContextTransaction(owner, workers, callbacks, fence);
+      ContextTransaction first = new ContextTransaction(owner, callbacks, fence);
       callbacks.registerSynchronization(first);
       owner.reactive.watchSavepoints(first);
       return first;
@@ -90,6 +88,6 @@ final class ContextTransaction extends Transaction implements TransactionSynchro
   }
 
   private Mono<Void> finishOnWorker(Outcome end) {
-    return Mono.fromFuture(finish(end, workers.forOneTask()), /* suppressCancel= */ true);
+    return Mono.fromFuture(finish(end, owner.workers.forOneTask()), /* suppressCancel= */ true);
   }
 }

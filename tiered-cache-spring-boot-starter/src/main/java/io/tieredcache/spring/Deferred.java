@@ -15,16 +15,12 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.springframework.cache.Cache.ValueWrapper;
 import org.springframework.cache.interceptor.CacheErrorHandler;
 import org.springframework.cache.support.SimpleValueWrapper;
 
 /** One transaction's changes and fills of one cache. The transaction guards it. */
 final class Deferred implements AutoCloseable {
-  private static final Logger log = LoggerFactory.getLogger(Deferred.class);
-
   /** Past this the whole cache is cleared instead. */
   private static final int MAX_CHANGES = 100_000;
 
@@ -37,9 +33,9 @@ final class Deferred implements AutoCloseable {
   private final SpringCache cache;
   private final Set<Object> changed = new HashSet<>();
   private final Map<Object, Value> puts = new HashMap<>();
-  private final Map<Object, Value> fills = new HashMap<>();
+  private final Map<Object, Fill> fills = new HashMap<>();
   private final long putFence;
-  private long fillFence;
+  private int changedKeys;
   private long bytes;
   private boolean cleared;
   private boolean announced;
@@ -54,33 +50,46 @@ final class Deferred implements AutoCloseable {
   }
 
   @Nullable ValueWrapper read(Miss miss) {
-    Value filled = fills.get(miss.key());
-    Value value = filled != null && !miss.isOvertaken() ? filled : puts.get(miss.key());
-    return value == null ? null : new SimpleValueWrapper(value.copy());
+    Fill filled = fills.get(miss.key());
+    Value value = filled != null && !miss.isOvertaken() ? filled.value : puts.get(miss.key());
+    return value == null ? null : value.copy();
   }
 
   void put(Object key, @Nullable Object value) {
     evict(key);
     if (puts.size() < MAX_VALUES && bytes < MAX_BYTES) {
-      puts.put(cache.access.copyOfKey(key), new Value(value));
+      puts.put(key, new Value(value));
+    }
+  }
+
+  /** An explicit put refuses a value that cannot be stored, while its caller can still hear. */
+  void putOrRefuse(Object key, @Nullable Object value) {
+    put(key, value);
+    Value held = puts.get(key);
+    if (held != null && held.refusal != null) {
+      puts.remove(key);
+      throw new IllegalArgumentException(
+          "A value cannot be stored in " + cache + ": " + held.refusal.getMessage(), held.refusal);
     }
   }
 
   void evict(Object key) {
-    Object own = cache.access.copyOfKey(key); // Also refuses a bad key before the commit.
     announce();
-    if (changed.size() == MAX_CHANGES) {
+    if (!changed.contains(key) && changedKeys++ == MAX_CHANGES) {
       clear();
     }
-    changed.add(own);
-    puts.remove(key);
-    fills.remove(key);
+    for (Object spelling : cache.keys.spellingsOf(key)) {
+      changed.add(spelling);
+      puts.remove(spelling);
+      fills.remove(spelling);
+    }
   }
 
   void clear() {
     announce();
     cleared = true;
     changed.clear();
+    changedKeys = 0;
     distrustValues();
   }
 
@@ -96,8 +105,7 @@ final class Deferred implements AutoCloseable {
         && !miss.isOvertaken()
         && fills.size() < MAX_VALUES
         && bytes < MAX_BYTES) {
-      fills.put(miss.key(), new Value(value));
-      fillFence = miss.fence();
+      fills.put(miss.key(), new Fill(miss, new Value(value)));
     }
   }
 
@@ -110,7 +118,7 @@ final class Deferred implements AutoCloseable {
 
   void apply(Supplier<CacheErrorHandler> errors) {
     puts.values().removeIf(put -> put.original == null || put.isAltered());
-    fills.values().removeIf(Value::isAltered);
+    fills.values().removeIf(fill -> fill.value.isAltered());
     try {
       sendChanges();
     } catch (RuntimeException e) {
@@ -121,15 +129,7 @@ final class Deferred implements AutoCloseable {
       }
     }
     List<CompletableFuture<?>> filling = new ArrayList<>();
-    fills.forEach(
-        (key, value) -> {
-          try {
-            filling.add(cache.fill(key, value.original, fillFence));
-          } catch (IllegalArgumentException e) {
-            // The caller has committed, and would take an exception for a rollback.
-            log.warn("A result was not cached: {}", e.getMessage());
-          }
-        });
+    fills.values().forEach(fill -> filling.add(cache.fill(fill.miss, fill.value.original)));
     filling.forEach(CompletableFuture::join);
   }
 
@@ -144,11 +144,9 @@ final class Deferred implements AutoCloseable {
       cache.tiered.invalidateAll(Sets.difference(changed, puts.keySet()));
       puts.forEach(
           (key, value) ->
-              sent.put(
-                  key, cache.access.putIfUnchanged(key, requireNonNull(value.original), putFence)));
+              sent.put(key, cache.tryPut(key, requireNonNull(value.original), putFence)));
     } finally {
-      Set<Object> stored =
-          Maps.filterValues(sent, put -> put.exceptionally(failure -> false).join()).keySet();
+      Set<Object> stored = Maps.filterValues(sent, CompletableFuture::join).keySet();
       cache.tiered.invalidateAll(Sets.difference(puts.keySet(), stored));
     }
   }
@@ -160,43 +158,47 @@ final class Deferred implements AutoCloseable {
     }
   }
 
+  private record Fill(Miss miss, Value value) {}
+
   /**
    * A value and its bytes. If the two differ by the commit, either may be the wrong one to store: a
-   * caller may have altered its copy, or a flush may have raised an entity's version.
+   * caller may have altered its copy, or a flush may have raised an entity's version. A value
+   * without bytes is offered all the same, so that the engine counts it and ends the older copy.
    */
   private final class Value {
     final @Nullable Object original;
-    private final byte[] encoded;
+    @Nullable Exception refusal;
+    private final byte @Nullable [] encoded;
 
     Value(@Nullable Object original) {
       this.original = original;
       this.encoded = encode();
-      bytes += encoded.length;
+      bytes += encoded == null ? 0 : encoded.length;
     }
 
-    private byte[] encode() {
+    private byte @Nullable [] encode() {
       try {
         return original == null ? new byte[0] : cache.access.codec().encode(original);
       } catch (Exception e) {
-        throw new IllegalArgumentException(
-            "A value cannot be stored in " + cache.tiered + ": " + e.getMessage(), e);
+        refusal = e;
+        return null;
       }
     }
 
     boolean isAltered() {
-      try {
-        return !Arrays.equals(encoded, encode());
-      } catch (IllegalArgumentException noLongerStorable) {
-        return true;
-      }
+      return !Arrays.equals(encoded, encode());
     }
 
-    @Nullable Object copy() {
+    /** Returns null if the bytes do not give the value back, which counts as a miss. */
+    @Nullable ValueWrapper copy() {
+      if (encoded == null) {
+        return null;
+      }
       try {
-        return original == null ? null : cache.access.codec().decode(encoded, 0, encoded.length);
-      } catch (Exception e) {
-        throw new IllegalStateException(
-            "The codec of " + cache.tiered + " cannot read its bytes", e);
+        return new SimpleValueWrapper(
+            original == null ? null : cache.access.codec().decode(encoded, 0, encoded.length));
+      } catch (Exception unreadable) {
+        return null;
       }
     }
   }

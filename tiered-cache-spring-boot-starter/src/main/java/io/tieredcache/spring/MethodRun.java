@@ -6,16 +6,17 @@ import static java.util.Objects.requireNonNullElse;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
+import org.springframework.cache.interceptor.CacheOperationInvoker.ThrowableWrapper;
 
 /** One call of a {@code sync=true} method. Spring's chain of advice can run only once. */
 final class MethodRun {
   /** Fails with nothing but {@link Failure}. */
   final CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
 
+  final CompletableFuture<Boolean> started = new CompletableFuture<>();
+
   private final Callable<? extends CompletableFuture<?>> method;
-  private final AtomicBoolean started = new AtomicBoolean();
 
   MethodRun(Callable<? extends CompletableFuture<?>> method) {
     this.method = method;
@@ -24,7 +25,7 @@ final class MethodRun {
   /** Runs the method on this thread. Returns false if it has been started before. */
   @CanIgnoreReturnValue
   boolean start() {
-    if (started.getAndSet(true)) {
+    if (!started.complete(true)) {
       return false;
     }
     try {
@@ -56,6 +57,11 @@ final class MethodRun {
 
     Throwable thrown() {
       return requireNonNull(getCause());
+    }
+
+    /** Returns the exception without the wrapper that Spring's interceptor put around it. */
+    Throwable original() {
+      return thrown() instanceof ThrowableWrapper wrapper ? wrapper.getOriginal() : thrown();
     }
   }
 }

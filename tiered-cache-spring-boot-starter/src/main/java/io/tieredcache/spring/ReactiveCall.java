@@ -1,72 +1,165 @@
 package io.tieredcache.spring;
 
-import java.lang.reflect.Method;
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
+import org.aopalliance.intercept.MethodInterceptor;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
-import org.springframework.cache.interceptor.CacheOperationInvoker;
+import org.springframework.core.ReactiveAdapter;
+import org.springframework.core.ReactiveAdapterRegistry;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
 /**
- * One call of a method that returns a {@code Mono} or {@code Flux}. Spring evaluates the
- * annotations as the method is called, but only a subscriber brings a transaction. So keys are
- * still made at the call, and the {@link Invocation}s learn here when and in which scope to use
- * them.
+ * The part of a {@link Call} whose result has subscribers. Spring evaluates the annotations as the
+ * method is called, but only a subscriber brings a transaction. So keys are still made at the call,
+ * and the {@link CacheView}s learn here when and in which scope to use them.
  */
-final class ReactiveCall implements CacheOperationInvoker {
-  private static final ThreadLocal<@Nullable ReactiveCall> assembling = new ThreadLocal<>();
-
-  private final CacheOperationInvoker method;
+final class ReactiveCall {
+  private final Call call;
+  private final Supplier<Snapshots> snapshots;
   private final CompletableFuture<Scope> firstSubscription = new CompletableFuture<>();
   private final Queue<Scope> subscriptions = new ConcurrentLinkedQueue<>();
+  private final AtomicBoolean subscribed = new AtomicBoolean();
 
-  // Written only before the result is returned.
+  // Written only while Spring assembles the result.
   private final List<Consumer<Scope>> onSubscribing = new ArrayList<>();
-  private @Nullable SpringCache anyCache;
+  private boolean changes;
 
   private volatile boolean everTransactional;
+  private volatile boolean succeeded;
 
   /** The first subscriber's, if it has a transaction. */
   private volatile ContextView firstContext = Context.empty();
 
-  private ReactiveCall(CacheOperationInvoker method) {
-    this.method = method;
-  }
+  // Guarded by this. Spring's chain of advice can run only once.
+  private boolean invoked;
+  private @Nullable Object returned;
+  private @Nullable Throwable thrown;
 
-  static boolean suits(Method method) {
-    Class<?> type = method.getReturnType();
-    return type == Mono.class || type == Flux.class || type == Publisher.class;
+  ReactiveCall(Call call, Supplier<Snapshots> snapshots) {
+    this.call = call;
+    this.snapshots = snapshots;
   }
 
   /** Lets Spring assemble the result around the method, and watches who subscribes to it. */
-  static @Nullable Object execute(
-      CacheOperationInvoker method, Function<CacheOperationInvoker, @Nullable Object> spring) {
-    ReactiveCall call = new ReactiveCall(method);
-    ReactiveCall outer = assembling.get();
-    assembling.set(call);
+  @Nullable Object run(MethodInterceptor spring) throws Throwable {
+    return switch (call.method.style) {
+      case SUSPENDING ->
+          Mono.deferContextual(context -> Mono.fromDirect(runSuspending(spring, context)));
+      case SUSPENDING_FLOW -> Flux.deferContextual(context -> runSuspending(spring, context));
+      default -> watch(call.intercept(spring));
+    };
+  }
+
+  /**
+   * Spring looks a suspending function's key up as it is called, so all of that waits for the
+   * subscriber here. The proxy subscribes at once, on the same thread.
+   */
+  private Publisher<?> runSuspending(MethodInterceptor spring, ContextView context) {
+    Scope scope = scopeOf(context);
+    firstSubscription.complete(scope);
     try {
-      return call.watch(spring.apply(call));
-    } finally {
-      assembling.set(outer);
+      Object result = call.intercept(spring);
+      if (result instanceof Publisher<?> publisher) {
+        return enter(publisher, scope);
+      }
+      boolean many = call.method.style == CachedMethod.Style.SUSPENDING_FLOW;
+      return enter(
+          many && result instanceof Iterable<?> hit
+              ? Flux.fromIterable(hit)
+              : Mono.justOrEmpty(result),
+          scope);
+    } catch (Throwable e) {
+      return Mono.error(e);
     }
   }
 
-  /** Returns the call for which Spring is resolving caches. */
-  static @Nullable ReactiveCall current() {
-    return assembling.get();
+  private @Nullable Object watch(@Nullable Object result) {
+    if (result == null || !call.usesOurCaches()) {
+      return result;
+    }
+    ReactiveAdapter adapter = adapterOf(result);
+    Publisher<?> publisher = adapter.toPublisher(result);
+    Function<ContextView, Publisher<?>> subscribe =
+        context -> mayReplay() ? enter(publisher, scopeOf(context)) : withoutCache();
+    return adapter.fromPublisher(
+        adapter.isMultiValue()
+            ? Flux.deferContextual(subscribe::apply)
+            : Mono.deferContextual(context -> Mono.fromDirect(subscribe.apply(context))));
   }
 
-  void uses(SpringCache cache) {
-    anyCache = cache;
+  private static ReactiveAdapter adapterOf(Object result) {
+    return requireNonNull(
+        ReactiveAdapterRegistry.getSharedInstance().getAdapter(result.getClass()));
+  }
+
+  /**
+   * What Spring assembles around a miss serves one subscriber. A later one, as of {@code retry()},
+   * would get a {@code NullPointerException} or the first one's error.
+   */
+  private boolean mayReplay() {
+    return !subscribed.getAndSet(true) || changes || (succeeded && !isInvoked());
+  }
+
+  private Publisher<?> withoutCache() {
+    try {
+      Object result = requireNonNull(invokeOnce());
+      return adapterOf(result).toPublisher(result);
+    } catch (Throwable e) {
+      return Mono.error(e);
+    }
+  }
+
+  private Scope scopeOf(ContextView context) {
+    Scope scope = Scope.of(ContextTransaction.of(context, snapshots.get()));
+    if (scope.transaction() != null) {
+      everTransactional = true;
+      if (!firstSubscription.isDone()) {
+        firstContext = context;
+      }
+    }
+    return scope;
+  }
+
+  private <T> Publisher<T> enter(Publisher<T> result, Scope scope) {
+    onSubscribing.forEach(action -> action.accept(scope));
+    subscriptions.add(scope);
+    return subscriber -> {
+      ending(result)
+          .onErrorMap(call::noteAsyncFailure)
+          .doFinally(signal -> subscriptions.remove(scope))
+          .contextWrite(own -> own.put(this, true))
+          .subscribe(subscriber);
+      firstSubscription.complete(scope);
+    };
+  }
+
+  /** A {@code Mono} ends with its value, so a change that failed must be thrown ahead of that. */
+  private <T> Flux<T> ending(Publisher<T> result) {
+    Runnable end =
+        () -> {
+          call.throwFailure();
+          succeeded = true;
+        };
+    return result instanceof Mono<T> mono
+        ? mono.doOnSuccess(value -> end.run()).flux()
+        : Flux.from(result).doOnComplete(end);
+  }
+
+  void noteChange() {
+    changes = true;
   }
 
   /** Runs the action ahead of each subscription. */
@@ -84,48 +177,41 @@ final class ReactiveCall implements CacheOperationInvoker {
     return everTransactional ? List.copyOf(subscriptions) : null;
   }
 
-  private @Nullable Object watch(@Nullable Object result) {
-    SpringCache cache = anyCache;
-    if (cache == null || !(result instanceof Publisher<?> publisher)) {
+  /** Runs the method for Spring. */
+  @Nullable Object proceed() throws Throwable {
+    Object result = invokeOnce();
+    if (result == null || !call.usesOurCaches()) {
       return result;
     }
-    return result instanceof Mono
-        ? Mono.deferContextual(context -> Mono.fromDirect(enter(publisher, context, cache)))
-        : Flux.deferContextual(context -> enter(publisher, context, cache));
-  }
-
-  private <T> Publisher<T> enter(Publisher<T> result, ContextView context, SpringCache cache) {
-    Scope scope = Scope.of(ContextTransaction.of(context, cache.snapshots, cache.workers));
-    onSubscribing.forEach(action -> action.accept(scope));
-    subscriptions.add(scope);
-    if (scope.transaction() != null) {
-      everTransactional = true;
-      if (!firstSubscription.isDone()) {
-        firstContext = context;
-      }
-    }
-    return subscriber -> {
-      Flux.from(result)
-          .doFinally(signal -> subscriptions.remove(scope))
-          .contextWrite(own -> own.put(this, true))
-          .subscribe(subscriber);
-      firstSubscription.complete(scope);
-    };
-  }
-
-  @Override
-  public @Nullable Object invoke() {
-    Object result = method.invoke();
-    if (result instanceof Mono<?> mono) {
-      return mono.contextWrite(this::restore);
-    }
-    return result instanceof Publisher<?> many
-        ? Flux.from(many).contextWrite(this::restore)
-        : result;
+    ReactiveAdapter adapter = adapterOf(result);
+    Publisher<?> publisher = adapter.toPublisher(result);
+    return adapter.fromPublisher(
+        adapter.isMultiValue()
+            ? Flux.from(publisher).contextWrite(this::restore)
+            : Mono.from(publisher).contextWrite(this::restore));
   }
 
   /** For {@code sync=true}, and for a {@code Flux} before version 7, Spring drops the context. */
   private Context restore(Context context) {
     return context.hasKey(this) ? context : context.putAll(firstContext);
+  }
+
+  private synchronized boolean isInvoked() {
+    return invoked;
+  }
+
+  private synchronized @Nullable Object invokeOnce() throws Throwable {
+    if (!invoked) {
+      invoked = true;
+      try {
+        returned = call.runMethod();
+      } catch (Throwable e) {
+        thrown = e;
+      }
+    }
+    if (thrown != null) {
+      throw thrown;
+    }
+    return returned;
   }
 }

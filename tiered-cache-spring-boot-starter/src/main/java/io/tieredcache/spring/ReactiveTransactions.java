@@ -5,6 +5,7 @@ import com.google.common.collect.MapMaker;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.spi.CacheAccess;
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -16,24 +17,36 @@ import org.springframework.transaction.TransactionExecutionListener;
  * context, so each is taken to concern all that it might.
  */
 final class ReactiveTransactions implements TransactionExecutionListener {
+  private final Snapshots owner;
   private final TieredCacheManager manager;
 
   // Weak, because a subscriber can be abandoned.
-  private final Map<TransactionExecution, Long> fences = new MapMaker().weakKeys().makeMap();
+  private final Map<TransactionExecution, Open> open = new MapMaker().weakKeys().makeMap();
   private final Set<Transaction> watchers =
       Collections.newSetFromMap(new MapMaker().weakKeys().makeMap());
 
-  ReactiveTransactions(TieredCacheManager manager) {
+  ReactiveTransactions(Snapshots owner, TieredCacheManager manager) {
+    this.owner = owner;
     this.manager = manager;
   }
 
   /** Returns the fence of the oldest open transaction of that name. */
   long fenceOf(@Nullable String name) {
-    return fences.entrySet().stream()
-        .filter(open -> open.getKey().getTransactionName().equals(Strings.nullToEmpty(name)))
-        .mapToLong(Map.Entry::getValue)
+    return open.entrySet().stream()
+        .filter(each -> each.getKey().getTransactionName().equals(Strings.nullToEmpty(name)))
+        .mapToLong(each -> each.getValue().fence)
         .min()
         .orElse(Snapshots.UNKNOWN);
+  }
+
+  /** A subscriber that is out of sight may be in any open transaction. */
+  boolean isAnyOpen() {
+    return !open.isEmpty();
+  }
+
+  /** What is deferred to one of these scopes becomes an eviction once that transaction ends. */
+  List<Scope> openScopes() {
+    return open.values().stream().map(Scope::of).toList();
   }
 
   void watchSavepoints(Transaction transaction) {
@@ -43,20 +56,36 @@ final class ReactiveTransactions implements TransactionExecutionListener {
   @Override
   public void afterBegin(TransactionExecution execution, @Nullable Throwable failure) {
     if (failure == null) {
-      fences.put(execution, CacheAccess.fence(manager));
+      open.put(execution, new Open(owner, CacheAccess.fence(manager)));
     }
   }
 
   @Override
   public void afterCommit(TransactionExecution execution, @Nullable Throwable failure) {
-    fences.remove(execution);
+    end(execution);
   }
 
   @Override
   public void afterRollback(TransactionExecution execution, @Nullable Throwable failure) {
-    fences.remove(execution);
+    end(execution);
     if (execution.isNested()) {
       watchers.forEach(Transaction::distrustValues);
+    }
+  }
+
+  private void end(TransactionExecution execution) {
+    Open ended = open.remove(execution);
+    if (ended != null) {
+      var unused =
+          ended.finish(
+              Transaction.Outcome.IN_DOUBT, task -> owner.workers.forOneTask().execute(task));
+    }
+  }
+
+  /** A transaction of which only the beginning and the end are known. */
+  private static final class Open extends Transaction {
+    Open(Snapshots owner, long fence) {
+      super(owner, fence, null, false);
     }
   }
 }

@@ -29,16 +29,18 @@ final class Snapshots implements TransactionExecutionListener, SmartInitializing
   static final long UNKNOWN = Long.MIN_VALUE;
 
   final ReactiveTransactions reactive;
+  final Workers workers;
 
   private final TieredCacheManager manager;
   private final BeanFactory beans;
   private final ThreadLocal<@Nullable Long> requestFence = new ThreadLocal<>();
   private final ThreadLocal<Boolean> beginsInsideAnother = ThreadLocal.withInitial(() -> false);
 
-  Snapshots(TieredCacheManager manager, BeanFactory beans) {
+  Snapshots(TieredCacheManager manager, Workers workers, BeanFactory beans) {
     this.manager = manager;
     this.beans = beans;
-    this.reactive = new ReactiveTransactions(manager);
+    this.workers = workers;
+    this.reactive = new ReactiveTransactions(this, manager);
   }
 
   @Override
@@ -106,17 +108,26 @@ final class Snapshots implements TransactionExecutionListener, SmartInitializing
     return unseen;
   }
 
-  /** Call it before the method runs. */
-  Miss miss(SpringCache cache, Object key) {
-    Transaction transaction = transaction();
+  /** Marks the start of a method that changes a cache. */
+  Start start() {
+    return new Start(this, Scope.of(transaction()), fence());
+  }
+
+  /**
+   * Call it before a method runs whose result may be cached.
+   *
+   * @param subscribers the transaction of the result's subscriber, which comes before the thread's
+   */
+  Snapshot current(@Nullable Transaction subscribers) {
+    Transaction transaction = subscribers != null ? subscribers : transaction();
     if (transaction != null) {
-      return new Miss(cache, key, transaction.fence, true, transaction);
+      return new Snapshot(transaction.fence, true, transaction);
     }
     // In a completion callback, the finished transaction's persistence context is still bound.
     boolean completing = TransactionSynchronizationManager.isActualTransactionActive();
     boolean inRequest = requestFence.get() != null;
     long fence = completing || (!inRequest && scopeKeepsSession()) ? UNKNOWN : fence();
-    return new Miss(cache, key, fence, inRequest, null);
+    return new Snapshot(fence, inRequest, null);
   }
 
   /** A scope such as {@code SUPPORTS} begins unannounced, and keeps its persistence context. */

@@ -8,29 +8,30 @@ import io.tieredcache.TieredCacheException;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.spi.CacheAccess;
 import io.tieredcache.spi.CacheAccess.FillOption;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache;
-import org.springframework.cache.Cache.ValueWrapper;
 import org.springframework.cache.support.SimpleValueWrapper;
-import org.springframework.util.ClassUtils;
 
 /**
- * Spring's view of one cache. Here a put is unconditional; {@link Invocation} fences those of
- * annotations. A null is the engine's "not found".
+ * One of Spring's caches: the steps that its {@link CacheView}s are made of, and the {@link Cache}
+ * that applications hold. A null is the engine's "not found".
  */
 final class SpringCache implements Cache {
   private static final Set<FillOption> FILL = Set.of(FillOption.LOCAL_IN_OUTAGE);
+  private static final Set<FillOption> REPLACE =
+      Set.of(FillOption.LOCAL_IN_OUTAGE, FillOption.OVERWRITE);
 
   final TieredCache<Object, Object> tiered;
   final CacheAccess<Object, Object> access;
+  final Keys keys;
   final TieredCacheManager manager;
   final Snapshots snapshots;
   final Workers workers;
@@ -41,6 +42,8 @@ final class SpringCache implements Cache {
   final AtomicInteger openWriters = new AtomicInteger();
 
   private final boolean strict;
+  private final CacheView direct = new CacheView(this);
+  private final Set<CachedMethod> readers = ConcurrentHashMap.newKeySet();
 
   /** An asynchronous method does not wait for its fill, so the next call does. */
   private final Map<Object, CompletableFuture<?>> filling = new ConcurrentHashMap<>();
@@ -48,101 +51,58 @@ final class SpringCache implements Cache {
   SpringCache(
       SpringCacheFactory owner,
       TieredCache<Object, Object> tiered,
+      Class<?> keyType,
       boolean strict,
       @Nullable BackgroundRefresh background) {
     this.tiered = tiered;
     this.access = CacheAccess.of(tiered);
+    this.keys = new Keys(tiered.name(), keyType, access);
     this.manager = owner.manager;
     this.snapshots = owner.snapshots;
-    this.workers = owner.workers;
+    this.workers = owner.snapshots.workers;
     this.strict = strict;
     this.background = background;
   }
 
-  @Override
-  public String getName() {
-    return tiered.name();
-  }
-
-  @Override
-  public Object getNativeCache() {
-    return tiered;
-  }
-
-  @Override
-  public @Nullable ValueWrapper get(Object key) {
-    ValueWrapper hit = wrappedHit(key);
-    return hit != null ? hit : lookUp(miss(key));
-  }
-
-  @Override
-  public <T> @Nullable T get(Object key, @Nullable Class<T> type) {
-    ValueWrapper found = get(key);
-    Object value = found == null ? null : found.get();
-    if (value != null && type != null && !ClassUtils.isAssignableValue(type, value)) {
-      throw new IllegalStateException(
-          "The value in "
-              + tiered
-              + " is a "
-              + value.getClass().getName()
-              + ", not a "
-              + type.getName());
-    }
-    return cast(value);
-  }
-
-  @Override
-  public <T> @Nullable T get(Object key, Callable<T> method) {
-    Object hit = hit(key);
-    return cast(hit != null ? hit : syncLoads.get(miss(key), method));
-  }
-
-  @Override
-  public @Nullable CompletableFuture<?> retrieve(Object key) {
-    ValueWrapper hit = wrappedHit(key);
-    return hit != null ? completedFuture(hit) : lookUpAsync(miss(key));
-  }
-
-  @Override
-  @SuppressWarnings("unchecked")
-  public <T> CompletableFuture<T> retrieve(Object key, Supplier<CompletableFuture<T>> method) {
-    Object hit = hit(key);
-    return (CompletableFuture<T>)
-        (hit != null ? completedFuture(hit) : syncLoads.retrieve(miss(key), method));
-  }
-
-  @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
-  private static <T> @Nullable T cast(@Nullable Object value) {
-    return (T) value;
-  }
-
   /** The hit path. Null means "take the long way". */
-  private @Nullable Object hit(Object key) {
+  @Nullable Object hit(Object key) {
     return hit(key, openWriters.get() == 0 ? null : snapshots.transaction());
   }
 
   @Nullable Object hit(Object key, @Nullable Transaction transaction) {
-    return strict || (transaction != null && transaction.hasChanged(this, key))
+    try {
+      return strict || (transaction != null && transaction.hasChanged(this, key))
+          ? null
+          : access.getIfLocal(key);
+    } catch (RuntimeException e) {
+      return null; // An entity's hashCode can throw, for one. The long way reports such a key.
+    }
+  }
+
+  /** Call it before the method runs. Returns null if the key cannot be cached. */
+  @Nullable Miss miss(Object key) {
+    Object own = keys.copyOf(key);
+    return own == null
         ? null
-        : access.getIfLocal(key);
+        : new Miss(this, own, snapshots.current(null), CachedMethod.NONE, value -> true);
   }
 
-  @Nullable ValueWrapper wrappedHit(Object key) {
-    Object hit = hit(key);
-    return hit == null ? null : new SimpleValueWrapper(hit);
-  }
-
-  Miss miss(Object key) {
-    return snapshots.miss(this, access.copyOfKey(key));
+  /** Lets this node read the classes that the method returns, before it has stored any. */
+  void allowReading(CachedMethod method) {
+    if (!readers.contains(method)) {
+      access.codec().declare(method.stored.declared());
+      readers.add(method);
+    }
   }
 
   @Nullable ValueWrapper lookUp(Miss miss) {
-    ValueWrapper own = miss.transaction() == null ? null : miss.transaction().read(miss);
+    Transaction transaction = miss.transaction();
+    ValueWrapper own = transaction == null ? null : transaction.read(miss);
     if (own != null || miss.isChangedByTransaction()) {
-      return own;
+      return own != null && miss.accepts(own.get()) ? own : null;
     }
     try {
-      return isReadable(miss.key()).join() ? wrap(tiered.lookupIfPresent(miss.key())) : null;
+      return isReadable(miss.key()).join() ? wrap(miss, tiered.lookupIfPresent(miss.key())) : null;
     } catch (TieredCacheException interrupted) {
       return null;
     }
@@ -159,7 +119,7 @@ final class SpringCache implements Cache {
             .thenCompose(
                 readable ->
                     readable
-                        ? tiered.async().lookupIfPresent(miss.key()).thenApply(this::wrap)
+                        ? tiered.async().lookupIfPresent(miss.key()).thenApply(l -> wrap(miss, l))
                         : completedFuture(null)));
   }
 
@@ -177,41 +137,46 @@ final class SpringCache implements Cache {
   }
 
   /** Only a sync method can be refreshed in the background, so for others a backup will not do. */
-  private @Nullable ValueWrapper wrap(Lookup<Object> found) {
+  private @Nullable ValueWrapper wrap(Miss miss, Lookup<Object> found) {
     boolean missing =
         found.source() == Lookup.Source.NONE
             || (found.source() == Lookup.Source.BACKUP && background != null);
-    return missing ? null : new SimpleValueWrapper(found.value());
+    return missing || !miss.accepts(found.value()) ? null : new SimpleValueWrapper(found.value());
   }
 
-  CompletableFuture<?> fill(Object key, @Nullable Object value, long fence) {
-    CompletableFuture<?> fill = access.fill(key, value, fence, FILL);
+  CompletableFuture<?> fill(Miss miss, @Nullable Object value) {
+    return fill(miss.key(), value, miss.snapshot().fence(), miss.foundOtherType() ? REPLACE : FILL);
+  }
+
+  private CompletableFuture<?> fill(
+      Object key, @Nullable Object value, long fence, Set<FillOption> options) {
+    CompletableFuture<?> fill;
+    try {
+      fill = access.fill(key, value, fence, options);
+    } catch (IllegalArgumentException rejectedByKeyValidator) {
+      return completedFuture(false);
+    }
     // A later fill would only find the first one's lease.
     filling.putIfAbsent(key, fill);
     fill.whenComplete((stored, failure) -> filling.remove(key, fill));
     return fill;
   }
 
-  @Override
-  public void put(Object key, @Nullable Object value) {
-    if (defer(held -> held.put(key, value))) {
-      return;
-    }
-    if (value != null) {
-      store(key, value);
-    } else {
-      tiered.invalidate(key);
-      fill(key, null, CacheAccess.fence(manager)).join();
-    }
+  void evictNow(Object key) {
+    tiered.invalidateAll(keys.spellingsOf(key));
   }
 
-  /** The database has changed by now, so a value that is refused must not leave the old one. */
-  private void store(Object key, Object value) {
+  /** Stores the value whatever came before. One that is refused still evicts the key. */
+  void putNow(Object key, @Nullable Object value) {
+    if (value == null) {
+      evictNow(key);
+      fill(key, null, CacheAccess.fence(manager), FILL).join();
+      return;
+    }
     try {
       tiered.put(key, value);
-    } catch (IllegalArgumentException refused) {
-      tiered.invalidate(key);
-      throw refused;
+    } finally {
+      tiered.invalidateAll(otherSpellingsOf(key));
     }
   }
 
@@ -220,60 +185,93 @@ final class SpringCache implements Cache {
    * may have been the later one in the database.
    */
   void putUnlessOvertaken(Object key, @Nullable Object value, long fence) {
-    boolean stored = false;
+    boolean stored = value != null && tryPut(key, value, fence).join();
+    tiered.invalidateAll(stored ? otherSpellingsOf(key) : keys.spellingsOf(key));
+  }
+
+  private List<Object> otherSpellingsOf(Object key) {
+    List<Object> all = keys.spellingsOf(key);
+    return all.subList(1, all.size());
+  }
+
+  /** Tells whether the value is known to be stored. If not, the key must be evicted. */
+  CompletableFuture<Boolean> tryPut(Object key, Object value, long fence) {
     try {
-      stored = value != null && access.putIfUnchanged(key, value, fence).join();
-    } finally {
-      if (!stored) {
-        tiered.invalidate(key);
-      }
+      return access.putIfUnchanged(key, value, fence).exceptionally(failure -> false);
+    } catch (IllegalArgumentException rejectedByKeyValidator) {
+      return completedFuture(false);
     }
   }
 
-  /** Atomic across nodes, and so immediate even in a transaction. */
+  /** A caller is the application's own code, or a wrapper that is serving an annotation. */
+  private CacheView view() {
+    CacheView wrapped = WrappedCache.currentViewOf(this);
+    return wrapped != null ? wrapped : direct;
+  }
+
+  @Override
+  public String getName() {
+    return tiered.name();
+  }
+
+  @Override
+  public Object getNativeCache() {
+    return tiered;
+  }
+
+  @Override
+  public @Nullable ValueWrapper get(Object key) {
+    return view().get(key);
+  }
+
+  @Override
+  public <T> @Nullable T get(Object key, @Nullable Class<T> type) {
+    return view().get(key, type);
+  }
+
+  @Override
+  public <T> @Nullable T get(Object key, Callable<T> method) {
+    return view().get(key, method);
+  }
+
+  @Override
+  public @Nullable CompletableFuture<?> retrieve(Object key) {
+    return view().retrieve(key);
+  }
+
+  @Override
+  public <T> CompletableFuture<T> retrieve(Object key, Supplier<CompletableFuture<T>> method) {
+    return view().retrieve(key, method);
+  }
+
+  @Override
+  public void put(Object key, @Nullable Object value) {
+    view().put(key, value);
+  }
+
   @Override
   public @Nullable ValueWrapper putIfAbsent(Object key, @Nullable Object value) {
-    if (value == null || miss(key).isChangedByTransaction()) {
-      return Cache.super.putIfAbsent(key, value);
-    }
-    Object present = tiered.putIfAbsent(key, value);
-    return present == null ? null : new SimpleValueWrapper(present);
+    return view().putIfAbsent(key, value);
   }
 
   @Override
   public void evict(Object key) {
-    if (!defer(held -> held.evict(key))) {
-      tiered.invalidate(key);
-    }
+    view().evict(key);
   }
 
-  /**
-   * Immediate by contract. It is repeated after the commit, since others may refill before that.
-   */
   @Override
   public boolean evictIfPresent(Object key) {
-    var unused = defer(held -> held.evict(key));
-    tiered.invalidate(key);
-    return false;
+    return view().evictIfPresent(key);
   }
 
   @Override
   public void clear() {
-    if (!defer(Deferred::clear)) {
-      tiered.clear();
-    }
+    view().clear();
   }
 
-  /** Immediate and repeated, as {@link #evictIfPresent} is. */
   @Override
   public boolean invalidate() {
-    var unused = defer(Deferred::clear);
-    tiered.clear();
-    return false;
-  }
-
-  private boolean defer(Consumer<Deferred> change) {
-    return Scope.of(snapshots.transaction()).defer(this, change);
+    return view().invalidate();
   }
 
   @Override

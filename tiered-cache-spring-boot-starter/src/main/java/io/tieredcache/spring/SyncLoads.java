@@ -6,13 +6,11 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import com.google.common.base.Throwables;
 import io.tieredcache.LoadException;
-import java.util.Map;
-import java.util.Set;
+import io.tieredcache.spring.RunningMethods.Frame;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -23,7 +21,6 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache;
 import org.springframework.cache.Cache.ValueWrapper;
-import org.springframework.cache.interceptor.CacheOperationInvoker.ThrowableWrapper;
 
 /**
  * The misses of {@code sync=true} methods. A result that all may see is loaded under the engine's
@@ -38,87 +35,76 @@ final class SyncLoads {
   private static final long BACKUP_WAIT_SECONDS = 2;
 
   private final SpringCache cache;
-
-  /** A method that calls another with the same key must not wait for itself. */
-  private final Set<Map.Entry<Thread, Object>> running = ConcurrentHashMap.newKeySet();
+  private final RunningMethods running;
 
   SyncLoads(SpringCache cache) {
     this.cache = cache;
+    this.running = new RunningMethods(cache);
   }
 
-  @Nullable Object get(Miss miss, Callable<?> method) {
-    MethodRun run = runOf(miss, () -> completedFuture(method.call()));
+  /** Without a miss, the key cannot be cached. */
+  @Nullable Object get(Object key, @Nullable Miss miss, Callable<?> method) {
+    Callable<CompletableFuture<?>> asFuture = () -> completedFuture(method.call());
     try {
-      return (mayShare(miss) ? shareOnThisThread(miss, run) : keepPrivate(miss, run)).join();
+      return (miss == null ? runUncached(asFuture) : get(running.frameOf(miss, asFuture))).join();
     } catch (CompletionException e) {
       if (e.getCause() instanceof MethodRun.Failure failure) {
-        throw new Cache.ValueRetrievalException(miss.key(), method, failure.thrown());
+        throw new Cache.ValueRetrievalException(key, method, failure.thrown());
       }
       Throwables.throwIfUnchecked(requireNonNull(e.getCause()));
       throw e;
     }
   }
 
-  CompletableFuture<?> retrieve(Miss miss, Supplier<? extends CompletableFuture<?>> method) {
-    MethodRun run = runOf(miss, method::get);
-    Workers workers = cache.workers;
-    CompletableFuture<@Nullable Object> outcome;
-    if (miss.transaction() != null) {
-      outcome = keepPrivate(miss, run);
-    } else if (isNested(miss) || miss.fence() == Snapshots.UNKNOWN) {
-      outcome = runAlone(miss, run);
-    } else {
-      outcome = share(miss, run, workers.forOneTask(), workers.forOneTask());
-    }
-    return workers.handOver(
+  private CompletableFuture<@Nullable Object> get(Frame call) {
+    return mayShare(call) ? shareOnThisThread(call) : keepPrivate(call);
+  }
+
+  CompletableFuture<?> retrieve(
+      @Nullable Miss miss, Supplier<? extends CompletableFuture<?>> method) {
+    CompletableFuture<@Nullable Object> outcome =
+        miss == null ? runUncached(method::get) : retrieve(running.frameOf(miss, method::get));
+    return cache.workers.handOver(
         outcome.exceptionallyCompose(failure -> failedFuture(original(failure))));
+  }
+
+  private CompletableFuture<@Nullable Object> retrieve(Frame call) {
+    if (call.miss.transaction() != null) {
+      return keepPrivate(call);
+    }
+    if (call.isInsideOwnKey() || call.miss.snapshot().isUnknown()) {
+      return runAlone(call);
+    }
+    return share(call, cache.workers.forOneTask(), cache.workers.forOneTask());
   }
 
   private static Throwable original(Throwable failure) {
     Throwable thrown = requireNonNull(failure.getCause());
-    thrown = thrown instanceof MethodRun.Failure carrier ? carrier.thrown() : thrown;
-    return thrown instanceof ThrowableWrapper wrapper ? wrapper.getOriginal() : thrown;
+    return thrown instanceof MethodRun.Failure carrier ? carrier.original() : thrown;
   }
 
-  private MethodRun runOf(Miss miss, Callable<? extends CompletableFuture<?>> method) {
-    return new MethodRun(
-        () -> {
-          Map.Entry<Thread, Object> mark = Map.entry(Thread.currentThread(), miss.key());
-          boolean outermost = running.add(mark);
-          try {
-            return method.call();
-          } finally {
-            if (outermost) {
-              running.remove(mark);
-            }
-          }
-        });
-  }
-
-  private boolean isNested(Miss miss) {
-    return running.contains(Map.entry(Thread.currentThread(), miss.key()));
-  }
-
-  private boolean mayShare(Miss miss) {
+  private static boolean mayShare(Frame call) {
+    Miss miss = call.miss;
+    Snapshot snapshot = miss.snapshot();
     Transaction transaction = miss.transaction();
     return (transaction == null || transaction.seesOnlyCommittedData())
         && !miss.isChangedByTransaction()
-        && !((miss.fencedEarlier() || miss.fence() == Snapshots.UNKNOWN) && miss.isOvertaken())
-        && !isNested(miss);
+        && !((snapshot.beganEarlier() || snapshot.isUnknown()) && miss.isOvertaken())
+        && !call.isInsideOwnKey();
   }
 
   /** Runs the steps that the engine hands back, so that the method has its caller's thread. */
-  private CompletableFuture<@Nullable Object> shareOnThisThread(Miss miss, MethodRun run) {
+  private CompletableFuture<@Nullable Object> shareOnThisThread(Frame call) {
     BlockingQueue<Runnable> steps = new LinkedBlockingQueue<>(); // Three at most.
     CompletableFuture<Void> gone = new CompletableFuture<>();
-    // A turn that comes after an interrupt must still run, to give the lease back.
+    // A turn that comes after the caller has left must still run, to give the lease back.
     Executor here =
         step -> {
           Runnable once = new FutureTask<>(step, null);
           steps.add(once);
           gone.thenRun(once);
         };
-    CompletableFuture<@Nullable Object> outcome = share(miss, run, here, steps::add);
+    CompletableFuture<@Nullable Object> outcome = share(call, here, steps::add);
     outcome.whenComplete((value, failure) -> steps.add(() -> {}));
     try {
       while (!outcome.isDone()) {
@@ -127,15 +113,17 @@ final class SyncLoads {
       return outcome;
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt(); // The method answers that as it would without a cache.
-      run.start();
-      return run.result;
+      call.run.start();
+      return call.run.result.copy();
     } finally {
       gone.complete(null);
     }
   }
 
   private CompletableFuture<@Nullable Object> share(
-      Miss miss, MethodRun run, Executor forMethod, Executor forOutcome) {
+      Frame call, Executor forMethod, Executor forOutcome) {
+    Miss miss = call.miss;
+    MethodRun run = call.run;
     if (cache.background != null) {
       cache.background.offer(miss.key(), run);
     }
@@ -148,13 +136,14 @@ final class SyncLoads {
                         led.get()
                             ? run.result.thenCompose(value -> confirm(miss, value))
                             : declined());
-    return load(miss, loader)
+    CompletableFuture<@Nullable Object> answer = load(miss, loader);
+    call.limitWait(
+        answer, () -> answer.completeExceptionally(new CompletionException(new Declined())));
+    return answer
         .handleAsync(
             (value, failure) -> {
               Throwable cause = failure == null ? null : failure.getCause();
-              return led.get()
-                  ? asLeader(miss, run, value, cause)
-                  : asFollower(miss, run, value, cause);
+              return led.get() ? asLeader(call, value, cause) : asFollower(call, value, cause);
             },
             forOutcome)
         .thenCompose(outcome -> outcome);
@@ -164,28 +153,27 @@ final class SyncLoads {
    * The lease fences what follows it, but not what came between an older snapshot and the lease.
    */
   private CompletableFuture<@Nullable Object> confirm(Miss miss, @Nullable Object value) {
-    return miss.fencedEarlier()
+    return miss.snapshot().beganEarlier()
         ? cache
             .sync()
             .thenCompose(synced -> miss.isOvertaken() ? declined() : completedFuture(value))
         : completedFuture(value);
   }
 
+  /** The engine's answer counts only if the method has failed, or has outlasted its deadline. */
   private static CompletableFuture<@Nullable Object> asLeader(
-      Miss miss, MethodRun run, @Nullable Object answer, @Nullable Throwable failure) {
-    if (run.result.isDone() && !run.result.isCompletedExceptionally()) {
-      boolean unstorable =
-          failure instanceof LoadException load
-              && load.getCause() instanceof IllegalArgumentException;
-      return unstorable ? failedFuture(requireNonNull(failure).getCause()) : run.result;
-    }
-    return failure == null && !isDoomed(miss) ? completedFuture(answer) : run.result;
+      Frame call, @Nullable Object backup, @Nullable Throwable failure) {
+    CompletableFuture<@Nullable Object> own = call.run.result;
+    boolean returned = own.isDone() && !own.isCompletedExceptionally();
+    return returned || failure != null || isDoomed(call.miss) || !call.miss.accepts(backup)
+        ? own
+        : completedFuture(backup);
   }
 
-  private CompletableFuture<@Nullable Object> asFollower(
-      Miss miss, MethodRun run, @Nullable Object answer, @Nullable Throwable failure) {
+  private static CompletableFuture<@Nullable Object> asFollower(
+      Frame call, @Nullable Object answer, @Nullable Throwable failure) {
     if (failure == null) {
-      return completedFuture(answer);
+      return call.miss.accepts(answer) ? completedFuture(answer) : runAlone(call);
     }
     if (failure.getCause() instanceof MethodRun.Failure shared) {
       return failedFuture(shared);
@@ -195,34 +183,43 @@ final class SyncLoads {
             || (failure instanceof LoadException load
                 && (load.reason() == LoadException.Reason.FAILED
                     || load.reason() == LoadException.Reason.TIMED_OUT));
-    return unanswered ? runAlone(miss, run) : failedFuture(failure);
+    return unanswered ? runAlone(call) : failedFuture(failure);
   }
 
-  private CompletableFuture<@Nullable Object> keepPrivate(Miss miss, MethodRun run) {
+  private CompletableFuture<@Nullable Object> keepPrivate(Frame call) {
+    Miss miss = call.miss;
     ValueWrapper found = cache.lookUp(miss);
     if (found != null) {
       return completedFuture(found.get());
     }
-    return runAlone(miss, run)
+    return runAlone(call)
         .exceptionallyCompose(
             failure ->
-                failure.getCause() instanceof MethodRun.Failure && mayUseBackup(miss)
-                    ? backup(miss).exceptionallyCompose(none -> run.result)
+                failure.getCause() instanceof MethodRun.Failure && mayUseBackup(call)
+                    ? backup(miss).exceptionallyCompose(none -> call.run.result)
                     : failedFuture(failure));
   }
 
-  private static CompletableFuture<@Nullable Object> runAlone(Miss miss, MethodRun run) {
-    run.start();
-    return run.result.thenCompose(value -> miss.fill(value).thenApply(stored -> value));
+  private static CompletableFuture<@Nullable Object> runAlone(Frame call) {
+    call.run.start();
+    return call.run.result.thenCompose(value -> call.miss.fill(value).thenApply(stored -> value));
   }
 
-  private boolean mayUseBackup(Miss miss) {
-    return !miss.isChangedByTransaction() && !isDoomed(miss) && !isNested(miss);
+  private static CompletableFuture<@Nullable Object> runUncached(
+      Callable<? extends CompletableFuture<?>> method) {
+    MethodRun run = new MethodRun(method);
+    run.start();
+    return run.result.copy();
+  }
+
+  private static boolean mayUseBackup(Frame call) {
+    return !call.miss.isChangedByTransaction() && !isDoomed(call.miss) && !call.isInsideOwnKey();
   }
 
   /** An answer would only hide the cause of the rollback that is bound to follow. */
   private static boolean isDoomed(Miss miss) {
-    return miss.transaction() != null && miss.transaction().isDoomed();
+    Transaction transaction = miss.transaction();
+    return transaction != null && transaction.isDoomed();
   }
 
   /** The engine answers a load that yields nothing with the backup. */

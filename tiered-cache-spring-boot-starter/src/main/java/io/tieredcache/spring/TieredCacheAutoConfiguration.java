@@ -88,12 +88,17 @@ public final class TieredCacheAutoConfiguration {
 
     @Bean
     static BeanFactoryPostProcessor tieredCacheInterceptorInstaller() {
-      return FencingInterceptor::install;
+      return AnnotationFencing::install;
     }
 
     @Bean
-    Snapshots tieredCacheSnapshots(TieredCacheManager manager, BeanFactory beans) {
-      return new Snapshots(manager, beans);
+    Workers tieredCacheWorkers(ConfigurableListableBeanFactory beans) {
+      return new Workers(beans);
+    }
+
+    @Bean
+    Snapshots tieredCacheSnapshots(TieredCacheManager manager, Workers workers, BeanFactory beans) {
+      return new Snapshots(manager, workers, beans);
     }
 
     @Bean
@@ -101,8 +106,8 @@ public final class TieredCacheAutoConfiguration {
         TieredCacheManager manager,
         Settings settings,
         Snapshots snapshots,
-        ConfigurableListableBeanFactory beans) {
-      return new SpringCacheFactory(manager, settings, snapshots, beans);
+        Environment environment) {
+      return new SpringCacheFactory(manager, settings, snapshots, environment);
     }
 
     @Bean

@@ -2,9 +2,12 @@ package io.tieredcache.spring;
 
 import static java.util.Objects.requireNonNull;
 
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -12,7 +15,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.task.TaskDecorator;
+import org.springframework.core.task.support.CompositeTaskDecorator;
+import org.springframework.util.function.SingletonSupplier;
 
 /**
  * Where an asynchronous call goes on once Redis has answered. A method may block before it returns
@@ -21,12 +27,21 @@ import org.springframework.core.task.TaskDecorator;
 final class Workers implements AutoCloseable {
   private static final int MAX_THREADS = 512;
 
-  private final ExecutorService pool;
+  private final AtomicInteger threads = new AtomicInteger();
+  private final @Nullable ClassLoader classLoader;
   private final Supplier<TaskDecorator> decorator;
+  private final ScheduledThreadPoolExecutor timer;
+  private final ExecutorService pool;
 
-  Workers(@Nullable ClassLoader classLoader, Supplier<TaskDecorator> decorator) {
-    this.decorator = decorator;
-    AtomicInteger count = new AtomicInteger();
+  Workers(ConfigurableListableBeanFactory beans) {
+    classLoader = beans.getBeanClassLoader();
+    decorator =
+        SingletonSupplier.of(
+            () ->
+                new CompositeTaskDecorator(
+                    beans.getBeanProvider(TaskDecorator.class).orderedStream().toList()));
+    timer = new ScheduledThreadPoolExecutor(1, this::newThread, (refused, closed) -> {});
+    timer.setRemoveOnCancelPolicy(true);
     pool =
         new ThreadPoolExecutor(
             0,
@@ -34,16 +49,22 @@ final class Workers implements AutoCloseable {
             30,
             TimeUnit.SECONDS,
             new SynchronousQueue<>(),
-            task -> {
-              // It must not inherit the tenant of whichever caller caused it to start.
-              Thread thread =
-                  new Thread(
-                      null, task, "tiered-cache-spring-" + count.incrementAndGet(), 0, false);
-              thread.setDaemon(true);
-              thread.setContextClassLoader(classLoader);
-              return thread;
-            },
+            this::newThread,
             (refused, executor) -> refused.run());
+  }
+
+  /** A thread must not inherit the tenant of whichever caller caused it to start. */
+  private Thread newThread(Runnable task) {
+    Thread thread =
+        new Thread(null, task, "tiered-cache-spring-" + threads.incrementAndGet(), 0, false);
+    thread.setDaemon(true);
+    thread.setContextClassLoader(classLoader);
+    return thread;
+  }
+
+  /** Runs a task on a worker after a delay, with no caller's context. */
+  Future<?> after(Duration delay, Runnable task) {
+    return timer.schedule(() -> pool.execute(task), delay.toMillis(), TimeUnit.MILLISECONDS);
   }
 
   /** Captures this thread's context, in which the executor runs a task where it is given it. */
@@ -58,7 +79,7 @@ final class Workers implements AutoCloseable {
 
   /** Captures this thread's context, in which the executor runs a task on a worker. */
   Executor forOneTask() {
-    Executor context = contextForOneTask();
+    Executor context = RunningMethods.inheritingCaller(contextForOneTask());
     return task -> pool.execute(() -> context.execute(task));
   }
 
@@ -71,6 +92,7 @@ final class Workers implements AutoCloseable {
 
   @Override
   public void close() {
+    timer.shutdownNow();
     pool.shutdown();
   }
 }

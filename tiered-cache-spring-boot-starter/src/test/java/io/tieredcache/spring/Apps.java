@@ -35,6 +35,13 @@ final class Apps {
             "spring.application.name=app-" + UUID.randomUUID(), "tieredcache.redis-timeout=10s");
   }
 
+  /** Returns such an application with these beans, and its caches in process. */
+  static ApplicationContextRunner with(Class<?>... beans) {
+    return caching()
+        .withPropertyValues("tieredcache.redis=in-process")
+        .withUserConfiguration(beans);
+  }
+
   static Class<?> bootType(String inBoot3, String inBoot4) {
     String root = "org.springframework.boot.";
     return OptionalTypes.present(List.of(root + inBoot4, root + inBoot3), null)

@@ -31,14 +31,12 @@ import org.junit.jupiter.api.Test;
 import org.redisson.Redisson;
 import org.redisson.api.RedissonClient;
 import org.redisson.config.Config;
-import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
-import org.springframework.cache.annotation.AnnotationCacheOperationSource;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.CachePut;
 import org.springframework.cache.annotation.Cacheable;
@@ -166,9 +164,8 @@ class AutoConfigurationTest {
                   .getBean(CacheManager.class)
                   .isInstanceOf(SpringCacheManager.class);
               Notes notes = context.getBean(Notes.class);
-              assertThat(notes.note(() -> Notes.class))
-                  .as("unstorable, and only logged")
-                  .isEqualTo(Notes.class);
+              assertThat(context.getBean(CacheInterceptor.class).getErrorHandler())
+                  .isInstanceOf(LoggingCacheErrorHandler.class);
               assertThat(notes.note(() -> "first")).isEqualTo(notes.note(() -> "second"));
             });
   }
@@ -188,25 +185,6 @@ class AutoConfigurationTest {
               assertThat(context.getBean(CacheManager.class))
                   .isInstanceOf(ConcurrentMapCacheManager.class);
               assertThat(context).hasBean("tieredCaches");
-            });
-  }
-
-  @Test
-  void aCustomInterceptorIsFencedToo() {
-    CacheInterceptor custom = new CacheInterceptor() {};
-    custom.setCacheOperationSource(new AnnotationCacheOperationSource());
-    on.withBean(CacheInterceptor.class, () -> custom)
-        .run(
-            context -> {
-              ProxyFactory proxies = new ProxyFactory(new Notes());
-              proxies.addAdvice(custom);
-              Notes notes = (Notes) proxies.getProxy();
-              notes.note(
-                  () -> {
-                    context.getBean(CacheManager.class).getCache("notes").evict("key");
-                    return "old";
-                  });
-              assertThat(notes.note(() -> "new")).isEqualTo("new");
             });
   }
 

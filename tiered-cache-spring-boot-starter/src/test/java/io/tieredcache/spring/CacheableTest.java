@@ -30,7 +30,6 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
-import org.springframework.core.Ordered;
 import org.springframework.data.domain.PageRequest;
 import org.springframework.data.domain.Sort;
 
@@ -207,16 +206,6 @@ class CacheableTest {
   }
 
   @Test
-  void aPutThatIsRefusedLeavesNoOldValue() {
-    A.catalog.find(id);
-
-    assertThatThrownBy(() -> A.methods.put(id, Offer.class))
-        .isInstanceOf(IllegalArgumentException.class);
-
-    assertThat(B.cached(id)).isNull();
-  }
-
-  @Test
   void aSyncMethodMayCallAnotherWithItsKey() throws Exception {
     assertThat(A.methods.sync(id, () -> A.catalog.find(id).orElseThrow())).isEqualTo(old);
     assertThat(B.cached(id)).isEqualTo(old);
@@ -233,25 +222,6 @@ class CacheableTest {
     assertThat(B.methods.queries()).isEqualTo(before);
     B.methods.search("other", Thread.State.NEW, page);
     assertThat(B.methods.queries()).isEqualTo(before + 1);
-  }
-
-  @ParameterizedTest
-  @EnumSource(names = {"PLAIN", "SYNC", "FUTURE", "SYNC_FUTURE"})
-  void aValueThatCannotBeStoredSaysWhy(Style style) {
-    assertThatThrownBy(
-            () ->
-                style.read(
-                    A,
-                    id,
-                    () ->
-                        new Ordered() {
-                          @Override
-                          public int getOrder() {
-                            return 0;
-                          }
-                        }))
-        .isInstanceOf(IllegalArgumentException.class)
-        .hasMessageContaining("cannot be stored in cache \"products\"");
   }
 
   @ParameterizedTest

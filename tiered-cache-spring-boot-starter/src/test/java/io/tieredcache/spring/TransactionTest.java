@@ -426,14 +426,6 @@ class TransactionTest {
   }
 
   @Test
-  void aBadKeyIsRefusedBeforeTheCommit() {
-    A.inTransaction(
-        status ->
-            assertThatThrownBy(() -> A.cache("products").evict(new Object()))
-                .isInstanceOf(IllegalArgumentException.class));
-  }
-
-  @Test
   void aKeyThatTheCallerAltersBeforeTheCommitKeepsItsMeaning() {
     Cache cache = A.cache("products");
     cache.put(List.of(id, 1L), "old");

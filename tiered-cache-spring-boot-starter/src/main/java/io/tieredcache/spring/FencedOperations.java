@@ -1,0 +1,151 @@
+package io.tieredcache.spring;
+
+import static java.util.Objects.requireNonNull;
+import static org.springframework.beans.factory.annotation.BeanFactoryAnnotationUtils.qualifiedBeanOfType;
+
+import com.google.common.base.Suppliers;
+import com.google.common.collect.MapMaker;
+import java.lang.reflect.Method;
+import java.util.Collection;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.support.DefaultListableBeanFactory;
+import org.springframework.cache.CacheManager;
+import org.springframework.cache.interceptor.CacheAspectSupport;
+import org.springframework.cache.interceptor.CacheEvictOperation;
+import org.springframework.cache.interceptor.CacheOperation;
+import org.springframework.cache.interceptor.CacheOperationSource;
+import org.springframework.cache.interceptor.CachePutOperation;
+import org.springframework.cache.interceptor.CacheResolver;
+import org.springframework.cache.interceptor.CacheableOperation;
+import org.springframework.cache.interceptor.SimpleCacheResolver;
+import org.springframework.util.StringUtils;
+
+/**
+ * Makes each of an aspect's operations name a resolver of ours, which asks the one that the
+ * annotation meant and hands out {@link CacheView}s. Replacing the aspect's default resolver would
+ * miss the annotations that name a {@code cacheManager} or {@code cacheResolver}.
+ */
+final class FencedOperations implements CacheOperationSource {
+  private final CacheAspectSupport aspect;
+  private final CacheOperationSource source;
+  private final CachedMethod.Index methods;
+  private final Supplier<Snapshots> snapshots;
+
+  /** The application's beans and our resolvers. Only the aspect sees the latter. */
+  private final DefaultListableBeanFactory beans;
+
+  private final Map<Collection<CacheOperation>, Collection<CacheOperation>> copies =
+      new MapMaker().weakKeys().makeMap();
+
+  private FencedOperations(
+      CacheAspectSupport aspect,
+      CacheOperationSource source,
+      BeanFactory application,
+      CachedMethod.Index methods,
+      Supplier<Snapshots> snapshots) {
+    this.aspect = aspect;
+    this.source = source;
+    this.methods = methods;
+    this.snapshots = snapshots;
+    this.beans = new DefaultListableBeanFactory(application);
+  }
+
+  /** AspectJ's aspect is one for the whole JVM, so an earlier context may have been here. */
+  static void install(
+      CacheAspectSupport aspect,
+      BeanFactory application,
+      CachedMethod.Index methods,
+      Supplier<Snapshots> snapshots) {
+    CacheOperationSource source = requireNonNull(aspect.getCacheOperationSource());
+    if (source instanceof FencedOperations earlier) {
+      source = earlier.source;
+    }
+    var fenced = new FencedOperations(aspect, source, application, methods, snapshots);
+    aspect.setBeanFactory(fenced.beans);
+    aspect.setCacheOperationSource(fenced);
+  }
+
+  @Override
+  public boolean isCandidateClass(Class<?> targetClass) {
+    return source.isCandidateClass(targetClass);
+  }
+
+  @Override
+  @SuppressWarnings("CollectionUndefinedEquality") // Weak keys are compared by identity.
+  public @Nullable Collection<CacheOperation> getCacheOperations(
+      Method method, @Nullable Class<?> targetClass) {
+    Collection<CacheOperation> operations = source.getCacheOperations(method, targetClass);
+    if (operations == null) {
+      return null;
+    }
+    Collection<CacheOperation> known = copies.get(operations);
+    return known != null
+        ? known
+        : copies.computeIfAbsent(operations, first -> operations.stream().map(this::copy).toList());
+  }
+
+  private CacheOperation copy(CacheOperation operation) {
+    CacheOperation.Builder copy;
+    if (operation instanceof CacheableOperation cacheable) {
+      var builder = new CacheableOperation.Builder();
+      builder.setUnless(cacheable.getUnless());
+      builder.setSync(cacheable.isSync());
+      copy = builder;
+    } else if (operation instanceof CachePutOperation put) {
+      var builder = new CachePutOperation.Builder();
+      builder.setUnless(put.getUnless());
+      copy = builder;
+    } else if (operation instanceof CacheEvictOperation evict) {
+      var builder = new CacheEvictOperation.Builder();
+      builder.setCacheWide(evict.isCacheWide());
+      builder.setBeforeInvocation(evict.isBeforeInvocation());
+      copy = builder;
+    } else {
+      return operation;
+    }
+    if (StringUtils.hasText(operation.getName())) {
+      copy.setName(operation.getName());
+    }
+    copy.setCacheNames(operation.getCacheNames().toArray(String[]::new));
+    copy.setKey(operation.getKey());
+    copy.setKeyGenerator(operation.getKeyGenerator());
+    copy.setCondition(operation.getCondition());
+    copy.setCacheManager(operation.getCacheManager());
+    copy.setCacheResolver(register(operation.getCacheManager(), operation.getCacheResolver()));
+    return copy.build();
+  }
+
+  /** Returns the name of our resolver for annotations that name these beans. */
+  private synchronized String register(String manager, String resolver) {
+    String name = "tieredCache(" + manager + "," + resolver + ")";
+    if (!beans.containsLocalBean(name)) {
+      beans.registerSingleton(name, fenced(Suppliers.memoize(() -> find(manager, resolver))));
+    }
+    return name;
+  }
+
+  private CacheResolver find(String manager, String resolver) {
+    if (StringUtils.hasText(resolver)) {
+      return qualifiedBeanOfType(beans, CacheResolver.class, resolver);
+    }
+    return StringUtils.hasText(manager)
+        ? new SimpleCacheResolver(qualifiedBeanOfType(beans, CacheManager.class, manager))
+        : requireNonNull(aspect.getCacheResolver(), "No CacheResolver or CacheManager is set");
+  }
+
+  private CacheResolver fenced(Supplier<CacheResolver> resolver) {
+    return context -> {
+      Call call = Call.current();
+      CachedMethod method =
+          call != null ? call.method : methods.of(context.getMethod(), context.getTarget());
+      AnnotationCall use =
+          context.getOperation() instanceof CacheableOperation
+              ? AnnotationCall.reading(method, call)
+              : AnnotationCall.changing(method, call, snapshots.get().start());
+      return use.viewsOf(resolver.get().resolveCaches(context));
+    };
+  }
+}

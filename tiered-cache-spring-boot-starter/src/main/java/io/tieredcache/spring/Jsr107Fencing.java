@@ -1,0 +1,87 @@
+package io.tieredcache.spring;
+
+import java.util.function.Supplier;
+import javax.cache.annotation.CacheMethodDetails;
+import javax.cache.annotation.CacheResult;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.cache.interceptor.CacheResolver;
+import org.springframework.cache.jcache.interceptor.BeanFactoryJCacheOperationSourceAdvisor;
+import org.springframework.cache.jcache.interceptor.DefaultJCacheOperationSource;
+import org.springframework.cache.jcache.interceptor.JCacheInterceptor;
+
+/** Does for JSR-107's annotations what {@link AnnotationFencing} does for Spring's own. */
+final class Jsr107Fencing implements BeanPostProcessor {
+  private final ConfigurableListableBeanFactory beans;
+  private final Supplier<Snapshots> snapshots;
+  private final CachedMethod.Index results = new CachedMethod.Index(CachedMethod::verbatim);
+  private final CachedMethod.Index exceptions = new CachedMethod.Index(CachedMethod::thrownBy);
+
+  private Jsr107Fencing(ConfigurableListableBeanFactory beans, Supplier<Snapshots> snapshots) {
+    this.beans = beans;
+    this.snapshots = snapshots;
+  }
+
+  static void install(ConfigurableListableBeanFactory beans, Supplier<Snapshots> snapshots) {
+    beans.addBeanPostProcessor(new Jsr107Fencing(beans, snapshots));
+  }
+
+  @Override
+  public Object postProcessAfterInitialization(Object bean, String name) {
+    if (bean.getClass() == DefaultJCacheOperationSource.class) {
+      return new Operations((DefaultJCacheOperationSource) bean);
+    }
+    if (bean instanceof DefaultJCacheOperationSource) {
+      throw new IllegalStateException(
+          "Tiered Cache cannot keep JSR-107's annotations from storing old values through bean \""
+              + name
+              + "\", a subclass of DefaultJCacheOperationSource. Use a JCacheConfigurer instead");
+    }
+    if (bean instanceof BeanFactoryJCacheOperationSourceAdvisor advisor
+        && advisor.getAdvice() instanceof JCacheInterceptor interceptor) {
+      advisor.setAdvice(new FencingInterceptor<>(() -> interceptor, results, snapshots));
+    }
+    return bean;
+  }
+
+  /** Spring resolves the cache of a {@code CacheResult} before the method, and others' after it. */
+  private CacheResolver fenced(CacheResolver resolver, CachedMethod.Index methods) {
+    return context -> {
+      Call call = Call.current();
+      CachedMethod method = methods.of(context.getMethod(), context.getTarget());
+      Object annotation = ((CacheMethodDetails<?>) context.getOperation()).getCacheAnnotation();
+      AnnotationCall use;
+      if (annotation instanceof CacheResult result) {
+        use =
+            result.skipGet()
+                ? AnnotationCall.changing(method, call, snapshots.get().start())
+                : AnnotationCall.reading(method, call);
+      } else {
+        use = AnnotationCall.changing(method, call, call == null ? Start.UNKNOWN : call.start());
+      }
+      return use.viewsOf(resolver.resolveCaches(context));
+    };
+  }
+
+  /** Spring's source of operations, with the same settings, which it still looks up lazily. */
+  private final class Operations extends DefaultJCacheOperationSource {
+    Operations(DefaultJCacheOperationSource original) {
+      super(
+          original::getCacheManager,
+          original::getCacheResolver,
+          original::getExceptionCacheResolver,
+          original::getKeyGenerator);
+      setBeanFactory(beans);
+    }
+
+    @Override
+    protected CacheResolver getDefaultCacheResolver() {
+      return fenced(super.getDefaultCacheResolver(), results);
+    }
+
+    @Override
+    protected CacheResolver getDefaultExceptionCacheResolver() {
+      return fenced(super.getDefaultExceptionCacheResolver(), exceptions);
+    }
+  }
+}

@@ -1,0 +1,69 @@
+package io.tieredcache.spring;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tieredcache.spi.CacheAccess;
+import io.tieredcache.spi.Codecs;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.util.ClassUtils;
+
+/**
+ * Turns Spring's keys into one cache's own. Spring makes a key of any argument, and not all have a
+ * text that is the same on every node. Those are never cached, and fail no call.
+ */
+final class Keys {
+  private static final Logger log = LoggerFactory.getLogger(Keys.class);
+
+  private final String cacheName;
+  private final Class<?> type;
+  private final CacheAccess<Object, Object> access;
+  private final Set<Class<?>> warnedOf = ConcurrentHashMap.newKeySet();
+
+  Keys(String cacheName, Class<?> type, CacheAccess<Object, Object> access) {
+    this.cacheName = cacheName;
+    this.type = ClassUtils.resolvePrimitiveIfNecessary(type);
+    this.access = access;
+  }
+
+  /** Returns a copy of the key that no caller can change, or null if it cannot be cached. */
+  @Nullable Object copyOf(Object key) {
+    Object typed = type.isInstance(requireNonNull(key, "key")) ? key : respelled(key);
+    try {
+      return access.copyOfKey(typed);
+    } catch (RuntimeException e) {
+      if (warnedOf.add(key.getClass())) {
+        log.warn(
+            "Calls of cache \"{}\" with some keys run uncached{}: {}",
+            cacheName,
+            mayEqualAnother(key) ? ", and evicting such a key clears the cache" : "",
+            e.getMessage());
+      }
+      return null;
+    }
+  }
+
+  private Object respelled(Object key) {
+    List<Object> spellings = spellingsOf(key);
+    return spellings.isEmpty() ? key : spellings.get(0);
+  }
+
+  /** Returns the keys that a change of this one must reach too, such as "42" for 42, and itself. */
+  List<Object> spellingsOf(Object key) {
+    List<Object> all = Codecs.spellingsOf(key);
+    return type == Object.class ? all : all.stream().filter(type::isInstance).toList();
+  }
+
+  /**
+   * Returns whether a key that cannot be cached might equal one that is. A sorted set with a
+   * comparator equals a plain one, for example. Nothing names that other key.
+   */
+  static boolean mayEqualAnother(Object key) {
+    Class<?> type = key.getClass();
+    return ClassUtils.getMethod(type, "equals", Object.class).getDeclaringClass() != Object.class;
+  }
+}
