@@ -6,6 +6,7 @@ import io.tieredcache.ManagerStats;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.ValueType;
+import io.tieredcache.internal.codec.KeySpellings;
 import io.tieredcache.internal.guard.Watchdog;
 import io.tieredcache.internal.local.Entry;
 import io.tieredcache.internal.local.RecentChanges;
@@ -15,6 +16,7 @@ import io.tieredcache.internal.store.InProcessTier;
 import io.tieredcache.internal.store.SharedTier;
 import io.tieredcache.internal.sync.FollowedTier;
 import io.tieredcache.internal.sync.Replica;
+import io.tieredcache.internal.sync.Waiter;
 import io.tieredcache.internal.util.Clock;
 import io.tieredcache.internal.util.Futures;
 import io.tieredcache.internal.util.Millis;
@@ -91,7 +93,9 @@ public final class Node implements TieredCacheManager, Replica {
     } else {
       RedisStore store =
           new RedisStore(namespace, redis, threads, Millis.of(settings.redisTimeout));
-      shared = new FollowedTier(store, this, clock, threads::runBlocking, settings.forSync());
+      shared =
+          new FollowedTier(
+              store, this, clock, threads::runBlocking, Waiter.PARKING, settings.forSync());
     }
     watchdog = new Watchdog(clock, shared);
   }
@@ -166,6 +170,22 @@ public final class Node implements TieredCacheManager, Replica {
   public void forget(boolean announce) {
     recentChanges.noteEverything();
     engines.values().forEach(engine -> engine.forget(announce));
+  }
+
+  /** A cache that is not built yet may be untyped, and this node may be the one that imports. */
+  @Override
+  public List<Change> spellingsOf(Change outside) {
+    Engine<?, ?> engine = engines.get(outside.cache());
+    String sent = outside.key();
+    if (sent == null || (engine != null && !engine.keys.isUntyped())) {
+      return List.of(outside);
+    }
+    return KeySpellings.textsOf(sent).stream()
+        .map(
+            text ->
+                new Change(
+                    outside.kind(), outside.cache(), text, outside.owner(), outside.holdMillis()))
+        .toList();
   }
 
   synchronized void register(Engine<?, ?> engine) {

@@ -33,10 +33,6 @@ public record ShardState(
         || (previousTerm != 0 && event.term() == previousTerm && event.number() <= survived);
   }
 
-  public boolean reachesLatest() {
-    return logStart + entries.size() >= latest;
-  }
-
   /** One numbered batch of changes. */
   public record LogEntry(Author author, List<Change> changes) {}
 

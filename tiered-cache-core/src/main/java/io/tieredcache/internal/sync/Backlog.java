@@ -1,10 +1,13 @@
 package io.tieredcache.internal.sync;
 
+import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.Lists;
+import com.google.common.collect.Multiset;
+import com.google.common.collect.Multisets;
 import io.tieredcache.internal.store.LoggedStore;
-import io.tieredcache.internal.store.Name;
 import io.tieredcache.internal.store.Op;
 import io.tieredcache.internal.store.ShardState;
+import io.tieredcache.internal.util.Tokens;
 import io.tieredcache.spi.Bus.Cursor;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Event;
@@ -12,20 +15,23 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The changes that this node knows of and a shard lacks: made while Redis was unreachable, at
  * another site, by an outside producer, or lost in a failover. Until one is imported, the node does
- * not use the shard for its key. Guarded by the follower, except for {@link #blocks}.
+ * not use the shard for its key.
+ *
+ * <p>Guarded by the follower, except for {@link #size}, {@link #blocks} and {@link #awaitsReplay}.
+ * For their sake, whatever replaces a change is counted before that change is removed.
  */
 final class Backlog {
-  static final int MAX_CHANGES = 200_000;
 
   /** Where an event came from: a place on the bus, or this node, under an id. */
   record Source(String stream, int partition, long offset) {
@@ -41,7 +47,11 @@ final class Backlog {
   /** One record of the bus can carry many events, and one event more changes than a batch. */
   private record Id(Source source, long term, long number, int part) {}
 
-  private record Item(Id id, Event event, List<Change> changes) {}
+  /** A foreign item came from the bus, or stands in for changes that did. */
+  private record Item(Id id, Event event, List<Change> changes, boolean isForeign) {}
+
+  /** Changes that are dropped together when there are too many. */
+  private record Group(String cache, boolean isLocal) {}
 
   /** Changes to import at once, and the checkpoint that is reached with them. */
   static final class Plan {
@@ -49,7 +59,7 @@ final class Backlog {
     final List<Change> changes = new ArrayList<>();
 
     /** The changes that came from the bus, rather than from this node. */
-    final List<Change> heard = new ArrayList<>();
+    final List<Change> foreign = new ArrayList<>();
 
     /** Events from the bus that the shard turned out to hold. */
     final List<Event> held = new ArrayList<>();
@@ -59,21 +69,38 @@ final class Backlog {
   }
 
   private final Map<Id, Item> items = new LinkedHashMap<>();
-  private final Map<Name, Integer> names = new ConcurrentHashMap<>();
-  private final AtomicInteger size = new AtomicInteger();
+  private final NameCounts names = new NameCounts();
+
+  /** The caches whose changes were dropped, because the bus can deliver them again. */
+  private final Set<String> leftToReplay = ConcurrentHashMap.newKeySet();
 
   int size() {
-    return size.get();
+    return names.total();
   }
 
   boolean blocks(Op op) {
-    return size() > 0
-        && (op.key == null
-            || names.containsKey(new Name(op.cache, op.key))
-            || names.containsKey(new Name(op.cache, null)));
+    return names.overlaps(op);
+  }
+
+  boolean awaitsReplay(String cache) {
+    return leftToReplay.contains(cache);
+  }
+
+  boolean awaitsReplay() {
+    return !leftToReplay.isEmpty();
   }
 
   void add(Source source, Event event, List<Change> changes) {
+    add(source, event, changes, !source.isLocal());
+    if (!source.isLocal()) {
+      // This node's own event has come back, so the copy that it kept is no longer needed.
+      remove(new Id(Source.local(event.number()), event.term(), event.number(), 0), changes);
+    }
+  }
+
+  private void add(Source source, Event event, List<Change> changes, boolean isForeign) {
+    // Only the numbering is kept, so that dropping changes frees their memory.
+    Event numbering = new Event(event.shard(), event.term(), event.number(), 0, List.of());
     int part = 0;
     for (List<Change> slice : Lists.partition(changes, LoggedStore.MAX_BATCH)) {
       Id id;
@@ -83,14 +110,16 @@ final class Backlog {
         same = items.get(id);
       } while (same != null && !same.changes().equals(slice));
       if (same == null) {
-        items.put(id, new Item(id, event, slice));
+        items.put(id, new Item(id, numbering, List.copyOf(slice), isForeign));
         count(slice, 1);
       }
     }
-    if (!source.isLocal()) {
-      // This node's own event has come back, so the copy that it kept is no longer needed.
-      remove(new Id(Source.local(event.number()), event.term(), event.number(), 0), changes);
-    }
+  }
+
+  private void addClear(String cache, boolean isForeign) {
+    long id = Tokens.next();
+    List<Change> clear = List.of(new Change(Change.Kind.INVALIDATE, cache, null));
+    add(Source.local(id), new Event(0, 0, id, 0, clear), clear, isForeign);
   }
 
   private void remove(Id id, List<Change> expected) {
@@ -102,17 +131,94 @@ final class Backlog {
   }
 
   private void count(List<Change> changes, int step) {
-    for (Change change : changes) {
-      names.merge(
-          new Name(change.cache(), change.key()), step, (a, b) -> a + b == 0 ? null : a + b);
+    changes.forEach(change -> names.add(change.cache(), change.key(), step));
+  }
+
+  /**
+   * Drops the changes of the caches that have the most, until the rest fits. Such a cache is left
+   * to a replay if that may bring them back, and is otherwise to be cleared.
+   *
+   * @return whether a replay is needed
+   */
+  boolean shrinkTo(int target, boolean mayReplay) {
+    Set<Group> dropped = largestGroups(size() - target);
+    List<Item> before = List.copyOf(items.values());
+    boolean needsReplay = false;
+    for (Group group : dropped) {
+      if (group.isLocal || !mayReplay) {
+        addClear(group.cache, !group.isLocal);
+      } else {
+        leaveToReplay(group.cache);
+        needsReplay = true;
+      }
     }
-    size.addAndGet(step * changes.size());
+    for (Item item : before) {
+      keepOnly(item, change -> !dropped.contains(groupOf(item, change)));
+    }
+    return needsReplay;
+  }
+
+  private Set<Group> largestGroups(int excess) {
+    Multiset<Group> sizes = LinkedHashMultiset.create();
+    items.values().forEach(item -> item.changes().forEach(c -> sizes.add(groupOf(item, c))));
+    Set<Group> largest = new LinkedHashSet<>();
+    for (Multiset.Entry<Group> group : Multisets.copyHighestCountFirst(sizes).entrySet()) {
+      if (excess > 0) {
+        largest.add(group.getElement());
+        excess -= group.getCount() - 1;
+      }
+    }
+    return largest;
+  }
+
+  private static Group groupOf(Item item, Change change) {
+    return new Group(change.cache(), item.id().source().isLocal());
+  }
+
+  private void keepOnly(Item item, Predicate<Change> wanted) {
+    List<Change> kept = item.changes().stream().filter(wanted).toList();
+    count(item.changes().stream().filter(wanted.negate()).toList(), -1);
+    if (kept.isEmpty()) {
+      items.remove(item.id());
+    } else {
+      items.put(item.id(), new Item(item.id(), item.event(), kept, item.isForeign()));
+    }
+  }
+
+  private void leaveToReplay(String cache) {
+    if (leftToReplay.add(cache)) {
+      names.add(cache, null, 1);
+    }
+  }
+
+  /** Releases the caches that awaited a replay. If it may have missed changes, they are cleared. */
+  void replayEnded(boolean wasComplete) {
+    for (String cache : leftToReplay) {
+      if (!wasComplete) {
+        addClear(cache, true);
+      }
+      names.add(cache, null, -1);
+    }
+    leftToReplay.clear();
   }
 
   void clear() {
+    replayEnded(true);
+    items.values().forEach(item -> count(item.changes(), -1));
     items.clear();
-    names.clear();
-    size.set(0);
+  }
+
+  /** Adds the changes that concern another shard to its backlog. */
+  void copyTo(Backlog other, Predicate<Change> concernsIt) {
+    leftToReplay.forEach(other::leaveToReplay);
+    for (Item item : items.values()) {
+      List<Change> changes = item.changes().stream().filter(concernsIt).toList();
+      other.add(item.id().source(), item.event(), changes, item.isForeign());
+    }
+  }
+
+  void keepOnly(Predicate<Change> wanted) {
+    List.copyOf(items.values()).forEach(item -> keepOnly(item, wanted));
   }
 
   /**
@@ -121,10 +227,10 @@ final class Backlog {
    * @param heardUpTo how far the checkpoint may advance, or null if it must stay
    */
   Plan plan(ShardState state, Predicate<Event> isHeld, @Nullable Cursor heardUpTo) {
-    Cursor checkpoint = Checkpoints.parse(state.checkpoint());
+    Cursor checkpoint = items.isEmpty() ? null : Checkpoints.parse(state.checkpoint());
     Plan plan = new Plan();
     Map<Integer, Long> firstLeft = new HashMap<>();
-    plan.takesAll = true;
+    boolean leavesStandIn = false;
     for (Iterator<Item> all = items.values().iterator(); all.hasNext(); ) {
       Item item = all.next();
       Source source = item.id().source();
@@ -134,37 +240,28 @@ final class Backlog {
           plan.held.add(item.event());
         }
         count(item.changes(), -1);
-      } else if (plan.takesAll
+      } else if (firstLeft.isEmpty()
           && plan.changes.size() + item.changes().size() <= LoggedStore.MAX_BATCH) {
         plan.items.add(item);
         plan.changes.addAll(item.changes());
-        plan.heard.addAll(source.isLocal() ? List.of() : item.changes());
+        plan.foreign.addAll(item.isForeign() ? item.changes() : List.of());
       } else {
-        plan.takesAll = false;
         firstLeft.merge(source.partition(), source.offset(), Math::min);
+        // Nothing says any more where on the bus the changes behind a stand-in were.
+        leavesStandIn |= source.isLocal() && item.isForeign();
       }
     }
+    plan.takesAll = firstLeft.isEmpty() && !awaitsReplay();
     plan.checkpoint =
-        heardUpTo == null
+        heardUpTo == null || leavesStandIn
             ? state.checkpoint()
-            : Checkpoints.format(advance(checkpoint, heardUpTo, firstLeft));
+            : Checkpoints.advance(state.checkpoint(), heardUpTo, firstLeft);
     return plan;
   }
 
   private static boolean isBefore(Source source, @Nullable Cursor checkpoint) {
     return !source.isLocal()
         && source.offset() < Checkpoints.offset(checkpoint, source.stream(), source.partition());
-  }
-
-  private static Cursor advance(@Nullable Cursor from, Cursor heard, Map<Integer, Long> firstLeft) {
-    List<Long> offsets = new ArrayList<>();
-    for (int partition = 0; partition < heard.offsets().size(); partition++) {
-      long reached =
-          Math.min(
-              heard.offsets().get(partition), firstLeft.getOrDefault(partition, Long.MAX_VALUE));
-      offsets.add(Math.max(reached, Checkpoints.offset(from, heard.stream(), partition)));
-    }
-    return new Cursor(heard.stream(), offsets);
   }
 
   void imported(Plan plan) {

@@ -5,26 +5,25 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import com.google.common.base.Throwables;
 import com.google.common.collect.Lists;
-import com.google.common.util.concurrent.Uninterruptibles;
 import io.tieredcache.Health;
 import io.tieredcache.ManagerStats;
 import io.tieredcache.StoreException;
 import io.tieredcache.internal.store.LoggedStore;
 import io.tieredcache.internal.store.Op;
+import io.tieredcache.internal.store.Op.Condition;
 import io.tieredcache.internal.store.Op.Status;
 import io.tieredcache.internal.store.SharedTier;
 import io.tieredcache.internal.util.Alarm;
 import io.tieredcache.internal.util.Clock;
 import io.tieredcache.internal.util.Futures;
 import io.tieredcache.internal.util.Tokens;
+import io.tieredcache.spi.Bus;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Event;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -35,84 +34,148 @@ public final class FollowedTier implements SharedTier, LoggedStore.Observer {
   /** Bounds the start where a client's own timeouts, or a long replay, do not. */
   private static final long START_MILLIS = 15_000;
 
+  /** Bounds each of the two waits of a closing node: for the bus, and for its last round. */
+  private static final long CLOSE_MILLIS = 2_000;
+
   /** After this long without a poll's answer, the bus is asked to vouch for L1. */
   private static final long SILENCE_MILLIS = 1_000;
 
-  /** How often an operation waits for the import of its key, which may keep changing. */
-  private static final int MAX_WAITS = 4;
+  /** How often an operation is sent again because it found its shard in another term. */
+  private static final int MAX_RESENDS = 3;
 
   /** What Redis answers to settings that waiting will not put right. */
   private static final List<String> REFUSALS =
       List.of("WRONGPASS", "NOAUTH", "NOPERM", "without any password", "DB index is out of range");
 
-  private final SyncContext context;
   private final LoggedStore store;
-  private final List<Follower> followers;
+  private final Replica replica;
+  private final Clock clock;
+  private final Executor background;
+  private final Waiter waiter;
+  private final SyncSettings settings;
+  private final SyncCounters counters = new SyncCounters();
+  private final Shards shards;
   private final @Nullable BusLink bus;
   private final Alarm memory;
+
+  /** Completes when each shard is usable or known to be down. */
+  private final CompletableFuture<Void> settled = new CompletableFuture<>();
+
   private volatile boolean started;
 
   public FollowedTier(
-      LoggedStore store, Replica replica, Clock clock, Executor background, SyncSettings settings) {
+      LoggedStore store,
+      Replica replica,
+      Clock clock,
+      Executor background,
+      Waiter waiter,
+      SyncSettings settings) {
     this.store = store;
-    context = new SyncContext(store, replica, clock, background, settings);
-    followers = context.followers;
-    for (int shard = 0; shard < store.shards(); shard++) {
-      followers.add(new Follower(shard, context));
+    this.replica = replica;
+    this.clock = clock;
+    this.background = background;
+    this.waiter = waiter;
+    this.settings = settings;
+    shards = new Shards(store, this::follow);
+    memory = new Alarm(Health.Part.REDIS_MEMORY, "The memory of Redis for " + settings.subject());
+    Bus chosen = settings.bus();
+    BusReader reader = new BusReader(shards, replica, waiter, counters, settings);
+    bus = chosen == null ? null : new BusLink(chosen, shards, reader, clock, counters, settings);
+  }
+
+  private FollowedShard follow(int index) {
+    String part = store.shards() > 1 ? "Redis shard " + index : "Redis";
+    Circuit circuit = new Circuit(part + " of " + settings.subject());
+    Follower follower = new Follower(circuit, replica, clock, counters, settings);
+    Repeater repeater = new Repeater(clock, settings);
+    Sweeper sweeper = new Sweeper(index, store, clock, settings.backupBudget());
+    Poller poller =
+        new Poller(
+            index, store, circuit, follower, repeater, sweeper, clock, background, new RoundHost());
+    Admission admission = new Admission(index, store, circuit, follower, poller);
+    return new FollowedShard(index, circuit, follower, poller, admission);
+  }
+
+  private final class RoundHost implements Poller.Host {
+    @Override
+    public boolean isHeld(Event event) {
+      return shards.isHeld(event);
     }
-    memory = new Alarm(Health.Part.REDIS_MEMORY, "The memory of Redis for " + context.subject);
-    bus = settings.bus() == null ? null : new BusLink(settings.bus(), context);
+
+    /** The new term may lack this node's changes, and a replay finds only the confirmed ones. */
+    @Override
+    public void beforeNewTerm(int index) {
+      for (Event event : bus == null ? List.<Event>of() : bus.publisher.unconfirmed()) {
+        List<Change> changes = shards.changesByShard(event).get(index);
+        Backlog.Source source = Backlog.Source.local(event.number());
+        shards.get(index).follower().addToBacklog(source, event, changes);
+      }
+    }
+
+    @Override
+    public void afterRound() {
+      proceed();
+    }
   }
 
   @Override
   public void start() {
-    CountDownLatch settled = new CountDownLatch(1);
-    context.afterRound =
-        () -> {
-          if (bus != null && started) {
-            bus.replayIfNeeded();
-          }
-          if (settled.getCount() > 0
-              && started
-              && followers.stream().allMatch(f -> f.trustedTerm() != 0 || f.outage() != null)) {
-            settled.countDown();
-          }
-        };
     store
         .start(this)
         .whenComplete(
             (connected, failure) -> {
               if (failure != null) {
-                followers.forEach(follower -> follower.failed(failure));
+                shards.all().forEach(shard -> shard.circuit().open(failure));
               }
             })
-        .thenCompose(connected -> Futures.all(Lists.transform(followers, f -> f.rounds.request())))
+        .thenCompose(
+            connected -> Futures.all(Lists.transform(shards.all(), s -> s.poller().requestRound())))
         .whenComplete(
             (ignored, failure) -> {
               started = true;
-              context.afterRound.run();
+              proceed();
             });
-    if (!Uninterruptibles.awaitUninterruptibly(settled, START_MILLIS, TimeUnit.MILLISECONDS)) {
-      followers.stream()
-          .filter(follower -> follower.state() == null && !follower.alarm.isRaised())
-          .forEach(follower -> follower.failed(new StoreException("still connecting", null)));
-      started = true;
+    waiter.await(settled, START_MILLIS);
+    started = true;
+    for (FollowedShard shard : shards.all()) {
+      if (shard.follower().state() == null && !shard.circuit().isDegraded()) {
+        shard.circuit().open(new StoreException("still connecting", null));
+      }
+      checkCredentials(shard.circuit().outage());
     }
-    followers.forEach(follower -> checkCredentials(follower.outage()));
+  }
+
+  /** Does at once what would otherwise wait for the next tick. */
+  private void proceed() {
+    if (!started) {
+      return;
+    }
+    if (bus != null) {
+      bus.replayIfNeeded();
+    }
+    if (!settled.isDone()
+        && shards.all().stream()
+            .allMatch(s -> s.circuit().isOpen() || !s.follower().isHeldBack())) {
+      settled.complete(null);
+    }
   }
 
   private void checkCredentials(@Nullable StoreException outage) {
     String problem = outage == null ? "" : "" + Throwables.getRootCause(outage).getMessage();
     if (REFUSALS.stream().anyMatch(problem::contains)) {
       throw new StoreException(
-          "Redis refused the credentials or database of " + context.subject + ": " + problem,
+          "Redis refused the credentials or database of " + settings.subject() + ": " + problem,
           outage);
     }
   }
 
   @Override
   public int shards() {
-    return followers.size();
+    return shards.all().size();
+  }
+
+  public void resharded() {
+    shards.split();
   }
 
   @Override
@@ -121,92 +184,95 @@ public final class FollowedTier implements SharedTier, LoggedStore.Observer {
       done.run();
       return;
     }
-    AtomicInteger unfinished = new AtomicInteger(ops.size());
-    Consumer<Op> onFinish = op -> finish(op, unfinished, done);
+    Call call = new Call(ops.size(), done);
     for (Op op : ops) {
-      op.shard = op.key == null ? op.shard : store.shardOf(op.key);
-      op.onFinish = onFinish;
+      op.shard = op.key == null ? op.shard : shards.indexOf(op.key);
+      op.onFinish = call;
     }
-    if (followers.size() == 1 || ops.size() == 1) {
-      admit(ops, 0);
+    if (shards() == 1 || ops.size() == 1) {
+      shards.get(ops.get(0).shard).admission().admit(ops);
     } else {
       ops.stream()
           .collect(Collectors.groupingBy(op -> op.shard))
-          .values()
-          .forEach(of -> admit(of, 0));
+          .forEach((index, ofShard) -> shards.get(index).admission().admit(ofShard));
     }
   }
 
-  /** Sends operations of one shard, each after any change to its key that the shard still lacks. */
-  private void admit(List<? extends Op> ops, int waits) {
-    Follower follower = followers.get(ops.get(0).shard);
-    StoreException outage = follower.outage();
-    if (outage != null) {
-      ops.forEach(op -> op.fail(outage));
-      return;
+  /** Takes the outcomes of the operations of one {@link #execute}. */
+  private final class Call implements Consumer<Op> {
+    private final AtomicInteger unfinished;
+    private final Runnable done;
+    private int resendsLeft;
+
+    Call(int ops, Runnable done) {
+      this.unfinished = new AtomicInteger(ops);
+      this.resendsLeft = MAX_RESENDS * ops;
+      this.done = done;
     }
-    // Read in this order: a backlog that overflows withdraws the trust before it is emptied.
-    if (follower.backlog.size() == 0 && follower.trustedTerm() != 0) {
-      store.submit(follower.shard, ops);
-      return;
-    }
-    List<Op> ready = new ArrayList<>();
-    List<Op> waiting = new ArrayList<>();
-    for (Op op : ops) {
-      boolean blocked = follower.backlog.blocks(op);
-      if (op.needsTrust() && (follower.trustedTerm() == 0 || (blocked && waits == MAX_WAITS))) {
-        op.fail(follower.heldBack());
-      } else {
-        (blocked && waits < MAX_WAITS ? waiting : ready).add(op);
+
+    @Override
+    public void accept(Op op) {
+      if (op.status == Status.UNTRUSTED) {
+        if (mayResend()) {
+          shards.get(op.shard).admission().admitAfterRound(op);
+        } else {
+          op.fail(shards.get(op.shard).circuit().heldBack());
+        }
+        return;
       }
-    }
-    if (!ready.isEmpty()) {
-      store.submit(follower.shard, ready);
-    }
-    if (!waiting.isEmpty()) {
-      follower.rounds.request().whenComplete((ignored, failure) -> admit(waiting, waits + 1));
-    }
-  }
-
-  private void finish(Op op, AtomicInteger unfinished, Runnable done) {
-    if (op.status == Status.UNTRUSTED) {
-      followers.get(op.shard).rounds.request().whenComplete((a, b) -> admit(List.of(op), 0));
-      return;
-    }
-    if (op.status == Status.FULL) {
-      if (!memory.isRaised()) {
+      if (op.status == Status.FAILED) {
+        tellOtherSites(op);
+      } else if (op.status == Status.FULL && !memory.isRaised()) {
         memory.raise("is full, so nothing new is shared between nodes");
+      } else if (op.status == Status.DONE && op.body.length > 0) {
+        memory.clear();
       }
-    } else if (op.status == Status.DONE && op.body.length > 0) {
-      memory.clear();
+      if (unfinished.decrementAndGet() == 0) {
+        done.run();
+      }
     }
-    if (unfinished.decrementAndGet() == 0) {
-      done.run();
+
+    private synchronized boolean mayResend() {
+      return resendsLeft-- > 0;
+    }
+  }
+
+  /**
+   * An atomic call without an answer may have taken effect. If so, this site has it in its log; if
+   * not, its record must stay. So the event has number 0, which every Redis in this term holds.
+   */
+  private void tellOtherSites(Op failed) {
+    boolean isAtomic = failed.condition == Condition.LEASE || failed.condition == Condition.VERSION;
+    long term = place(failed.shard).term();
+    if (bus != null && isAtomic && failed.kind != null && term != 0) {
+      Change change = new Change(Change.Kind.INVALIDATE, failed.cache, failed.key);
+      bus.publisher.publish(
+          new Event(failed.shard, term, 0, System.currentTimeMillis(), List.of(change)));
     }
   }
 
   @Override
   public long trustedTerm(int shard) {
-    return followers.get(shard).trustedTerm();
+    return shards.get(shard).follower().trustedTerm();
   }
 
   @Override
   public Place place(int shard) {
-    return followers.get(shard).place();
+    return shards.get(shard).follower().place();
   }
 
   @Override
   public void committed(int shard, long term, long number, List<Change> changes) {
     Event event = new Event(shard, term, number, System.currentTimeMillis(), changes);
-    followers.get(shard).wrote(event);
+    shards.get(shard).follower().wrote(event);
     if (bus != null) {
-      bus.publish(event);
+      bus.publisher.publish(event);
     }
   }
 
   @Override
   public void failed(int shard, StoreException failure) {
-    followers.get(shard).failed(failure);
+    shards.get(shard).circuit().open(failure);
   }
 
   @Override
@@ -214,11 +280,11 @@ public final class FollowedTier implements SharedTier, LoggedStore.Observer {
     List<CompletableFuture<Void>> published = new ArrayList<>();
     for (List<Change> part : Lists.partition(changes, LoggedStore.MAX_BATCH)) {
       Event event = new Event(0, 0, Tokens.next(), System.currentTimeMillis(), List.copyOf(part));
-      context.owe(Backlog.Source.local(event.number()), event);
+      shards.addToBacklogs(Backlog.Source.local(event.number()), event);
       published.add(
           bus == null
               ? failedFuture(new IllegalStateException("there is none"))
-              : bus.publish(event));
+              : bus.publisher.publish(event));
     }
     return Futures.all(published)
         .exceptionally(
@@ -232,26 +298,26 @@ public final class FollowedTier implements SharedTier, LoggedStore.Observer {
 
   @Override
   public CompletableFuture<Void> sync() {
-    return followers.size() == 1
-        ? sync(followers.get(0))
-        : Futures.all(Lists.transform(followers, FollowedTier::sync));
+    return shards() == 1
+        ? sync(shards.get(0))
+        : Futures.all(Lists.transform(shards.all(), FollowedTier::sync));
   }
 
-  private static CompletableFuture<Void> sync(Follower follower) {
-    StoreException outage = follower.outage();
+  private static CompletableFuture<Void> sync(FollowedShard shard) {
+    StoreException outage = shard.circuit().outage();
     if (outage != null) {
       return failedFuture(outage);
     }
-    return follower
-        .rounds
-        .request()
+    return shard
+        .poller()
+        .requestRound()
         .handle(
             (ignored, failure) -> {
               if (failure != null) {
-                throw follower.describe(Futures.unwrap(failure));
+                throw shard.circuit().unavailable(Futures.unwrap(failure));
               }
-              if (follower.trustedTerm() == 0) {
-                throw follower.heldBack();
+              if (shard.follower().trustedTerm() == 0) {
+                throw shard.circuit().heldBack();
               }
               return null;
             });
@@ -259,59 +325,45 @@ public final class FollowedTier implements SharedTier, LoggedStore.Observer {
 
   @Override
   public CompletableFuture<Void> syncUpTo(Op read) {
-    Follower follower = followers.get(read.shard);
-    Place place = follower.place();
+    Place place = place(read.shard);
     return place.term() == read.term && place.number() >= read.latest
         ? Futures.done()
-        : sync(follower);
+        : sync(shards.get(read.shard));
   }
 
+  /** The bus may lose an event, so it vouches for L1 only while Redis does not answer. */
   @Override
   public long confirmedAt() {
-    long polledAt = Long.MAX_VALUE;
-    for (int shard = 0; shard < followers.size(); shard++) {
-      polledAt = Math.min(polledAt, followers.get(shard).confirmedAt());
+    long heardAt = bus == null ? 0 : bus.heardAt();
+    long earliest = Long.MAX_VALUE;
+    List<FollowedShard> all = shards.all();
+    for (int index = 0; index < all.size(); index++) {
+      Poller poller = all.get(index).poller();
+      long vouchedAt = Math.min(heardAt, poller.silentAt());
+      earliest = Math.min(earliest, Math.max(poller.confirmedAt(), vouchedAt));
     }
-    return bus == null ? polledAt : Math.max(polledAt, bus.heardAt());
+    return earliest;
   }
 
   @Override
   public List<Place> places() {
-    return followers.stream().map(Follower::place).toList();
+    return shards.all().stream().map(shard -> shard.follower().place()).toList();
   }
 
   @Override
   public CompletableFuture<Boolean> changesSince(List<Place> places, Consumer<Change> consumer) {
-    CompletableFuture<Boolean> known = completedFuture(places.size() == followers.size());
-    for (Follower follower : followers) {
-      known =
-          known.thenCompose(
-              soFar ->
-                  soFar
-                      ? readLog(follower.shard, places.get(follower.shard), consumer)
-                      : completedFuture(false));
+    CompletableFuture<Boolean> known = completedFuture(places.size() == shards());
+    for (int index = 0; index < places.size(); index++) {
+      LogReader reader = new LogReader(index, store, background, consumer);
+      Place after = places.get(index);
+      known = known.thenCompose(soFar -> soFar ? reader.read(after) : completedFuture(false));
     }
     return known;
   }
 
-  private CompletableFuture<Boolean> readLog(int shard, Place after, Consumer<Change> consumer) {
-    return store
-        .poll(shard, after, false)
-        .thenComposeAsync(
-            state -> {
-              state.entries().forEach(entry -> entry.changes().forEach(consumer));
-              if (state.logStart() < 0 || state.reachesLatest()) {
-                return completedFuture(state.logStart() >= 0);
-              }
-              Place next = new Place(state.term(), state.logStart() + state.entries().size());
-              return readLog(shard, next, consumer);
-            },
-            context.background);
-  }
-
   @Override
   public CompletableFuture<KeyPage> scan(int shard, String cache, String cursor) {
-    StoreException outage = followers.get(shard).outage();
+    StoreException outage = shards.get(shard).circuit().outage();
     return outage != null ? failedFuture(outage) : store.scan(shard, cache, cursor);
   }
 
@@ -320,37 +372,55 @@ public final class FollowedTier implements SharedTier, LoggedStore.Observer {
     if (!started) {
       return;
     }
-    followers.forEach(Follower::tick);
+    long silentSince = clock.now() - SILENCE_MILLIS;
+    boolean redisIsSilent = false;
+    for (FollowedShard shard : shards.all()) {
+      shard.poller().tick();
+      redisIsSilent |= shard.circuit().isOpen() || shard.poller().confirmedAt() < silentSince;
+    }
     if (bus != null) {
-      long silentSince = context.clock.now() - SILENCE_MILLIS;
-      bus.tick(
-          followers.stream().anyMatch(f -> f.outage() != null || f.confirmedAt() < silentSince));
+      bus.tick(redisIsSilent);
     }
   }
 
   @Override
   public void report(List<Health.Problem> problems) {
-    followers.forEach(follower -> follower.alarm.report(problems));
+    shards.all().forEach(shard -> shard.circuit().report(problems));
     memory.report(problems);
     if (bus != null) {
-      bus.alarm.report(problems);
+      bus.report(problems);
     }
   }
 
   @Override
   public ManagerStats stats() {
-    return context.stats();
+    return counters.snapshot(store);
   }
 
   @Override
   public void close() {
-    context.closed = true;
-    try {
-      store.close();
-    } finally {
-      if (bus != null) {
-        bus.close();
-      }
+    shards.all().forEach(shard -> shard.circuit().mute());
+    try (bus;
+        store) {
+      handOver();
+    }
+  }
+
+  /**
+   * Imports what this node still owes, and moves the checkpoints to the end of the bus. Otherwise
+   * the next node could not tell whether retention had removed a change that Redis lacks.
+   */
+  private void handOver() {
+    CompletableFuture<Void> drained = bus == null ? Futures.done() : bus.drain();
+    List<FollowedShard> reachable =
+        shards.all().stream()
+            .filter(s -> !s.circuit().isOpen() && (bus != null || s.follower().backlog.size() > 0))
+            .toList();
+    if (!reachable.isEmpty()) {
+      waiter.await(drained, CLOSE_MILLIS);
+      waiter.await(
+          Futures.all(Lists.transform(reachable, s -> s.poller().requestLastRound())),
+          CLOSE_MILLIS);
     }
   }
 }

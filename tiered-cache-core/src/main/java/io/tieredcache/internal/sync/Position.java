@@ -6,10 +6,12 @@ import com.google.common.collect.TreeRangeSet;
 import io.tieredcache.internal.store.ShardState;
 import io.tieredcache.internal.store.SharedTier.Place;
 import io.tieredcache.spi.Event;
+import java.util.function.LongSupplier;
 
 /** Which of a shard's numbers this node has applied, and which the bus has yet to tell of. */
 final class Position {
   private static final int MAX_RANGES = 4096;
+  private static final long NEVER = Long.MIN_VALUE;
 
   /** What this node knows of the changes that a new term lacks, from best to worst. */
   enum Loss {
@@ -20,6 +22,7 @@ final class Position {
     UNTRACEABLE
   }
 
+  private final LongSupplier clock;
   private long term;
   private long applied;
 
@@ -36,11 +39,15 @@ final class Position {
 
   private long lostTerm;
 
-  /** Whether an earlier term of this epoch left numbers unheard. An old snapshot may lack them. */
-  private boolean unheardEarlier;
+  /** When this node last learnt of a change, in any term. An epoch that began later is safe. */
+  private long changedAt = NEVER;
 
-  /** When this node last learnt that a change of its own had got a number in this term. */
-  private long wroteAt = Long.MIN_VALUE;
+  /** The same for changes that earlier terms left unheard. An old snapshot may lack them too. */
+  private long unheardAt = NEVER;
+
+  Position(LongSupplier clock) {
+    this.clock = clock;
+  }
 
   long term() {
     return term;
@@ -61,6 +68,7 @@ final class Position {
   }
 
   void add(long number, boolean awaitsEvent) {
+    noteChange();
     if (awaitsEvent) {
       expect(only(number));
     }
@@ -74,14 +82,15 @@ final class Position {
     }
   }
 
-  void wrote(long number, long now) {
-    add(number, true);
-    wroteAt = now;
+  /** Notes that this node relies on the shard to hold some change, whatever its number. */
+  void noteChange() {
+    changedAt = clock.getAsLong();
   }
 
   /** Moves past numbers that the log no longer holds. */
   void giveUpOn(long latest) {
     if (latest > applied) {
+      noteChange();
       expect(Range.closedOpen(applied + 1, latest + 1));
       skipTo(latest);
     }
@@ -114,6 +123,13 @@ final class Position {
     }
   }
 
+  /** Notes that the bus has lost its past, so that no replay can name what it told of before. */
+  void unhearAll() {
+    if (term != 0) {
+      expect(Range.closedOpen(0L, (ahead.isEmpty() ? applied + 1 : ahead.span().upperEndpoint())));
+    }
+  }
+
   /** Returns whether Redis lost a change that this node knows of and the bus has not told of. */
   boolean knowsOfUntoldLoss() {
     return !lost.isEmpty();
@@ -131,23 +147,23 @@ final class Position {
    */
   Loss enter(ShardState state, long askedAt) {
     boolean inherited = state.previousTerm() != 0;
+    unheardAt = unheard.isEmpty() ? unheardAt : changedAt;
     boolean continued = isContinuedBy(state);
     Range<Long> tail = Range.atLeast(continued ? state.survived() + 1 : 0);
     Loss loss = inherited ? lossByFailover(continued, tail) : lossByEpoch(state, askedAt);
     lost = continued ? TreeRangeSet.create(unheard.subRangeSet(tail)) : TreeRangeSet.create();
     lostTerm = term;
-    unheardEarlier = inherited && (unheardEarlier || !unheard.isEmpty());
     unheard = TreeRangeSet.create();
     ahead.remove(tail);
     applied = continued ? Math.min(applied, state.survived()) : state.latest();
     term = state.term();
     place = new Place(term, applied);
-    wroteAt = Long.MIN_VALUE;
+    noteChange();
     return loss;
   }
 
   private Loss lossByFailover(boolean continued, Range<Long> tail) {
-    if (!lost.isEmpty() || (!continued && (!unheard.isEmpty() || unheardEarlier))) {
+    if (!lost.isEmpty() || (!continued && unheardAt != NEVER)) {
       return Loss.UNTRACEABLE;
     }
     return term != 0 && (tail.contains(applied) || ahead.intersects(tail))
@@ -160,13 +176,16 @@ final class Position {
    * changes for a while, and those can be younger than its successor's epoch.
    */
   private Loss lossByEpoch(ShardState state, long askedAt) {
-    return serverOf(state.term()) != serverOf(term) && wroteAt >= askedAt - state.termAgeMillis()
-        ? Loss.UNTRACEABLE
-        : Loss.NONE_KNOWN;
+    long beganAt = askedAt - state.termAgeMillis();
+    if (isOnSameServer(state) || changedAt < beganAt) {
+      return Loss.NONE_KNOWN;
+    }
+    return unheardAt < beganAt ? Loss.SEEN : Loss.UNTRACEABLE;
   }
 
-  private static long serverOf(long term) {
-    return term >>> Integer.SIZE;
+  /** Returns whether the state's term is of the server that this position's was. */
+  boolean isOnSameServer(ShardState state) {
+    return state.term() >>> Integer.SIZE == term >>> Integer.SIZE;
   }
 
   private static Range<Long> only(long number) {

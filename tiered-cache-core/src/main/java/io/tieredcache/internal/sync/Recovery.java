@@ -1,15 +1,19 @@
 package io.tieredcache.internal.sync;
 
 import com.google.common.collect.Comparators;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.internal.store.ShardState;
 import io.tieredcache.internal.sync.Position.Loss;
 import io.tieredcache.spi.Bus;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides whether this node may use a shard's records. At its start, after a failover and after its
- * backlog overflowed, it holds them back until it has replayed the bus from the shard's checkpoint.
- * If a loss is known that no replay can name, a new epoch trades the warm cache for a right one.
+ * Decides whether this node may use a shard's records, and whether it may move the checkpoint.
+ *
+ * <p>A node skips the events that its server holds, so what it has heard vouches for that server
+ * alone. On any other, it must replay the bus from that server's checkpoint before it moves it. It
+ * holds the records back meanwhile, unless they are younger than every change that it knows of. If
+ * a loss is known that no replay can name, a new epoch trades the warm cache for a right one.
  *
  * <p>Each node decides for itself, so none depends on another's survival. Guarded by the follower.
  */
@@ -39,7 +43,6 @@ final class Recovery {
   private Outcome outcome = Outcome.PENDING;
   private boolean heldBack = true;
   private Loss loss = Loss.NONE_KNOWN;
-  private boolean overflowed;
   private long termNoticedAt;
 
   /** Identifies the latest need for a replay; one begun for an earlier need does not count. */
@@ -48,39 +51,52 @@ final class Recovery {
   private boolean wantsReplay;
   private boolean heardSinceCheckpoint;
 
-  /** Whether an epoch has begun since the need arose, so that what was trimmed before is moot. */
-  private boolean epochSinceNeed;
+  /** Whether changes were dropped with nothing to stand in for them, so that all must go. */
+  private boolean lostTrack;
+
+  private boolean resetSinceLosingTrack;
 
   Recovery(boolean hasBus) {
     this.hasBus = hasBus;
   }
 
-  void enterTerm(ShardState state, boolean firstContact, Loss known, long now) {
+  /** Enters a term that may lack changes: the node's first, or one that a failover began. */
+  void enterInheritedTerm(Loss known, long now) {
     // A loss that no replay has made up for yet is carried through a second failover.
-    loss = state.previousTerm() != 0 ? Comparators.max(loss, known) : known;
+    loss = Comparators.max(loss, known);
     termNoticedAt = now;
-    if (firstContact || state.previousTerm() != 0) {
-      heldBack = true;
+    heldBack = true;
+    needReplay();
+  }
+
+  /** Enters a term that began with no records. */
+  void enterEpoch(Loss known, boolean onSameServer) {
+    loss = known;
+    heldBack = known != Loss.NONE_KNOWN;
+    lostTrack &= !(onSameServer && resetSinceLosingTrack);
+    if (!onSameServer || outcome != Outcome.COMPLETE) {
       needReplay();
-    } else if (!overflowed || state.termAgeMillis() < GRACE_MILLIS) {
-      // A new epoch holds nothing that an older change could have replaced.
-      heldBack = false;
-      overflowed = false;
-      epochSinceNeed = true;
     }
   }
 
-  void backlogOverflowed() {
-    heldBack = true;
-    overflowed = true;
-    needReplay();
+  void loseTrack() {
+    lostTrack = true;
+    resetSinceLosingTrack = false;
+  }
+
+  boolean hasLostTrack() {
+    return lostTrack;
+  }
+
+  /** Notes that the bus has lost its past, and with it the changes that were to be replayed. */
+  void busWasRecreated() {
+    loss = loss == Loss.SEEN ? Loss.UNTRACEABLE : loss;
   }
 
   void needReplay() {
     need++;
     wantsReplay = hasBus;
     heardSinceCheckpoint = false;
-    epochSinceNeed = false;
     outcome = hasBus ? Outcome.PENDING : Outcome.INCOMPLETE;
   }
 
@@ -91,22 +107,27 @@ final class Recovery {
     return wanted ? need : 0;
   }
 
+  /** Notes that delivery has started over, at or before the checkpoint. */
   void replayStarted(int served) {
     heardSinceCheckpoint |= served == need;
   }
 
-  /** Takes a replay's result, which is null if the bus did not answer. */
-  void replayEnded(int served, Bus.@Nullable Replay result) {
+  /** Takes a replay's result, which is null if the bus did not answer. Tells whether it counts. */
+  @CanIgnoreReturnValue
+  boolean replayEnded(int served, Bus.@Nullable Replay result) {
     if (served != need) {
-      return;
+      return false;
     }
     if (result == null) {
       needReplay();
     }
+    // What a recreated bus has lost is lost for good, so the checkpoint may move to the new one.
+    heardSinceCheckpoint |= result == Bus.Replay.OTHER_STREAM;
     outcome =
         result == Bus.Replay.COMPLETE
             ? Outcome.COMPLETE
             : result == Bus.Replay.TRIMMED ? Outcome.TRIMMED : Outcome.INCOMPLETE;
+    return true;
   }
 
   /** Returns whether the node has heard every event since the checkpoint, and so may move it. */
@@ -115,7 +136,8 @@ final class Recovery {
   }
 
   Verdict judge(ShardState state, boolean knowsOfUntoldLoss, long now) {
-    if (loss == Loss.UNTRACEABLE || (outcome == Outcome.TRIMMED && !epochSinceNeed)) {
+    if (lostTrack || loss == Loss.UNTRACEABLE || outcome == Outcome.TRIMMED) {
+      resetSinceLosingTrack = true;
       return Verdict.RESET;
     }
     if (heldBack) {
@@ -123,14 +145,13 @@ final class Recovery {
       if (knowsOfUntoldLoss) {
         return hasBus && now - termNoticedAt < PATIENCE_MILLIS ? Verdict.WAIT : Verdict.RESET;
       }
-      if (outcome == Outcome.INCOMPLETE && (failedOver || overflowed || loss == Loss.SEEN)) {
+      if (outcome == Outcome.INCOMPLETE && (failedOver || loss == Loss.SEEN)) {
         return Verdict.RESET;
       }
       if (outcome == Outcome.PENDING || (failedOver && state.termAgeMillis() < GRACE_MILLIS)) {
         return Verdict.WAIT;
       }
       heldBack = false;
-      overflowed = false;
       loss = Loss.NONE_KNOWN;
     }
     return Verdict.TRUST;

@@ -15,4 +15,7 @@ public interface Replica {
 
   /** Forgets everything, because unknown changes may have happened. */
   void forget(boolean announce);
+
+  /** Returns a change for each key that an outside producer may have meant by this one's. */
+  List<Change> spellingsOf(Change outside);
 }

@@ -1,6 +1,7 @@
 package io.tieredcache.internal.sync;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.tieredcache.internal.util.Futures;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -37,8 +38,9 @@ final class Rounds {
   }
 
   private void run(CompletableFuture<Void> result) {
-    round
-        .get()
+    // Composed, so that a round which throws at once still ends.
+    Futures.done()
+        .thenCompose(ignored -> round.get())
         .whenComplete(
             (ignored, failure) -> {
               CompletableFuture<Void> waiting;

@@ -1,6 +1,8 @@
 package io.tieredcache.internal.sync;
 
+import io.tieredcache.internal.store.LoggedStore;
 import io.tieredcache.internal.store.LoggedStore.SweepStep;
+import io.tieredcache.internal.util.Clock;
 import io.tieredcache.internal.util.Millis;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -19,17 +21,21 @@ final class Sweeper {
   private static final int REST_FACTOR = 5;
 
   private final int shard;
-  private final SyncContext context;
+  private final LoggedStore store;
+  private final Clock clock;
+  private final long backupBudget;
   private final AtomicBoolean running = new AtomicBoolean();
   private volatile long restUntil;
 
-  Sweeper(int shard, SyncContext context) {
+  Sweeper(int shard, LoggedStore store, Clock clock, long backupBudget) {
     this.shard = shard;
-    this.context = context;
+    this.store = store;
+    this.clock = clock;
+    this.backupBudget = backupBudget;
   }
 
   void start() {
-    long now = context.clock.now();
+    long now = clock.now();
     if (now >= restUntil && running.compareAndSet(false, true)) {
       step(SweepStep.START, Millis.FOREVER, new TreeMap<>(), now);
     }
@@ -37,8 +43,7 @@ final class Sweeper {
 
   private void step(
       SweepStep previous, long maxAge, NavigableMap<Integer, Long> sizes, long startedAt) {
-    context
-        .store
+    store
         .sweep(shard, previous, maxAge)
         .whenComplete(
             (step, failure) -> {
@@ -48,7 +53,7 @@ final class Sweeper {
               }
               step.expiredBytes().forEach((age, bytes) -> sizes.merge(age, bytes, Long::sum));
               if (!step.isLast()) {
-                context.clock.after(STEP_PAUSE_MILLIS, () -> step(step, maxAge, sizes, startedAt));
+                clock.after(STEP_PAUSE_MILLIS, () -> step(step, maxAge, sizes, startedAt));
                 return;
               }
               long cutoff = maxAge == Millis.FOREVER ? ageOverBudget(sizes) : Millis.FOREVER;
@@ -61,7 +66,7 @@ final class Sweeper {
   }
 
   private long ageOverBudget(NavigableMap<Integer, Long> sizes) {
-    long room = context.settings.backupBudget() / context.store.shards();
+    long room = backupBudget / store.shards();
     for (Map.Entry<Integer, Long> ageClass : sizes.entrySet()) {
       room -= ageClass.getValue();
       if (room < 0) {
@@ -72,11 +77,10 @@ final class Sweeper {
   }
 
   private void end(long startedAt) {
-    long now = context.clock.now();
+    long now = clock.now();
     long rest = (now - startedAt) * REST_FACTOR;
     restUntil = now + rest;
-    context
-        .store
+    store
         .endSweep(shard, Math.max(MIN_PAUSE_MILLIS, rest))
         .whenComplete((ignored, failure) -> running.set(false));
   }

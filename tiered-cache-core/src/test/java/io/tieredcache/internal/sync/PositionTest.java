@@ -20,7 +20,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 class PositionTest {
-  private final Position position = new Position();
+  private long now;
+  private final Position position = new Position(() -> now);
 
   @BeforeEach
   void start() {
@@ -53,7 +54,7 @@ class PositionTest {
 
   @Test
   void aLostChangeIsUntoldUntilTheBusTellsOfIt() {
-    List.of(1, 2).forEach(number -> position.wrote(number, 0));
+    List.of(1, 2).forEach(number -> position.add(number, true));
     position.enter(failover(B, A, 1, 0, false), 0);
     assertThat(position.knowsOfUntoldLoss()).isTrue();
 
@@ -70,22 +71,37 @@ class PositionTest {
 
   @Test
   void anOldSnapshotMayLackWhatAnEarlierTermLeftUnheard() {
-    position.wrote(1, 0);
+    position.add(1, true);
     assertThat(position.enter(failover(B, A, 1, 0, false), 0)).isEqualTo(Loss.NONE_KNOWN);
     assertThat(position.enter(failover(C, A, 0, 0, false), 0)).isEqualTo(Loss.UNTRACEABLE);
   }
 
+  private void learnAt(long time, boolean awaitsEvent) {
+    now = time;
+    position.add(position.applied() + 1, awaitsEvent);
+  }
+
   @Test
-  void anotherServersEpochIsDoubtedIfItIsOlderThanAnOwnChange() {
-    position.wrote(1, 900);
-    assertThat(position.enter(epoch(B, 0, 200), 1_000)).isEqualTo(Loss.UNTRACEABLE);
-    position.wrote(1, 1_700);
-    assertThat(position.enter(epoch(C, 0, 200), 2_000)).isEqualTo(Loss.NONE_KNOWN);
+  void anotherServersEpochIsDoubtedIfItIsOlderThanAChange() {
+    learnAt(900, false);
+    assertThat(position.enter(epoch(B, 0, 200), 1_000)).isEqualTo(Loss.SEEN);
+    learnAt(1_900, true);
+    assertThat(position.enter(epoch(A, 0, 200), 2_000)).isEqualTo(Loss.UNTRACEABLE);
+    learnAt(2_700, true);
+    assertThat(position.enter(epoch(C, 0, 200), 3_000)).isEqualTo(Loss.NONE_KNOWN);
   }
 
   @Test
   void anAnswerThatCrossesAFlushCausesNoSecondEpoch() {
-    position.wrote(1, 900);
+    learnAt(900, true);
     assertThat(position.enter(epoch(A_AGAIN, 0, 200), 1_000)).isEqualTo(Loss.NONE_KNOWN);
+  }
+
+  @Test
+  void whatARecreatedBusOnceToldIsUntoldAgain() {
+    List.of(1, 2).forEach(number -> position.add(number, false));
+    position.unhearAll();
+    position.enter(failover(B, A, 1, 0, false), 0);
+    assertThat(position.knowsOfUntoldLoss()).isTrue();
   }
 }

@@ -25,7 +25,7 @@ class RecoveryTest {
 
   @BeforeEach
   void start() {
-    recovery.enterTerm(STEADY, true, Loss.NONE_KNOWN, 0);
+    recovery.enterInheritedTerm(Loss.NONE_KNOWN, 0);
     assertThat(judge(STEADY)).isEqualTo(Verdict.WAIT);
     replay(Replay.COMPLETE);
     assertThat(judge(STEADY)).isEqualTo(Verdict.TRUST);
@@ -43,7 +43,7 @@ class RecoveryTest {
 
   @Test
   void aFailoverNeedsAReplayAndTimeForWritersToObject() {
-    recovery.enterTerm(JUST_FAILED_OVER, false, Loss.SEEN, 0);
+    recovery.enterInheritedTerm(Loss.SEEN, 0);
     assertThat(recovery.mayAdvanceCheckpoint()).isFalse();
     assertThat(judge(FAILED_OVER)).isEqualTo(Verdict.WAIT);
 
@@ -57,7 +57,7 @@ class RecoveryTest {
   void aReplayBegunBeforeTheFailoverDoesNotCount() {
     recovery.needReplay();
     int earlier = recovery.beginReplay();
-    recovery.enterTerm(FAILED_OVER, false, Loss.NONE_KNOWN, 0);
+    recovery.enterInheritedTerm(Loss.NONE_KNOWN, 0);
     recovery.replayStarted(earlier);
     recovery.replayEnded(earlier, Replay.COMPLETE);
 
@@ -67,7 +67,7 @@ class RecoveryTest {
 
   @Test
   void withoutAReplayOnlyAnotherNodesWordWillDo() {
-    recovery.enterTerm(FAILED_OVER, false, Loss.NONE_KNOWN, 0);
+    recovery.enterInheritedTerm(Loss.NONE_KNOWN, 0);
     replay(null);
     assertThat(judge(FAILED_OVER)).isEqualTo(Verdict.RESET);
     assertThat(judge(VERIFIED)).isEqualTo(Verdict.TRUST);
@@ -76,16 +76,16 @@ class RecoveryTest {
 
   @Test
   void aNodeThatSawTheLossTakesNobodysWordEvenAfterASecondFailover() {
-    recovery.enterTerm(FAILED_OVER, false, Loss.SEEN, 0);
+    recovery.enterInheritedTerm(Loss.SEEN, 0);
     ShardState second = failover(C, B, 0, 2_000, true);
-    recovery.enterTerm(second, false, Loss.NONE_KNOWN, 0);
+    recovery.enterInheritedTerm(Loss.NONE_KNOWN, 0);
     replay(null);
     assertThat(judge(second)).isEqualTo(Verdict.RESET);
   }
 
   @Test
   void anUntoldLossIsAwaitedBriefly() {
-    recovery.enterTerm(FAILED_OVER, false, Loss.SEEN, 0);
+    recovery.enterInheritedTerm(Loss.SEEN, 0);
     replay(Replay.COMPLETE);
     assertThat(recovery.judge(VERIFIED, true, 100)).isEqualTo(Verdict.WAIT);
     assertThat(recovery.judge(VERIFIED, true, 1_000)).isEqualTo(Verdict.RESET);
@@ -107,26 +107,46 @@ class RecoveryTest {
     assertThat(judge(STEADY)).isEqualTo(Verdict.RESET);
 
     ShardState fresh = epoch(A_AGAIN, 0, 0);
-    recovery.enterTerm(fresh, false, Loss.NONE_KNOWN, 0);
+    recovery.enterEpoch(Loss.NONE_KNOWN, true);
     assertThat(judge(fresh)).isEqualTo(Verdict.TRUST);
   }
 
   @Test
   void aSlowerNodeDoesNotStartASecondEpochForTheSameTrim() {
     recovery.needReplay();
+    int beforeTheEpoch = recovery.beginReplay();
     ShardState fresh = epoch(A_AGAIN, 0, 0);
-    recovery.enterTerm(fresh, false, Loss.NONE_KNOWN, 0);
-    replay(Replay.TRIMMED);
+    recovery.enterEpoch(Loss.NONE_KNOWN, true);
+    recovery.replayEnded(beforeTheEpoch, Replay.TRIMMED);
     assertThat(judge(fresh)).isEqualTo(Verdict.TRUST);
   }
 
   @Test
-  void anOverflowNeedsACompleteReplay() {
-    recovery.backlogOverflowed();
+  void whatWasHeardOnOneServerMovesNoCheckpointOnAnother() {
+    recovery.enterEpoch(Loss.NONE_KNOWN, true);
+    assertThat(recovery.mayAdvanceCheckpoint()).isTrue();
+
+    recovery.enterEpoch(Loss.NONE_KNOWN, false);
+    assertThat(recovery.mayAdvanceCheckpoint()).isFalse();
+    assertThat(judge(STEADY)).isEqualTo(Verdict.TRUST);
+  }
+
+  @Test
+  void anEpochThatIsOlderThanAKnownChangeNeedsACompleteReplay() {
+    recovery.enterEpoch(Loss.SEEN, false);
     assertThat(judge(STEADY)).isEqualTo(Verdict.WAIT);
     replay(null);
     assertThat(judge(STEADY)).isEqualTo(Verdict.RESET);
     replay(Replay.COMPLETE);
+    assertThat(judge(STEADY)).isEqualTo(Verdict.TRUST);
+  }
+
+  @Test
+  void onlyAnEpochThatFollowsItMakesUpForLosingTrack() {
+    recovery.loseTrack();
+    recovery.enterEpoch(Loss.NONE_KNOWN, true);
+    assertThat(judge(STEADY)).isEqualTo(Verdict.RESET);
+    recovery.enterEpoch(Loss.NONE_KNOWN, true);
     assertThat(judge(STEADY)).isEqualTo(Verdict.TRUST);
   }
 }

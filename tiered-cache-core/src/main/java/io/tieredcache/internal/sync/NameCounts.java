@@ -1,0 +1,31 @@
+package io.tieredcache.internal.sync;
+
+import io.tieredcache.internal.store.Name;
+import io.tieredcache.internal.store.Op;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** Counts changes by the key or whole cache that they name. Reading it takes no lock. */
+final class NameCounts {
+  private final Map<Name, Integer> counts = new ConcurrentHashMap<>();
+  private final AtomicInteger total = new AtomicInteger();
+
+  int total() {
+    return total.get();
+  }
+
+  void add(String cache, @Nullable String key, int step) {
+    counts.merge(new Name(cache, key), step, (a, b) -> a + b == 0 ? null : a + b);
+    total.addAndGet(step);
+  }
+
+  /** Returns whether a counted change may concern what the operation does. */
+  boolean overlaps(Op op) {
+    return total() > 0
+        && (op.key == null
+            || counts.containsKey(new Name(op.cache, op.key))
+            || counts.containsKey(new Name(op.cache, null)));
+  }
+}

@@ -1,0 +1,242 @@
+package io.tieredcache.internal.sync;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.tieredcache.StoreException;
+import io.tieredcache.TieredCacheManager;
+import io.tieredcache.internal.store.LoggedStore;
+import io.tieredcache.internal.store.ShardState;
+import io.tieredcache.internal.sync.Recovery.Verdict;
+import io.tieredcache.internal.util.Clock;
+import io.tieredcache.internal.util.Futures;
+import io.tieredcache.spi.Event;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Runs one shard's rounds. A round polls the shard, applies what the node lacks from the log,
+ * decides whether to trust the records, and imports what the shard lacks from the backlog.
+ */
+final class Poller {
+  private static final long POLL_MILLIS = 500;
+  private static final long CHECKPOINT_MILLIS = 2_000;
+  private static final int SPARE_IMPORTS = 3;
+
+  /** How many polls of a round may find another term, or nothing new, before it fails. */
+  private static final int MAX_SETBACKS = 8;
+
+  /** After this many ticks without a poll's answer, Redis counts as silent. */
+  private static final int SILENT_TICKS = 3;
+
+  private static final Logger log = LoggerFactory.getLogger(TieredCacheManager.class);
+
+  /** What a round needs from the rest of the node. */
+  interface Host {
+    /** Returns whether this site's Redis held the event's changes when it was last polled. */
+    boolean isHeld(Event event);
+
+    void beforeNewTerm(int shard);
+
+    void afterRound();
+  }
+
+  private final int shard;
+  private final LoggedStore store;
+  private final Circuit circuit;
+  private final Follower follower;
+  private final Repeater repeater;
+  private final Sweeper sweeper;
+  private final Clock clock;
+  private final Executor background;
+  private final Host host;
+  private final Rounds rounds = new Rounds(() -> new Round().run());
+
+  private volatile long roundAt;
+  private volatile long askedAt;
+  private volatile long confirmedAt;
+  private volatile long silentAt;
+  private volatile boolean closing;
+
+  // Used by the ticks alone.
+  private long awaitedPoll;
+  private int ticksWaited;
+
+  Poller(
+      int shard,
+      LoggedStore store,
+      Circuit circuit,
+      Follower follower,
+      Repeater repeater,
+      Sweeper sweeper,
+      Clock clock,
+      Executor background,
+      Host host) {
+    this.shard = shard;
+    this.store = store;
+    this.circuit = circuit;
+    this.follower = follower;
+    this.repeater = repeater;
+    this.sweeper = sweeper;
+    this.clock = clock;
+    this.background = background;
+    this.host = host;
+  }
+
+  /** Returns when the last poll was sent whose changes this node has all applied. */
+  long confirmedAt() {
+    return confirmedAt;
+  }
+
+  /** Returns the last moment at which this node was awake, and Redis did not answer it. */
+  long silentAt() {
+    return silentAt;
+  }
+
+  /** Completes with a round that starts after the call. */
+  @CanIgnoreReturnValue
+  CompletableFuture<Void> requestRound() {
+    return rounds.request();
+  }
+
+  /** Runs a round that moves the checkpoint even if that is not due yet. */
+  CompletableFuture<Void> requestLastRound() {
+    closing = true;
+    return rounds.request();
+  }
+
+  void tick() {
+    if (rounds.isRunning()) {
+      countSilence();
+    } else if (circuit.isOpen() || follower.isHeldBack() || clock.now() - roundAt >= POLL_MILLIS) {
+      rounds.request();
+    }
+  }
+
+  /** Counts ticks and not time, since a pause of this JVM says nothing about Redis. */
+  private void countSilence() {
+    long poll = askedAt;
+    ticksWaited = poll == awaitedPoll ? ticksWaited + 1 : 1;
+    awaitedPoll = poll;
+    if (ticksWaited >= SILENT_TICKS) {
+      silentAt = poll + (ticksWaited - 1) * Clock.TICK_MILLIS;
+    }
+  }
+
+  private void importAgain(Event event) {
+    follower.addToBacklog(Backlog.Source.local(event.number()), event, event.changes());
+    rounds.request();
+  }
+
+  /** One round. Each step is one request, and starts the next. */
+  private final class Round {
+    /** Bounded, so that a steady stream of imports cannot keep callers of sync() waiting. */
+    private int importsLeft = 2 * follower.backlog.size() / LoggedStore.MAX_BATCH + SPARE_IMPORTS;
+
+    private int setbacks;
+
+    /** The poll up to whose latest number the node is catching up. */
+    private @Nullable ShardState goal;
+
+    private long goalPolledAt;
+
+    /** Stays in the backlog until the node has its number, by which it would notice its loss. */
+    private Backlog.@Nullable Plan lastImport;
+
+    CompletableFuture<Void> run() {
+      roundAt = clock.now();
+      return poll()
+          .whenComplete(
+              (ignored, failure) -> {
+                if (failure != null) {
+                  silentAt = Math.max(silentAt, askedAt);
+                  circuit.open(Futures.unwrap(failure));
+                } else {
+                  circuit.close(follower.isHeldBack());
+                }
+                host.afterRound();
+              });
+    }
+
+    private CompletableFuture<Void> poll() {
+      long sentAt = clock.now();
+      askedAt = sentAt;
+      return store
+          .poll(shard, follower.place(), circuit.isOpen() && sentAt == roundAt)
+          .thenCompose(
+              polled ->
+                  polled.entries().size() <= 1
+                      ? follow(polled, sentAt)
+                      : completedFuture(polled)
+                          .thenComposeAsync(later -> follow(later, sentAt), background));
+    }
+
+    private CompletableFuture<Void> pollAfterSetback() {
+      return ++setbacks > MAX_SETBACKS
+          ? failedFuture(new StoreException("its address keeps leading to other servers", null))
+          : poll();
+    }
+
+    private CompletableFuture<Void> follow(ShardState polled, long sentAt) {
+      boolean newTerm = polled.term() != follower.place().term();
+      if (newTerm) {
+        lastImport = null;
+        host.beforeNewTerm(shard);
+      }
+      follower.follow(polled, sentAt);
+      if (goal == null || newTerm) {
+        goal = polled;
+        goalPolledAt = sentAt;
+      }
+      if (follower.place().number() < goal.latest()) {
+        return newTerm || polled.entries().isEmpty() ? pollAfterSetback() : poll();
+      }
+      goal = null;
+      confirmedAt = goalPolledAt;
+      if (lastImport != null) {
+        follower.imported(lastImport);
+        repeater.repeatLater(lastImport.foreign, Poller.this::importAgain);
+        lastImport = null;
+      }
+      if (polled.sweepDue()) {
+        sweeper.start();
+      }
+      return recover(polled);
+    }
+
+    private CompletableFuture<Void> recover(ShardState polled) {
+      Verdict verdict = follower.judge(polled);
+      if (verdict == Verdict.RESET) {
+        log.warn(
+            "{} may lack changes that cannot be replayed, so its records are discarded",
+            circuit.subject());
+        return store.reset(shard, polled.term()).thenCompose(ignored -> pollAfterSetback());
+      }
+      Backlog.Plan plan = follower.plan(polled, host::isHeld);
+      boolean verifies = verdict == Verdict.TRUST && !polled.verified() && plan.takesAll;
+      if ((plan.changes.isEmpty() && !verifies && !isCheckpointDue(polled, plan))
+          || importsLeft-- == 0) {
+        return Futures.done();
+      }
+      return store
+          .importChanges(shard, polled, plan.changes, plan.checkpoint, verifies)
+          .thenCompose(
+              accepted -> {
+                lastImport = accepted ? plan : null;
+                boolean triesAgain = closing && !accepted;
+                return plan.changes.isEmpty() && !triesAgain ? Futures.done() : poll();
+              });
+    }
+
+    private boolean isCheckpointDue(ShardState polled, Backlog.Plan plan) {
+      return !plan.checkpoint.equals(polled.checkpoint())
+          && (closing
+              || polled.checkpoint().isEmpty()
+              || polled.checkpointAgeMillis() >= CHECKPOINT_MILLIS);
+    }
+  }
+}

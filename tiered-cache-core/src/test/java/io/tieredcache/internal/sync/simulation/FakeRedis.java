@@ -1,0 +1,237 @@
+package io.tieredcache.internal.sync.simulation;
+
+import io.tieredcache.internal.store.Op;
+import io.tieredcache.internal.store.Op.Status;
+import io.tieredcache.internal.store.ShardState;
+import io.tieredcache.internal.store.ShardState.Author;
+import io.tieredcache.internal.store.ShardState.LogEntry;
+import io.tieredcache.internal.store.SharedTier.Place;
+import io.tieredcache.internal.store.StoredRecord;
+import io.tieredcache.internal.sync.simulation.Commit.Notice;
+import io.tieredcache.spi.Change;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One shard on one server, with the rules of the Lua scripts. */
+final class FakeRedis {
+  static final int ABSENT = -1;
+
+  private record Entry(@Nullable Object writer, List<Change> changes) {}
+
+  /** What an operation came to. */
+  record Answer(Status status, @Nullable StoredRecord record) {}
+
+  /** The answers to a batch, and the number of its changes, which is 0 if it had none. */
+  record Reply(List<Answer> answers, long term, long latest, long number, List<Change> changes) {}
+
+  final int id;
+  final int keys;
+  final long startedAt;
+  final int[] values = new int[Keys.COUNT];
+
+  /** The changes that this server, or one that it descends from, took from their writers. */
+  final List<Notice> taken = new ArrayList<>();
+
+  boolean isUp = true;
+  String checkpoint = "";
+
+  private final World world;
+  private final long[] leases = new long[Keys.COUNT];
+  private final long[] leasedUntil = new long[Keys.COUNT];
+  private final List<Entry> log = new ArrayList<>();
+  private long term;
+  private long termAt;
+  private long previousTerm;
+  private long survived;
+  private long latest;
+  private long checkpointAt;
+  private boolean verified;
+
+  FakeRedis(World world, int keys) {
+    this.world = world;
+    this.keys = keys;
+    this.id = world.nextId();
+    this.startedAt = now();
+    flush();
+  }
+
+  /** Returns a replica or a snapshot as of now, or a server that starts from one. */
+  FakeRedis copy() {
+    FakeRedis copy = new FakeRedis(world, keys);
+    System.arraycopy(values, 0, copy.values, 0, Keys.COUNT);
+    System.arraycopy(leases, 0, copy.leases, 0, Keys.COUNT);
+    System.arraycopy(leasedUntil, 0, copy.leasedUntil, 0, Keys.COUNT);
+    copy.taken.addAll(taken);
+    copy.log.addAll(log);
+    copy.term = term;
+    copy.latest = latest;
+    copy.checkpoint = checkpoint;
+    copy.checkpointAt = checkpointAt;
+    return copy;
+  }
+
+  void flush() {
+    remove(-1);
+    log.clear();
+    term = 0;
+    latest = 0;
+    checkpoint = "";
+  }
+
+  private void remove(int removed) {
+    for (int key = 0; key < Keys.COUNT; key++) {
+      if (Keys.contains(removed, key)) {
+        values[key] = ABSENT;
+        leases[key] = 0;
+      }
+    }
+  }
+
+  private long now() {
+    return world.scheduler.now();
+  }
+
+  /** Starts an epoch if the shard has none, and a term if its last one was another server's. */
+  private void open() {
+    if (term >>> Integer.SIZE == id) {
+      return;
+    }
+    verified = term == 0;
+    checkpointAt = term == 0 ? now() : checkpointAt;
+    previousTerm = term;
+    survived = latest;
+    term = (long) id << Integer.SIZE | world.nextId();
+    termAt = now();
+    world.scheduler.log(
+        () -> "%s starts term %x after %x/%d".formatted(this, term, previousTerm, survived));
+  }
+
+  ShardState poll(Object reader, Place after) {
+    open();
+    long start = -1;
+    if (after.term() == term) {
+      start = after.number();
+    } else if (after.term() == previousTerm && previousTerm != 0) {
+      start = Math.min(after.number(), survived);
+    }
+    long trimmed = latest - log.size();
+    start = start < trimmed ? -1 : start;
+    List<LogEntry> entries = new ArrayList<>();
+    for (long n = start; n >= 0 && n < latest && entries.size() < world.shape.entriesPerPoll(); ) {
+      Entry entry = log.get((int) (n++ - trimmed));
+      Author author =
+          entry.writer == null
+              ? Author.NOBODY
+              : entry.writer == reader ? Author.THIS_NODE : Author.OTHER_NODE;
+      entries.add(new LogEntry(author, entry.changes));
+    }
+    return new ShardState(
+        term,
+        latest,
+        now() - termAt,
+        previousTerm,
+        survived,
+        verified,
+        checkpoint,
+        now() - checkpointAt,
+        /* sweepDue= */ false,
+        start,
+        entries);
+  }
+
+  void reset(long givenUp) {
+    open();
+    if (term == givenUp) {
+      world.judge.onReset(this);
+      flush();
+      open();
+    }
+  }
+
+  boolean importChanges(ShardState polled, List<Change> changes, String next, boolean verifies) {
+    open();
+    if (polled.term() != term || !polled.checkpoint().equals(checkpoint)) {
+      return false;
+    }
+    changes.forEach(change -> remove(Keys.named(change.cache(), change.key())));
+    // A clear reaches each shard by itself, so this one's entry does not vouch for the others.
+    append(null, changes.stream().map(c -> new Change(c.kind(), c.cache(), c.key())).toList());
+    if (!next.equals(checkpoint)) {
+      checkpoint = next;
+      checkpointAt = now();
+    }
+    verified |= verifies;
+    world.scheduler.log(
+        () -> "%s imports %s up to '%s', verified %s".formatted(this, changes, next, verified));
+    world.judge.onCheckpoint(this);
+    return true;
+  }
+
+  Reply run(Object writer, List<? extends Op> ops, long trustedTerm, boolean late) {
+    open();
+    List<Answer> answers = new ArrayList<>(ops.size());
+    List<Change> changes = new ArrayList<>();
+    for (Op op : ops) {
+      if (op.needsTrust() && trustedTerm != term) {
+        answers.add(new Answer(Status.UNTRUSTED, null));
+      } else if (op.type == Op.Type.READ) {
+        answers.add(new Answer(Status.DONE, read(op)));
+      } else {
+        answers.add(new Answer(write(op, late, changes), null));
+      }
+    }
+    append(writer, changes);
+    return new Reply(answers, term, latest, changes.isEmpty() ? 0 : latest, changes);
+  }
+
+  private StoredRecord read(Op op) {
+    int key = Integer.numberOfTrailingZeros(Keys.named(op.cache, op.key));
+    boolean wantsLease = values[key] == ABSENT || op.millis == Op.ALWAYS;
+    if (wantsLease && (leases[key] == 0 || leasedUntil[key] <= now())) {
+      leases[key] = op.token;
+      leasedUntil[key] = now() + Op.LEASE_MILLIS;
+    }
+    // The time of writing is free to name the server, which the judge wants to know.
+    byte[] body = values[key] == ABSENT ? Op.NO_BODY : new byte[] {(byte) values[key]};
+    return new StoredRecord(id, Long.MAX_VALUE, leases[key], leasedUntil[key], body, 0);
+  }
+
+  private Status write(Op op, boolean late, List<Change> changes) {
+    int named = Keys.named(op.cache, op.key) & keys;
+    int key = Integer.numberOfTrailingZeros(named);
+    if (op.condition == Op.Condition.LEASE && (late || leases[key] != op.token)) {
+      return Status.REFUSED;
+    }
+    remove(named);
+    if (op.body.length > 0 && !late) {
+      values[key] = op.body[0];
+    }
+    Commit commit = world.database.causeOf(op);
+    if (commit != null && op.kind != null) {
+      Change change = new Change(op.kind, op.cache, op.key);
+      changes.add(named == commit.keys ? world.database.traced(change, commit) : change);
+      taken.add(new Notice(commit, named, now()));
+    }
+    return Status.DONE;
+  }
+
+  private void append(@Nullable Object writer, List<Change> changes) {
+    if (!changes.isEmpty()) {
+      latest++;
+      log.add(new Entry(writer, changes));
+      if (log.size() > world.shape.logEntries()) {
+        log.remove(0);
+      }
+      world.scheduler.log(
+          () ->
+              "%s numbers %x/%d, holds %s".formatted(this, term, latest, Arrays.toString(values)));
+    }
+  }
+
+  @Override
+  public String toString() {
+    return "redis-" + Integer.toHexString(id);
+  }
+}

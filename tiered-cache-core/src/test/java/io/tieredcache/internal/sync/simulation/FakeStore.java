@@ -1,0 +1,199 @@
+package io.tieredcache.internal.sync.simulation;
+
+import io.tieredcache.StoreException;
+import io.tieredcache.internal.store.LoggedStore;
+import io.tieredcache.internal.store.Op;
+import io.tieredcache.internal.store.ShardState;
+import io.tieredcache.internal.store.SharedTier.KeyPage;
+import io.tieredcache.internal.store.SharedTier.Place;
+import io.tieredcache.internal.util.Futures;
+import io.tieredcache.spi.Change;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+
+/** One node's client of its site's Redis. Requests may be lost, late, or overtake each other. */
+class FakeStore implements LoggedStore {
+  static final int TIMEOUT_MILLIS = 500;
+
+  /** The way to one shard. */
+  final class Route {
+    final FakeLink link = new FakeLink(scheduler);
+    FakeRedis server;
+    String lastPolledCheckpoint = "";
+    private long movedAt = scheduler.now();
+
+    private Route(FakeRedis server) {
+      this.server = server;
+    }
+
+    void moveTo(FakeRedis next) {
+      movedAt = next == server ? movedAt : scheduler.now();
+      server = next;
+    }
+
+    boolean hasNotMovedSince(long time) {
+      return movedAt < time;
+    }
+
+    boolean isSoundSince(long time) {
+      return server.isUp && hasNotMovedSince(time) && link.isSoundSince(time);
+    }
+  }
+
+  final List<Route> routes = new ArrayList<>();
+
+  private final Scheduler scheduler;
+  private final FakeJvm jvm;
+  private final StoreException noAnswer = new StoreException("no answer", null);
+  private Observer observer;
+  private boolean closed;
+
+  FakeStore(Scheduler scheduler, FakeJvm jvm, List<FakeRedis> servers) {
+    this.scheduler = scheduler;
+    this.jvm = jvm;
+    servers.forEach(server -> routes.add(new Route(server)));
+  }
+
+  Route routeOf(int key) {
+    return routes.get(shardOf(Keys.textOf(key)));
+  }
+
+  private <T> CompletableFuture<T> send(int shard, Function<FakeRedis, T> script) {
+    CompletableFuture<T> reply = new CompletableFuture<>();
+    Route route = routes.get(shard);
+    FakeRedis server = route.server;
+    if (closed || jvm.isKilled() || route.link.cutFor() > 0 || !server.isUp) {
+      failAfter(scheduler.oneIn(4) ? 1 : TIMEOUT_MILLIS, reply);
+      return reply;
+    }
+    int there = route.link.delay();
+    int back = route.link.delay();
+    if (there + back >= TIMEOUT_MILLIS) {
+      failAfter(TIMEOUT_MILLIS, reply);
+    }
+    scheduler.after(
+        there,
+        () -> {
+          T result = server.isUp ? script.apply(server) : null;
+          if (result == null || route.link.cutFor() > 0) {
+            failAfter(Math.max(0, TIMEOUT_MILLIS - there), reply);
+          } else if (there + back < TIMEOUT_MILLIS) {
+            jvm.after(back, () -> reply.complete(result));
+          }
+        });
+    return reply;
+  }
+
+  private void failAfter(long millis, CompletableFuture<?> reply) {
+    jvm.after(millis, () -> reply.completeExceptionally(noAnswer));
+  }
+
+  @Override
+  public CompletableFuture<Void> start(Observer observer) {
+    this.observer = observer;
+    return Futures.done();
+  }
+
+  @Override
+  public int shards() {
+    return routes.size();
+  }
+
+  @Override
+  public int shardOf(String key) {
+    return Keys.shardOf(key, shards());
+  }
+
+  @Override
+  public void submit(int shard, List<? extends Op> ops) {
+    long trustedTerm = observer.trustedTerm(shard);
+    long deadline = scheduler.now() + TIMEOUT_MILLIS;
+    send(shard, server -> server.run(this, ops, trustedTerm, scheduler.now() >= deadline))
+        .handle(
+            (reply, failure) -> {
+              if (failure == null) {
+                conclude(shard, ops, reply);
+              } else {
+                observer.failed(shard, noAnswer);
+                ops.forEach(op -> op.fail(noAnswer));
+              }
+              return null;
+            })
+        .exceptionally(
+            bug -> {
+              scheduler.fail("exception", Futures.unwrap(bug).toString());
+              return null;
+            });
+  }
+
+  private void conclude(int shard, List<? extends Op> ops, FakeRedis.Reply reply) {
+    for (int i = 0; i < ops.size(); i++) {
+      FakeRedis.Answer answer = reply.answers().get(i);
+      ops.get(i).record = answer.record();
+      ops.get(i).answer(answer.status(), scheduler.now(), reply.term(), reply.latest());
+    }
+    if (reply.number() != 0) {
+      observer.committed(shard, reply.term(), reply.number(), reply.changes());
+    }
+    ops.forEach(op -> op.onFinish.accept(op));
+  }
+
+  @Override
+  public CompletableFuture<ShardState> poll(int shard, Place after, boolean afterOutage) {
+    return send(shard, server -> server.poll(this, after))
+        .thenApply(
+            state -> {
+              routes.get(shard).lastPolledCheckpoint = state.checkpoint();
+              return state;
+            });
+  }
+
+  @Override
+  public CompletableFuture<Boolean> importChanges(
+      int shard, ShardState polled, List<Change> changes, String checkpoint, boolean verified) {
+    return send(shard, server -> server.importChanges(polled, changes, checkpoint, verified));
+  }
+
+  @Override
+  public CompletableFuture<Void> reset(int shard, long term) {
+    return send(
+            shard,
+            server -> {
+              server.reset(term);
+              return true;
+            })
+        .thenRun(() -> {});
+  }
+
+  @Override
+  public CompletableFuture<SweepStep> sweep(int shard, SweepStep previous, long expiredLongerThan) {
+    throw new UnsupportedOperationException("No sweep is ever due");
+  }
+
+  @Override
+  public CompletableFuture<Void> endSweep(int shard, long pauseMillis) {
+    throw new UnsupportedOperationException("No sweep is ever due");
+  }
+
+  @Override
+  public CompletableFuture<KeyPage> scan(int shard, String cache, String cursor) {
+    throw new UnsupportedOperationException("No simulated node lists keys");
+  }
+
+  @Override
+  public long requests() {
+    return 0;
+  }
+
+  @Override
+  public long failures() {
+    return 0;
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+  }
+}

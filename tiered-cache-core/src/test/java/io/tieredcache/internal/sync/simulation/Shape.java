@@ -1,0 +1,31 @@
+package io.tieredcache.internal.sync.simulation;
+
+import io.tieredcache.internal.sync.SyncSettings.Limits;
+import java.util.List;
+
+/**
+ * A deployment. Its bounds may be tiny, so that a few changes reach them.
+ *
+ * @param shards the number of shards at each site
+ */
+record Shape(
+    List<Integer> shards,
+    int nodes,
+    boolean hasBus,
+    int logEntries,
+    int entriesPerPoll,
+    Limits limits) {
+  static final Limits TINY = new Limits(12, 1_000);
+
+  static Shape random(Scheduler chance) {
+    boolean hasBus = !chance.oneIn(8);
+    int shards = chance.oneIn(4) ? 2 : 1;
+    return new Shape(
+        hasBus && chance.oneIn(4) ? List.of(shards, 1) : List.of(shards),
+        chance.between(2, 3),
+        hasBus,
+        chance.oneIn(4) ? 2 : 1_000,
+        chance.oneIn(4) ? 1 : 1_000,
+        chance.oneIn(3) ? TINY : Limits.DEFAULT);
+  }
+}

@@ -1,0 +1,336 @@
+package io.tieredcache.internal.sync.simulation;
+
+import static io.tieredcache.internal.sync.simulation.FakeRedis.ABSENT;
+
+import io.tieredcache.Health;
+import io.tieredcache.internal.store.Op;
+import io.tieredcache.internal.store.Op.Status;
+import io.tieredcache.internal.sync.FollowedTier;
+import io.tieredcache.internal.sync.Replica;
+import io.tieredcache.internal.sync.SyncSettings;
+import io.tieredcache.internal.sync.simulation.Judge.Read;
+import io.tieredcache.internal.util.Clock;
+import io.tieredcache.spi.Change;
+import io.tieredcache.spi.Change.Kind;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** The real sync layer, under the least engine that follows the real one's rules. */
+final class SimulatedNode implements Replica {
+  final Site site;
+  final FakeJvm jvm;
+  final FakeStore store;
+  final FakeChannel channel;
+  final FollowedTier tier;
+  final int[] l1 = new int[Keys.COUNT];
+
+  /** By key, the latest version that this node wrote or was told of. */
+  final int[] known = new int[Keys.COUNT];
+
+  int openCalls;
+
+  private final World world;
+  private final Scheduler scheduler;
+  private final Database database;
+  private final Clock clock;
+  private final int id;
+
+  /** Counts each key's drops, so that a value which was fetched before one is not installed. */
+  private final int[] drops = new int[Keys.COUNT];
+
+  SimulatedNode(World world, Site site) {
+    this.world = world;
+    this.site = site;
+    scheduler = world.scheduler;
+    database = world.database;
+    id = world.nextId();
+    jvm = new FakeJvm(scheduler);
+    clock = new Clock(jvm);
+    store = new FakeStore(scheduler, jvm, site.primaries());
+    channel = new FakeChannel(scheduler, jvm, world.topic);
+    Shape shape = world.shape;
+    SyncSettings settings =
+        new SyncSettings("shop", shape.hasBus() ? channel : null, 0, 0, shape.limits());
+    tier = new FollowedTier(store, this, clock, jvm, jvm, settings);
+    Arrays.fill(l1, ABSENT);
+  }
+
+  void start() {
+    clock.everyTick(this::tick);
+    tier.start();
+  }
+
+  private void tick() {
+    try {
+      tier.tick();
+    } catch (RuntimeException bug) {
+      scheduler.fail("exception", bug.toString());
+    }
+  }
+
+  void close() {
+    clock.stop();
+    tier.close();
+    kill();
+  }
+
+  void kill() {
+    jvm.kill();
+    world.nodes.remove(this);
+    for (Commit commit : database.commits) {
+      if (commit.writer == this) {
+        scheduler.after(FakeStore.TIMEOUT_MILLIS, () -> commit.endedAt = scheduler.now());
+      }
+    }
+  }
+
+  /** Returns whether the engine would serve L1 as fresh, rather than as a backup. */
+  boolean vouchesForL1() {
+    return clock.now() < tier.confirmedAt() + Judge.STALENESS_MILLIS;
+  }
+
+  boolean isHealthy() {
+    List<Health.Problem> problems = new ArrayList<>();
+    tier.report(problems);
+    return problems.isEmpty();
+  }
+
+  private void execute(List<Op> ops, Runnable done) {
+    openCalls++;
+    tier.execute(
+        ops,
+        () -> {
+          openCalls--;
+          done.run();
+        });
+  }
+
+  /** Calls {@code sync()}, and then reads every key. */
+  void syncAndReadAll() {
+    long calledAt = scheduler.now();
+    openCalls++;
+    tier.sync()
+        .whenComplete(
+            (synced, failure) -> {
+              openCalls--;
+              if (failure == null) {
+                readAll(calledAt);
+              }
+            });
+  }
+
+  /** Reads every key, after a {@code sync()} that was called at the given time, if not 0. */
+  void readAll(long syncedAt) {
+    List<Op> ops = new ArrayList<>();
+    List<Read> misses = new ArrayList<>();
+    int[] dropsBefore = drops.clone();
+    for (int key = 0; key < Keys.COUNT; key++) {
+      Read read = new Read(this, key, scheduler.now(), syncedAt, known[key]);
+      if (l1[key] != ABSENT) {
+        world.judge.onRead(read, l1[key], null);
+      } else {
+        misses.add(read);
+        ops.add(Op.readOrLease(Keys.cacheOf(key), Keys.textOf(key), world.nextId(), 0));
+      }
+    }
+    execute(ops, () -> finishReads(misses, ops, dropsBefore));
+  }
+
+  private void finishReads(List<Read> reads, List<Op> ops, int[] dropsBefore) {
+    List<Op> fills = new ArrayList<>();
+    for (int i = 0; i < ops.size(); i++) {
+      Op op = ops.get(i);
+      int key = reads.get(i).key();
+      int loaded = database.read(key);
+      if (op.status == Status.FAILED) {
+        install(key, loaded, dropsBefore[key]);
+      } else if (op.record.bytes().length > 0) {
+        int version = op.record.bytes()[0];
+        world.judge.onRead(reads.get(i), version, site.server(op.record.writtenAt()));
+        install(key, version, dropsBefore[key]);
+      } else if (op.isLeased()) {
+        Op fill = write(key, loaded).onlyIf(Op.Condition.LEASE, op.token);
+        fill.onAnswer =
+            () -> {
+              if (fill.status == Status.DONE) {
+                install(key, loaded, dropsBefore[key]);
+              }
+            };
+        fills.add(fill);
+      }
+    }
+    if (!fills.isEmpty()) {
+      jvm.after(
+          scheduler.between(0, scheduler.oneIn(8) ? 1_000 : 5), () -> execute(fills, () -> {}));
+    }
+  }
+
+  private static Op write(int key, int version) {
+    return Op.write(Keys.cacheOf(key), Keys.textOf(key), new byte[] {(byte) version}, 0, 0);
+  }
+
+  private void install(int key, int version, int dropsBefore) {
+    if (drops[key] == dropsBefore) {
+      l1[key] = version;
+    }
+  }
+
+  void put(int key) {
+    if (!database.wouldRace(1 << key, true)) {
+      Commit commit = database.commit(1 << key, this);
+      commit.isPut = true;
+      change(commit, List.of(write(key, commit.version).loggedAs(Kind.PUT)));
+    }
+  }
+
+  /** Invalidates a key, along with further keys of its cache that nobody reads. */
+  void invalidate(int key, int furtherKeys) {
+    if (!database.wouldRace(1 << key, false)) {
+      List<Op> ops = new ArrayList<>(List.of(Op.of(Keys.invalidation(key))));
+      for (int i = 0; i < furtherKeys; i++) {
+        ops.add(Op.of(new Change(Kind.INVALIDATE, Keys.cacheOf(key), "bulk" + i)));
+      }
+      change(database.commit(1 << key, this), ops);
+    }
+  }
+
+  void clear(String cache) {
+    if (!database.wouldRace(Keys.named(cache, null), false)) {
+      List<Op> ops = new ArrayList<>();
+      for (int shard = 0; shard < store.shards(); shard++) {
+        ops.add(Op.of(new Change(Kind.INVALIDATE, cache, null)));
+        ops.get(shard).shard = shard;
+      }
+      change(database.commit(Keys.named(cache, null), this), ops);
+    }
+  }
+
+  /** An atomic call whose function commits to the database. */
+  void compute(int key) {
+    Op read = Op.readOrLease(Keys.cacheOf(key), Keys.textOf(key), world.nextId(), Op.ALWAYS);
+    execute(
+        List.of(read),
+        () -> {
+          if (!read.isLeased() || database.wouldRace(1 << key, true)) {
+            return;
+          }
+          Commit commit = database.commit(1 << key, this);
+          commit.isPut = true;
+          Op op = write(key, commit.version).loggedAs(Kind.UPDATE);
+          send(
+              commit,
+              List.of(op.onlyIf(Op.Condition.LEASE, read.token)),
+              () -> {
+                if (op.status == Status.REFUSED) {
+                  change(commit, List.of(Op.of(Keys.invalidation(key))));
+                } else {
+                  commit.hasUnknownOutcome = op.status == Status.FAILED;
+                  end(commit, op.status == Status.DONE);
+                }
+              });
+        });
+  }
+
+  private void send(Commit commit, List<Op> ops, Runnable done) {
+    scheduler.log(() -> "%s changes %s:%s".formatted(commit, ops.get(0).cache, ops.get(0).key));
+    int[] dropsBefore = drops.clone();
+    for (Op op : ops) {
+      int keys = Keys.named(op.cache, op.key);
+      int key = Integer.numberOfTrailingZeros(keys);
+      database.traced(op, commit).onAnswer =
+          () -> {
+            if (op.status == Status.DONE) {
+              drop(keys);
+              if (op.body.length > 0) {
+                install(key, commit.version, dropsBefore[key] + 1);
+              }
+            }
+          };
+    }
+    execute(ops, done);
+  }
+
+  private void change(Commit commit, List<Op> ops) {
+    send(commit, ops, () -> recordFailed(commit, ops));
+  }
+
+  private void recordFailed(Commit commit, List<Op> ops) {
+    List<Op> failed = ops.stream().filter(op -> op.status == Status.FAILED).toList();
+    if (failed.isEmpty()) {
+      end(commit, true);
+      return;
+    }
+    List<Change> changes =
+        failed.stream()
+            .map(op -> database.traced(new Change(Kind.INVALIDATE, op.cache, op.key), commit))
+            .distinct()
+            .toList();
+    CompletableFuture<Void> recorded = tier.recordElsewhere(changes, failed.get(0).failure);
+    drop(commit.keys);
+    openCalls++;
+    recorded.whenComplete(
+        (ignored, failure) -> {
+          openCalls--;
+          end(commit, failure == null);
+        });
+  }
+
+  private void end(Commit commit, boolean returned) {
+    scheduler.log(() -> commit + (returned ? " returns" : " throws"));
+    commit.endedAt = scheduler.now();
+    if (returned) {
+      commit.returnedAt = scheduler.now();
+      learn(commit, commit.keys);
+    } else {
+      drop(commit.keys);
+    }
+  }
+
+  private void learn(Commit commit, int keys) {
+    for (int key = 0; key < Keys.COUNT; key++) {
+      if (Keys.contains(keys, key)) {
+        known[key] = Math.max(known[key], commit.version);
+      }
+    }
+  }
+
+  private void drop(int keys) {
+    for (int key = 0; key < Keys.COUNT; key++) {
+      if (Keys.contains(keys, key)) {
+        l1[key] = ABSENT;
+        drops[key]++;
+      }
+    }
+  }
+
+  @Override
+  public void apply(List<Change> changes, boolean announce) {
+    for (Change change : changes) {
+      int keys = Keys.named(change.cache(), change.key());
+      drop(keys);
+      Commit commit = database.causeOf(change);
+      if (commit != null && keys != 0) {
+        scheduler.log(() -> this + " applies " + commit);
+        learn(commit, keys);
+      }
+    }
+  }
+
+  @Override
+  public void forget(boolean announce) {
+    scheduler.log(() -> this + " empties its L1");
+    drop(-1);
+  }
+
+  @Override
+  public List<Change> spellingsOf(Change outside) {
+    return List.of(outside);
+  }
+
+  @Override
+  public String toString() {
+    return "node-" + id;
+  }
+}
