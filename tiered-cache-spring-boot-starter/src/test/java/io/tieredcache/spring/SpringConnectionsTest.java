@@ -134,6 +134,13 @@ class SpringConnectionsTest {
           app.withPropertyValues(at(server))
               .withPropertyValues(trustingBundle())
               .withPropertyValues(REDIS + "password=secret", REDIS + "ssl.bundle=ours"));
+
+      app.withPropertyValues(REDIS + "url=rediss://:secret@127.0.0.1:" + server.port())
+          .run(
+              context ->
+                  assertThat(context.getBean(TieredCacheManager.class).health().isHealthy())
+                      .as("without the bundle, the certificate is not trusted")
+                      .isFalse());
     }
   }
 
