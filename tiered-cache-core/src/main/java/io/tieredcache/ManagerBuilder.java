@@ -25,7 +25,8 @@ public final class ManagerBuilder {
   }
 
   /**
-   * Uses a single Redis server. Without any Redis, the caches are private to this manager.
+   * Uses the Redis at an address: a server, a proxy, or any node of a cluster. Without any Redis,
+   * the caches are private to this manager.
    *
    * @param uri {@code redis://[[user]:password@]host[:port][/database]}, or {@code rediss://} for
    *     TLS; special characters in the password are percent-encoded
@@ -85,7 +86,8 @@ public final class ManagerBuilder {
 
   /**
    * Bounds the bytes that expired records take in Redis, over all caches of the namespace. Past it,
-   * a background sweep removes the longest-expired. The default is 1 GiB.
+   * a background sweep removes the longest-expired. The default is 1 GiB. Where Redis has a {@code
+   * maxmemory}, they also take no more than they leave free.
    */
   @CanIgnoreReturnValue
   public ManagerBuilder backupBudget(long bytes) {
@@ -129,7 +131,7 @@ public final class ManagerBuilder {
    * after a few seconds at most, and recovers by itself.
    *
    * @throws IllegalArgumentException if a setting is invalid
-   * @throws StoreException if Redis refuses the credentials
+   * @throws StoreException if Redis refuses the credentials, or a command that the cache needs
    */
   public TieredCacheManager build() {
     settings.validate();

@@ -92,7 +92,8 @@ public final class Node implements TieredCacheManager, Replica {
       shared = new InProcessTier(clock, change -> apply(List.of(change), false));
     } else {
       RedisStore store =
-          new RedisStore(namespace, redis, threads, Millis.of(settings.redisTimeout));
+          new RedisStore(
+              namespace, redis, threads, Millis.of(settings.redisTimeout), settings.backupBudget);
       shared =
           new FollowedTier(
               store, this, clock, threads::runBlocking, Waiter.PARKING, settings.forSync());

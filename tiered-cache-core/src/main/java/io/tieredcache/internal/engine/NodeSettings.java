@@ -49,6 +49,6 @@ public final class NodeSettings {
 
   SyncSettings forSync() {
     long repeat = repeatInvalidationsAfter == null ? 0 : Millis.of(repeatInvalidationsAfter);
-    return new SyncSettings(namespace, bus, repeat, backupBudget, SyncSettings.Limits.DEFAULT);
+    return new SyncSettings(namespace, bus, repeat, SyncSettings.Limits.DEFAULT);
   }
 }

@@ -1,5 +1,7 @@
 package io.tieredcache.internal.redis;
 
+import io.tieredcache.StoreException;
+import io.tieredcache.internal.redis.Connection.Route;
 import io.tieredcache.internal.redis.Request.Reply;
 import io.tieredcache.internal.store.Op;
 import io.tieredcache.internal.store.Op.Status;
@@ -21,6 +23,9 @@ import org.jspecify.annotations.Nullable;
 final class Batch {
   private static final int FEW_PEEKS = 16;
 
+  /** From this size on, uploads may take longer than a request may, so they travel ahead. */
+  private static final int SLOW_UPLOAD_BYTES = 256 << 10;
+
   final Shard shard;
   final long trustedTerm;
   final List<Op> writes = new ArrayList<>();
@@ -30,10 +35,15 @@ final class Batch {
   /** The caches that the operations name. Scripts know them by their place here. */
   final List<CacheFacts> caches = new ArrayList<>(1);
 
+  /** How many of the first caches the changes concern. */
+  final int changedCaches;
+
   /** Taken before any operation is asked whether its key is unchanged. */
   private final Place applied;
 
   private int lastCache;
+  private volatile long notAfter = Long.MAX_VALUE;
+  private volatile boolean uploading;
 
   /** How the reply of either script starts. */
   record Head(long time, long term, long latest, long number) {
@@ -54,9 +64,19 @@ final class Batch {
     this.applied = shard.observer.place(shard.index);
     for (Op op : ops) {
       (op.type != Op.Type.READ ? writes : op.token != 0 ? leases : peeks).add(op);
-      if (indexOfCache(op) < 0) {
-        caches.add(shard.factsOf(op.cache));
+      if (op.kind != null) {
+        noteCache(op);
       }
+    }
+    changedCaches = caches.size();
+    for (Op op : ops) {
+      noteCache(op);
+    }
+  }
+
+  private void noteCache(Op op) {
+    if (indexOfCache(op) < 0) {
+      caches.add(shard.factsOf(op.cache));
     }
   }
 
@@ -90,8 +110,17 @@ final class Batch {
     }
   }
 
-  /** Takes the blame for a failure, if a reply with large records could have been the cause. */
-  void failed() {
+  /** Returns whether an answered operation reached Redis after its deadline. */
+  boolean cameLate(Op op) {
+    return op.storeTime > notAfter;
+  }
+
+  /** Reports a failure. A reply with large records may have been its cause. */
+  void failed(StoreException failure) {
+    // An upload says little about Redis, which the polls judge meanwhile.
+    if (!uploading) {
+      shard.failed(failure);
+    }
     if (peeks.size() > FEW_PEEKS) {
       caches.forEach(CacheFacts::beCautious);
     }
@@ -117,7 +146,26 @@ final class Batch {
 
   private CompletableFuture<Void> runInGeneral(boolean bulky) {
     BatchScript script = new BatchScript(this);
-    return send(script.forCalls(), bulky)
+    if (script.uploads.stream().mapToLong(upload -> upload.body().length).sum()
+        < SLOW_UPLOAD_BYTES) {
+      return runScript(script, script.uploads, bulky);
+    }
+    uploading = true;
+    return shard
+        .upload(script.uploads)
+        .thenCompose(
+            uploaded -> {
+              uploading = false;
+              return runScript(script, List.of(), bulky);
+            });
+  }
+
+  private CompletableFuture<Void> runScript(
+      BatchScript script, List<Request.Upload> uploads, boolean bulky) {
+    notAfter = shard.serverTime() + shard.timeoutMillis();
+    Request request = script.forCalls(notAfter);
+    request.uploads.addAll(uploads);
+    return send(request, bulky)
         .thenAccept(
             reply -> {
               Head head = Head.of(reply);
@@ -132,7 +180,7 @@ final class Batch {
     for (Op op : writes) {
       request.overwrites |= op.isPlainWrite() && op.body.length > 0;
     }
-    return shard.send(request, bulky);
+    return shard.send(request, bulky ? Route.BULK : Route.QUICK);
   }
 
   private void conclude(Reply reply, Head head, long[] generations) {

@@ -2,14 +2,13 @@ package io.tieredcache.internal.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.common.primitives.Bytes;
 import io.tieredcache.internal.redis.Request.Reply;
 import io.tieredcache.internal.store.Op;
 import io.tieredcache.internal.store.Op.Status;
 import io.tieredcache.internal.store.StoredRecord;
 import io.tieredcache.internal.store.Uint48;
-import io.tieredcache.internal.util.Tokens;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
@@ -18,7 +17,7 @@ final class BatchScript {
   /** From this size on, an upload costs Redis less than passing the body through Lua. */
   private static final int UPLOAD_BYTES = 1 << 10;
 
-  private static final int HEADER_BYTES = 23;
+  private static final int HEADER_BYTES = 25;
   private static final int WRITE_BYTES = 30;
   private static final int READ_BYTES = 15;
 
@@ -41,17 +40,25 @@ final class BatchScript {
 
   private final Batch batch;
 
+  /** The large bodies of the writes, in their order. */
+  final List<Request.Upload> uploads = new ArrayList<>();
+
   BatchScript(Batch batch) {
     this.batch = batch;
+    for (Op op : batch.writes) {
+      if (isUploaded(op)) {
+        uploads.add(new Request.Upload(batch.shard.temporaryKey(), BLANK_HEADER, op.body));
+      }
+    }
   }
 
   static boolean isUploaded(Op write) {
     return write.body.length >= UPLOAD_BYTES;
   }
 
-  Request forCalls() {
-    Shard shard = batch.shard;
-    return request(shard.writer, shard.serverTime() + shard.timeoutMillis(), Purpose.CALLS, "", "");
+  /** Returns a request without the uploads, which stores no value after the given time. */
+  Request forCalls(long notAfter) {
+    return request(batch.shard.writer, notAfter, Purpose.CALLS, "", "");
   }
 
   Request forImport(String checkpoint, String nextCheckpoint, boolean verified) {
@@ -68,6 +75,7 @@ final class BatchScript {
       request.keys.add(batch.recordKey(op));
     }
     batch.leases.forEach(op -> request.keys.add(batch.recordKey(op)));
+    uploads.forEach(upload -> request.keys.add(upload.name()));
 
     ByteBuffer packed = ByteBuffer.allocate(size);
     Uint48.write(packed, writer);
@@ -75,7 +83,11 @@ final class BatchScript {
     Uint48.write(packed, notAfter);
     packed.put(code(purpose));
     packed.putShort((short) batch.writes.size()).putShort((short) batch.leases.size());
-    batch.writes.forEach(op -> packWrite(packed, op, request));
+    packed.putShort((short) batch.changedCaches);
+    int uploaded = 0;
+    for (Op op : batch.writes) {
+      packWrite(packed, op, isUploaded(op) ? ++uploaded : 0);
+    }
     batch.leases.forEach(op -> packRead(packed, op));
 
     request.args.add(packed.array());
@@ -91,7 +103,7 @@ final class BatchScript {
     Uint48.write(packed, op.millis);
   }
 
-  private void packWrite(ByteBuffer packed, Op op, Request request) {
+  private void packWrite(ByteBuffer packed, Op op, int upload) {
     packed.put(code(op.type)).put(code(op.condition));
     packed.put(op.kind == null ? 0 : KeyLayout.markerOf(op.kind));
     packed.put((byte) (op.key == null ? 1 : 0)).putShort((short) (batch.indexOfCache(op) + 1));
@@ -99,13 +111,8 @@ final class BatchScript {
         packed, op.condition == Op.Condition.UNCHANGED ? batch.unchangedUpTo(op) : op.token);
     Uint48.write(packed, op.millis);
     Uint48.write(packed, op.keepMillis);
-    if (isUploaded(op)) {
-      byte[] name = Bytes.concat(batch.shard.stateKey, ("+" + Tokens.next()).getBytes(UTF_8));
-      int upload = request.upload(name, BLANK_HEADER, op.body);
-      packed.putShort((short) upload).putInt(0);
-    } else {
-      packed.putShort((short) 0).putInt(op.body.length).put(op.body);
-    }
+    byte[] body = upload == 0 ? op.body : Op.NO_BODY;
+    packed.putShort((short) upload).putInt(body.length).put(body);
   }
 
   @SuppressWarnings("EnumOrdinal") // The script knows the enums by their ordinals.

@@ -1,49 +1,47 @@
 package io.tieredcache.internal.redis;
 
-import static java.util.Objects.requireNonNullElse;
-
-import com.google.common.base.Throwables;
 import io.tieredcache.StoreException;
 import io.tieredcache.internal.redis.Request.Reply;
 import io.tieredcache.internal.util.Clock;
 import io.tieredcache.internal.util.Threads;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
-import java.util.regex.Pattern;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import org.redisson.client.RedisAskException;
-import org.redisson.client.RedisNoScriptException;
-import org.redisson.client.RedisRedirectException;
-import org.redisson.client.RedisTryAgainException;
-import org.redisson.connection.ConnectionManager;
-import org.redisson.misc.RedisURI;
 
 /**
- * Runs requests on a slot's primary, under a deadline. A script is sent again only when Redis said
- * that it did not run.
+ * A node's sockets to Redis, and the requests that are under way on them.
  *
  * <p>Deadlines are counted in ticks rather than read from a clock. That needs no timer per request,
  * and a pause of this JVM is not mistaken for an outage of Redis.
  */
 final class Connection implements AutoCloseable {
+  /** What a large upload or reply may take beyond the timeout. An upload is kept for a minute. */
+  static final long TRANSFER_MILLIS = 30_000;
+
   private static final long RECONNECT_MILLIS = 250;
-  private static final long MIGRATION_RETRY_MILLIS = 10;
 
-  /** One MOVED, and then an ASK from the new owner. */
-  private static final int MAX_REDIRECTS = 2;
+  /** Each has its own socket to a server, so that large requests hold up no small ones. */
+  enum Route {
+    QUICK,
+    BULK,
+    /**
+     * A sender cannot see how far an upload has got, so these wait while other requests succeed.
+     */
+    UPLOAD
+  }
 
-  private static final Pattern QUOTATION =
-      Pattern.compile("(?i)([.,]| for)? ((channel|connection|command|params)[:=]|with args)");
+  final Clock clock;
 
-  private final RedisClients.Client client;
-  private final ConnectionManager topology;
+  private final Topology topology;
   private final Threads threads;
-  private final Clock clock;
   private final long timeoutMillis;
-  private final Links quickLinks;
-  private final Links bulkLinks;
+  private final Map<Route, Links> routes = new EnumMap<>(Route.class);
   private final Set<Exchange> pending = ConcurrentHashMap.newKeySet();
   private final LongAdder requests = new LongAdder();
   private final LongAdder failures = new LongAdder();
@@ -53,66 +51,93 @@ final class Connection implements AutoCloseable {
 
   private volatile boolean closed;
 
-  Connection(RedisClients.Client client, Threads threads, long timeoutMillis) {
-    this.client = client;
-    this.topology = client.redisson().getCommandExecutor().getConnectionManager();
+  Connection(Topology topology, Threads threads, long timeoutMillis) {
+    this.topology = topology;
     this.threads = threads;
     this.clock = new Clock(threads);
     this.timeoutMillis = timeoutMillis;
-    this.quickLinks = new Links(topology, this::failAllOn);
-    this.bulkLinks = new Links(topology, this::failAllOn);
-  }
-
-  int slotOf(String key) {
-    return topology.calcSlot(key);
-  }
-
-  /** Connects in the background, since until Redisson knows its servers, asking it blocks. */
-  CompletableFuture<Void> open(int slot) {
-    CompletableFuture<Void> firstAttempt = new CompletableFuture<>();
-    clock.everyTick(this::failOverdue);
-    threads.runBlocking(() -> connect(slot, firstAttempt));
-    return firstAttempt;
-  }
-
-  private void connect(int slot, CompletableFuture<Void> attempt) {
-    if (closed) {
-      return;
-    }
-    try {
-      quickLinks.toPrimaryOf(slot).awaitConnected();
-      unusable = null;
-      attempt.complete(null);
-    } catch (RuntimeException e) {
-      StoreException failure = describe(e);
-      unusable = failure;
-      attempt.completeExceptionally(failure);
-      clock.after(RECONNECT_MILLIS, () -> threads.runBlocking(() -> connect(slot, attempt)));
+    for (Route route : Route.values()) {
+      long patience = timeoutMillis + (route == Route.UPLOAD ? TRANSFER_MILLIS : 0);
+      routes.put(route, new Links(topology, patience, threads::runBlocking, this::failAllOn));
     }
   }
 
   /**
-   * Sends a request. The future fails with {@link StoreException}.
+   * Connects in the background, since until Redisson knows its servers, asking it blocks. It goes
+   * on trying until it is closed; the future tells how the first attempt went.
    *
-   * @param bulky whether to use a socket on which it holds up no small request
+   * @param onLayout learns the names of the shards before anything can be sent
    */
-  CompletableFuture<Reply> send(Request request, int slot, boolean bulky) {
-    Exchange exchange = new Exchange(request, slot, bulky ? bulkLinks : quickLinks);
+  CompletableFuture<Void> open(Consumer<KeyLayout> onLayout) {
+    CompletableFuture<Void> firstAttempt = new CompletableFuture<>();
+    clock.everyTick(this::tick);
+    threads.runBlocking(() -> connect(onLayout, firstAttempt));
+    return firstAttempt;
+  }
+
+  private void connect(Consumer<KeyLayout> onLayout, CompletableFuture<Void> attempt) {
+    if (closed) {
+      return;
+    }
+    try {
+      topology.connect();
+      linksOf(Route.QUICK).toPrimaryOf(topology.layout().slotOf(0)).awaitConnected();
+      onLayout.accept(topology.layout());
+      unusable = null;
+      attempt.complete(null);
+    } catch (RuntimeException e) {
+      StoreException failure = RedisErrors.describe(e);
+      unusable = failure;
+      attempt.completeExceptionally(failure);
+      clock.after(RECONNECT_MILLIS, () -> threads.runBlocking(() -> connect(onLayout, attempt)));
+    }
+  }
+
+  /** Sends a request. The future fails with {@link StoreException}. */
+  CompletableFuture<Reply> send(Request request, Shard shard, Route route) {
+    Exchange exchange = new Exchange(request, shard, linksOf(route), clock, pending);
     pending.add(exchange);
     StoreException reason = closed ? closedException() : unusable;
     if (reason != null) {
       exchange.fail(reason);
     } else {
-      requests.increment();
       exchange.sendToPrimary();
     }
     return exchange.reply;
   }
 
-  private void failOverdue() {
+  /** Sends a request that the statistics count. */
+  CompletableFuture<Reply> sendCounted(Request request, Shard shard, Route route) {
+    requests.increment();
+    return send(request, shard, route)
+        .whenComplete(
+            (reply, failure) -> {
+              if (failure != null) {
+                failures.increment();
+              }
+            });
+  }
+
+  private Links linksOf(Route route) {
+    return Objects.requireNonNull(routes.get(route));
+  }
+
+  private void tick() {
+    routes.values().forEach(Links::tick);
     for (Exchange exchange : pending) {
-      if (exchange.ticks++ * Clock.TICK_MILLIS >= timeoutMillis) {
-        exchange.giveUp();
+      if (exchange.tickIsOverdue()) {
+        StoreException late = Link.noAnswer(exchange.links.patienceMillis);
+        exchange.fail(late);
+        abortUploads(exchange.shard, late);
+      }
+    }
+  }
+
+  private void abortUploads(Shard shard, StoreException reason) {
+    for (Exchange exchange : pending) {
+      Link link = exchange.link;
+      if (exchange.shard == shard && exchange.links == linksOf(Route.UPLOAD) && link != null) {
+        link.broken.completeExceptionally(reason);
       }
     }
   }
@@ -120,21 +145,12 @@ final class Connection implements AutoCloseable {
   private void failAllOn(Link link, Throwable reason) {
     for (Exchange exchange : pending) {
       // A put may still be on its way, and must not land after its caller's next change.
-      if (exchange.link == link && !(exchange.request.overwrites && link.hasConnected())) {
-        exchange.fail(describe(reason));
+      if (exchange.link == link && !exchange.mayStillOverwrite()) {
+        StoreException failure = RedisErrors.describe(reason);
+        exchange.fail(failure);
+        abortUploads(exchange.shard, failure);
       }
     }
-  }
-
-  /** Redisson's messages quote the command's arguments, which are users' values. */
-  private static StoreException describe(Throwable failure) {
-    Throwable root = Throwables.getRootCause(failure);
-    if (root instanceof StoreException known) {
-      return known;
-    }
-    String message =
-        root.getMessage() == null ? "" : ": " + QUOTATION.split(root.getMessage(), 2)[0];
-    return new StoreException(root.getClass().getSimpleName() + message, null);
   }
 
   private static StoreException closedException() {
@@ -162,121 +178,7 @@ final class Connection implements AutoCloseable {
     closed = true;
     clock.stop();
     pending.forEach(exchange -> exchange.fail(closedException()));
-    quickLinks.close();
-    bulkLinks.close();
-    client.close();
-  }
-
-  /** A request, from its first attempt to its reply. */
-  private final class Exchange {
-    final CompletableFuture<Reply> reply = new CompletableFuture<>();
-    final Request request;
-    final int slot;
-    final Links links;
-
-    /** Where an attempt awaits its answer. */
-    volatile @Nullable Link link;
-
-    boolean withSource;
-    int redirects;
-    int ticks;
-
-    Exchange(Request request, int slot, Links links) {
-      this.request = request;
-      this.slot = slot;
-      this.links = links;
-    }
-
-    void sendToPrimary() {
-      redirects = 0;
-      try {
-        sendOn(links.toPrimaryOf(slot), false);
-      } catch (RuntimeException e) {
-        fail(describe(e));
-      }
-    }
-
-    void sendOn(Link chosen, boolean asking) {
-      link = chosen;
-      if (chosen.broken.isDone()) { // It broke before this exchange could be found on it.
-        chosen.broken.whenComplete((never, reason) -> fail(describe(reason)));
-        return;
-      }
-      Request.Attempt attempt = request.new Attempt(withSource, asking);
-      chosen
-          .send(attempt.commands, reply)
-          .whenComplete(
-              (answered, firstError) -> {
-                link = null;
-                if (attempt.run.isSuccess()) {
-                  ran(attempt);
-                } else {
-                  refused(requireNonNullElse(attempt.run.cause(), firstError), chosen, asking);
-                }
-              });
-    }
-
-    /** Once a script has written, its reply counts even if the peeks were not served. */
-    void ran(Request.Attempt attempt) {
-      Throwable peekError = attempt.peek == null ? null : attempt.peek.cause();
-      if (peekError == null || (isMoving(peekError) && !request.onlyPeeks())) {
-        pending.remove(this);
-        reply.complete(attempt.reply());
-      } else {
-        retryOrFail(peekError);
-      }
-    }
-
-    void refused(Throwable error, Link used, boolean asking) {
-      if (error instanceof RedisNoScriptException && !withSource) {
-        withSource = true;
-        sendOn(used, asking);
-      } else if (error instanceof RedisRedirectException redirect && redirects++ < MAX_REDIRECTS) {
-        follow(redirect.getUrl(), error instanceof RedisAskException);
-      } else {
-        retryOrFail(error);
-      }
-    }
-
-    void retryOrFail(Throwable error) {
-      if (isMoving(error) && !reply.isDone()) {
-        clock.after(MIGRATION_RETRY_MILLIS, this::sendToPrimary);
-      } else {
-        fail(describe(error));
-      }
-    }
-
-    void follow(RedisURI address, boolean asking) {
-      links
-          .to(address)
-          .thenAccept(target -> sendOn(target, asking))
-          .exceptionally(
-              failure -> {
-                fail(describe(failure));
-                return null;
-              });
-    }
-
-    /** Closing the socket frees what is queued on it, and finds one that was dropped silently. */
-    void giveUp() {
-      StoreException late = new StoreException("no answer within " + timeoutMillis + " ms", null);
-      Link used = link;
-      // A handshake has Redisson's own deadline, which may be longer.
-      if (used != null && used.hasConnected() && !reply.isDone()) {
-        used.broken.completeExceptionally(late);
-      }
-      fail(late);
-    }
-
-    void fail(StoreException failure) {
-      if (pending.remove(this)) {
-        failures.increment();
-        reply.completeExceptionally(failure);
-      }
-    }
-  }
-
-  private static boolean isMoving(Throwable error) {
-    return error instanceof RedisRedirectException || error instanceof RedisTryAgainException;
+    routes.values().forEach(Links::close);
+    topology.close();
   }
 }

@@ -29,6 +29,9 @@ final class KeyLayout {
    */
   private static final int FIRST_MARKER = 0xf8;
 
+  /** Precedes a cache's name in an entry that has lost its keys. Older nodes read it as a clear. */
+  private static final byte SUMMARY_MARKER = (byte) 0xff;
+
   private static final int SLOTS = 16_384;
   private static final PercentEscaper ESCAPER = new PercentEscaper("-_.", false);
   private static final Kind[] KINDS = Kind.values();
@@ -45,11 +48,21 @@ final class KeyLayout {
   private static String tag(String name, int shard) {
     for (int suffix = 0; ; suffix++) {
       String tag = name + "#" + suffix;
-      int quarter = CRC16.crc16(tag.getBytes(UTF_8)) % SLOTS * CLUSTER_SHARDS * 4 / SLOTS;
+      int quarter = slotOfTag(tag) * CLUSTER_SHARDS * 4 / SLOTS;
       if (quarter == shard * 4 + 1 || quarter == shard * 4 + 2) {
         return tag;
       }
     }
+  }
+
+  private static int slotOfTag(String tag) {
+    return CRC16.crc16(tag.getBytes(UTF_8)) % SLOTS;
+  }
+
+  /** Returns the slot that a cluster keeps the shard in. */
+  int slotOf(int shard) {
+    String key = stateKeys[shard];
+    return slotOfTag(key.substring(key.indexOf('{') + 1, key.length() - 1));
   }
 
   int shards() {
@@ -85,6 +98,11 @@ final class KeyLayout {
     name[cacheKey.length] = ':';
     System.arraycopy(text, 0, name, cacheKey.length + 1, text.length);
     return name;
+  }
+
+  /** Returns whether a log entry only names the caches in which some keys changed. */
+  static boolean isSummary(byte[] entry) {
+    return entry[Uint48.BYTES] == SUMMARY_MARKER;
   }
 
   /**

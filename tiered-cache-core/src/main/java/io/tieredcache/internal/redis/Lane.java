@@ -25,6 +25,7 @@ final class Lane {
   private static final long NANOS_PER_REQUEST = 100_000;
   private static final int LARGE_BATCH = 64;
   private static final int MAX_BATCH_BYTES = 256 << 10;
+  private static final int MAX_LATE_ATTEMPTS = 3;
   private static final int MAX_QUEUED = 1_000_000;
   private static final long MAX_QUEUED_BYTES = 512 << 20;
 
@@ -117,24 +118,27 @@ final class Lane {
         .whenComplete(
             (ignored, failure) -> {
               if (failure == null) {
-                arrive(departure);
+                arrive(departure, batch);
               } else {
-                batch.failed();
-                abort(departure, Futures.unwrap(failure));
+                abort(departure, batch, Futures.unwrap(failure));
               }
             });
   }
 
   /** Sends the next request first, so that Redis works while the callers are woken. */
-  private void arrive(Departure departure) {
+  private void arrive(Departure departure, Batch batch) {
     List<Op> finished = new ArrayList<>(departure.ops.size());
     Departure next;
     synchronized (this) {
       leave(departure);
       for (Op op : departure.ops) {
-        if (op.status == Op.Status.AGAIN) {
+        if (op.status != Op.Status.AGAIN) {
+          finished.add(op);
+        } else if (!batch.cameLate(op) || ++op.lateAttempts < MAX_LATE_ATTEMPTS) {
           enqueue(op);
         } else {
+          op.status = Op.Status.FAILED;
+          op.failure = new StoreException("Redis is too slow: requests reach it too late", null);
           finished.add(op);
         }
       }
@@ -146,10 +150,10 @@ final class Lane {
   }
 
   /** Fails the queue too: none of its callers should wait out a second deadline. */
-  private void abort(Departure departure, Throwable cause) {
+  private void abort(Departure departure, Batch batch, Throwable cause) {
     StoreException failure =
         cause instanceof StoreException known ? known : new StoreException(cause.toString(), cause);
-    shard.failed(failure);
+    batch.failed(failure);
     List<Op> failed = new ArrayList<>(departure.ops);
     synchronized (this) {
       leave(departure);

@@ -1,8 +1,11 @@
 package io.tieredcache.internal.redis;
 
+import io.tieredcache.StoreException;
+import io.tieredcache.internal.util.Clock;
 import java.nio.channels.ClosedChannelException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 import org.redisson.client.RedisClient;
 import org.redisson.client.RedisConnection;
 import org.redisson.client.protocol.CommandData;
@@ -14,55 +17,123 @@ import org.redisson.client.protocol.CommandsData;
  * breaks is never reconnected, so nothing is sent twice.
  */
 final class Link {
+  /** Bounds a handshake that Redisson's own deadlines do not end. */
+  static final long HANDSHAKE_MILLIS = 15_000;
+
+  /** A socket that receives this much in a tick is slow at worst, and not dead. */
+  private static final int STREAMING_BYTES_PER_TICK = 4 << 10;
+
+  /** Bounds how often a node reconnects to a server that refuses writes. */
+  private static final long MIN_LIFE_MILLIS = 1_000;
+
   /** Fails, with the reason, when the link can carry no more. */
   final CompletableFuture<Void> broken = new CompletableFuture<>();
 
-  private final CompletableFuture<RedisConnection> connected;
+  final RedisClient server;
+  final long createdAtNanos = System.nanoTime();
 
-  Link(RedisClient server) {
-    connected = server.connectAsync().toCompletableFuture();
+  private final CompletableFuture<RedisConnection> connected;
+  private final ReplyGate gate = new ReplyGate(broken);
+  private final AtomicLong sent = new AtomicLong();
+  private final AtomicLong answered = new AtomicLong();
+  private volatile boolean streaming;
+  private volatile long ageMillis;
+
+  // Only the timer uses these.
+  private long awaited;
+  private long waitedMillis;
+  private long receivedBefore;
+
+  /** Takes a connection that is being opened to the server. */
+  Link(RedisClient server, CompletableFuture<RedisConnection> connecting) {
+    this.server = server;
+    connected = connecting.thenApply(this::adopt);
     connected.whenComplete(
         (connection, failure) -> {
           if (failure != null) {
             broken.completeExceptionally(failure);
-            return;
           }
-          connection.getChannel().closeFuture().addListener(closed -> close());
-          broken.whenComplete((never, reason) -> connection.closeAsync());
         });
   }
 
-  /**
-   * Sends commands together, and completes when each has its result or error.
-   *
-   * @param unless keeps them from being sent, if it is done by the time the socket is open
-   */
-  CompletableFuture<Void> send(List<CommandData<?, ?>> commands, CompletableFuture<?> unless) {
-    CompletableFuture<Void> answered = new CompletableFuture<>();
-    connected.thenAccept(
-        connection -> {
-          if (!unless.isDone()) {
-            connection
-                .send(new CommandsData(answered, commands, false, false))
-                .addListener(
-                    written -> {
-                      if (!written.isSuccess()) {
-                        broken.completeExceptionally(written.cause());
-                      }
-                    });
-          }
+  private RedisConnection adopt(RedisConnection connection) {
+    broken.whenComplete((never, reason) -> connection.closeAsync());
+    connection.getChannel().closeFuture().addListener(closed -> close());
+    gate.install(connection.getChannel().pipeline());
+    return connection;
+  }
+
+  /** Sends commands together, and completes when each has its result or error. */
+  CompletableFuture<Void> send(List<CommandData<?, ?>> commands) {
+    CompletableFuture<Void> done = new CompletableFuture<>();
+    connected.thenAccept(connection -> write(connection, commands, done));
+    return done;
+  }
+
+  private void write(
+      RedisConnection connection, List<CommandData<?, ?>> commands, CompletableFuture<Void> done) {
+    sent.incrementAndGet();
+    // Redisson pings only an unused socket. Its ping would time out behind a slow transfer.
+    connection.incUsage();
+    CompletableFuture<Void> decoded = new CompletableFuture<>();
+    decoded.whenComplete(
+        (ignored, errorOfOneCommand) -> {
+          answered.incrementAndGet();
+          connection.decUsage();
+          done.complete(null);
         });
-    return answered;
+    connection
+        .send(new CommandsData(decoded, commands, false, false))
+        .addListener(
+            written -> {
+              if (!written.isSuccess()) {
+                broken.completeExceptionally(written.cause());
+              }
+            });
+  }
+
+  /**
+   * Breaks the link if it has been silent for too long. That frees what is queued on it, and finds
+   * a socket that was dropped without a word.
+   */
+  @SuppressWarnings("NonAtomicVolatileUpdate") // Only the timer writes.
+  void tick(long patienceMillis) {
+    ageMillis += Clock.TICK_MILLIS;
+    long received = gate.receivedBytes();
+    streaming = received - receivedBefore >= STREAMING_BYTES_PER_TICK;
+    receivedBefore = received;
+    if (answered.get() >= awaited) {
+      awaited = sent.get();
+      waitedMillis = 0;
+    } else if (!streaming) {
+      waitedMillis += Clock.TICK_MILLIS;
+    }
+    if (waitedMillis >= patienceMillis) {
+      broken.completeExceptionally(noAnswer(patienceMillis));
+    } else if (!connected.isDone() && ageMillis >= HANDSHAKE_MILLIS) {
+      broken.completeExceptionally(noAnswer(HANDSHAKE_MILLIS));
+    }
+  }
+
+  static StoreException noAnswer(long millis) {
+    return new StoreException("no answer within " + millis + " ms", null);
+  }
+
+  /** Returns whether a large reply was arriving during the last tick. */
+  boolean isStreaming() {
+    return streaming;
+  }
+
+  /** Gives up a server that refuses writes. Its address may lead a new socket to its successor. */
+  void abandon(Throwable reason) {
+    if (ageMillis >= MIN_LIFE_MILLIS) {
+      broken.completeExceptionally(reason);
+    }
   }
 
   /** Closing the link ends the wait, since a handshake never ends once its client is shut down. */
   void awaitConnected() {
     CompletableFuture.anyOf(connected, broken).join();
-  }
-
-  /** Returns whether the socket was ever open, so that commands may have left on it. */
-  boolean hasConnected() {
-    return connected.isDone() && !connected.isCompletedExceptionally();
   }
 
   void close() {

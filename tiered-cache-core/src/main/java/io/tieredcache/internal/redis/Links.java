@@ -1,52 +1,45 @@
 package io.tieredcache.internal.redis;
 
+import static java.util.concurrent.CompletableFuture.supplyAsync;
+
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
-import org.jspecify.annotations.Nullable;
 import org.redisson.client.RedisClient;
-import org.redisson.client.RedisNodeNotFoundException;
-import org.redisson.connection.ClientConnectionsEntry;
-import org.redisson.connection.ConnectionManager;
-import org.redisson.connection.MasterSlaveEntry;
 import org.redisson.misc.RedisURI;
 
 /** One link to each server in use, opened on demand. Redisson tells which server that is. */
 final class Links {
-  private final ConnectionManager topology;
+  /** How long a request on these links may wait for its answer. */
+  final long patienceMillis;
+
+  private final Topology topology;
+  private final Executor opener;
   private final BiConsumer<Link, Throwable> onBreak;
   private final Map<RedisClient, Link> open = new ConcurrentHashMap<>();
   private boolean closed;
 
-  Links(ConnectionManager topology, BiConsumer<Link, Throwable> onBreak) {
+  Links(
+      Topology topology,
+      long patienceMillis,
+      Executor opener,
+      BiConsumer<Link, Throwable> onBreak) {
+    this.patienceMillis = patienceMillis;
+    this.opener = opener;
     this.topology = topology;
     this.onBreak = onBreak;
   }
 
   /** Returns the link to a slot's primary, whatever the client's read mode. */
   Link toPrimaryOf(int slot) {
-    return to(known(topology.getWriteEntry(slot), slot).getClient());
+    return to(topology.primaryOf(slot));
   }
 
-  /** Follows a redirect. Its target may be a replica that Redisson has yet to see promoted. */
+  /** Follows a redirect. */
   CompletableFuture<Link> to(RedisURI address) {
-    return topology
-        .getServiceManager()
-        .resolveIP(address)
-        .thenApply(
-            resolved -> {
-              MasterSlaveEntry group = known(topology.getEntry(resolved), address);
-              ClientConnectionsEntry server = group.getEntry(resolved);
-              return to(server == null ? group.getClient() : server.getClient());
-            });
-  }
-
-  private static MasterSlaveEntry known(@Nullable MasterSlaveEntry entry, Object wanted) {
-    if (entry == null) {
-      throw new RedisNodeNotFoundException("no server is known for " + wanted);
-    }
-    return entry;
+    return topology.serverAt(address).thenApply(this::to);
   }
 
   private Link to(RedisClient server) {
@@ -64,7 +57,8 @@ final class Links {
       if (raced != null) {
         return raced;
       }
-      link = new Link(server);
+      // The socket may start one of Redisson's threads, which must not inherit from a caller.
+      link = new Link(server, supplyAsync(server::connectAsync, opener).thenCompose(c -> c));
       open.put(server, link);
     }
     link.broken.whenComplete(
@@ -73,6 +67,10 @@ final class Links {
           onBreak.accept(link, reason);
         });
     return link;
+  }
+
+  void tick() {
+    open.values().forEach(link -> link.tick(patienceMillis));
   }
 
   void close() {

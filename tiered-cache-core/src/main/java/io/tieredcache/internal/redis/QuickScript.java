@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The request and the reply of {@code quick.lua}, for which this node does most of the work. */
 final class QuickScript {
-  private static final int ASSUMPTIONS_BYTES = 28;
+  private static final int ASSUMPTIONS_BYTES = 30;
 
   /** A record's life counts from when it was built, and may be this many times its journey. */
   private static final int LIFE_PER_JOURNEY = 100;
@@ -131,6 +131,7 @@ final class QuickScript {
     Uint48.write(packed, builtAt + journeyMillis);
     Uint48.write(packed, unchangedUpTo);
     packed.putShort((short) puts).putShort((short) generations.length);
+    packed.putShort((short) batch.changedCaches);
     for (long generation : generations) {
       Uint48.write(packed, generation);
     }

@@ -4,18 +4,22 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.net.HostAndPort;
+import io.tieredcache.internal.store.RefusedException;
+import io.tieredcache.internal.util.Futures;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.net.URLDecoder;
 import java.time.Duration;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.redisson.Redisson;
 import org.redisson.api.RedissonClient;
 import org.redisson.client.codec.ByteArrayCodec;
 import org.redisson.config.BaseConfig;
+import org.redisson.config.ClusterServersConfig;
 import org.redisson.config.Config;
-import org.redisson.config.ConstantDelay;
+import org.redisson.config.SingleServerConfig;
 
 /** Turns what a user knows of Redis into a Redisson client that does not connect yet. */
 public final class RedisClients {
@@ -51,13 +55,51 @@ public final class RedisClients {
     } else if (copy.isClusterConfig()) {
       recoverPromptly(copy.useClusterServers());
     }
-    return new Client((Redisson) Redisson.create(copy), true);
+    return new Client(createWithoutInheritance(copy), true);
+  }
+
+  /**
+   * Redisson starts threads at once, which would inherit the tenant of whoever builds a manager.
+   */
+  private static Redisson createWithoutInheritance(Config config) {
+    return Futures.await(
+        CompletableFuture.supplyAsync(
+            () -> (Redisson) Redisson.create(config),
+            task -> new Thread(null, task, "tiered-cache-start", 0, false).start()));
+  }
+
+  /** Returns a client for the whole cluster, with the settings of a client for one of its nodes. */
+  static Client forClusterOf(Config oneNode) {
+    WithoutSingleServer config = new WithoutSingleServer(oneNode);
+    SingleServerConfig node = config.removeSingleServer();
+    if (node.getDatabase() != 0) {
+      throw new RefusedException("the address belongs to a cluster, which needs database 0");
+    }
+    ClusterServersConfig cluster = config.useClusterServers();
+    RedissonVersions.copyCommonSettings(node, cluster);
+    cluster.addNodeAddress(node.getAddress()).setScanInterval(1_000).setCheckSlotsCoverage(false);
+    cluster.setMasterConnectionMinimumIdleSize(1).setSlaveConnectionMinimumIdleSize(1);
+    cluster.setSubscriptionConnectionMinimumIdleSize(0);
+    return forConfig(config);
+  }
+
+  /** Only a subclass may take the server out of a config, which refuses a second kind. */
+  private static final class WithoutSingleServer extends Config {
+    WithoutSingleServer(Config original) {
+      super(original);
+    }
+
+    SingleServerConfig removeSingleServer() {
+      SingleServerConfig server = getSingleServerConfig();
+      setSingleServerConfig(null);
+      return server;
+    }
   }
 
   /** The manager retries by itself, and Redisson's back-off would only prolong an outage. */
   private static void recoverPromptly(BaseConfig<?> servers) {
     servers.setRetryAttempts(0);
-    servers.setReconnectionDelay(new ConstantDelay(Duration.ofMillis(200)));
+    RedissonVersions.setReconnectionDelay(servers, Duration.ofMillis(200));
   }
 
   public static Client forUri(String text) {
@@ -71,8 +113,11 @@ public final class RedisClients {
     if (at >= 0) {
       String userInfo = authority.substring(0, at);
       int colon = userInfo.indexOf(':');
-      config.setUsername(colon > 0 ? decode(userInfo.substring(0, colon)) : null);
-      config.setPassword(decode(userInfo.substring(colon + 1)));
+      RedissonVersions.setCredentials(
+          config,
+          config.useSingleServer(),
+          colon > 0 ? decode(userInfo.substring(0, colon)) : null,
+          decode(userInfo.substring(colon + 1)));
     }
     String path = uri.getPath();
     config

@@ -3,6 +3,8 @@ package io.tieredcache.internal.redis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.tieredcache.Health;
+import io.tieredcache.internal.redis.Connection.Route;
 import io.tieredcache.internal.redis.Request.Reply;
 import io.tieredcache.internal.store.LoggedStore;
 import io.tieredcache.internal.store.Op;
@@ -12,16 +14,15 @@ import io.tieredcache.internal.store.ShardState.LogEntry;
 import io.tieredcache.internal.store.SharedTier.KeyPage;
 import io.tieredcache.internal.store.SharedTier.Place;
 import io.tieredcache.internal.store.Uint48;
+import io.tieredcache.internal.util.Text;
 import io.tieredcache.internal.util.Threads;
 import io.tieredcache.internal.util.Tokens;
 import io.tieredcache.spi.Change;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A namespace in Redis, reached through the scripts beside this class. */
@@ -30,27 +31,60 @@ public final class RedisStore implements LoggedStore {
   /** Records of this size travel apart from small ones. */
   private static final int BULKY_BYTES = 32 << 10;
 
-  private static final byte TERM_IS_FINE = 0;
-  private static final byte TERM_IS_DOUBTED = 1;
-  private static final byte TERM_IS_GIVEN_UP = 2;
+  /** In the head of a poll's reply, after the time. */
+  private static final int SWEEP_DUE_AT = Uint48.BYTES;
 
-  private final KeyLayout layout;
+  private final String namespace;
   private final Connection connection;
+  private final long backupBudget;
   private final long writer = Tokens.next();
-  private final List<Shard> shards = new ArrayList<>();
+
+  // These change once, if a single address turns out to be a cluster's.
+  private volatile KeyLayout layout;
+  private volatile List<Shard> shards = List.of();
+  private volatile List<Sweeper> sweepers = List.of();
 
   public RedisStore(
-      String namespace, RedisClients.Client client, Threads threads, long timeoutMillis) {
-    layout = new KeyLayout(namespace, client.redisson().getConfig().isClusterConfig());
-    connection = new Connection(client, threads, timeoutMillis);
+      String namespace,
+      RedisClients.Client client,
+      Threads threads,
+      long timeoutMillis,
+      long backupBudget) {
+    this.namespace = namespace;
+    this.backupBudget = backupBudget;
+    Topology topology = new Topology(namespace, client);
+    layout = topology.layout();
+    connection = new Connection(topology, threads, timeoutMillis);
   }
 
   @Override
   public CompletableFuture<Void> start(Observer observer) {
-    for (int i = 0; i < layout.shards(); i++) {
-      shards.add(new Shard(i, layout, connection, writer, observer));
-    }
-    return connection.open(shards.get(0).slot);
+    use(layout, observer);
+    return connection.open(
+        found -> {
+          if (found != layout) {
+            use(found, observer);
+            observer.resharded();
+          }
+        });
+  }
+
+  private void use(KeyLayout chosen, Observer observer) {
+    shards =
+        IntStream.range(0, chosen.shards())
+            .mapToObj(index -> new Shard(index, chosen, connection, writer, observer))
+            .toList();
+    sweepers = shards.stream().map(this::sweeperOf).toList();
+    layout = chosen;
+  }
+
+  private Sweeper sweeperOf(Shard shard) {
+    String part = shards.size() > 1 ? "Redis shard " + shard.index : "Redis";
+    return new Sweeper(
+        shard,
+        new SweepPlanner(backupBudget, shards.size()),
+        connection.clock,
+        "The sweep of " + part + " of namespace " + Text.quote(namespace));
   }
 
   @Override
@@ -68,24 +102,33 @@ public final class RedisStore implements LoggedStore {
     Shard target = shards.get(shard);
     Op first = ops.get(0);
     boolean bulky = ops.size() > MAX_BATCH || first.bulky || target.bytesOf(first) >= BULKY_BYTES;
+    for (int i = 1; i < ops.size() && !bulky; i++) {
+      bulky = ops.get(i).body.length >= BULKY_BYTES;
+    }
     (bulky ? target.bulkLane : target.quickLane).submit(ops);
   }
 
   @Override
-  public CompletableFuture<ShardState> poll(int index, Place after, boolean afterOutage) {
+  public CompletableFuture<ShardState> poll(int index, Place after) {
     Shard shard = shards.get(index);
-    return poll(shard, after, afterOutage ? TERM_IS_DOUBTED : TERM_IS_FINE)
-        .thenApply(reply -> stateOf(index, reply))
-        .thenCompose(state -> afterOwnAnswers(shard, state));
+    return poll(shard, after, false)
+        .thenCompose(
+            reply -> {
+              if (reply.get(0)[SWEEP_DUE_AT] == 1) {
+                sweepers.get(index).start();
+              }
+              return afterOwnAnswers(shard, stateOf(index, reply));
+            });
   }
 
-  private static CompletableFuture<List<byte[]>> poll(Shard shard, Place after, byte doubt) {
+  private static CompletableFuture<List<byte[]>> poll(Shard shard, Place after, boolean givesUp) {
     ByteBuffer place = ByteBuffer.allocate(2 * Uint48.BYTES + 1);
     Uint48.write(place, after.term());
     Uint48.write(place, after.number());
     Request request = new Request(Script.POLL, shard.stateKey);
-    request.args.add(place.put(doubt).array());
-    return shard.send(request, false).thenApply(Reply::parts);
+    request.args.add(place.put((byte) (givesUp ? 1 : 0)).array());
+    request.checksPrimary = true;
+    return shard.send(request, Route.QUICK).thenApply(Reply::parts);
   }
 
   /** If a poll overtook the answer to this node's own put, following it would evict that value. */
@@ -105,7 +148,7 @@ public final class RedisStore implements LoggedStore {
         long id = Uint48.read(entry, 0);
         Author author =
             id == writer ? Author.THIS_NODE : id == 0 ? Author.NOBODY : Author.OTHER_NODE;
-        entries.add(new LogEntry(author, changes));
+        entries.add(new LogEntry(author, changes, KeyLayout.isSummary(entry)));
       }
     } catch (IllegalArgumentException damaged) {
       return null;
@@ -115,7 +158,7 @@ public final class RedisStore implements LoggedStore {
 
   private ShardState stateOf(int shard, List<byte[]> reply) {
     List<LogEntry> entries = entriesOf(shard, reply.subList(2, reply.size()));
-    ByteBuffer head = ByteBuffer.wrap(reply.get(0)).position(Uint48.BYTES);
+    ByteBuffer head = ByteBuffer.wrap(reply.get(0)).position(SWEEP_DUE_AT + 1);
     return new ShardState(
         /* term= */ Uint48.read(head),
         /* latest= */ Uint48.read(head),
@@ -125,7 +168,6 @@ public final class RedisStore implements LoggedStore {
         /* verified= */ head.get() == 1,
         /* checkpoint= */ new String(reply.get(1), UTF_8),
         /* checkpointAgeMillis= */ Uint48.read(head),
-        /* sweepDue= */ head.get() == 1,
         /* logStart= */ entries == null ? -1 : Uint48.read(head) - 1,
         entries == null ? List.of() : entries);
   }
@@ -136,63 +178,35 @@ public final class RedisStore implements LoggedStore {
     Batch batch =
         new Batch(shards.get(shard), polled.term(), changes.stream().map(Op::of).toList());
     Request request = new BatchScript(batch).forImport(polled.checkpoint(), checkpoint, verified);
-    return batch.shard.send(request, false).thenApply(BatchScript::wasImported);
+    return batch.shard.send(request, Route.QUICK).thenApply(BatchScript::wasImported);
   }
 
   @Override
   public CompletableFuture<Void> reset(int shard, long term) {
-    return poll(shards.get(shard), new Place(term, 0), TERM_IS_GIVEN_UP).thenRun(() -> {});
+    return poll(shards.get(shard), new Place(term, 0), true).thenRun(() -> {});
   }
 
   @Override
-  public CompletableFuture<SweepStep> sweep(int shard, SweepStep previous, long expiredLongerThan) {
-    String pattern = layout.stateKey(shard) + ":*";
-    return run(
-            Script.SWEEP,
-            shard,
-            writer,
-            previous.records(),
-            previous.locks(),
-            pattern,
-            expiredLongerThan)
-        .thenApply(RedisStore::stepOf);
-  }
-
-  private static SweepStep stepOf(List<byte[]> reply) {
-    if (reply.isEmpty()) {
-      return new SweepStep(false, "", "", Map.of());
-    }
-    Map<Integer, Long> expiredBytes = new HashMap<>();
-    for (ByteBuffer sizes = ByteBuffer.wrap(reply.get(2)); sizes.hasRemaining(); ) {
-      expiredBytes.put((int) sizes.getShort(), Uint48.read(sizes));
-    }
-    return new SweepStep(
-        true, new String(reply.get(0), UTF_8), new String(reply.get(1), UTF_8), expiredBytes);
-  }
-
-  @Override
-  public CompletableFuture<Void> endSweep(int shard, long pauseMillis) {
-    return run(Script.SWEEP, shard, writer, "", "", "", 0, pauseMillis).thenRun(() -> {});
-  }
-
-  @Override
-  public CompletableFuture<KeyPage> scan(int shard, String cache, String cursor) {
-    String prefix = layout.cacheKey(shard, cache) + ":";
-    return run(Script.SCAN, shard, cursor, prefix + "*")
+  public CompletableFuture<KeyPage> scan(int index, String cache, String cursor) {
+    Shard shard = shards.get(index);
+    String prefix = layout.cacheKey(index, cache) + ":";
+    Request request = new Request(Script.CONFIRM, shard.stateKey);
+    request.followUp = () -> ScanPage.command(prefix, cursor);
+    return shard
+        .send(request, Route.QUICK)
+        .thenApply(ScanPage::of)
         .thenApply(
-            reply ->
+            page ->
                 new KeyPage(
-                    reply.stream()
-                        .skip(1)
+                    page.keys().stream()
                         .map(key -> new String(key, UTF_8).substring(prefix.length()))
                         .toList(),
-                    new String(reply.get(0), UTF_8)));
+                    page.cursor()));
   }
 
-  private CompletableFuture<List<byte[]>> run(Script script, int shard, Object... args) {
-    Request request = new Request(script, shards.get(shard).stateKey);
-    Stream.of(args).forEach(arg -> request.args.add(arg.toString().getBytes(UTF_8)));
-    return connection.send(request, shards.get(shard).slot, false).thenApply(Reply::parts);
+  @Override
+  public void report(List<Health.Problem> problems) {
+    sweepers.forEach(sweeper -> sweeper.report(problems));
   }
 
   @Override

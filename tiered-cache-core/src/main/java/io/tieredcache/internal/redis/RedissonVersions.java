@@ -1,6 +1,8 @@
 package io.tieredcache.internal.redis;
 
+import java.lang.reflect.Field;
 import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
 import java.time.Duration;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -48,6 +50,20 @@ final class RedissonVersions {
   static boolean isError(Throwable failure, String code) {
     return failure instanceof RedisException
         && String.valueOf(failure.getMessage()).startsWith(code + " ");
+  }
+
+  /** Copies the credentials, TLS settings and timeouts, of which each version has other ones. */
+  static void copyCommonSettings(BaseConfig<?> from, BaseConfig<?> to) {
+    try {
+      for (Field field : BaseConfig.class.getDeclaredFields()) {
+        if (!Modifier.isStatic(field.getModifiers())) {
+          field.setAccessible(true);
+          field.set(to, field.get(from));
+        }
+      }
+    } catch (IllegalAccessException e) {
+      throw new IllegalStateException("Redisson's settings cannot be copied", e);
+    }
   }
 
   private static boolean declares(Class<?> type, String method) {

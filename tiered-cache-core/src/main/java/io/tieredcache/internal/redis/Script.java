@@ -12,11 +12,12 @@ import java.util.regex.Pattern;
 /** The Lua scripts, each with its includes resolved and its comments left out. */
 @SuppressWarnings("ImmutableEnumChecker") // Nothing writes to the arrays.
 enum Script {
+  OPEN("open"),
   QUICK("quick"),
   BATCH("batch"),
   POLL("poll"),
   SWEEP("sweep"),
-  SCAN("scan");
+  CONFIRM("confirm");
 
   final byte[] source;
   final byte[] sha;

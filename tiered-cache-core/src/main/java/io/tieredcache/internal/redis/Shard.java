@@ -2,16 +2,20 @@ package io.tieredcache.internal.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.primitives.Bytes;
 import io.tieredcache.StoreException;
+import io.tieredcache.internal.redis.Connection.Route;
 import io.tieredcache.internal.redis.Request.Reply;
 import io.tieredcache.internal.store.LoggedStore;
 import io.tieredcache.internal.store.Op;
 import io.tieredcache.internal.store.Uint48;
+import io.tieredcache.internal.util.Tokens;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** One shard's names, lanes and view of its server's clock. */
+/** One shard's names, lanes, sessions and view of its server's clock. */
 final class Shard {
   private static final int MAX_CACHES = 10_000;
 
@@ -26,7 +30,11 @@ final class Shard {
 
   final Lane bulkLane = new Lane(this, true);
 
+  /** Whether a server has been found to allow all that the scripts need. */
+  volatile boolean isProbed;
+
   private final Connection connection;
+  private final Map<Link, Session> sessions = new ConcurrentHashMap<>();
   private final KeyLayout layout;
   private final Map<String, CacheFacts> caches = new ConcurrentHashMap<>();
 
@@ -47,14 +55,50 @@ final class Shard {
     this.writer = writer;
     this.observer = observer;
     this.stateKey = layout.stateKey(index).getBytes(UTF_8);
-    this.slot = connection.slotOf(layout.stateKey(index));
+    this.slot = layout.slotOf(index);
+  }
+
+  Session sessionOn(Link link) {
+    Session session = sessions.get(link);
+    if (session == null) {
+      session = sessions.computeIfAbsent(link, unused -> new Session(link, this));
+      link.broken.whenComplete((never, reason) -> sessions.remove(link));
+    }
+    return session;
+  }
+
+  /** When an address leads a new socket to another server, the older sockets must follow. */
+  void closeSocketsLeftBehind(Session newest, Session.Binding found) {
+    for (Session session : sessions.values()) {
+      if (session.isLeftBehindBy(newest, found)) {
+        session.link.close();
+      }
+    }
+  }
+
+  /** Returns an unused name in the shard's slot. */
+  byte[] temporaryKey() {
+    return Bytes.concat(stateKey, ("+" + Tokens.next()).getBytes(UTF_8));
+  }
+
+  /** Stores uploads on a socket of their own, however long that takes while Redis answers. */
+  CompletableFuture<Reply> upload(List<Request.Upload> uploads) {
+    Request request = new Request(Script.CONFIRM, stateKey);
+    request.uploads.addAll(uploads);
+    uploads.forEach(upload -> request.keys.add(upload.name()));
+    return send(request, Route.UPLOAD);
+  }
+
+  /** Runs upkeep, which is no part of the statistics. */
+  CompletableFuture<Reply> sendUncounted(Request request) {
+    return connection.send(request, this, Route.QUICK);
   }
 
   /** Runs a script whose reply starts with the server's time, unless it is empty. */
-  CompletableFuture<Reply> send(Request request, boolean bulky) {
+  CompletableFuture<Reply> send(Request request, Route route) {
     long sentAt = connection.nanos();
     return connection
-        .send(request, slot, bulky)
+        .sendCounted(request, this, route)
         .thenApply(
             reply -> {
               long now = connection.nanos();

@@ -104,6 +104,9 @@ public final class Op {
   public long term;
   public long latest;
 
+  /** How often the operation has reached the store after its deadline. */
+  public int lateAttempts;
+
   /** Set by the tier, to learn that the operation has its final status. */
   public Consumer<Op> onFinish = op -> {};
 

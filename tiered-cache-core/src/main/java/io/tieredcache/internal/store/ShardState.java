@@ -23,7 +23,6 @@ public record ShardState(
     boolean verified,
     String checkpoint,
     long checkpointAgeMillis,
-    boolean sweepDue,
     long logStart,
     List<LogEntry> entries) {
 
@@ -33,8 +32,13 @@ public record ShardState(
         || (previousTerm != 0 && event.term() == previousTerm && event.number() <= survived);
   }
 
-  /** One numbered batch of changes. */
-  public record LogEntry(Author author, List<Change> changes) {}
+  /**
+   * One numbered batch of changes.
+   *
+   * @param isSummary whether the log has dropped the keys of a large batch. Each change then
+   *     invalidates a whole cache, of which only some unknown keys have changed.
+   */
+  public record LogEntry(Author author, List<Change> changes, boolean isSummary) {}
 
   /** Who made a batch of changes. */
   public enum Author {

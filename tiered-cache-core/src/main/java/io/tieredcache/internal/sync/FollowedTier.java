@@ -12,6 +12,7 @@ import io.tieredcache.internal.store.LoggedStore;
 import io.tieredcache.internal.store.Op;
 import io.tieredcache.internal.store.Op.Condition;
 import io.tieredcache.internal.store.Op.Status;
+import io.tieredcache.internal.store.RefusedException;
 import io.tieredcache.internal.store.SharedTier;
 import io.tieredcache.internal.util.Alarm;
 import io.tieredcache.internal.util.Clock;
@@ -42,10 +43,6 @@ public final class FollowedTier implements SharedTier, LoggedStore.Observer {
 
   /** How often an operation is sent again because it found its shard in another term. */
   private static final int MAX_RESENDS = 3;
-
-  /** What Redis answers to settings that waiting will not put right. */
-  private static final List<String> REFUSALS =
-      List.of("WRONGPASS", "NOAUTH", "NOPERM", "without any password", "DB index is out of range");
 
   private final LoggedStore store;
   private final Replica replica;
@@ -88,10 +85,8 @@ public final class FollowedTier implements SharedTier, LoggedStore.Observer {
     Circuit circuit = new Circuit(part + " of " + settings.subject());
     Follower follower = new Follower(circuit, replica, clock, counters, settings);
     Repeater repeater = new Repeater(clock, settings);
-    Sweeper sweeper = new Sweeper(index, store, clock, settings.backupBudget());
     Poller poller =
-        new Poller(
-            index, store, circuit, follower, repeater, sweeper, clock, background, new RoundHost());
+        new Poller(index, store, circuit, follower, repeater, clock, background, new RoundHost());
     Admission admission = new Admission(index, store, circuit, follower, poller);
     return new FollowedShard(index, circuit, follower, poller, admission);
   }
@@ -141,7 +136,7 @@ public final class FollowedTier implements SharedTier, LoggedStore.Observer {
       if (shard.follower().state() == null && !shard.circuit().isDegraded()) {
         shard.circuit().open(new StoreException("still connecting", null));
       }
-      checkCredentials(shard.circuit().outage());
+      checkRefusal(shard.circuit().outage());
     }
   }
 
@@ -160,12 +155,10 @@ public final class FollowedTier implements SharedTier, LoggedStore.Observer {
     }
   }
 
-  private void checkCredentials(@Nullable StoreException outage) {
-    String problem = outage == null ? "" : "" + Throwables.getRootCause(outage).getMessage();
-    if (REFUSALS.stream().anyMatch(problem::contains)) {
+  private void checkRefusal(@Nullable StoreException outage) {
+    if (outage != null && Throwables.getRootCause(outage) instanceof RefusedException refusal) {
       throw new StoreException(
-          "Redis refused the credentials or database of " + settings.subject() + ": " + problem,
-          outage);
+          "Redis refused " + settings.subject() + ": " + refusal.getMessage(), outage);
     }
   }
 
@@ -174,6 +167,7 @@ public final class FollowedTier implements SharedTier, LoggedStore.Observer {
     return shards.all().size();
   }
 
+  @Override
   public void resharded() {
     shards.split();
   }
@@ -387,6 +381,7 @@ public final class FollowedTier implements SharedTier, LoggedStore.Observer {
   public void report(List<Health.Problem> problems) {
     shards.all().forEach(shard -> shard.circuit().report(problems));
     memory.report(problems);
+    store.report(problems);
     if (bus != null) {
       bus.report(problems);
     }

@@ -28,7 +28,7 @@ final class LogReader {
 
   /** Passes on the changes after a place, and tells whether all of them were still known. */
   CompletableFuture<Boolean> read(Place after) {
-    return store.poll(shard, after, false).thenComposeAsync(this::take, background);
+    return store.poll(shard, after).thenComposeAsync(this::take, background);
   }
 
   private CompletableFuture<Boolean> take(ShardState state) {

@@ -50,7 +50,6 @@ final class Poller {
   private final Circuit circuit;
   private final Follower follower;
   private final Repeater repeater;
-  private final Sweeper sweeper;
   private final Clock clock;
   private final Executor background;
   private final Host host;
@@ -72,7 +71,6 @@ final class Poller {
       Circuit circuit,
       Follower follower,
       Repeater repeater,
-      Sweeper sweeper,
       Clock clock,
       Executor background,
       Host host) {
@@ -81,7 +79,6 @@ final class Poller {
     this.circuit = circuit;
     this.follower = follower;
     this.repeater = repeater;
-    this.sweeper = sweeper;
     this.clock = clock;
     this.background = background;
     this.host = host;
@@ -166,7 +163,7 @@ final class Poller {
       long sentAt = clock.now();
       askedAt = sentAt;
       return store
-          .poll(shard, follower.place(), circuit.isOpen() && sentAt == roundAt)
+          .poll(shard, follower.place())
           .thenCompose(
               polled ->
                   polled.entries().size() <= 1
@@ -201,9 +198,6 @@ final class Poller {
         follower.imported(lastImport);
         repeater.repeatLater(lastImport.foreign, Poller.this::importAgain);
         lastImport = null;
-      }
-      if (polled.sweepDue()) {
-        sweeper.start();
       }
       return recover(polled);
     }

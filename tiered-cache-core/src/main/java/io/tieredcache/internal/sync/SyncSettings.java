@@ -9,8 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param repeatMillis the delay of a second invalidation after an import, or 0 for none
  */
-public record SyncSettings(
-    String namespace, @Nullable Bus bus, long repeatMillis, long backupBudget, Limits limits) {
+public record SyncSettings(String namespace, @Nullable Bus bus, long repeatMillis, Limits limits) {
 
   /** Names the manager in messages. */
   String subject() {

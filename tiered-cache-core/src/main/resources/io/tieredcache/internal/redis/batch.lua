@@ -1,11 +1,13 @@
 -- Runs a batch of operations (see Op.java) and gives its changes one number.
 -- KEYS: the shard; each write's record; each read's record; the uploads.
--- ARGV: the packed operations; for an import, the expected and the next checkpoint; then the field
--- of each cache's generation.
+-- ARGV: the binding; the packed operations; for an import, the expected and the next checkpoint;
+-- then the field of each cache's generation.
 -- Lua hashes every byte of a string, so a large record never enters it: a plain SET has uploaded
 -- it under another name. Reads that ask for no lease are not here at all, but in a plain MGET.
-local fields = {unpack(ARGV, 4)}
---include shard
+local fields = {unpack(ARGV, 5)}
+--include look
+--include write
+--include locks
 local WRITE, RENEW, RELEASE, RETIME, LOCK = 1, 2, 3, 4, 5
 local IF_LEASE, IF_VERSION, IF_RESTED, IF_UNCHANGED = 1, 2, 3, 4
 local DONE, REFUSED, FULL, LOCKED, AGAIN, UNTRUSTED = '\0', '\1', '\2', '\3', '\4', '\5'
@@ -16,11 +18,12 @@ local LEASE_MILLIS, TOKEN_MILLIS = 3000, 60000
 local CENTURY = 3155760000000
 local REPLY_BYTES, READS_AT_ONCE = 1048576, 16
 
-local request = ARGV[1]
-local writer, trustedTerm, notAfter, importing, writes, reads, at = unpackAt('>c6I6I6BHH', request)
+local request = ARGV[2]
+local writer, trustedTerm, notAfter, importing, writes, reads, changedCaches, at =
+  unpackAt('>c6I6I6BHHH', request)
 local late, trusted = now > notAfter, trustedTerm == term
 
-if importing > 0 and not (trusted and (call('HGET', state, 'checkpoint') or '') == ARGV[2]) then
+if importing > 0 and not (trusted and (call('HGET', state, 'checkpoint') or '') == ARGV[3]) then
   return {pack('>I6I6I6I6', now, term, latest, 0), REFUSED}
 end
 
@@ -199,7 +202,7 @@ if writes > 0 or importing > 0 then
     if upload and statuses[i] ~= DONE then call('UNLINK', upload) end
   end
   if logged > 1 then
-    appendLog(table.concat(entry))
+    appendLog(table.concat(entry), changedCaches)
     number = latest
   end
 end
@@ -222,8 +225,8 @@ end
 
 if importing > 0 then
   statuses = {DONE}
-  if ARGV[3] ~= ARGV[2] then
-    call('HSET', state, 'checkpoint', ARGV[3], 'checkpointAt', pack('>I6', now))
+  if ARGV[4] ~= ARGV[3] then
+    call('HSET', state, 'checkpoint', ARGV[4], 'checkpointAt', pack('>I6', now))
   end
   if importing == 2 then call('HDEL', state, 'unverified') end
 end

@@ -1,13 +1,39 @@
--- Writes the head and the log of a shard that look.lua has read.
+-- Writes the head and the log of a shard whose head has been read.
 local function saveHead(...)
   call('HSET', state, 'head', pack(HEAD, 1, epoch, term, latest, oldest, logBytes, locks), ...)
 end
 
 -- Numbers a batch of changes. An entry is its writer's id, then a marker and a key for each change.
-local function appendLog(entry)
-  local LOG_BYTES, ENTRY_OVERHEAD = 4194304, 64
+-- The first `changedCaches` of `fields` name the caches that it concerns.
+local function appendLog(entry, changedCaches)
+  local LOG_BYTES, ENTRY_OVERHEAD, LARGE_ENTRY_BYTES, LARGE_SHARE_BYTES = 4194304, 64, 2048, 3145728
   latest = latest + 1
   logBytes = logBytes + #entry + ENTRY_OVERHEAD
+
+  -- A bulk change must not push other caches' entries out of the log. So large entries have a share
+  -- of it, and wait in a queue; past that share the oldest shrinks to the names of its caches.
+  if changedCaches and #entry > LARGE_ENTRY_BYTES then
+    local queue = call('HGET', state, 'large')
+    local first, last, bytes = 1, 0, 0
+    if queue then first, last, bytes = unpackAt('>I6I6I4', queue) end
+    local summary = entry:sub(1, 6)
+    for i = 1, changedCaches do summary = summary .. '\255' .. fields[i]:sub(2) end
+    last, bytes = last + 1, bytes + #entry
+    while bytes > LARGE_SHARE_BYTES and first < last do
+      local itemField = pack('>c1I6', 'q', first)
+      local item = call('HGET', state, itemField)
+      local number, size, summaryAt = unpackAt('>I6I4', item)
+      if number >= oldest then
+        call('HSET', state, pack('>c1I6', 'l', number), item:sub(summaryAt))
+        logBytes = logBytes - size + #item - summaryAt + 1
+      end
+      call('HDEL', state, itemField)
+      first, bytes = first + 1, bytes - size
+    end
+    call('HSET', state, 'large', pack('>I6I6I4', first, last, bytes),
+      pack('>c1I6', 'q', last), pack('>I6I4', latest, #entry) .. summary)
+  end
+
   while logBytes > LOG_BYTES and oldest < latest do
     local field = pack('>c1I6', 'l', oldest)
     logBytes = logBytes - call('HSTRLEN', state, field) - ENTRY_OVERHEAD

@@ -1,14 +1,13 @@
 -- Returns a shard's state (see ShardState.java) and its log after a node's place.
--- ARGV: the place, and whether the node doubts (1) or has given up on (2) that place's term.
+-- ARGV: the binding; the place, and whether the node has given up on that place's term.
 local fields = {}
---include shard
+--include look
+--include write
+--include epoch
 local REPLY_BYTES, REPLY_ENTRIES = 262144, 2000
-local seenTerm, seen, doubt = unpackAt('>I6I6B', ARGV[1])
+local seenTerm, seen, givenUp = unpackAt('>I6I6B', ARGV[2])
 
--- Without INFO another server may pass for the same, so any outage counts as a loss.
-if seenTerm == term and (doubt == 2 or seen > latest or (doubt == 1 and primaryField == 'process')) then
-  startEpoch()
-end
+if seenTerm == term and (givenUp == 1 or seen > latest) then startEpoch() end
 
 local more = call('HMGET', state, 'term', 'unverified', 'checkpoint', 'checkpointAt', 'sweepAt', 'sweepSoon',
   'sweeper')
@@ -24,8 +23,8 @@ end
 if start + 1 < oldest then start = -1 end
 
 local reply = {
-  pack('>I6I6I6I6I6I6BI6BI6', now, term, latest, math.max(0, now - since), previousTerm, survived,
-    more[2] and 0 or 1, math.max(0, now - unpackAt('>I6', more[4])), sweepDue and 1 or 0, start + 1),
+  pack('>I6BI6I6I6I6I6BI6I6', now, sweepDue and 1 or 0, term, latest, math.max(0, now - since),
+    previousTerm, survived, more[2] and 0 or 1, math.max(0, now - unpackAt('>I6', more[4])), start + 1),
   more[3] or ''}
 if start >= 0 then
   local bytes = 0

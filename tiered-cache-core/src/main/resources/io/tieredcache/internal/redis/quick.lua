@@ -3,14 +3,14 @@
 -- generations and that no fenced put is overtaken, and built the records and the log entry. If an
 -- assumption is wrong or Redis is full, the reply is empty, and the batch goes to batch.lua instead.
 -- KEYS: the shard, the records to put, the records to remove.
--- ARGV: the packed assumptions; each cache's generation field; the log entry; then each record to
--- put, and its TTL.
-local assumed = ARGV[1]
-local assumedTerm, notBefore, notAfter, unchangedUpTo, puts, caches, at =
-  struct.unpack('>I6I6I6I6HH', assumed)
-local fields = {unpack(ARGV, 2, caches + 1)}
+-- ARGV: the binding; the packed assumptions; each cache's generation field; the log entry; then each
+-- record to put, and its TTL.
+local assumed = ARGV[2]
+local assumedTerm, notBefore, notAfter, unchangedUpTo, puts, caches, changedCaches, at =
+  struct.unpack('>I6I6I6I6HHH', assumed)
+local fields = {unpack(ARGV, 3, caches + 2)}
 --include look
-if primary ~= stored[2] or term ~= assumedTerm then return '' end
+if term ~= assumedTerm then return '' end
 for i = 1, caches do
   local generation = stored[i + 2] and unpackAt('>I6', stored[i + 2]) or epoch
   if generation ~= unpackAt('>I6', assumed, at + 6 * i - 6) then return '' end
@@ -29,12 +29,12 @@ if #keys > 1 then
   -- A full Redis refuses only a script's first write, and never a deletion.
   local try = redis.pcall
   for i = 1, puts do
-    local record = caches + 2 * i + 1
+    local record = caches + 2 * i + 2
     if try('SET', keys[i + 1], args[record], 'PX', args[record + 1]).err then return '' end
   end
   if #keys > puts + 1 then call('UNLINK', unpack(keys, puts + 2)) end
 --include log
-  appendLog(args[caches + 2])
+  appendLog(args[caches + 3], changedCaches)
   number = latest
 end
 return pack('>I6I6I6I6', now, term, latest, number)

@@ -81,7 +81,7 @@ class BatchTest implements LoggedStore.Observer {
     link.restore();
     redis.command("CONFIG", "SET", "maxmemory", "0");
     try {
-      assertThat(store.poll(0, new Place(term, 0), false).join().entries())
+      assertThat(store.poll(0, new Place(term, 0)).join().entries())
           .map(entry -> entry.changes())
           .isEqualTo(events);
       assertThat((List<?>) redis.command("KEYS", "tc:{" + namespace + "}+*")).isEmpty();
@@ -342,15 +342,19 @@ class BatchTest implements LoggedStore.Observer {
   private RedisStore open() {
     RedisStore opened =
         new RedisStore(
-            namespace, RedisClients.borrow(client.redisson()), threads, PATIENCE.toMillis());
+            namespace,
+            RedisClients.borrow(client.redisson()),
+            threads,
+            PATIENCE.toMillis(),
+            Long.MAX_VALUE);
     stores.add(opened);
     opened.start(this).join();
-    opened.poll(0, new Place(0, 0), false).join();
+    opened.poll(0, new Place(0, 0)).join();
     return opened;
   }
 
   private void trustPresentTerm() {
-    term = store.poll(0, new Place(0, 0), false).join().term();
+    term = store.poll(0, new Place(0, 0)).join().term();
   }
 
   /** Runs operations as one batch, and returns how many requests that took. */
@@ -421,6 +425,11 @@ class BatchTest implements LoggedStore.Observer {
   @Override
   public void committed(int shard, long inTerm, long number, List<Change> changes) {
     events.add(changes);
+  }
+
+  @Override
+  public void resharded() {
+    throw new AssertionError("A single server has one shard");
   }
 
   @Override

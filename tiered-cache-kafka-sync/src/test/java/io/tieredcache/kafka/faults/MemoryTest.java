@@ -122,11 +122,8 @@ class MemoryTest {
       link.cut();
 
       writer.update(1, "new");
-      writer
-          .manager()
-          .cache("pages", String.class, String.class)
-          .build()
-          .invalidateAll(keys(0, 3_000).stream().map(key -> key + "k".repeat(2_000)).toList());
+      var pages = writer.manager().cache("pages", String.class, String.class).build();
+      keys(0, 3_000).forEach(key -> pages.invalidate(key + "k".repeat(1_500)));
       link.restore();
 
       reader.awaitHealth().assertCurrent(keys(0, 10));

@@ -125,7 +125,7 @@ final class FakeRedis {
           entry.writer == null
               ? Author.NOBODY
               : entry.writer == reader ? Author.THIS_NODE : Author.OTHER_NODE;
-      entries.add(new LogEntry(author, entry.changes));
+      entries.add(new LogEntry(author, entry.changes, /* isSummary= */ false));
     }
     return new ShardState(
         term,
@@ -136,7 +136,6 @@ final class FakeRedis {
         verified,
         checkpoint,
         now() - checkpointAt,
-        /* sweepDue= */ false,
         start,
         entries);
   }

@@ -141,7 +141,7 @@ class FakeStore implements LoggedStore {
   }
 
   @Override
-  public CompletableFuture<ShardState> poll(int shard, Place after, boolean afterOutage) {
+  public CompletableFuture<ShardState> poll(int shard, Place after) {
     return send(shard, server -> server.poll(this, after))
         .thenApply(
             state -> {
@@ -165,16 +165,6 @@ class FakeStore implements LoggedStore {
               return true;
             })
         .thenRun(() -> {});
-  }
-
-  @Override
-  public CompletableFuture<SweepStep> sweep(int shard, SweepStep previous, long expiredLongerThan) {
-    throw new UnsupportedOperationException("No sweep is ever due");
-  }
-
-  @Override
-  public CompletableFuture<Void> endSweep(int shard, long pauseMillis) {
-    throw new UnsupportedOperationException("No sweep is ever due");
   }
 
   @Override

@@ -52,7 +52,7 @@ final class SimulatedNode implements Replica {
     channel = new FakeChannel(scheduler, jvm, world.topic);
     Shape shape = world.shape;
     SyncSettings settings =
-        new SyncSettings("shop", shape.hasBus() ? channel : null, 0, 0, shape.limits());
+        new SyncSettings("shop", shape.hasBus() ? channel : null, 0, shape.limits());
     tier = new FollowedTier(store, this, clock, jvm, jvm, settings);
     Arrays.fill(l1, ABSENT);
   }

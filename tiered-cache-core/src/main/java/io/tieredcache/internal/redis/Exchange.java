@@ -1,0 +1,190 @@
+package io.tieredcache.internal.redis;
+
+import io.tieredcache.StoreException;
+import io.tieredcache.internal.redis.Request.Reply;
+import io.tieredcache.internal.util.Clock;
+import io.tieredcache.internal.util.Futures;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.redisson.client.RedisAskException;
+import org.redisson.client.RedisRedirectException;
+import org.redisson.misc.RedisURI;
+
+/**
+ * A request to a shard's primary, from its first attempt to its reply. A script is sent again only
+ * when Redis said that it did not run, and all attempts share one deadline.
+ */
+final class Exchange {
+  private static final long MIGRATION_RETRY_MILLIS = 10;
+
+  /** One MOVED, and then an ASK from the new owner. */
+  private static final int MAX_REDIRECTS = 2;
+
+  private static final int MAX_REJECTED_BINDINGS = 8;
+
+  final CompletableFuture<Reply> reply = new CompletableFuture<>();
+  final Shard shard;
+  final Links links;
+
+  /** Where an attempt awaits its answer. */
+  volatile @Nullable Link link;
+
+  private final Request request;
+  private final Clock clock;
+
+  /** The connection's exchanges, which this one leaves when it ends. */
+  private final Set<Exchange> pending;
+
+  private volatile boolean scriptIsOnItsWay;
+  private boolean withSource;
+  private int redirects;
+  private int rejectedBindings;
+  private long waitedMillis;
+  private long streamedMillis;
+
+  Exchange(Request request, Shard shard, Links links, Clock clock, Set<Exchange> pending) {
+    this.request = request;
+    this.shard = shard;
+    this.links = links;
+    this.clock = clock;
+    this.pending = pending;
+  }
+
+  void sendToPrimary() {
+    redirects = 0;
+    try {
+      sendOn(links.toPrimaryOf(shard.slot), false);
+    } catch (RuntimeException e) {
+      fail(RedisErrors.describe(e));
+    }
+  }
+
+  private void sendOn(Link chosen, boolean asking) {
+    if (reply.isDone()) {
+      return;
+    }
+    link = chosen;
+    if (chosen.broken.isDone()) { // It broke before this exchange could be found on it.
+      chosen.broken.whenComplete((never, reason) -> fail(RedisErrors.describe(reason)));
+      return;
+    }
+    Session session = shard.sessionOn(chosen);
+    Session.Binding binding = session.binding();
+    if (binding == null) {
+      open(session, asking);
+      return;
+    }
+    Request.Attempt attempt = request.new Attempt(binding, withSource, asking);
+    scriptIsOnItsWay = true;
+    chosen
+        .send(attempt.commands)
+        .thenRun(
+            () -> {
+              link = null;
+              scriptIsOnItsWay = false;
+              answered(attempt, session, binding, asking);
+            });
+  }
+
+  private void open(Session session, boolean asking) {
+    session
+        .open(asking)
+        .whenComplete(
+            (opened, failure) -> {
+              if (failure == null) {
+                sendOn(session.link, asking);
+              } else {
+                link = null;
+                refused(Futures.unwrap(failure), session.link, asking);
+              }
+            });
+  }
+
+  private void answered(
+      Request.Attempt attempt, Session session, Session.Binding binding, boolean asking) {
+    if (attempt.emptyWrite != null && !attempt.emptyWrite.isSuccess()) {
+      refused(attempt.emptyWrite.cause(), session.link, asking);
+      return;
+    }
+    if (!attempt.run.isSuccess()) {
+      refused(attempt.run.cause(), session.link, asking);
+      return;
+    }
+    Reply result = attempt.reply();
+    if (result == null
+        || (attempt.replication != null
+            && !Session.confirms(ServerInfo.of(attempt.replication), binding))) {
+      session.reject(binding);
+      if (rejectedBindings++ < MAX_REJECTED_BINDINGS) {
+        sendOn(session.link, asking);
+      } else {
+        fail(new StoreException("several servers take turns at the shard", null));
+      }
+      return;
+    }
+    // Once a script has written, its reply counts even if the peeks were not served.
+    Throwable peekError = attempt.peek == null ? null : attempt.peek.cause();
+    if (peekError == null || (RedisErrors.isMoving(peekError) && !request.onlyPeeks())) {
+      pending.remove(this);
+      reply.complete(result);
+    } else {
+      retryOrFail(peekError);
+    }
+  }
+
+  private void refused(Throwable error, Link used, boolean asking) {
+    if (RedisErrors.textOf(error).startsWith("NOSCRIPT") && !withSource) {
+      withSource = true;
+      sendOn(used, asking);
+    } else if (error instanceof RedisRedirectException redirect && redirects++ < MAX_REDIRECTS) {
+      follow(redirect.getUrl(), error instanceof RedisAskException);
+    } else {
+      if (RedisErrors.refusesWrites(error)) {
+        used.abandon(error);
+      }
+      retryOrFail(error);
+    }
+  }
+
+  private void retryOrFail(Throwable error) {
+    if (RedisErrors.isMoving(error) && !reply.isDone()) {
+      clock.after(MIGRATION_RETRY_MILLIS, this::sendToPrimary);
+    } else {
+      fail(RedisErrors.describe(error));
+    }
+  }
+
+  private void follow(RedisURI address, boolean asking) {
+    links
+        .to(address)
+        .thenAccept(target -> sendOn(target, asking))
+        .exceptionally(
+            failure -> {
+              fail(RedisErrors.describe(failure));
+              return null;
+            });
+  }
+
+  /** Counts a tick. While a large reply keeps arriving, Redis is not late. */
+  boolean tickIsOverdue() {
+    Link used = link;
+    if (used != null && used.isStreaming() && streamedMillis < Connection.TRANSFER_MILLIS) {
+      streamedMillis += Clock.TICK_MILLIS;
+      return false;
+    }
+    boolean overdue = waitedMillis >= links.patienceMillis;
+    waitedMillis += Clock.TICK_MILLIS;
+    return overdue;
+  }
+
+  boolean mayStillOverwrite() {
+    return request.overwrites && scriptIsOnItsWay;
+  }
+
+  void fail(StoreException failure) {
+    if (pending.remove(this)) {
+      reply.completeExceptionally(failure);
+    }
+  }
+}

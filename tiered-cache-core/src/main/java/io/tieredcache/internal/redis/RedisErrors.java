@@ -1,0 +1,61 @@
+package io.tieredcache.internal.redis;
+
+import com.google.common.base.Throwables;
+import io.tieredcache.StoreException;
+import io.tieredcache.internal.store.RefusedException;
+import io.tieredcache.internal.util.Futures;
+import java.util.regex.Pattern;
+import org.redisson.client.RedisRedirectException;
+import org.redisson.client.RedisTryAgainException;
+
+/**
+ * Reads Redisson's exceptions. Its versions differ in their types, so this goes by Redis's text.
+ */
+final class RedisErrors {
+  private static final Pattern QUOTATION =
+      Pattern.compile(
+          "(?i)([.,]| for)? ((channel|connection|command|params|replay)[:=]|with args)");
+
+  /** REFUSED is what open.lua answers. */
+  private static final Pattern REFUSAL =
+      Pattern.compile(
+          "WRONGPASS|NOAUTH|NOPERM|REFUSED|without any password|DB index is out of range"
+              + "|SELECT is not allowed|unknown command");
+
+  private static final Pattern WRITE_REFUSAL =
+      Pattern.compile("READONLY|NOREPLICAS|MISCONF|MASTERDOWN");
+
+  private RedisErrors() {}
+
+  /** Returns a failure that is fit to show. Its cause tells whether Redis refuses for good. */
+  static StoreException describe(Throwable failure) {
+    if (Futures.unwrap(failure) instanceof StoreException known) {
+      return known;
+    }
+    Throwable root = Throwables.getRootCause(failure);
+    String text = textOf(root);
+    if (root instanceof RefusedException || REFUSAL.matcher(text).find()) {
+      return new StoreException(text, new RefusedException(text));
+    }
+    return new StoreException(
+        root.getClass().getSimpleName() + (text.isEmpty() ? "" : ": " + text), null);
+  }
+
+  static boolean isRefusal(Throwable failure) {
+    return describe(failure).getCause() instanceof RefusedException;
+  }
+
+  /** Returns whether the server may no longer be the primary. */
+  static boolean refusesWrites(Throwable failure) {
+    return WRITE_REFUSAL.matcher(textOf(Throwables.getRootCause(failure))).find();
+  }
+
+  static boolean isMoving(Throwable error) {
+    return error instanceof RedisRedirectException || error instanceof RedisTryAgainException;
+  }
+
+  /** Redisson's messages go on to quote the command's arguments, which are users' values. */
+  static String textOf(Throwable error) {
+    return error.getMessage() == null ? "" : QUOTATION.split(error.getMessage(), 2)[0];
+  }
+}

@@ -1,0 +1,201 @@
+package io.tieredcache.internal.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tieredcache.StoreException;
+import io.tieredcache.internal.store.SharedTier.Place;
+import io.tieredcache.internal.store.Uint48;
+import io.tieredcache.internal.util.Futures;
+import io.tieredcache.internal.util.Tokens;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.redisson.client.protocol.CommandData;
+
+/**
+ * What one socket knows of the server that holds one shard.
+ *
+ * <p>A server that was restarted or promoted may lack changes, so it must start a new term before
+ * it serves anything. Only {@code INFO} tells that for sure, which is slow, and which many services
+ * deny to scripts. So a socket asks once, with plain commands, and {@code open.lua} compares the
+ * answer with the shard's hash. That script returns a binding, which every later script checks at
+ * almost no cost. When a script rejects the binding, or the {@code INFO} that travels with each
+ * poll disagrees with it, the session opens again.
+ *
+ * <p>Where {@code INFO} is denied altogether, the address of a Lua function names the process. Two
+ * processes can share it by chance, so a client id that has gone back also counts as a restart.
+ */
+final class Session {
+  /** A server with several Lua interpreters changes that address all the time. */
+  private static final int MAX_FALSE_ALARMS = 3;
+
+  private static final int FACTS_BYTES = 5 * Uint48.BYTES + 3;
+
+  /**
+   * The result of opening.
+   *
+   * @param argument what scripts take as their first argument
+   * @param replicationId empty if the server does not tell it
+   * @param process names the Lua interpreter
+   * @param clientId the server's number for this socket; 0 unless it was needed and told
+   */
+  @SuppressWarnings("ArrayRecordComponent") // Each opening makes another.
+  record Binding(byte[] argument, String replicationId, String process, long clientId) {
+    boolean hasInfo() {
+      return !replicationId.isEmpty();
+    }
+
+    String server() {
+      return hasInfo() ? replicationId : process;
+    }
+  }
+
+  final Link link;
+  private final Shard shard;
+  private volatile @Nullable Binding binding;
+  private volatile @Nullable Binding former;
+  private @Nullable CompletableFuture<Void> opening;
+  private volatile int falseAlarms;
+
+  Session(Link link, Shard shard) {
+    this.link = link;
+    this.shard = shard;
+  }
+
+  /** Returns null if the session has to be opened. */
+  @Nullable Binding binding() {
+    return binding;
+  }
+
+  synchronized void reject(Binding stale) {
+    if (stale.equals(binding)) {
+      former = stale;
+      binding = null;
+    }
+  }
+
+  /** Returns whether a poll's {@code INFO} still shows the server of a binding. */
+  static boolean confirms(ServerInfo replication, Binding binding) {
+    return !replication.isReplica() && replication.replicationId().equals(binding.replicationId());
+  }
+
+  /**
+   * Opens the session, or joins the attempt that is under way. It never ends if the link breaks.
+   */
+  CompletableFuture<Void> open(boolean asking) {
+    CompletableFuture<Void> opened = new CompletableFuture<>();
+    synchronized (this) {
+      if (binding != null) {
+        return Futures.done();
+      }
+      if (opening != null && !opening.isDone()) {
+        return opening;
+      }
+      opening = opened;
+    }
+    Futures.forward(askServer().thenCompose(server -> runScript(server, asking)), opened);
+    return opened;
+  }
+
+  private record Server(ServerInfo info, long clientId) {}
+
+  private CompletableFuture<Server> askServer() {
+    CommandData<?, Object> replication = Command.INFO.with("replication");
+    CommandData<?, Object> process = Command.INFO.with("server");
+    return link.send(List.of(replication, process))
+        .thenCompose(
+            answered -> {
+              ServerInfo info =
+                  new ServerInfo(ServerInfo.of(replication).text() + ServerInfo.of(process).text());
+              if (info.isReplica()) {
+                throw new StoreException("READONLY this server is a replica", null);
+              }
+              if (!info.replicationId().isEmpty()) {
+                return CompletableFuture.completedFuture(new Server(info, 0));
+              }
+              CommandData<?, Object> id = Command.CLIENT.with("ID");
+              return link.send(List.of(id)).thenApply(told -> new Server(info, numberOf(id)));
+            });
+  }
+
+  private static long numberOf(CommandData<?, Object> command) {
+    return command.isSuccess() && command.getPromise().join() instanceof Long number ? number : 0;
+  }
+
+  private CompletableFuture<Void> runScript(Server server, boolean asking) {
+    List<Object> words = new ArrayList<>(List.of(Script.OPEN.source));
+    words.addAll(
+        shard.isProbed
+            ? List.of(1, shard.stateKey)
+            : List.of(2, shard.stateKey, shard.temporaryKey()));
+    words.addAll(
+        List.of(
+            facts(server),
+            server.info().replicationId(),
+            server.info().runId(),
+            formerProcess(server)));
+    CommandData<?, Object> run = Command.EVAL.with(words.toArray());
+    return link.send(asking ? List.of(Command.ASKING.with(), run) : List.of(run))
+        .thenAccept(answered -> bind(server, (List<?>) run.getPromise().join()));
+  }
+
+  private byte[] facts(Server server) {
+    Place known = shard.observer.place(shard.index);
+    ByteBuffer facts = ByteBuffer.allocate(FACTS_BYTES);
+    Uint48.write(facts, Tokens.next()); // Seeds the script's random ids.
+    Uint48.write(facts, known.term());
+    Uint48.write(facts, known.number());
+    Uint48.write(facts, server.clientId());
+    Uint48.write(facts, (System.nanoTime() - link.createdAtNanos) / 1_000_000);
+    return facts
+        .put(flag(former != null))
+        .put(flag(server.info().mayHaveBeenReplica()))
+        .put(flag(falseAlarms < MAX_FALSE_ALARMS))
+        .array();
+  }
+
+  private static byte flag(boolean value) {
+    return (byte) (value ? 1 : 0);
+  }
+
+  /**
+   * {@code SCRIPT FLUSH} and a proxy's failover both show as a new interpreter on an open socket.
+   * Only the first leaves the socket its client id.
+   */
+  private String formerProcess(Server server) {
+    Binding before = former;
+    return before != null && server.clientId() != 0 && server.clientId() == before.clientId()
+        ? before.process()
+        : "";
+  }
+
+  @SuppressWarnings("NonAtomicVolatileUpdate") // Only one attempt to open runs at a time.
+  private void bind(Server server, List<?> reply) {
+    Binding before = former;
+    Binding found =
+        new Binding(
+            (byte[]) reply.get(0),
+            server.info().replicationId(),
+            new String((byte[]) reply.get(1), UTF_8),
+            server.clientId());
+    if (before != null
+        && found.hasInfo()
+        && found.server().equals(before.server())
+        && !found.process().equals(before.process())) {
+      falseAlarms++;
+    }
+    shard.isProbed = true;
+    binding = found;
+    if (before == null) {
+      shard.closeSocketsLeftBehind(this, found);
+    }
+  }
+
+  /** Returns whether this socket has the other's address, but found another server there. */
+  boolean isLeftBehindBy(Session newer, Binding found) {
+    Binding own = binding;
+    return link.server == newer.link.server && own != null && !own.server().equals(found.server());
+  }
+}

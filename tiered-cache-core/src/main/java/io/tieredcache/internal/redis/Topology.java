@@ -1,0 +1,186 @@
+package io.tieredcache.internal.redis;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.tieredcache.StoreException;
+import io.tieredcache.internal.store.RefusedException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.redisson.api.NodeType;
+import org.redisson.client.RedisClient;
+import org.redisson.client.RedisNodeNotFoundException;
+import org.redisson.client.RedisRedirectException;
+import org.redisson.client.protocol.CommandData;
+import org.redisson.config.Config;
+import org.redisson.connection.ClientConnectionsEntry;
+import org.redisson.connection.ConnectionManager;
+import org.redisson.connection.MasterSlaveEntry;
+import org.redisson.misc.RedisURI;
+
+/** Finds a namespace's servers through Redisson, and whether a single address is a cluster's. */
+final class Topology implements AutoCloseable {
+  /** Redisson keeps some memory of each failed start, which only a new client frees. */
+  private static final int FAILURES_PER_CLIENT = 50;
+
+  private static final Pattern CLUSTER_ERROR = Pattern.compile("CROSSSLOT|CLUSTERDOWN");
+
+  private final String namespace;
+  private final boolean namedByOneAddress;
+  private volatile RedisClients.Client client;
+  private volatile KeyLayout layout;
+  private boolean closed;
+  private int failures;
+
+  Topology(String namespace, RedisClients.Client client) {
+    this.namespace = namespace;
+    this.client = client;
+    namedByOneAddress = config().isSingleConfig();
+    layout = new KeyLayout(namespace, config().isClusterConfig());
+  }
+
+  /** Is final once {@link #connect} has succeeded. */
+  KeyLayout layout() {
+    return layout;
+  }
+
+  /** Blocks until Redisson knows the servers, or throws. One thread calls it at a time. */
+  void connect() {
+    if (config().isSingleConfig() && addressIsOfCluster()) {
+      replaceClient(RedisClients.forClusterOf(config()));
+    }
+    try {
+      primaryOf(layout.slotOf(0));
+    } catch (RuntimeException e) {
+      if (client.owned() && ++failures % FAILURES_PER_CLIENT == 0) {
+        replaceClient(RedisClients.forConfig(config()));
+      }
+      throw e;
+    }
+    if (namedByOneAddress && config().isClusterConfig() && layout.shards() == 1 && !holdsShard()) {
+      layout = new KeyLayout(namespace, true);
+    }
+  }
+
+  /** It uses a socket of its own, so that Redisson starts only once a server answers. */
+  private boolean addressIsOfCluster() {
+    String address = servers().getServiceManager().getConfig().getMasterAddress();
+    RedisClient server = servers().createClient(NodeType.MASTER, new RedisURI(address), null);
+    try {
+      // Only a cluster minds keys of two slots, and every user of ours may read these.
+      KeyLayout shards = new KeyLayout(namespace, true);
+      Throwable error =
+          ask(server, Command.MGET.with(shards.stateKey(0), shards.stateKey(1))).cause();
+      if (error == null || RedisErrors.isRefusal(error)) {
+        return false;
+      }
+      if (!(error instanceof RedisRedirectException)
+          && !CLUSTER_ERROR.matcher(RedisErrors.textOf(error)).find()) {
+        throw RedisErrors.describe(error);
+      }
+      error = ask(server, Command.CLUSTER.with("NODES")).cause();
+      if (error != null && !RedisErrors.isRefusal(error)) {
+        throw RedisErrors.describe(error);
+      }
+      return error == null;
+    } finally {
+      server.shutdownAsync();
+    }
+  }
+
+  /**
+   * Version 0.1 took a cluster's address for a single server, which worked if that node had the
+   * slot. Such a namespace keeps its one shard, so that nodes of both versions share it.
+   */
+  private boolean holdsShard() {
+    CommandData<?, Object> head =
+        ask(primaryOf(layout.slotOf(0)), Command.HGET.with(layout.stateKey(0), "head"));
+    if (!head.isSuccess() && !RedisErrors.isRefusal(head.cause())) {
+      throw RedisErrors.describe(head.cause());
+    }
+    return head.isSuccess() && head.getPromise().join() != null;
+  }
+
+  @CanIgnoreReturnValue
+  private static CommandData<?, Object> ask(RedisClient server, CommandData<?, Object> command) {
+    Link link = new Link(server, server.connectAsync().toCompletableFuture());
+    try {
+      CompletableFuture.anyOf(link.send(List.of(command)), link.broken)
+          .get(Link.HANDSHAKE_MILLIS, MILLISECONDS);
+      return command;
+    } catch (ExecutionException e) {
+      throw RedisErrors.describe(e);
+    } catch (TimeoutException e) {
+      throw Link.noAnswer(Link.HANDSHAKE_MILLIS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new StoreException("the manager is closed", e);
+    } finally {
+      link.close();
+    }
+  }
+
+  /** Returns a slot's primary, whatever the client's read mode. */
+  @CanIgnoreReturnValue
+  RedisClient primaryOf(int slot) {
+    return known(servers().getWriteEntry(slot), slot).getClient();
+  }
+
+  /** Finds the target of a redirect. It may be a replica that Redisson has yet to see promoted. */
+  CompletableFuture<RedisClient> serverAt(RedisURI address) {
+    if (!config().isClusterConfig()) {
+      return CompletableFuture.failedFuture(
+          new RefusedException(
+              "the server is a node of a cluster, whose other nodes cannot be found; allow CLUSTER"
+                  + " NODES"));
+    }
+    ConnectionManager servers = servers();
+    return servers
+        .getServiceManager()
+        .resolveIP(address)
+        .thenApply(
+            resolved -> {
+              MasterSlaveEntry group = known(servers.getEntry(resolved), address);
+              ClientConnectionsEntry server = group.getEntry(resolved);
+              return server == null ? group.getClient() : server.getClient();
+            });
+  }
+
+  private static MasterSlaveEntry known(@Nullable MasterSlaveEntry entry, Object wanted) {
+    if (entry == null) {
+      throw new RedisNodeNotFoundException("no server is known for " + wanted);
+    }
+    return entry;
+  }
+
+  private Config config() {
+    return client.redisson().getConfig();
+  }
+
+  private ConnectionManager servers() {
+    return client.redisson().getCommandExecutor().getConnectionManager();
+  }
+
+  private void replaceClient(RedisClients.Client successor) {
+    RedisClients.Client unused = successor;
+    synchronized (this) {
+      if (!closed) {
+        unused = client;
+        client = successor;
+      }
+    }
+    unused.close();
+  }
+
+  @Override
+  public void close() {
+    synchronized (this) {
+      closed = true;
+    }
+    client.close();
+  }
+}
