@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.Iterator;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -140,6 +141,12 @@ public interface CacheAccess<K, V> {
   CompletableFuture<Void> unlockAsync(@Nullable Collection<? extends K> keys, long owner);
 
   /**
+   * Carries a fence past the owner's own lock and unlock of the key, so that a writer can {@link
+   * #fill} what it wrote. Call it before locking.
+   */
+  Watch watch(K key, long fence, long owner);
+
+  /**
    * Walks the keys that have a record in Redis, a page at a time. A key may turn out to have no
    * fresh value, and may come twice if Redis shrinks meanwhile.
    */
@@ -153,6 +160,12 @@ public interface CacheAccess<K, V> {
 
   /** Detaches the cache from its manager, so that its name is free. Redis keeps its records. */
   void close();
+
+  /** Looks out for changes to one key by anyone but the owner of a lock. */
+  interface Watch {
+    /** Stops, and returns a fence for this moment unless there may have been such a change. */
+    OptionalLong end();
+  }
 
   /** How a {@link #fill} departs from the default. */
   enum FillOption {

@@ -129,6 +129,11 @@ final class AdapterView<K, V> implements CacheAccess<K, V> {
     return change(Kind.UNLOCK, keys, checked(owner), 0);
   }
 
+  @Override
+  public Watch watch(K key, long fence, long owner) {
+    return engine.node.recentChanges.watch(engine.name, engine.textOf(key), fence, checked(owner));
+  }
+
   private CompletableFuture<Void> change(
       Kind kind, @Nullable Collection<? extends K> keys, long owner, long hold) {
     return keys == null

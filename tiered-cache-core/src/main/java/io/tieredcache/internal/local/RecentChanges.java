@@ -1,8 +1,13 @@
 package io.tieredcache.internal.local;
 
+import com.google.common.collect.MapMaker;
+import io.tieredcache.spi.CacheAccess;
 import io.tieredcache.spi.Change;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicLongArray;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +34,10 @@ public final class RecentChanges {
   /** When a node that takes marks last missed changes, on {@link System#nanoTime}. */
   private volatile @Nullable Long missedAt;
 
+  /** By cache and key. Weak, because a transaction may be abandoned with its watches. */
+  private final Map<List<String>, Watch> watches =
+      new MapMaker().concurrencyLevel(1).weakValues().makeMap();
+
   /** Returns the present moment. */
   public long mark() {
     if (cells == null) {
@@ -46,6 +55,13 @@ public final class RecentChanges {
     if (table == null) {
       return;
     }
+    // Before, for a watch that is ending; and after, for one that has begun meanwhile.
+    tellWatches(change);
+    record(table, change);
+    tellWatches(change);
+  }
+
+  private void record(AtomicLongArray table, Change change) {
     int hash = hashOf(change.cache(), change.key());
     int cell = cellOf(hash, change.key());
     long noted = counter.incrementAndGet() << PRINT_BITS | (hash & PRINT_MASK);
@@ -58,11 +74,64 @@ public final class RecentChanges {
     } while (last < noted && !table.compareAndSet(cell, last, noted));
   }
 
+  private void tellWatches(Change change) {
+    if (watches.isEmpty()) {
+      return;
+    }
+    String key = change.key();
+    if (key == null) {
+      watches.values().forEach(watch -> watch.see(change));
+    } else {
+      Watch watch = watches.get(List.of(change.cache(), key));
+      if (watch != null) {
+        watch.see(change);
+      }
+    }
+  }
+
   public void noteEverything() {
     if (cells != null) {
       missedAt = System.nanoTime();
     }
+    watches.values().forEach(watch -> watch.contested = true);
     everythingChangedAt.accumulateAndGet(counter.incrementAndGet(), Math::max);
+    watches.values().forEach(watch -> watch.contested = true);
+  }
+
+  /** Starts to look out for changes since the mark, other than the owner's lock and unlock. */
+  public CacheAccess.Watch watch(String cache, String key, long mark, long owner) {
+    Watch watch = new Watch(List.of(cache, key), owner);
+    Watch rival = watches.put(watch.name, watch);
+    if (rival != null) {
+      rival.contested = true;
+    }
+    if (mayHaveChanged(cache, key, mark)) {
+      watch.contested = true;
+    }
+    return watch;
+  }
+
+  private final class Watch implements CacheAccess.Watch {
+    final List<String> name;
+    final long owner;
+    volatile boolean contested;
+
+    Watch(List<String> name, long owner) {
+      this.name = name;
+      this.owner = owner;
+    }
+
+    void see(Change change) {
+      if (change.owner() != owner && change.cache().equals(name.get(0))) {
+        contested = true;
+      }
+    }
+
+    @Override
+    public OptionalLong end() {
+      long now = mark();
+      return watches.remove(name, this) && !contested ? OptionalLong.of(now) : OptionalLong.empty();
+    }
   }
 
   public boolean missedChangesWithin(Duration time) {
