@@ -2,7 +2,6 @@ package io.tieredcache.hibernate;
 
 import com.google.common.collect.HashMultimap;
 import com.google.common.collect.Multimap;
-import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.hibernate.cache.spi.access.CollectionDataAccess;
@@ -44,20 +43,24 @@ final class BulkStatements implements AutoFlushEventListener {
     }
   }
 
-  /** Queries come here too. Only a statement that writes has queued a clean-up by now. */
+  /**
+   * Queries come here too. One that writes has queued a clean-up by now, and its SQL comes next.
+   * Where that cannot be seen, all but HQL queries count as writes.
+   */
   @Override
   public void onAutoFlush(AutoFlushEvent event) {
     EventSource session = event.getSession();
-    if (SessionState.of(session).hasOwnTransaction()
-        && !session.getActionQueue().hasAfterTransactionActions()) {
+    SessionState state = SessionState.of(session);
+    if (state.hasOwnTransaction() && !session.getActionQueue().hasAfterTransactionActions()) {
       return;
     }
     Set<String> named = event.getQuerySpaces();
-    List<CollectionDataAccess> collections =
-        (named == null || named.isEmpty() ? byTable.keySet() : named)
-            .stream().flatMap(table -> byTable.get(table).stream()).toList();
-    if (!collections.isEmpty() && Callers.include("executeUpdate")) {
-      collections.forEach(collection -> collection.removeAll(session));
+    Runnable endCollections =
+        () ->
+            (named == null || named.isEmpty() ? byTable.keySet() : named)
+                .forEach(table -> byTable.get(table).forEach(each -> each.removeAll(session)));
+    if (!state.connections().ifNextStatementWrites(endCollections) && !event.isSkipPreFlush()) {
+      endCollections.run();
     }
   }
 }

@@ -25,7 +25,7 @@ final class CollectionAccess extends DataAccess implements CollectionDataAccess 
       CollectionPersister persister,
       SessionFactoryImplementor factory,
       @Nullable String tenant) {
-    return key(id, Keys.disassemble(id, persister.getKeyType(), factory), tenant);
+    return key(id, Keys.disassemble(id, persister.getKeyType(), factory), tenant, null);
   }
 
   @Override

@@ -8,20 +8,19 @@ import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.function.Consumer;
-import java.util.regex.Pattern;
+import java.util.function.Function;
 import org.hibernate.engine.jdbc.connections.spi.JdbcConnectionAccess;
 import org.hibernate.engine.spi.SharedSessionContractImplementor;
+import org.hibernate.resource.jdbc.internal.LogicalConnectionProvidedImpl;
+import org.hibernate.resource.jdbc.spi.LogicalConnectionImplementor;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Watches the JDBC connections of one session, for what Hibernate does not report: a rollback to a
- * savepoint, and the SQL of a stateless session.
+ * savepoint, a switch of the schema, whether a statement writes, and a stateless session's SQL.
  */
 @SuppressWarnings("serial") // The session's field for it is transient.
 final class Connections implements JdbcConnectionAccess {
-  private static final Pattern ROLLBACK = Pattern.compile("(?i)\\brollback\\b");
-
   /** All of them, so that an application can still cast to its driver's or pool's interface. */
   private static final ClassValue<Class<?>[]> INTERFACES =
       new ClassValue<>() {
@@ -34,27 +33,79 @@ final class Connections implements JdbcConnectionAccess {
       };
 
   private final SharedSessionContractImplementor session;
-  private final Runnable onRollback;
-  private final Consumer<String> onStatement;
+  private final Listener listener;
   private @Nullable JdbcConnectionAccess original;
   private boolean watching;
+  private int schemaSwitches;
+  private @Nullable Runnable onNextWrite;
 
-  /**
-   * Steps in between a session that is being constructed and its connections.
-   *
-   * @param onStatement is given all SQL but plain queries, before it runs
-   */
-  Connections(
-      SharedSessionContractImplementor session, Runnable onRollback, Consumer<String> onStatement) {
+  /** Hears of each call before the driver does. */
+  interface Listener {
+    void rollingBack();
+
+    void isolationSet(int level);
+
+    void beforeStatement();
+
+    /** Is given all SQL of the session's own connection but plain queries. */
+    void executing(String sql);
+  }
+
+  /** Steps in between a session that is being constructed and its connections. */
+  Connections(SharedSessionContractImplementor session, Listener listener) {
     this.session = session;
-    this.onRollback = onRollback;
-    this.onStatement = onStatement;
+    this.listener = listener;
     Internals.setConnectionAccess(session, this);
   }
 
   /** False if the session has run no SQL, or does so on a connection that it borrowed. */
   boolean isWatching() {
     return watching;
+  }
+
+  /** Returns whether the application gave the session its connection. */
+  boolean isSupplied() {
+    return logical() instanceof LogicalConnectionProvidedImpl;
+  }
+
+  /** Counts the times that the application has changed the schema of the session's connection. */
+  int schemaSwitches() {
+    return owner().schemaSwitches;
+  }
+
+  /** Applies a question to the session's connection, which is taken and kept as for a statement. */
+  <T> @Nullable T ask(Function<Connection, @Nullable T> question) {
+    boolean wasConnected = logical().isPhysicallyConnected();
+    T answer = question.apply(logical().getPhysicalConnection());
+    if (!wasConnected) {
+      session.getJdbcCoordinator().afterStatementExecution();
+    }
+    return answer;
+  }
+
+  /** Runs the action before the next statement if that writes. False if it would not be seen. */
+  boolean ifNextStatementWrites(Runnable action) {
+    Connections owner = owner();
+    owner.onNextWrite = action;
+    return owner.watching || !isSupplied();
+  }
+
+  void expectNoStatement() {
+    owner().onNextWrite = null;
+  }
+
+  /** Returns the watcher of the session's connection, which is the parent's for a child session. */
+  private Connections owner() {
+    return !watching
+            && logical().isPhysicallyConnected()
+            && logical().getPhysicalConnection() instanceof Proxy proxy
+            && Proxy.getInvocationHandler(proxy) instanceof Watch watch
+        ? watch.owner()
+        : this;
+  }
+
+  private LogicalConnectionImplementor logical() {
+    return session.getJdbcCoordinator().getLogicalConnection();
   }
 
   /**
@@ -73,7 +124,7 @@ final class Connections implements JdbcConnectionAccess {
   public Connection obtainConnection() throws SQLException {
     Connection connection = original().obtainConnection();
     watching = true;
-    return (Connection) watch(connection);
+    return (Connection) watch(connection, connection);
   }
 
   @Override
@@ -86,9 +137,10 @@ final class Connections implements JdbcConnectionAccess {
     return original().supportsAggressiveRelease();
   }
 
-  private Object watch(Object target) {
+  private Object watch(Object target, Object connection) {
     Class<?> type = target.getClass();
-    return Proxy.newProxyInstance(type.getClassLoader(), INTERFACES.get(type), new Watch(target));
+    return Proxy.newProxyInstance(
+        type.getClassLoader(), INTERFACES.get(type), new Watch(target, connection));
   }
 
   private static Object unwatched(Object object) {
@@ -97,23 +149,41 @@ final class Connections implements JdbcConnectionAccess {
         : object;
   }
 
-  private void inspect(String sql) {
-    // H2 and Db2 can select from the "final table" of a write.
-    if (sql.startsWith("select ") && !sql.contains(";") && !sql.contains(" table")) {
+  private void inspect(String sql, Object connection) {
+    listener.beforeStatement();
+    Runnable onWrite = onNextWrite;
+    onNextWrite = null;
+    if (Sql.isPlainQuery(sql)) {
       return;
     }
-    if (ROLLBACK.matcher(sql).find()) {
-      onRollback.run();
+    if (Sql.mayRollBack(sql)) {
+      listener.rollingBack();
     }
-    onStatement.accept(sql);
+    if (Sql.switchesSchema(sql)) {
+      schemaSwitches++;
+    }
+    if (onWrite != null && Sql.mayWrite(sql)) {
+      onWrite.run();
+    }
+    // Id generators take connections of their own, for tables that no entity has.
+    if (logical().isPhysicallyConnected()
+        && unwatched(logical().getPhysicalConnection()) == connection) {
+      listener.executing(sql);
+    }
   }
 
   /** Of a connection or a plain statement. A prepared statement has shown its SQL already. */
   private final class Watch implements InvocationHandler {
     final Object target;
+    final Object connection;
 
-    Watch(Object target) {
+    Watch(Object target, Object connection) {
       this.target = target;
+      this.connection = connection;
+    }
+
+    Connections owner() {
+      return Connections.this;
     }
 
     @Override
@@ -121,7 +191,11 @@ final class Connections implements JdbcConnectionAccess {
         throws Throwable {
       String name = method.getName();
       if (name.equals("rollback")) {
-        onRollback.run();
+        listener.rollingBack();
+      } else if (arguments != null && name.equals("setTransactionIsolation")) {
+        listener.isolationSet((int) arguments[0]);
+      } else if (name.equals("setSchema") || name.equals("setCatalog")) {
+        schemaSwitches++;
       } else if (arguments != null && name.equals("equals")) {
         return target.equals(unwatched(arguments[0]));
       } else if (arguments != null
@@ -129,11 +203,11 @@ final class Connections implements JdbcConnectionAccess {
           && (name.startsWith("prepare")
               || name.startsWith("execute")
               || name.equals("addBatch"))) {
-        inspect(sql);
+        inspect(sql, connection);
       }
       try {
         Object result = method.invoke(target, arguments);
-        return name.equals("createStatement") ? watch(result) : result;
+        return name.equals("createStatement") ? watch(result, connection) : result;
       } catch (InvocationTargetException e) {
         throw e.getTargetException();
       }

@@ -2,11 +2,9 @@ package io.tieredcache.hibernate;
 
 import com.google.common.base.Suppliers;
 import io.tieredcache.hibernate.Fills.Fill;
-import io.tieredcache.hibernate.Tokens.Token;
-import java.util.Objects;
+import io.tieredcache.hibernate.WrittenRows.Row;
 import java.util.Set;
 import java.util.function.Supplier;
-import org.hibernate.CacheMode;
 import org.hibernate.cache.cfg.spi.DomainDataCachingConfig;
 import org.hibernate.cache.spi.DomainDataRegion;
 import org.hibernate.cache.spi.access.AccessType;
@@ -35,45 +33,22 @@ abstract class DataAccess implements CachedDomainDataAccess {
   /** Tells this role's keys from others in the region. */
   abstract String keyPrefix();
 
-  /**
-   * Hibernate's handle on an entry, which is equal to another of the same row and tenant.
-   *
-   * @param row null for an id that cannot be a key, and so is never cached
-   * @param copy the key of the {@linkplain TenantCopies tenant's copy}, if there is a tenant
-   * @param session the one that made the key, if Hibernate says
-   */
-  record Key(
-      @Nullable String row,
-      @Nullable String copy,
+  final RowKey key(
       @Nullable Object id,
+      @Nullable Object disassembled,
+      @Nullable String tenant,
       @Nullable SharedSessionContractImplementor session) {
-    @Override
-    public boolean equals(@Nullable Object other) {
-      return this == other
-          || (other instanceof Key key
-              && row != null
-              && row.equals(key.row)
-              && Objects.equals(copy, key.copy));
-    }
-
-    @Override
-    public int hashCode() {
-      return Objects.hashCode(row);
-    }
-  }
-
-  final Key key(@Nullable Object id, @Nullable Object disassembled, @Nullable String tenant) {
+    String text = null;
     try {
-      String row = region.unit.keys.ofRow(prefix.get(), disassembled);
-      return new Key(row, tenant == null ? null : Keys.ofCopy(tenant, row), id, null);
+      text = region.unit.keys.ofRow(prefix.get(), disassembled);
     } catch (IllegalArgumentException e) {
       region.store().warnOfUncacheable(e);
-      return new Key(null, null, id, null);
     }
+    return new RowKey(prefix.get(), text, tenant, id, session);
   }
 
   static @Nullable Object idOf(Object key) {
-    return ((Key) key).id();
+    return ((RowKey) key).id();
   }
 
   @Override
@@ -86,37 +61,59 @@ abstract class DataAccess implements CachedDomainDataAccess {
     return accessType;
   }
 
-  /** Hibernate answers a miss by loading the key. */
   @Override
   public @Nullable Object get(SharedSessionContractImplementor session, Object key) {
-    Object value = lookUp(session, key);
-    String row = ((Key) key).row();
-    if (value == null && row != null) {
-      SessionState.of(session).missed(region.store(), row);
-    }
-    return value;
-  }
-
-  final @Nullable Object lookUp(SharedSessionContractImplementor session, Object key) {
-    return SessionState.of(session).mayRead(region.store()) ? read((Key) key) : null;
-  }
-
-  @Override
-  public final boolean contains(Object key) {
-    return (!region.store().strict || SessionState.catchUp(region.unit)) && read((Key) key) != null;
-  }
-
-  private @Nullable Object read(Key key) {
-    String row = key.row();
-    String copy = key.copy();
-    if (row == null) {
+    Store<Object> store = region.store();
+    SessionState state = SessionState.of(session);
+    RowKey row = (RowKey) key;
+    String slot = state.skipsLookup() ? null : slotOf(row, state.route());
+    if (slot == null) {
       return null;
     }
-    if (copy != null) {
-      return region.tenantCopies().get(row, copy);
+    Object own = state.loadedItself(store, slot);
+    if (own == null && accessType == AccessType.TRANSACTIONAL) {
+      own = state.wroteItself(store, row.keysToChange(), slot);
     }
-    Object value = region.store().get(row);
-    return value instanceof Token ? null : value; // Other sessions may have a tenant.
+    if (own != null) {
+      return isInSession(session, row) ? null : own;
+    }
+    Object value = state.mayRead(store) ? region.entries().get(row, slot) : null;
+    SessionFences fences = state.fences();
+    return value != null
+            && fences.hasSnapshot()
+            && fences.isNewerThanSnapshot(store, row.keysToTrust())
+        ? null
+        : value;
+  }
+
+  /** Returns whether the session has the data already, which a hit would overwrite. */
+  boolean isInSession(SharedSessionContractImplementor session, RowKey key) {
+    return false;
+  }
+
+  /** Hibernate names no session, so this includes what the thread's transaction has loaded. */
+  @Override
+  public final boolean contains(Object key) {
+    String slot = slotOf((RowKey) key, Route.ONLY_DATABASE);
+    if (slot == null) {
+      return false;
+    }
+    SessionState state = region.unit.sessionOfThisThread();
+    return (state != null && state.loadedItself(region.store(), slot) != null)
+        || ((!region.store().strict || SessionState.catchUp(region.unit))
+            && region.entries().get((RowKey) key, slot) != null);
+  }
+
+  /** Returns the cache key of the entry for this tenant and database, or null if it has none. */
+  private static @Nullable String slotOf(RowKey key, @Nullable String route) {
+    if (!key.isCacheable() || route == null) {
+      return null;
+    }
+    String tenant = key.tenant();
+    if (!route.equals(Route.ONLY_DATABASE)) {
+      return Keys.ofCopy(tenant == null ? route : route + tenant, key.row());
+    }
+    return tenant == null ? key.row() : Keys.ofCopy(tenant, key.row());
   }
 
   @Override
@@ -127,28 +124,21 @@ abstract class DataAccess implements CachedDomainDataAccess {
       @Nullable Object version) {
     Store<Object> store = region.store();
     SessionState state = SessionState.of(session);
-    String row = ((Key) key).row();
-    if (row == null) {
+    RowKey row = (RowKey) key;
+    if (!row.isCacheable()) {
       return false;
     }
-    if (session.getCacheMode() == CacheMode.REFRESH) {
-      // The row may have changed unannounced, and a fill would not reach other nodes' copies.
-      return session.isTransactionInProgress()
-          ? written(session, key)
-          : state.fill(new Fill(store, 1, () -> store.cache.async().invalidate(row)));
+    if (state.isRefreshing()) {
+      long fence = state.fences().ofLoadedRow(store, row.keysToTrust());
+      return state.refreshed(store, row.keysToChange(), rowToCache(state, row, value), fence);
     }
-    if (!state.mayFill()) {
+    String slot = state.mayFill() ? slotOf(row, state.route()) : null;
+    if (slot == null || region.entries().isLocal(row, slot)) {
       return false;
     }
-    long fence = state.fenceOf(store, row);
-    String copy = ((Key) key).copy();
-    if (copy != null) {
-      TenantCopies copies = region.tenantCopies();
-      return !copies.isLocal(row, copy)
-          && state.fill(new Fill(store, 1, () -> copies.fill(row, copy, value, fence)));
-    }
-    return store.access.remainingLife(row).isZero()
-        && state.fill(new Fill(store, 1, () -> store.access.fill(row, value, fence, Set.of())));
+    long fence = state.fences().ofLoadedRow(store, row.keysToTrust());
+    Fill fill = new Fill(store, slot, () -> region.entries().fill(row, slot, value, fence));
+    return state.loaded(fill, value, 1, store, row.keysToTrust());
   }
 
   @Override
@@ -161,18 +151,47 @@ abstract class DataAccess implements CachedDomainDataAccess {
     return putFromLoad(session, key, value, version);
   }
 
-  /** Notes a write, and returns false: nothing was put. */
-  final boolean written(SharedSessionContractImplementor session, Object key) {
-    remove(session, key);
-    return false;
+  private @Nullable Row rowToCache(SessionState state, RowKey key, Object value) {
+    String slot = state.mayFill() ? slotOf(key, state.route()) : null;
+    return slot == null
+        ? null
+        : new Row(
+            slot,
+            value,
+            key.keysToTrust(),
+            fence -> region.entries().fill(key, slot, value, fence));
   }
 
-  final boolean updated(SharedSessionContractImplementor session, Object key) {
-    if (accessType == AccessType.READ_ONLY) {
-      throw new UnsupportedOperationException(
-          role + " is cached as read-only, so it cannot be updated");
+  /** Notes the value that the session is writing. See {@link WrittenRows#offer}. */
+  final void offer(SharedSessionContractImplementor session, RowKey key, Object value) {
+    SessionState state = SessionState.of(session);
+    Row row = key.isCacheable() ? rowToCache(state, key, value) : null;
+    WrittenRows rows = state.writtenRows(region.store());
+    if (row != null && rows != null) {
+      rows.offer(key.keysToChange(), row);
     }
-    return written(session, key);
+  }
+
+  /** See {@link WrittenRows#accept}. */
+  final void accept(SharedSessionContractImplementor session, RowKey key, long fence) {
+    WrittenRows rows = SessionState.of(session).writtenRows(region.store());
+    if (rows != null && key.isCacheable()) {
+      rows.accept(key.keysToChange(), fence);
+    }
+  }
+
+  /** Returns whether the written value is about to be cached, for Hibernate's statistics. */
+  final boolean isAccepted(SharedSessionContractImplementor session, Object key) {
+    RowKey row = (RowKey) key;
+    WrittenRows rows = SessionState.of(session).writtenRows(region.store());
+    return rows != null && row.isCacheable() && rows.isAccepted(row.keysToChange());
+  }
+
+  /** Ends any entry that an earlier row with this id has left, such as a truncated table's. */
+  final void inserted(SharedSessionContractImplementor session, RowKey key) {
+    if (key.isCacheable()) {
+      SessionState.of(session).outdated(region.store(), key.keysToChange());
+    }
   }
 
   @Override
@@ -188,15 +207,15 @@ abstract class DataAccess implements CachedDomainDataAccess {
 
   @Override
   public final void remove(SharedSessionContractImplementor session, Object key) {
-    String row = ((Key) key).row();
-    if (row != null) {
-      SessionState.of(session).write(region.store(), row);
+    RowKey row = (RowKey) key;
+    if (row.isCacheable()) {
+      SessionState.of(session).write(region.store(), row.keysToChange());
     }
   }
 
   @Override
   public void removeAll(SharedSessionContractImplementor session) {
-    SessionState.of(session).write(region.store(), null);
+    SessionState.of(session).writeAll(region.store());
   }
 
   @Override
@@ -213,9 +232,10 @@ abstract class DataAccess implements CachedDomainDataAccess {
 
   @Override
   public void evict(Object key) {
-    String row = ((Key) key).row();
-    if (row != null) {
-      region.unit.locks.evict(() -> region.store().cache.invalidate(row));
+    RowKey row = (RowKey) key;
+    if (row.isCacheable()) {
+      region.unit.locks.evict(
+          () -> region.store().cache.invalidateAll(Set.copyOf(row.keysToChange())));
     }
   }
 

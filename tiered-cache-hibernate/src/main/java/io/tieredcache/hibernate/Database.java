@@ -18,7 +18,9 @@ import org.hibernate.resource.transaction.spi.TransactionCoordinatorBuilder;
  *
  * @param name equal on nodes that may read each other's entries. Invalidations do not depend on it,
  *     so two names for one database cost hits, never correctness.
- * @param readsUncommitted whether a transaction may see what others have not committed
+ * @param address what a connection said of its database at the start, or empty
+ * @param isRouted whether connections may lead to other databases too: see {@link Route}
+ * @param isolation the JDBC level that connections start with
  * @param allowsDirtyReads whether a single transaction can ask for that
  * @param earlySnapshots whether a transaction's snapshot may be older than its session
  * @param hidesSnapshots whether a transaction that reports READ COMMITTED may have one snapshot, as
@@ -26,13 +28,17 @@ import org.hibernate.resource.transaction.spi.TransactionCoordinatorBuilder;
  */
 record Database(
     String name,
-    boolean readsUncommitted,
+    String address,
+    boolean isRouted,
+    int isolation,
     boolean allowsDirtyReads,
     boolean earlySnapshots,
     boolean hidesSnapshots) {
   private static final String THIS_JVM = UUID.randomUUID().toString();
 
-  static Database inspect(SessionFactoryOptions options, String givenName) {
+  static Database inspect(SessionFactoryOptions options, String given, boolean routed) {
+    // With routing, the key of each entry names its database.
+    String givenName = routed && given.isEmpty() ? "routed" : given;
     boolean jta =
         options.getServiceRegistry().requireService(TransactionCoordinatorBuilder.class).isJta();
     try {
@@ -41,9 +47,12 @@ record Database(
           connection -> {
             int isolation = connection.getTransactionIsolation();
             String product = connection.getMetaData().getDatabaseProductName();
+            String address = addressOf(connection);
             return new Database(
-                givenName.isEmpty() ? nameOf(connection) : givenName,
-                isolation == Connection.TRANSACTION_READ_UNCOMMITTED,
+                givenName.isEmpty() ? address : givenName,
+                address,
+                routed,
+                isolation,
                 !"PostgreSQL".equals(product) && !"Oracle".equals(product),
                 jta && isolation > Connection.TRANSACTION_READ_COMMITTED,
                 "Oracle".equals(product));
@@ -56,12 +65,18 @@ record Database(
             e);
       }
       return new Database(
-          givenName.isEmpty() ? UUID.randomUUID().toString() : givenName, false, true, jta, true);
+          givenName.isEmpty() ? UUID.randomUUID().toString() : givenName,
+          "",
+          routed,
+          Connection.TRANSACTION_NONE,
+          true,
+          jta,
+          true);
     }
   }
 
   /** A URL's parameters often differ by node; an in-memory database's URL means one in each JVM. */
-  private static String nameOf(Connection connection) throws SQLException {
+  static String addressOf(Connection connection) throws SQLException {
     DatabaseMetaData metadata = connection.getMetaData();
     String url = String.valueOf(metadata.getURL()).replaceFirst("\\?.*", "");
     return String.join(

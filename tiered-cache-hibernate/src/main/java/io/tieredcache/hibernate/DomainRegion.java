@@ -19,7 +19,7 @@ final class DomainRegion extends TieredRegion<Object> implements DomainDataRegio
   private final Map<NavigableRole, EntityAccess> entities;
   private final Map<NavigableRole, CollectionAccess> collections;
   private final Map<NavigableRole, NaturalIdAccess> naturalIds;
-  private final Supplier<TenantCopies> tenantCopies =
+  private final Supplier<TenantCopies> entries =
       Suppliers.memoize(() -> new TenantCopies(unit.manager, store()));
 
   DomainRegion(Unit unit, DomainDataRegionConfig config) {
@@ -45,8 +45,8 @@ final class DomainRegion extends TieredRegion<Object> implements DomainDataRegio
         unit.mapping().codec(Object.class));
   }
 
-  TenantCopies tenantCopies() {
-    return tenantCopies.get();
+  TenantCopies entries() {
+    return entries.get();
   }
 
   @Override

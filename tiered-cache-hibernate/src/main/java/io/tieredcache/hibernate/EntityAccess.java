@@ -1,7 +1,7 @@
 package io.tieredcache.hibernate;
 
-import org.hibernate.CacheMode;
 import org.hibernate.cache.cfg.spi.DomainDataCachingConfig;
+import org.hibernate.cache.spi.access.AccessType;
 import org.hibernate.cache.spi.access.EntityDataAccess;
 import org.hibernate.cache.spi.access.SoftLock;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
@@ -27,7 +27,7 @@ final class EntityAccess extends DataAccess implements EntityDataAccess {
       EntityPersister persister,
       SessionFactoryImplementor factory,
       @Nullable String tenant) {
-    return key(id, Keys.disassemble(id, persister.getIdentifierType(), factory), tenant);
+    return key(id, Keys.disassemble(id, persister.getIdentifierType(), factory), tenant, null);
   }
 
   @Override
@@ -35,17 +35,42 @@ final class EntityAccess extends DataAccess implements EntityDataAccess {
     return idOf(key);
   }
 
-  /** Needs no lock, because the absence of a row is never cached. */
+  @Override
+  public @Nullable Object get(SharedSessionContractImplementor session, Object key) {
+    return ReferenceEntries.forHibernate(super.get(session, key));
+  }
+
+  /** Loading several ids skips the session. Lazy attributes are the other reason to ask. */
+  @Override
+  boolean isInSession(SharedSessionContractImplementor session, RowKey key) {
+    EntityPersister entity = region.unit.mapping().entity(role);
+    return !entity.hasLazyProperties()
+        && session
+            .getPersistenceContextInternal()
+            .containsEntity(session.generateEntityKey(key.id(), entity));
+  }
+
+  @Override
+  public boolean putFromLoad(
+      SharedSessionContractImplementor session,
+      Object key,
+      Object value,
+      @Nullable Object version) {
+    return super.putFromLoad(session, key, ReferenceEntries.forCache(value, session), version);
+  }
+
+  /** Needs no lock, because the absence of a row is never cached. {@link RowEvents} goes on. */
   @Override
   public boolean insert(
       SharedSessionContractImplementor session, Object key, Object value, Object version) {
+    offer(session, (RowKey) key, ReferenceEntries.forCache(value, session));
     return false;
   }
 
   @Override
   public boolean afterInsert(
       SharedSessionContractImplementor session, Object key, Object value, Object version) {
-    return session.getCacheMode() != CacheMode.REFRESH && putFromLoad(session, key, value, version);
+    return isAccepted(session, key);
   }
 
   @Override
@@ -55,10 +80,15 @@ final class EntityAccess extends DataAccess implements EntityDataAccess {
       Object value,
       Object version,
       Object previousVersion) {
-    return updated(session, key);
+    if (getAccessType() == AccessType.READ_ONLY) {
+      throw new UnsupportedOperationException(
+          role + " is cached as read-only, so it cannot be updated");
+    }
+    remove(session, key);
+    offer(session, (RowKey) key, ReferenceEntries.forCache(value, session));
+    return false;
   }
 
-  /** Stores nothing: of two writers, the one that commits last may be the first to get here. */
   @Override
   public boolean afterUpdate(
       SharedSessionContractImplementor session,
@@ -67,7 +97,7 @@ final class EntityAccess extends DataAccess implements EntityDataAccess {
       Object version,
       Object previousVersion,
       @Nullable SoftLock lock) {
-    return false;
+    return isAccepted(session, key);
   }
 
   /** Adds the entity's own collections, for a stateless session whose SQL cannot be watched. */

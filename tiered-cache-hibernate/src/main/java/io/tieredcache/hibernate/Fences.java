@@ -37,10 +37,19 @@ final class Fences {
     newer = older;
   }
 
+  /** Returns this moment, also when nothing may be cached. */
+  long now() {
+    return CacheAccess.fence(manager);
+  }
+
+  int defaultIsolation() {
+    return database.get().isolation();
+  }
+
   long take() {
     Database origin = database.get();
-    long fence = CacheAccess.fence(manager);
-    if (origin.readsUncommitted() || lostLocks.arePossible()) {
+    long fence = now();
+    if (origin.isolation() == TRANSACTION_READ_UNCOMMITTED || lostLocks.arePossible()) {
       return NONE;
     }
     return origin.earlySnapshots() ? earlierThan(fence) : fence;

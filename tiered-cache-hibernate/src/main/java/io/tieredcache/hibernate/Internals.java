@@ -2,6 +2,7 @@ package io.tieredcache.hibernate;
 
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
+import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
 import java.util.List;
@@ -11,7 +12,10 @@ import org.hibernate.cache.internal.QueryResultsCacheImpl;
 import org.hibernate.cache.spi.QueryKey;
 import org.hibernate.engine.jdbc.connections.spi.JdbcConnectionAccess;
 import org.hibernate.engine.spi.SharedSessionContractImplementor;
+import org.hibernate.event.spi.PostInsertEvent;
+import org.hibernate.event.spi.PostUpdateEvent;
 import org.hibernate.internal.SessionImpl;
+import org.hibernate.persister.entity.EntityPersister;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,7 +41,43 @@ final class Internals {
   private static final Constructor<?> ITEM = itemConstructor();
   private static final Field CONNECTION_ACCESS = connectionAccessField();
 
+  private static final Method INSERT_SESSION = sessionGetter(PostInsertEvent.class);
+  private static final Method UPDATE_SESSION = sessionGetter(PostUpdateEvent.class);
+
   private Internals() {}
+
+  /** Its return type differs between the versions, so no compiled call would link to all. */
+  private static Method sessionGetter(Class<?> event) {
+    try {
+      return event.getMethod("getSession");
+    } catch (NoSuchMethodException e) {
+      throw unsupported(e);
+    }
+  }
+
+  static @Nullable SharedSessionContractImplementor sessionOf(PostInsertEvent event) {
+    return sessionOf(INSERT_SESSION, event);
+  }
+
+  static @Nullable SharedSessionContractImplementor sessionOf(PostUpdateEvent event) {
+    return sessionOf(UPDATE_SESSION, event);
+  }
+
+  private static @Nullable SharedSessionContractImplementor sessionOf(Method getter, Object event) {
+    try {
+      return (SharedSessionContractImplementor) getter.invoke(event);
+    } catch (ReflectiveOperationException e) {
+      throw unsupported(e);
+    }
+  }
+
+  static boolean insertsDynamically(EntityPersister entity) {
+    return entity.getEntityMetamodel().isDynamicInsert();
+  }
+
+  static boolean updatesDynamically(EntityPersister entity) {
+    return entity.getEntityMetamodel().isDynamicUpdate();
+  }
 
   private static Field connectionAccessField() {
     try {

@@ -22,8 +22,8 @@ import org.hibernate.type.Type;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The texts of keys, which are equal in every JVM. Two ids have one text if a database takes them
- * for equal, so that a write reaches every spelling of its row's id. Query parameters are exact.
+ * The texts of keys, which are equal in every JVM. Two numbers or times have one text if a database
+ * takes them for equal; {@link Spellings} sees to strings. Query parameters are exact.
  */
 final class Keys {
   private static final int MAX_CHARS = 256;
@@ -50,7 +50,7 @@ final class Keys {
   String ofRow(String prefix, @Nullable Object id) {
     StringBuilder text = new StringBuilder(prefix.length() + 24).append(prefix);
     append(text.append(':'), id, false);
-    return bounded(text.toString());
+    return text.toString();
   }
 
   /** Returns, for example, {@code @"acme":Book:7}. */
@@ -60,8 +60,8 @@ final class Keys {
     return bounded(text.append(':').append(row).toString());
   }
 
-  String ofQuery(QueryKey key) {
-    StringBuilder text = new StringBuilder(MAX_CHARS);
+  String ofQuery(QueryKey key, String route) {
+    StringBuilder text = new StringBuilder(MAX_CHARS).append(route);
     append(text, Internals.partsOf(key), true);
     return digest(text.toString());
   }

@@ -30,6 +30,7 @@ final class Mapping {
           Reference.class,
           Tokens.Token.class,
           TenantCopies.Copy.class,
+          TenantCopies.Spelled.class,
           QueryRegion.Result.class,
           Rows.Metadata.class,
           Rows.TypeName.class);
@@ -125,6 +126,12 @@ final class Mapping {
     if (value instanceof TenantCopies.Copy copy) {
       return new TenantCopies.Copy(copy.token(), storable(copy.value()));
     }
+    if (value instanceof TenantCopies.Spelled spelled) {
+      return new TenantCopies.Spelled(spelled.token(), storable(spelled.value()));
+    }
+    if (value instanceof ReferenceEntries.LocalReference local) {
+      return local.state();
+    }
     return value instanceof ReferenceCacheEntryImpl entry
         ? new Reference(entry.getSubclass(), entry.getReference())
         : value;
@@ -134,8 +141,15 @@ final class Mapping {
     if (value instanceof TenantCopies.Copy copy) {
       return new TenantCopies.Copy(copy.token(), revived(copy.value()));
     }
-    return value instanceof Reference reference
-        ? new ReferenceCacheEntryImpl(reference.entity(), entity(reference.entityName()))
-        : value;
+    if (value instanceof TenantCopies.Spelled spelled) {
+      return new TenantCopies.Spelled(spelled.token(), revived(spelled.value()));
+    }
+    if (!(value instanceof Reference reference)) {
+      return value;
+    }
+    if (!ReferenceEntries.survivesEncoding(reference.entity())) {
+      throw new IllegalArgumentException(reference.entityName() + " lost its transient fields");
+    }
+    return new ReferenceCacheEntryImpl(reference.entity(), entity(reference.entityName()));
   }
 }

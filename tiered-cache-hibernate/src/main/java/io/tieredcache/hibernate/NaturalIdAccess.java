@@ -29,14 +29,13 @@ final class NaturalIdAccess extends DataAccess implements NaturalIdDataAccess {
       Object values, EntityPersister persister, SharedSessionContractImplementor session) {
     Columns columns = new Columns();
     persister.getNaturalIdMapping().addToCacheKey(columns, values, session);
-    Key key = key(values, columns.build(), session.getTenantIdentifier());
-    return new Key(key.row(), key.copy(), values, session);
+    return key(values, columns.build(), session.getTenantIdentifier(), session);
   }
 
   /** Hibernate evicts as soon as an entity is removed, which is a write like any other. */
   @Override
   public void evict(Object key) {
-    SharedSessionContractImplementor session = ((Key) key).session();
+    SharedSessionContractImplementor session = ((RowKey) key).session();
     if (session != null && session.isTransactionInProgress()) {
       remove(session, key);
     } else {
@@ -49,12 +48,9 @@ final class NaturalIdAccess extends DataAccess implements NaturalIdDataAccess {
     return idOf(key);
   }
 
-  /**
-   * Hibernate also asks this after it has loaded the id, so a miss says nothing of the snapshot.
-   */
   @Override
   public @Nullable Object get(SharedSessionContractImplementor session, Object key) {
-    Object id = lookUp(session, key);
+    Object id = super.get(session, key);
     return id == null ? null : idType().assemble((Serializable) id, session, null);
   }
 
@@ -72,22 +68,33 @@ final class NaturalIdAccess extends DataAccess implements NaturalIdDataAccess {
   /** Locks, because Hibernate evicts a deleted row's natural id only after the commit. */
   @Override
   public boolean insert(SharedSessionContractImplementor session, Object key, Object id) {
-    return written(session, key);
+    return written(session, (RowKey) key, id);
   }
 
   @Override
   public boolean afterInsert(SharedSessionContractImplementor session, Object key, Object id) {
-    return false;
+    return isAccepted(session, key);
   }
 
   @Override
   public boolean update(SharedSessionContractImplementor session, Object key, Object id) {
-    return written(session, key);
+    return written(session, (RowKey) key, id);
   }
 
   @Override
   public boolean afterUpdate(
       SharedSessionContractImplementor session, Object key, Object id, @Nullable SoftLock lock) {
+    return isAccepted(session, key);
+  }
+
+  /** Returns false, since nothing is put before the commit. */
+  private boolean written(SharedSessionContractImplementor session, RowKey key, Object id) {
+    remove(session, key);
+    Object disassembled = idType().disassemble(id, session.getFactory());
+    if (disassembled != null && session.getCacheMode().isPutEnabled()) {
+      offer(session, key, disassembled);
+      accept(session, key, region.unit.fences.take());
+    }
     return false;
   }
 

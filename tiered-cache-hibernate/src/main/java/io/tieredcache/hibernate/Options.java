@@ -3,6 +3,7 @@ package io.tieredcache.hibernate;
 import io.tieredcache.config.Section;
 import io.tieredcache.config.Settings;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -13,16 +14,24 @@ import java.util.Set;
  * @param failoverWait how far into an outage a write waits for Redis
  * @param commitWithoutLocks whether a write that nothing can record commits all the same
  * @param database names the database in place of its JDBC URL, unless empty
+ * @param singleDatabase whether all connections lead to one database, if the settings say
  */
 record Options(
     boolean strictReads,
     Duration lockTimeout,
     Duration failoverWait,
     boolean commitWithoutLocks,
-    String database) {
+    String database,
+    Optional<Boolean> singleDatabase) {
 
   private static final Set<String> KEYS =
-      Set.of("strict-reads", "lock-timeout", "failover-wait", "commit-without-locks", "database");
+      Set.of(
+          "strict-reads",
+          "lock-timeout",
+          "failover-wait",
+          "commit-without-locks",
+          "database",
+          "single-database");
 
   static Options of(Settings settings) {
     Section section = settings.section("hibernate", KEYS);
@@ -31,6 +40,9 @@ record Options(
         section.time("lock-timeout", Duration.ofSeconds(1), Duration.ofSeconds(15)),
         section.time("failover-wait", Duration.ZERO, Duration.ofSeconds(10)),
         section.flag("commit-without-locks", false),
-        section.text("database", ""));
+        section.text("database", ""),
+        section.text("single-database", "").isEmpty()
+            ? Optional.empty()
+            : Optional.of(section.flag("single-database", false)));
   }
 }

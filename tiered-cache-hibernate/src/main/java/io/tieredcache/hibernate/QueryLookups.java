@@ -34,7 +34,10 @@ final class QueryLookups {
 
   /** Returns false if a hit was not checked against this table. */
   boolean noteTable(String table) {
-    return latest != null && (!latest.tables().add(table) || !latest.hit());
+    return latest != null
+        && (!latest.tables().add(table)
+            || !latest.hit()
+            || latest.tables().contains(TableRegion.ANY_TABLE));
   }
 
   @Nullable Lookup end(Object query) {

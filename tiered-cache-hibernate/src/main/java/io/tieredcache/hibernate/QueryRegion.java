@@ -3,11 +3,12 @@ package io.tieredcache.hibernate;
 import io.tieredcache.CacheBuilder;
 import io.tieredcache.hibernate.Fills.Fill;
 import io.tieredcache.hibernate.Tokens.Token;
+import io.tieredcache.hibernate.WrittenRows.Row;
 import io.tieredcache.spi.CacheAccess.FillOption;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import org.hibernate.CacheMode;
+import java.util.function.LongPredicate;
 import org.hibernate.cache.spi.QueryKey;
 import org.hibernate.cache.spi.QueryResultsRegion;
 import org.hibernate.engine.spi.SharedSessionContractImplementor;
@@ -21,6 +22,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class QueryRegion extends TieredRegion<QueryRegion.Result> implements QueryResultsRegion {
   private static final long DEFAULT_BYTES = 64 << 20;
+  private static final List<String> ALL_TABLES = List.of(TableRegion.ANY_TABLE);
+
+  /** Refreshed results wait for the commit like written rows, which are bounded only in number. */
+  private static final int MAX_REFRESHED_BYTES = 16 << 10;
 
   /** The rows stay encoded, because the application gets their values and may change them. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
@@ -49,27 +54,42 @@ final class QueryRegion extends TieredRegion<QueryRegion.Result> implements Quer
   @Override
   public @Nullable Object getFromCache(Object query, SharedSessionContractImplementor session) {
     SessionState state = SessionState.of(session);
-    String key = keyOf(query);
-    if (key == null || !state.mayRead(store())) {
+    String key = keyOf(query, state);
+    if (key == null) {
       return null;
     }
-    Result result = store().getIf(key, this::isCurrent);
+    Result result = (Result) state.loadedItself(store(), key);
+    if (result == null && !state.mayRead(store())) {
+      return null;
+    }
+    if (result == null) {
+      result = sharedResult(key, state.fences());
+    }
     List<?> rows = result != null ? unit.mapping().rows.read(result) : null;
     if (result == null || rows == null) {
-      state.queries().missed(query, key, state.fenceForNextStatement());
+      state.queries().missed(query, key, state.fences().ofNextStatement());
       return miss;
     }
     state.queries().hit(query, key, result.tables());
+    state.connections().expectNoStatement();
     return Internals.item(TableRegion.LATER, rows);
   }
 
-  private @Nullable String keyOf(Object query) {
+  private @Nullable String keyOf(Object query, SessionState state) {
+    String route = state.route();
     try {
-      return unit.keys.ofQuery((QueryKey) query);
+      return route == null ? null : unit.keys.ofQuery((QueryKey) query, route);
     } catch (IllegalArgumentException e) {
       store().warnOfUncacheable(e);
       return null;
     }
+  }
+
+  private @Nullable Result sharedResult(String key, SessionFences fences) {
+    Result result = store().getValid(key, found -> isCurrent(found) ? found : null);
+    return result == null || fences.isNewerThanSnapshot(tables.store(), result.tables())
+        ? null
+        : result;
   }
 
   private boolean isCurrent(Result result) {
@@ -85,43 +105,69 @@ final class QueryRegion extends TieredRegion<QueryRegion.Result> implements Quer
   public void putIntoCache(Object query, Object item, SharedSessionContractImplementor session) {
     SessionState state = SessionState.of(session);
     QueryLookups.Lookup lookup = state.queries().end(query);
-    if (!state.mayFill()) {
-      return;
-    }
-    if (lookup != null) {
-      fill(state, lookup, Internals.rowsOf(item));
-    } else if (session.getCacheMode() == CacheMode.REFRESH) {
-      String key = keyOf(query);
-      if (key != null) {
-        state.fill(new Fill(store(), 1, () -> store().cache.async().invalidate(key)));
-      }
+    if (lookup == null) {
+      putUnasked(query, item, state);
+    } else if (state.mayFill()) {
+      fill(state, lookup, item);
     }
   }
 
-  private void fill(SessionState state, QueryLookups.Lookup lookup, List<?> rows) {
-    List<String> read =
-        lookup.tables().isEmpty() ? List.of(TableRegion.ANY_TABLE) : List.copyOf(lookup.tables());
-    Tokens tokens = tables.tokens();
-    long fence = state.fence(lookup.fence(), since -> tokens.mayHaveChanged(read, since));
-    if (tokens.mayHaveChanged(read, fence)) {
+  /** The cache mode skipped the lookup, so the query's tables are unknown, and all count. */
+  private void putUnasked(Object query, Object item, SessionState state) {
+    String key = keyOf(query, state);
+    if (key == null) {
       return;
     }
+    if (!state.isRefreshing()) {
+      if (state.mayFill()) {
+        fill(state, new QueryLookups.Lookup(key, Set.of(), false, Fences.NONE), item);
+      }
+      return;
+    }
+    long fence = state.fences().ofLoadedRow(store(), List.of(key));
+    byte[] rows = state.mayFill() ? encode(item) : null;
+    Row row =
+        rows == null || rows.length > MAX_REFRESHED_BYTES
+            ? null
+            : new Row(key, rows, List.of(key), ofKey -> store(key, ALL_TABLES, rows, fence, ofKey));
+    var unused = state.refreshed(store(), List.of(key), row, fence);
+  }
+
+  private void fill(SessionState state, QueryLookups.Lookup lookup, Object item) {
+    byte[] rows = encode(item);
+    if (rows == null) {
+      return;
+    }
+    String key = lookup.key();
+    List<String> read = lookup.tables().isEmpty() ? ALL_TABLES : List.copyOf(lookup.tables());
+    LongPredicate changedSince =
+        since ->
+            tables.store().mayHaveChanged(read, since)
+                || store().access.hasChangedSince(key, since);
+    long fence = state.fences().ofLoad(lookup.fence(), changedSince);
+    Fill fill = new Fill(store(), key, () -> store(key, read, rows, fence, fence));
+    Result unstamped = new Result(read, List.of(), rows);
+    var unused = state.loaded(fill, unstamped, 1 + rows.length / 1024, tables.store(), read);
+  }
+
+  private byte @Nullable [] encode(Object item) {
     try {
-      byte[] encoded = unit.mapping().rows.write(rows);
-      int weight = 1 + encoded.length / 1024;
-      state.fill(new Fill(store(), weight, () -> store(lookup.key(), read, encoded, fence)));
+      return unit.mapping().rows.write(Internals.rowsOf(item));
     } catch (IllegalArgumentException e) {
       store().warnOfUncacheable(e);
+      return null;
     }
   }
 
-  private CompletableFuture<Boolean> store(String key, List<String> read, byte[] rows, long fence) {
+  private CompletableFuture<Boolean> store(
+      String key, List<String> read, byte[] rows, long fenceOfTables, long fenceOfKey) {
     Set<FillOption> overwrite = Set.of(FillOption.OVERWRITE);
     return tables
         .tokens()
         .stamp(
             read,
-            fence,
-            stamps -> store().access.fill(key, new Result(read, stamps, rows), fence, overwrite));
+            fenceOfTables,
+            stamps ->
+                store().access.fill(key, new Result(read, stamps, rows), fenceOfKey, overwrite));
   }
 }

@@ -2,14 +2,16 @@ package io.tieredcache.hibernate;
 
 import io.tieredcache.TieredCacheException;
 import io.tieredcache.hibernate.Fills.Fill;
-import java.util.function.LongPredicate;
+import io.tieredcache.hibernate.Fills.Loaded;
+import io.tieredcache.hibernate.WrittenRows.Row;
+import jakarta.persistence.CacheStoreMode;
+import java.util.List;
+import java.util.function.BooleanSupplier;
 import org.hibernate.SessionEventListener;
 import org.hibernate.StatelessSession;
 import org.hibernate.cache.CacheException;
 import org.hibernate.cache.spi.CacheTransactionSynchronization;
 import org.hibernate.engine.spi.SharedSessionContractImplementor;
-import org.hibernate.resource.jdbc.internal.LogicalConnectionProvidedImpl;
-import org.hibernate.resource.jdbc.spi.LogicalConnectionImplementor;
 import org.hibernate.resource.transaction.spi.TransactionObserver;
 import org.jspecify.annotations.Nullable;
 
@@ -18,31 +20,25 @@ import org.jspecify.annotations.Nullable;
  * the first read, lock what was written just before the commit, and after it unlock and cache what
  * was loaded. Confined to the session's thread.
  */
-final class SessionState implements CacheTransactionSynchronization {
+final class SessionState implements CacheTransactionSynchronization, Connections.Listener {
   private enum Reads {
     UNDECIDED,
     CAUGHT_UP,
     BYPASSED
   }
 
-  private record Miss(Store<?> store, String key, long fence) {}
-
   private final Unit unit;
   private final SharedSessionContractImplementor session;
   private final Connections connections;
-
-  /**
-   * Taken as the session opens and as a transaction ends, not as one begins: SQL that ran before
-   * that without auto-commit may have fixed the snapshot.
-   */
-  private long fence;
+  private final Route route;
+  private final SessionFences fences;
 
   /** False for a session that borrows another's transaction, and so never hears of its start. */
   private boolean joined;
 
   private boolean committing;
+  private boolean skipsNextLookup;
   private Reads reads = Reads.UNDECIDED;
-  private @Nullable Miss miss;
   private @Nullable Writes writes;
   private @Nullable Fills fills;
   private @Nullable QueryLookups queries;
@@ -52,45 +48,35 @@ final class SessionState implements CacheTransactionSynchronization {
   SessionState(Unit unit, SharedSessionContractImplementor session) {
     this.unit = unit;
     this.session = session;
-    this.fence = unit.fences.take();
-    this.connections = new Connections(session, this::rollingBack, this::executing);
+    this.fences = new SessionFences(unit.fences, session);
+    this.connections = new Connections(session, this);
+    this.route = new Route(unit.database(), connections);
   }
 
   static SessionState of(SharedSessionContractImplementor session) {
     return (SessionState) session.getCacheTransactionSynchronization();
   }
 
-  /** Returns a fence that predates every row that the session goes on to read, or none. */
-  long fenceForNextStatement() {
-    boolean reading = connection().getResourceRegistry().hasRegisteredResources();
-    return reading ? Fences.NONE : unit.fences.take();
+  SharedSessionContractImplementor session() {
+    return session;
   }
 
-  /**
-   * Returns the fence for what a statement has loaded. A node often hears of a change only as it
-   * catches up, which is after the session's fence. If each statement has its own snapshot, the
-   * statement's fence then still lets the new data be cached.
-   */
-  long fence(long ofStatement, LongPredicate changedSince) {
-    return ofStatement > fence
-            && changedSince.test(fence)
-            && unit.fences.holdPerStatement(connection())
-        ? ofStatement
-        : fence;
+  Connections connections() {
+    return connections;
   }
 
-  /** Notes that a statement is about to load the key. */
-  void missed(Store<?> store, String key) {
-    miss = new Miss(store, key, fenceForNextStatement());
+  /** See {@link Route#name}. */
+  @Nullable String route() {
+    return route.name();
   }
 
-  long fenceOf(Store<?> store, String key) {
-    Miss last = miss;
-    if (last == null || last.store() != store || !last.key().equals(key)) {
-      return fence;
-    }
-    miss = null;
-    return fence(last.fence(), since -> store.access.hasChangedSince(key, since));
+  SessionFences fences() {
+    return fences;
+  }
+
+  /** Returns whether the session reads the database in order to replace what is cached. */
+  boolean isRefreshing() {
+    return session.getCacheMode().getJpaStoreMode() == CacheStoreMode.REFRESH;
   }
 
   boolean hasOwnTransaction() {
@@ -102,6 +88,17 @@ final class SessionState implements CacheTransactionSynchronization {
       queries = new QueryLookups();
     }
     return queries;
+  }
+
+  void skipNextLookup(boolean skip) {
+    skipsNextLookup = skip;
+  }
+
+  /** Returns whether this lookup is to be a miss. The next one is then answered as usual. */
+  boolean skipsLookup() {
+    boolean skips = skipsNextLookup;
+    skipsNextLookup = false;
+    return skips;
   }
 
   /** Returns whether hits can be trusted. Outside a transaction, each read is one of its own. */
@@ -129,49 +126,130 @@ final class SessionState implements CacheTransactionSynchronization {
 
   /** Returns false if the session cannot know when its snapshot began, or whether it commits. */
   boolean mayFill() {
-    return fence != Fences.NONE
+    return fences.hold()
         && (!session.isTransactionInProgress() || (joined && reads != Reads.BYPASSED))
         && connections.isWatching();
   }
 
   /** The transaction may yet commit, without rows that it has loaded or inserted. */
-  private void rollingBack() {
-    fence = Fences.NONE;
-  }
-
-  private void executing(String sql) {
-    if (session instanceof StatelessSession
-        && unit.hasRegions()
-        && unit.mapping().statelessWrites.note(sql, session)
-        && unit.tables() != null) {
-      write(unit.tables().store(), null);
+  @Override
+  public void rollingBack() {
+    fences.drop();
+    if (fills != null) {
+      fills.end(false);
     }
   }
 
-  private LogicalConnectionImplementor connection() {
-    return session.getJdbcCoordinator().getLogicalConnection();
+  @Override
+  public void isolationSet(int level) {
+    fences.isolationSet(level);
   }
 
-  /** Returns whether the fill was accepted; a change may yet overtake it. */
-  boolean fill(Fill fill) {
+  @Override
+  public void beforeStatement() {
+    fences.beforeStatement();
+  }
+
+  @Override
+  public void executing(String sql) {
+    if (session instanceof StatelessSession && unit.hasRegions()) {
+      unit.noteSessionOfThisThread(this);
+      if (unit.mapping().statelessWrites.note(sql, session) && unit.tables() != null) {
+        writeAll(unit.tables().store());
+      }
+    }
+  }
+
+  /**
+   * Takes a value to cache, and returns whether there was room. A change may yet overtake it.
+   *
+   * @param sources the keys whose change outdates the value, and with {@code owner} their region
+   */
+  boolean loaded(Fill fill, Object value, int weight, Store<?> owner, List<String> sources) {
+    if (!session.isTransactionInProgress()) {
+      fills().send(fill);
+      return true;
+    }
+    // The transaction's own hits need not ask what changed before the load: it was read after that.
+    long now = unit.fences.now();
+    BooleanSupplier isCurrent =
+        () ->
+            owner.areUnchanged(sources, now) && fill.store().areUnchanged(List.of(fill.key()), now);
+    if (!fills().isHolding()) {
+      unit.noteSessionOfThisThread(this);
+    }
+    return fills().hold(new Loaded(fill, value, weight, isCurrent));
+  }
+
+  /** Returns what this transaction has loaded for the key, if nothing has changed it since. */
+  @Nullable Object loadedItself(Store<?> store, String key) {
+    return fills == null ? null : fills.find(store, key);
+  }
+
+  private Fills fills() {
     observe();
     if (fills == null) {
       fills = new Fills();
     }
-    if (session.isTransactionInProgress()) {
-      return fills.hold(fill);
-    }
-    fills.send(fill);
-    return true;
+    return fills;
   }
 
-  /** Notes a write to the key, or with null to all keys. */
-  void write(Store<?> store, @Nullable String key) {
+  /**
+   * Replaces the keys' entries on all nodes with what was loaded after the fence. The data may have
+   * changed unannounced, and a fill alone would not reach other nodes' copies.
+   *
+   * @return whether the row is to be cached
+   */
+  boolean refreshed(Store<?> store, List<String> keys, @Nullable Row row, long loadedAfter) {
+    if (session.isTransactionInProgress()) {
+      return writes().refresh(store, keys, committing ? null : row, loadedAfter);
+    }
+    Writes once = new Writes(unit.locks);
+    once.stopHiding();
+    boolean cached = once.refresh(store, keys, row, loadedAfter);
+    fills().send(new Fill(store, row == null ? keys.get(0) : row.slot(), once::completeAsync));
+    return cached;
+  }
+
+  /** See {@link Writes#addOutdated}. */
+  void outdated(Store<?> store, List<String> keys) {
+    if (session.isTransactionInProgress()) {
+      writes().addOutdated(store, keys);
+    } else {
+      var unused = refreshed(store, keys, null, Fences.NONE);
+    }
+  }
+
+  /** Returns the rows that the transaction will cache in the region, or null if it caches none. */
+  @Nullable WrittenRows writtenRows(Store<?> store) {
+    return joined && fences.hold() ? writes().rows(store) : null;
+  }
+
+  /** Returns the value that this transaction has written and will cache, if it still stands. */
+  @Nullable Object wroteItself(Store<?> store, List<String> changed, String slot) {
+    WrittenRows rows = writes == null ? null : writtenRows(store);
+    return rows == null ? null : rows.find(changed, slot);
+  }
+
+  private Writes writes() {
     observe();
     if (writes == null) {
       writes = new Writes(unit.locks);
     }
-    writes.add(store, key);
+    return writes;
+  }
+
+  void write(Store<?> store, List<String> keys) {
+    keys.forEach(key -> writes().add(store, key));
+    afterWrite(writes());
+  }
+
+  void writeAll(Store<?> store) {
+    writes().add(store, null);
+    afterWrite(writes());
+  }
+
+  private void afterWrite(Writes writes) {
     TableRegion tables = unit.tables();
     if (tables != null && session instanceof StatelessSession) {
       writes.add(tables.store(), null); // Hibernate does not name the tables that these write.
@@ -200,14 +278,14 @@ final class SessionState implements CacheTransactionSynchronization {
 
   @Override
   public void transactionCompleting() {
-    if (!committing
-        && fills != null
-        && fills.isHolding()
-        && unit.fences.readsUncommitted(connection())) {
-      fills.end(false);
+    boolean hasValues =
+        (fills != null && fills.isHolding()) || (writes != null && writes.hasRows());
+    if (!committing && hasValues && fences.mayHaveReadUncommitted()) {
+      rollingBack();
     }
-    unit.locks.forEachRegionOfThisThread(store -> write(store, null));
+    unit.locks.forEachRegionOfThisThread(this::writeAll);
     if (writes != null) {
+      writes.watchRows();
       writes.lock();
     }
     committing = true;
@@ -215,30 +293,38 @@ final class SessionState implements CacheTransactionSynchronization {
 
   @Override
   public void transactionCompleted(boolean successful) {
+    boolean caches = successful && fences.hold();
     if (fills != null) {
-      fills.end(successful && fence != Fences.NONE);
+      fills.end(caches);
     }
     // A commit that failed may still take effect, so its locks are left to expire.
-    finish(successful || !committing);
+    release(successful || !committing);
+    List<Fill> written = writes == null ? List.of() : writes.uncontestedRows();
+    if (caches) {
+      written.forEach(fill -> fills().send(fill));
+    }
+    awaitFills();
     writes = null;
     queries = null;
-    miss = null;
     joined = false;
     committing = false;
     reads = Reads.UNDECIDED;
-    fence = unit.fences.take();
+    fences.transactionEnded();
     if (observing) {
       observing = false;
       session.getTransactionCoordinator().removeObserver(observer);
     }
   }
 
-  private void finish(boolean unlock) {
+  private void release(boolean unlock) {
     if (writes != null && unlock) {
       writes.unlock();
     } else if (writes != null) {
       writes.stopHiding();
     }
+  }
+
+  private void awaitFills() {
     if (fills != null) {
       fills.await();
     }
@@ -255,9 +341,9 @@ final class SessionState implements CacheTransactionSynchronization {
             "A session closed before its transaction, with writes that are not locked", e);
       }
     }
-    boolean borrowed = connection() instanceof LogicalConnectionProvidedImpl;
-    boolean ended = !outlived && !committing && !borrowed;
-    finish(ended);
+    boolean ended = !outlived && !committing && !connections.isSupplied();
+    release(ended);
+    awaitFills();
     if (ended) {
       writes = null;
     }

@@ -26,12 +26,6 @@ final class StatelessWrites {
   private static final boolean ENTITIES_ARE_REPORTED = !Version.getVersionString().startsWith("6.");
   private static final Pattern WORD = Pattern.compile("(?U)\\w+");
 
-  /** The verbs that can alter a row, but not a lock clause or a function. */
-  private static final Pattern CHANGE =
-      Pattern.compile(
-          "(?i)\\b((?<!\\bfor |\\bfor no key )update|delete|merge|upsert"
-              + "|(replace|truncate)(?!\\s*\\())\\b");
-
   private final Set<String> mapped = new HashSet<>();
   private final Multimap<String, CachedDomainDataAccess> byAddedRow = HashMultimap.create();
   private final Multimap<String, CachedDomainDataAccess> byChangedRow = HashMultimap.create();
@@ -79,16 +73,16 @@ final class StatelessWrites {
 
   /** Notes the regions that a statement may change. Returns whether it writes at all. */
   boolean note(String sql, SharedSessionContractImplementor session) {
+    if (!Sql.mayWrite(sql)) {
+      return false;
+    }
     Set<String> words = wordsOf(sql).collect(toSet());
-    if (Collections.disjoint(words, mapped) && Callers.include("executeUpdate")) {
+    if (Collections.disjoint(words, mapped)) {
       byChangedRow.values().forEach(access -> access.removeAll(session)); // A view or a procedure.
       return true;
     }
-    boolean changes = CHANGE.matcher(sql).find();
-    if (!changes && !words.contains("insert")) {
-      return false;
-    }
-    Multimap<String, CachedDomainDataAccess> affected = changes ? byChangedRow : byAddedRow;
+    Multimap<String, CachedDomainDataAccess> affected =
+        Sql.mayChangeRows(sql) ? byChangedRow : byAddedRow;
     words.forEach(word -> affected.get(word).forEach(access -> access.removeAll(session)));
     return true;
   }

@@ -3,11 +3,12 @@ package io.tieredcache.hibernate;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheException;
 import io.tieredcache.spi.CacheAccess;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Predicate;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,7 +32,7 @@ final class Store<V> {
 
   /** Returns the fresh value, or null. Any fault is a miss. */
   @Nullable V get(String key) {
-    if (writersOfAll.get() > 0 || (!writers.isEmpty() && writers.containsKey(key))) {
+    if (isBeingWritten(key)) {
       return null;
     }
     try {
@@ -41,15 +42,37 @@ final class Store<V> {
     }
   }
 
-  /** Returns the value if it is valid. Another node may have replaced one that is not. */
-  @Nullable V getIf(String key, Predicate<V> valid) {
+  /**
+   * Returns what the function finds valid in the value, or null. Another node may have replaced a
+   * value that is not valid.
+   */
+  <R> @Nullable R getValid(String key, Function<V, @Nullable R> validPart) {
     V value = get(key);
-    if (value == null || valid.test(value)) {
-      return value;
+    R valid = value == null ? null : validPart.apply(value);
+    if (value == null || valid != null) {
+      return valid;
     }
     access.dropLocally(key);
     value = get(key);
-    return value != null && valid.test(value) ? value : null;
+    return value == null ? null : validPart.apply(value);
+  }
+
+  private boolean isBeingWritten(String key) {
+    return writersOfAll.get() > 0 || (!writers.isEmpty() && writers.containsKey(key));
+  }
+
+  /** Returns whether this node knows of no write to the keys since the fence, ended or not. */
+  boolean areUnchanged(List<String> keys, long fence) {
+    return keys.stream().noneMatch(this::isBeingWritten) && !mayHaveChanged(keys, fence);
+  }
+
+  boolean mayHaveChanged(List<String> keys, long fence) {
+    return keys.stream().anyMatch(key -> access.hasChangedSince(key, fence));
+  }
+
+  /** Returns whether just one open transaction of this JVM has written the key. */
+  boolean hasOneWriter(String key) {
+    return writersOfAll.get() == 0 && writers.getOrDefault(key, 0) == 1;
   }
 
   /** Counts a transaction in or out as a writer of the key, or with null of all keys. */

@@ -3,6 +3,7 @@ package io.tieredcache.hibernate;
 import com.google.common.base.Suppliers;
 import io.tieredcache.Backup;
 import io.tieredcache.hibernate.Tokens.Token;
+import java.util.List;
 import java.util.function.Supplier;
 import org.hibernate.cache.spi.TimestampsRegion;
 import org.hibernate.engine.spi.SharedSessionContractImplementor;
@@ -49,9 +50,7 @@ final class TableRegion extends TieredRegion<Token> implements TimestampsRegion 
   @Override
   public void putIntoCache(Object table, Object time, SharedSessionContractImplementor session) {
     if (time.equals(LATER)) {
-      SessionState state = SessionState.of(session);
-      state.write(store(), Keys.bounded((String) table));
-      state.write(store(), ANY_TABLE);
+      SessionState.of(session).write(store(), List.of(Keys.bounded((String) table), ANY_TABLE));
     }
   }
 

@@ -64,6 +64,7 @@ public final class TieredRegionFactory implements RegionFactory {
 
   @Override
   public synchronized void start(SessionFactoryOptions options, Map<String, Object> properties) {
+    Versions.requireSupported();
     if (unit != null) {
       throw new CacheException(
           "The tiered region factory already serves a session factory; give each its own service"

@@ -38,10 +38,6 @@ final class Tokens {
     return token.equals(store.get(key));
   }
 
-  boolean mayHaveChanged(List<String> keys, long fence) {
-    return keys.stream().anyMatch(key -> store.access.hasChangedSince(key, fence));
-  }
-
   /**
    * Finds or makes the keys' tokens, and stores with them what was loaded after the fence. A token
    * may have been made after a change that the load lacks. Once the node has caught up past the
@@ -49,7 +45,7 @@ final class Tokens {
    */
   CompletableFuture<Boolean> stamp(
       List<String> keys, long fence, Function<List<Token>, CompletableFuture<Boolean>> fill) {
-    if (mayHaveChanged(keys, fence)) {
+    if (store.mayHaveChanged(keys, fence)) {
       return completedFuture(false);
     }
     List<CompletableFuture<@Nullable Token>> fetched = new ArrayList<>();
@@ -66,7 +62,9 @@ final class Tokens {
                 }
                 tokens.add(token);
               }
-              return mayHaveChanged(keys, fence) ? completedFuture(false) : fill.apply(tokens);
+              return store.mayHaveChanged(keys, fence)
+                  ? completedFuture(false)
+                  : fill.apply(tokens);
             });
   }
 

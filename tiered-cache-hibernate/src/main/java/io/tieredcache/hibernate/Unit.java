@@ -9,6 +9,7 @@ import com.google.common.collect.Maps;
 import io.tieredcache.TieredCacheException;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.config.Settings;
+import java.lang.ref.WeakReference;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -48,6 +49,10 @@ final class Unit {
   private final Supplier<Database> database;
   private final Supplier<Mapping> mapping;
   private final List<TieredRegion<?>> regions = new CopyOnWriteArrayList<>();
+
+  @SuppressWarnings("ThreadLocalUsage") // Each unit has its own sessions.
+  private final ThreadLocal<WeakReference<SessionState>> lastSession = new ThreadLocal<>();
+
   private volatile @Nullable SessionFactoryImplementor sessionFactory;
   private volatile @Nullable TableRegion tables;
   private volatile @Nullable SessionFactoryObserver lastObserver;
@@ -72,15 +77,18 @@ final class Unit {
             ? given
             : settings.managerBuilder(named ? "hibernate-" + name : "hibernate").build();
     LostLocks lostLocks = new LostLocks(manager, options.lockTimeout());
+    boolean routed =
+        !options.singleDatabase().orElseGet(() -> !DataSources.mayRoute(boot.getServiceRegistry()));
     // Hibernate's schema tools have yet to run. With tenants, they see only one of the databases.
     boolean wasEmpty =
         schemaActionIs("create|update", properties)
             && !boot.isMultiTenancyEnabled()
+            && !routed
             && !Database.hasTables(boot).orElse(true);
     database =
         Suppliers.memoize(
             () -> {
-              Database found = Database.inspect(boot, options.database());
+              Database found = Database.inspect(boot, options.database(), routed);
               lostLocks.settle(found.name(), wasEmpty && Database.hasTables(boot).orElse(false));
               return found;
             });
@@ -129,6 +137,20 @@ final class Unit {
     return Strings.isNullOrEmpty(prefix) ? region : prefix + '.' + region;
   }
 
+  Database database() {
+    return database.get();
+  }
+
+  /** Remembers a session for the calls in which Hibernate names none. */
+  void noteSessionOfThisThread(SessionState state) {
+    lastSession.set(new WeakReference<>(state));
+  }
+
+  @Nullable SessionState sessionOfThisThread() {
+    WeakReference<SessionState> last = lastSession.get();
+    return last == null ? null : last.get();
+  }
+
   boolean hasRegions() {
     return sessionFactory != null;
   }
@@ -171,6 +193,8 @@ final class Unit {
             public void sessionFactoryCreated(SessionFactory created) {
               if (equals(lastObserver)) {
                 BulkStatements.watch(owner);
+                PersistEvents.watch(owner);
+                RowEvents.watch(owner, Unit.this);
                 openRegions();
               }
             }

@@ -1,5 +1,8 @@
 package io.tieredcache.hibernate;
 
+import com.google.common.collect.Sets;
+import io.tieredcache.hibernate.Fills.Fill;
+import io.tieredcache.hibernate.WrittenRows.Row;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -34,7 +37,53 @@ final class Writes implements SoftLock {
 
   /** Notes a write to the key, or with null to all keys. */
   void add(Store<?> store, @Nullable String key) {
-    claims.computeIfAbsent(store, Claim::new).add(key);
+    claimOf(store).add(key);
+  }
+
+  /**
+   * Notes that whatever is cached for the key is wrong already, as it is for a new row or one that
+   * was changed unannounced. That needs an invalidation but no lock, so it never fails a commit.
+   */
+  void addOutdated(Store<?> store, List<String> keys) {
+    keys.forEach(claimOf(store)::addOutdated);
+  }
+
+  /** Notes that the keys are outdated by a row loaded after the fence. True if that is cached. */
+  boolean refresh(Store<?> store, List<String> keys, @Nullable Row row, long fence) {
+    addOutdated(store, keys);
+    Claim claim = claimOf(store);
+    // After its own write or lock, Hibernate may raise a row's version without a word.
+    if (row == null || claim.whole || keys.stream().anyMatch(claim.keys::contains)) {
+      keys.forEach(claim.rows::withdraw);
+      return false;
+    }
+    claim.rows.offer(keys, row);
+    claim.rows.accept(keys, fence);
+    return claim.rows.isAccepted(keys);
+  }
+
+  /** Returns null once the whole region is written. */
+  @Nullable WrittenRows rows(Store<?> store) {
+    Claim claim = claimOf(store);
+    return claim.whole ? null : claim.rows;
+  }
+
+  boolean hasRows() {
+    return claims.values().stream().anyMatch(claim -> !claim.rows.isEmpty());
+  }
+
+  private Claim claimOf(Store<?> store) {
+    return claims.computeIfAbsent(store, Claim::new);
+  }
+
+  /** Starts to look out for other writers of the rows that are to be cached. */
+  void watchRows() {
+    claims.values().forEach(claim -> claim.rows.watch(owner));
+  }
+
+  /** Returns the rows that may be cached, if the transaction has committed and unlocked. */
+  List<Fill> uncontestedRows() {
+    return claims.values().stream().flatMap(claim -> claim.rows.uncontested().stream()).toList();
   }
 
   /** Locks what is not locked yet, and renews locks that are half spent. */
@@ -52,8 +101,21 @@ final class Writes implements SoftLock {
     Throwable failure = Locks.failureOf(() -> forAll(Claim::unlock));
     stopHiding();
     if (failure != null) {
+      claims.values().forEach(claim -> claim.rows.withdrawAll());
       Unit.log.debug("Locks stay until they expire or this node reaches Redis again", failure);
     }
+  }
+
+  /** Invalidates, and then caches the rows, where there is no commit to wait for. */
+  CompletableFuture<?> completeAsync() {
+    watchRows();
+    return forAll(Claim::unlock)
+        .thenComposeAsync(
+            invalidated ->
+                CompletableFuture.allOf(
+                    uncontestedRows().stream()
+                        .map(fill -> fill.start().get())
+                        .toArray(CompletableFuture<?>[]::new)));
   }
 
   /** Leaves it to the locks in Redis to keep readers away. */
@@ -72,12 +134,15 @@ final class Writes implements SoftLock {
     private final Store<?> store;
     private final Set<String> keys = new HashSet<>();
     private final List<String> unlockedKeys = new ArrayList<>();
+    private final Set<String> outdated = new HashSet<>();
+    private final WrittenRows rows;
     private boolean sentKeys;
     private boolean whole;
     private volatile boolean wholeLocked;
 
     Claim(Store<?> store) {
       this.store = store;
+      this.rows = new WrittenRows(store);
     }
 
     void add(@Nullable String key) {
@@ -87,21 +152,42 @@ final class Writes implements SoftLock {
       if (key == null || keys.size() == MAX_KEYS) {
         whole = true;
         count(null, 1);
-      } else if (keys.add(key)) {
+        rows.withdrawAll();
+        return;
+      }
+      rows.withdraw(key);
+      if (keys.add(key)) {
         unlockedKeys.add(key);
+        count(key, outdated.remove(key) ? 0 : 1);
+      }
+    }
+
+    void addOutdated(String key) {
+      if (outdated.size() == MAX_KEYS) {
+        invalidateOutdated();
+      }
+      if (!whole && !keys.contains(key) && outdated.add(key)) {
         count(key, 1);
       }
     }
 
+    /** These need not wait for the commit, so a large import leaves its region's other entries. */
+    private void invalidateOutdated() {
+      var unused = Locks.failureOf(() -> store.access.unlockAsync(List.copyOf(outdated), owner));
+      outdated.forEach(key -> count(key, -1));
+      outdated.clear();
+      rows.withdrawAll();
+    }
+
     void countAsWriter(int step) {
-      keys.forEach(key -> count(key, step));
+      Sets.union(keys, outdated).forEach(key -> count(key, step));
       if (whole) {
         count(null, step);
       }
     }
 
     private void count(@Nullable String key, int step) {
-      if (hiding) {
+      if (hiding && step != 0) {
         store.countWriter(key, step);
       }
     }
@@ -113,7 +199,7 @@ final class Writes implements SoftLock {
     }
 
     CompletableFuture<?> lock() {
-      if (whole) {
+      if (whole || keys.isEmpty()) {
         return suspend();
       }
       List<String> batch = List.copyOf(unlockedKeys);
@@ -123,6 +209,9 @@ final class Writes implements SoftLock {
     }
 
     CompletableFuture<?> suspend() {
+      if (!whole && keys.isEmpty()) {
+        return CompletableFuture.allOf();
+      }
       add(null);
       return wholeLocked
           ? CompletableFuture.allOf()
@@ -130,8 +219,9 @@ final class Writes implements SoftLock {
     }
 
     CompletableFuture<?> unlock() {
+      Set<String> changed = sentKeys || !whole ? Sets.union(keys, outdated) : Set.of();
       return CompletableFuture.allOf(
-          store.access.unlockAsync(sentKeys || !whole ? keys : List.of(), owner),
+          store.access.unlockAsync(changed, owner),
           whole ? store.access.unlockAsync(null, owner) : CompletableFuture.allOf());
     }
   }

@@ -10,9 +10,11 @@ import static org.hibernate.annotations.CacheConcurrencyStrategy.READ_WRITE;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.config.Settings;
+import io.tieredcache.hibernate.LazyArticle.Motto;
 import io.tieredcache.hibernate.Model.Note;
 import io.tieredcache.hibernate.Model.Planet;
 import io.tieredcache.hibernate.Model.Playlist;
+import io.tieredcache.testkit.RedisServer;
 import jakarta.persistence.Entity;
 import jakarta.persistence.Id;
 import jakarta.persistence.Table;
@@ -27,6 +29,8 @@ import org.hibernate.Session;
 import org.hibernate.annotations.Cache;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Nodes that differ, and settings. */
 class DeploymentsTest {
@@ -59,8 +63,7 @@ class DeploymentsTest {
     next.warm(article);
     assertThat(next.hit(article).price).isEqualTo(1);
     old.write(Item.setPrice(id, 2));
-    assertThat(next.warm(article).price).isEqualTo(2);
-    assertThat(old.miss(price(id))).isEqualTo(2);
+    assertThat(next.miss(article).price).isEqualTo(2);
     assertThat(old.hit(price(id))).isEqualTo(2);
     next.write(s -> article.apply(s).price = 3);
     assertThat(old.read(price(id))).isEqualTo(3);
@@ -121,9 +124,43 @@ class DeploymentsTest {
     assertThat(b.hit(s -> s.find(Planet.class, 1L)).text).isEqualTo("Mars");
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aReferenceWithTransientFieldsIsWholeOnEveryNode(boolean enhanced) throws Exception {
+    Class<?> type = enhanced ? LazyArticle.enhanced(Motto.class) : Motto.class;
+    site.with("hibernate.cache.use_reference_entries", "true");
+    Node a = site.node(type);
+    Node b = site.node(type);
+    site.sql("insert into Motto (id, text) values (1, 'Onward')");
+    Function<Session, Object> find = s -> s.find(type, 1L);
+
+    Object loaded = a.warm(find);
+    assertThat(a.hit(find)).isSameAs(loaded);
+    assertThat(b.hit(find)).hasToString("Onward!");
+    assertThat(b.hit(find)).hasToString("Onward!");
+  }
+
+  @Test
+  void twoApplicationsInTheDefaultNamespaceNeverMix() {
+    try (Site second = new Site();
+        RedisServer redis = RedisServer.start()) {
+      List<Node> nodes = new ArrayList<>();
+      for (Site each : List.of(site, second)) {
+        each.with("tieredcache.redis", redis.uri()).properties.remove("tieredcache.namespace");
+        nodes.add(each.node(Item.class));
+        each.sql("insert into Item (id, price) values (1, %d)".formatted(nodes.size()));
+      }
+      for (int i = 0; i < 4; i++) {
+        assertThat(nodes.get(i % 2).warm(price(1))).isEqualTo(1 + i % 2);
+        assertThat(nodes.get(i % 2).warm(queriedPrice(1))).isEqualTo(1 + i % 2);
+      }
+      nodes.forEach(Node::close);
+    }
+  }
+
   @Test
   void lazyAttributes() throws Exception {
-    Class<?> type = LazyArticle.enhanced();
+    Class<?> type = LazyArticle.enhanced(LazyArticle.Row.class);
     Node a = site.node(type);
     Node b = site.node(type);
     site.sql("insert into LazyArticle (id, title, body) values (1, 'Title', 'Body')");

@@ -4,14 +4,16 @@ import jakarta.persistence.Basic;
 import jakarta.persistence.Entity;
 import jakarta.persistence.FetchType;
 import jakarta.persistence.Id;
+import jakarta.persistence.PostLoad;
 import java.io.IOException;
 import java.io.InputStream;
 import org.hibernate.annotations.Cache;
 import org.hibernate.annotations.CacheConcurrencyStrategy;
+import org.hibernate.annotations.Immutable;
 import org.hibernate.bytecode.enhance.spi.DefaultEnhancementContext;
 import org.hibernate.bytecode.internal.bytebuddy.BytecodeProviderImpl;
 
-/** An entity with a lazy attribute, which takes bytecode enhancement. */
+/** Entities that take bytecode enhancement. */
 public final class LazyArticle {
   private LazyArticle() {}
 
@@ -50,8 +52,27 @@ public final class LazyArticle {
     }
   }
 
-  static Class<?> enhanced() throws IOException {
-    String name = Row.class.getName();
+  @Entity(name = "Motto")
+  @Immutable
+  @Cache(usage = CacheConcurrencyStrategy.READ_ONLY)
+  public static class Motto {
+    @Id long id;
+    String text;
+    transient String shouted;
+
+    @PostLoad
+    void shout() {
+      shouted = text + "!";
+    }
+
+    @Override
+    public String toString() {
+      return shouted;
+    }
+  }
+
+  static Class<?> enhanced(Class<?> nested) throws IOException {
+    String name = nested.getName();
     byte[] bytes =
         new BytecodeProviderImpl()
             .getEnhancer(new DefaultEnhancementContext())

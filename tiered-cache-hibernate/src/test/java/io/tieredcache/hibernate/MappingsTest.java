@@ -49,8 +49,7 @@ class MappingsTest {
     assertThat(get.apply(b.hit(find))).isEqualTo("first");
 
     a.write(session -> set.accept(find.apply(session), "second"));
-    assertThat(get.apply(b.miss(find))).isEqualTo("second");
-    b.warm(find);
+    assertThat(get.apply(b.hit(find))).isEqualTo("second");
     assertThat(get.apply(a.hit(find))).isEqualTo("second");
 
     b.write(session -> session.remove(find.apply(session)));

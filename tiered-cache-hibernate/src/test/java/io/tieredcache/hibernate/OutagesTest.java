@@ -19,6 +19,7 @@ import java.util.concurrent.FutureTask;
 import java.util.function.Function;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
+import org.hibernate.CacheMode;
 import org.hibernate.Session;
 import org.hibernate.cache.CacheException;
 import org.junit.jupiter.api.AfterEach;
@@ -88,6 +89,23 @@ class OutagesTest {
     assertThat(cutOff.miss(price(id))).isEqualTo(2);
     reconnect();
     awaitHitsOf(2);
+  }
+
+  @Test
+  void anInsertAndARefreshNeedNoRedis() {
+    site.with("hibernate.cache.use_query_cache", "false");
+    start(Map.of("tieredcache.hibernate.failover-wait", "0s"));
+    link.cut();
+    site.sql("update Item set price = 2");
+
+    assertThat(other.read(price(Item.create(cutOff, 5)))).isEqualTo(5);
+    cutOff.write(
+        session -> {
+          session.setCacheMode(CacheMode.REFRESH);
+          assertThat(session.byId(Item.class).load(id).price).isEqualTo(2);
+        });
+    reconnect();
+    assertThat(other.read(price(id))).isEqualTo(2);
   }
 
   @Test
@@ -245,6 +263,7 @@ class OutagesTest {
     for (int price = 2; price < 6; price++) {
       Function<Session, Integer> read = price % 2 == 0 ? price(id) : queriedPrice(id);
       other.write(setPrice(id, price));
+      other.factory.getCache().evict(Item.class, id);
       assertThat(cutOff.miss(read)).isEqualTo(price);
       assertThat(cutOff.hit(read)).isEqualTo(price);
     }

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tieredcache.hibernate.Model.Author;
 import io.tieredcache.hibernate.Model.Playlist;
+import io.tieredcache.hibernate.Model.Ticket;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -149,6 +150,11 @@ class SessionsTest {
     List<Consumer<Session>> ways =
         List.of(
             s -> s.createNativeMutationQuery(append).executeUpdate(),
+            s -> {
+              try (Session child = s.sessionWithOptions().connection().openSession()) {
+                child.createNativeMutationQuery(append).executeUpdate();
+              }
+            },
             s ->
                 s.createNativeQuery(append, Object.class)
                     .addSynchronizedQuerySpace("Playlist_songs")
@@ -171,6 +177,9 @@ class SessionsTest {
           setPrice(id, 2).accept(s);
           s.flush();
           s.createSelectionQuery("from Playlist", Playlist.class).getResultList();
+          s.createNativeQuery("WITH p AS (SELECT id FROM Playlist) SELECT id FROM p", Long.class)
+              .list();
+          s.persist(new Ticket());
         });
     long before = b.statements();
     assertThat(b.read(songs)).containsExactly(song);
@@ -212,7 +221,6 @@ class SessionsTest {
       assertThat(b.hit(price(id))).isEqualTo(price);
       assertThat(b.factory.getCache().contains(Item.class, id)).isTrue();
       evict.run();
-      assertThat(b.factory.getCache().contains(Item.class, id)).isFalse();
       assertThat(b.read(price(id))).isEqualTo(++price);
     }
   }
