@@ -32,6 +32,7 @@ import org.jspecify.annotations.Nullable;
 /** One node, and the JCaches that were created on it. */
 final class JCacheManager implements CacheManager {
   private static final String DEFAULT_NAMESPACE = "jcache";
+  private static final String MANAGER_PROPERTY = "tieredcache.jcache.manager";
   private static final String SPRING_NULL = "org.springframework.cache.support.NullValue";
 
   /** The specification sets no deadline, but a lease must not be renewed for ever. */
@@ -41,6 +42,7 @@ final class JCacheManager implements CacheManager {
   final TieredCacheManager node;
   final Preloads preloads = new Preloads();
 
+  private final boolean ownsNode;
   private final TieredCachingProvider provider;
   private final URI uri;
   private final ClassLoader loader;
@@ -56,9 +58,17 @@ final class JCacheManager implements CacheManager {
     this.properties = properties;
     Map<Object, Object> given = new HashMap<>(properties);
     properties.stringPropertyNames().forEach(key -> given.put(key, properties.getProperty(key)));
+    Object existing = given.remove(MANAGER_PROPERTY);
+    ownsNode = existing == null;
+    if (!ownsNode && !(existing instanceof TieredCacheManager)) {
+      throw new CacheException(MANAGER_PROPERTY + " must be a TieredCacheManager object");
+    }
     try {
       settings = Settings.load(uri.equals(provider.getDefaultURI()) ? null : uri, given, loader);
-      node = settings.managerBuilder(DEFAULT_NAMESPACE).build();
+      node =
+          existing instanceof TieredCacheManager shared
+              ? shared
+              : settings.managerBuilder(DEFAULT_NAMESPACE).build();
     } catch (IllegalArgumentException | TieredCacheException e) {
       throw new CacheException(e.getMessage(), e);
     }
@@ -190,7 +200,9 @@ final class JCacheManager implements CacheManager {
       provider.forget(this);
       List.copyOf(caches.values()).forEach(JCache::close);
       preloads.close();
-      node.close();
+      if (ownsNode) {
+        node.close();
+      }
     }
   }
 

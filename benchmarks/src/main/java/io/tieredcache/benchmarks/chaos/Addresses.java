@@ -13,6 +13,7 @@ import org.redisson.misc.RedisURI;
  *
  * @param seeds the ports of the single server, the sentinels or the cluster's nodes
  * @param links for a Redis port, the port of the link that this node must take instead
+ * @param kafka the bootstrap servers, or empty in a run without Kafka
  */
 record Addresses(
     Topology topology, List<Integer> seeds, Map<Integer, Integer> links, String kafka) {
@@ -28,7 +29,7 @@ record Addresses(
   }
 
   ManagerBuilder connect(ManagerBuilder builder) {
-    if (topology == Topology.SINGLE) {
+    if (topology != Topology.SENTINEL && topology != Topology.CLUSTER) {
       return builder.redis(uriOf(port()));
     }
     Config config = new Config().setThreads(1).setNettyThreads(1);

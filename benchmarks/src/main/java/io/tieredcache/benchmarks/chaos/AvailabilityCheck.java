@@ -37,10 +37,14 @@ final class AvailabilityCheck {
       String problem =
           entry.kind() == Kind.RECOVERY
               ? "a node stayed degraded, or a call hung, after the last fault"
-              : "a call threw an undocumented exception, or gave another key's value";
+              : "a call threw an undocumented exception, or gave a damaged value or another key's";
       findings.violation(Promise.P8, problem, entry);
-    } else if (entry.kind() == Kind.LOAD && entry.detail() > Loaders.MAX_CONCURRENT) {
+    } else if (entry.kind() == Kind.LOAD
+        && entry.detail() > Loaders.MAX_CONCURRENT
+        && !KeyRange.SPRING.contains(entry.key())) {
       findings.violation(Promise.P8, "a node ran " + entry.detail() + " queries at once", entry);
+    } else if (entry.kind().isRead() && entry.answered() && entry.version() < 0) {
+      findings.violation(Promise.P8, "a read found nothing, though the row always existed", entry);
     } else if (entry.kind().isRead()) {
       checkRead(entry);
     }
@@ -49,11 +53,11 @@ final class AvailabilityCheck {
   private void checkRead(Entry read) {
     boolean originFaulty = held(Kind.ORIGIN_FAULTY, read, ORIGIN_AFTERMATH);
     if (originFaulty
-        || held(Kind.KAFKA_SURELY_CUT, read, 0)
+        || (timeline.hasKafka() && held(Kind.KAFKA_SURELY_CUT, read, 0))
         || timeline.outOfReach(read.node()).touches(read.start(), read.end())) {
       findings.checked.add(Promise.P8);
     }
-    Entry hit = Keys.isSteady(read.key()) ? hits.get(read.node(), read.key()) : null;
+    Entry hit = KeyRange.STEADY.contains(read.key()) ? hits.get(read.node(), read.key()) : null;
     if (hit != null && stillHolds(hit, read)) {
       checkReadOfCopy(hit, read);
     } else if (read.outcome() == Outcome.FAILED
@@ -61,7 +65,9 @@ final class AvailabilityCheck {
         && !held(Kind.CLOCK_JUMPED, read, ORIGIN_AFTERMATH)) {
       findings.violation(Promise.P8, "a read failed while the origin was well", read);
     }
-    if (Keys.isSteady(read.key()) && read.outcome() == Outcome.L1 && read.detail() != Entry.NONE) {
+    if (KeyRange.STEADY.contains(read.key())
+        && read.outcome() == Outcome.L1
+        && read.detail() != Entry.NONE) {
       hits.put(read.node(), read.key(), read);
     }
   }
@@ -78,7 +84,7 @@ final class AvailabilityCheck {
   }
 
   private void checkReadOfCopy(Entry hit, Entry read) {
-    if (read.outcome() != Outcome.L1) {
+    if (read.outcome() != Outcome.L1 && read.outcome() != Outcome.OK) {
       findings.checked.add(Promise.P7);
     }
     if (!read.answered()) {

@@ -9,6 +9,7 @@ import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Callable;
@@ -34,8 +35,15 @@ public final class Chaos implements Callable<Integer> {
       names = "--topology",
       split = ",",
       scope = ScopeType.INHERIT,
-      description = "single, sentinel or cluster. Default: each in turn; for soak, single.")
+      description =
+          "${COMPLETION-CANDIDATES}. Default: each in turn, and then one-address without Kafka; for soak, single.")
   private @Nullable List<Topology> topologies;
+
+  @Option(
+      names = "--no-kafka",
+      scope = ScopeType.INHERIT,
+      description = "Runs without Kafka, which two-sites cannot.")
+  private boolean noKafka;
 
   @Option(
       names = "--seconds",
@@ -66,7 +74,10 @@ public final class Chaos implements Callable<Integer> {
 
   private Chaos() {}
 
-  /** Exits with 1 if a promise was broken, and with 2 if the arguments are wrong. */
+  /**
+   * Exits with 1 if a promise was broken or too little was judged, and with 2 if the arguments are
+   * wrong.
+   */
   public static void main(String[] args) {
     System.exit(execute(new PrintWriter(System.out, true, UTF_8), args));
   }
@@ -80,26 +91,33 @@ public final class Chaos implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    return runEach(List.of(Topology.values()), Purpose.CHECK, 45);
+    List<Plan> plans = plans(List.of(Topology.values()), Purpose.CHECK, 45);
+    if (topologies == null && !noKafka) {
+      plans.add(plan(Product.OURS, Topology.ONE_ADDRESS, false, Purpose.CHECK, 45));
+    }
+    return runEach(plans);
   }
 
   @Command(description = "A long run that also fails if heap, threads or Redis's bookkeeping grow.")
   int soak() throws IOException {
-    return runEach(List.of(Topology.SINGLE), Purpose.SOAK, 900);
+    return runEach(plans(List.of(Topology.SINGLE), Purpose.SOAK, 900));
   }
 
   @Command(description = "Counts the stale keys of other caches, while links to Redis are cut.")
   int peers() throws IOException {
-    require(topologies == null, "peers runs on a single Redis, and takes no --topology");
-    Plan first = plan(Product.OURS, Topology.SINGLE, Purpose.COMPARE, 30);
+    require(topologies == null && !noKafka, "peers takes neither --topology nor --no-kafka");
+    Plan first = plan(Product.OURS, Topology.SINGLE, true, Purpose.COMPARE, 30);
     out()
-        .printf("Seed %d, %d s each, %d keys%n", seed, first.duration().toSeconds(), Keys.CHANGING);
+        .printf(
+            "Seed %d, %d s each, %d keys%n",
+            seed, first.duration().toSeconds(), KeyRange.ROWS.size);
     out()
         .printf(
             "%-22s%12s%6s%12s%16s%n", "", "operations", "cuts", "stale keys", "worst staleness");
     boolean passed = true;
     for (Product product : Product.values()) {
-      Run run = Run.perform(plan(product, Topology.SINGLE, Purpose.COMPARE, 30));
+      boolean withKafka = product == Product.OURS; // The peers have no use for it.
+      Run run = Run.perform(plan(product, Topology.SINGLE, withKafka, Purpose.COMPARE, 30));
       out()
           .printf(
               Locale.ROOT,
@@ -121,21 +139,28 @@ public final class Chaos implements Callable<Integer> {
     require(Files.exists(directory.resolve("history")), "There is no history in " + directory);
     Findings findings = Checker.check(new History(directory));
     findings.print(out());
-    return findings.violations() == 0 ? 0 : 1;
+    return findings.violations() == 0 && findings.shortfalls().isEmpty() ? 0 : 1;
   }
 
-  private int runEach(List<Topology> byDefault, Purpose purpose, int defaultSeconds)
-      throws IOException {
+  private List<Plan> plans(List<Topology> byDefault, Purpose purpose, int defaultSeconds) {
+    List<Plan> plans = new ArrayList<>();
+    for (Topology topology : topologies == null ? byDefault : topologies) {
+      if (noKafka && topology == Topology.TWO_SITES) {
+        require(topologies == null, "two-sites needs Kafka");
+      } else {
+        plans.add(plan(Product.OURS, topology, !noKafka, purpose, defaultSeconds));
+      }
+    }
+    return plans;
+  }
+
+  private int runEach(List<Plan> plans) throws IOException {
     long calls = 0;
     int faults = 0;
     int violations = 0;
     boolean passed = true;
-    for (Topology topology : topologies == null ? byDefault : topologies) {
-      Plan plan = plan(Product.OURS, topology, purpose, defaultSeconds);
-      out()
-          .printf(
-              "%n== %s, seed %d, %d s%n",
-              topology.name().toLowerCase(Locale.ROOT), seed, plan.duration().toSeconds());
+    for (Plan plan : plans) {
+      out().printf("%n== %s, seed %d, %d s%n", plan.title(), seed, plan.duration().toSeconds());
       Run run = Run.perform(plan);
       run.print(out());
       conclude(run, run.passed());
@@ -164,11 +189,12 @@ public final class Chaos implements Callable<Integer> {
     }
   }
 
-  private Plan plan(Product product, Topology topology, Purpose purpose, int defaultSeconds) {
+  private Plan plan(
+      Product product, Topology topology, boolean withKafka, Purpose purpose, int defaultSeconds) {
     int length = seconds == null ? defaultSeconds : seconds;
     require(length >= 10, "--seconds must be at least 10, but is " + length);
     require(rate >= 300, "--rate must be at least 300, but is " + rate);
-    return new Plan(product, topology, purpose, seed, Duration.ofSeconds(length), rate);
+    return new Plan(product, topology, withKafka, purpose, seed, Duration.ofSeconds(length), rate);
   }
 
   private void require(boolean condition, String problem) {

@@ -1,5 +1,6 @@
 package io.tieredcache.benchmarks.chaos;
 
+import io.tieredcache.benchmarks.chaos.Entry.Kind;
 import java.util.List;
 
 /** Checks a history against the promises. It knows nothing but the history. */
@@ -12,16 +13,25 @@ final class Checker {
     FreshnessCheck freshness = new FreshnessCheck(history, timeline, findings);
     LoadCheck loads = new LoadCheck(history, timeline, findings);
     AvailabilityCheck availability = new AvailabilityCheck(history, timeline, findings);
+    AtomicityCheck atomicity = new AtomicityCheck(history, timeline, findings);
+    ErrorCheck errors = new ErrorCheck(timeline, findings);
+    findings.starvedNanos = timeline.starvedNanos();
+    findings.hadLostTail = timeline.anywhere(Kind.TAIL_AT_RISK, 0, Entry.NEVER);
     for (Entry entry : history) {
       availability.check(entry);
+      if (entry.kind().isChange() || entry.kind() == Kind.UPDATE || entry.kind() == Kind.SYNC) {
+        errors.check(entry);
+      }
       if (entry.kind().isChange()) {
         freshness.checkChange(entry);
+      } else if (entry.kind() == Kind.UPDATE) {
+        atomicity.check(entry);
       } else if (entry.kind().isRead()) {
         findings.reads.add(entry.outcome());
         if (entry.answered()) {
           freshness.checkRead(entry);
-          loads.noteRead(entry);
         }
+        loads.noteRead(entry);
       }
     }
     loads.check();

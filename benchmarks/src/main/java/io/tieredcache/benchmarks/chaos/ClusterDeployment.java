@@ -12,7 +12,7 @@ final class ClusterDeployment implements Deployment {
   private final RedisCluster cluster = RedisCluster.startWithReplicas();
 
   @Override
-  public List<RedisServer> seeds() {
+  public List<RedisServer> seeds(int slot) {
     return servers();
   }
 

@@ -9,8 +9,9 @@ import java.util.Locale;
  * @param node a node's id, or {@link #ALL}; an id is never used by two processes
  * @param key the key, or {@link #ALL}
  * @param version the version of the row that was read, loaded or committed
- * @param detail for a read, the id of the load or put that made its value, or {@link #NONE}; for a
- *     load, how many queries of its cache the node was running
+ * @param detail for a read, the id of the load or put that made its value, or {@link #NONE}; for an
+ *     update, the same of the value that it replaced; for a load, how many queries of its cache the
+ *     node was running
  * @param start nanoseconds since the run began, on a clock that all processes share
  * @param end the same, or {@link #NEVER} while the outcome is pending
  */
@@ -45,7 +46,9 @@ record Entry(
     EXPIRE,
     /** One entry for the call, and one for each row that was committed before it. */
     CLEAR,
-    /** An event was handed to Kafka. */
+    /** An atomic call. It ends as {@link Outcome#MISS} if it said that it changed nothing. */
+    UPDATE,
+    /** An event with this key was handed to Kafka. */
     PUBLISH,
     /** The node was given every event that Kafka had at the start. */
     HEARD,
@@ -59,7 +62,12 @@ record Entry(
     KAFKA_SURELY_CUT,
     /** What Redis acknowledged in this span, it may have lost by its end. */
     TAIL_AT_RISK,
-    REDIS_FLUSHED,
+    /** Redis was flushed or restarted empty, or it evicted keys or was full. */
+    REDIS_LOST_DATA,
+    /** The node may have used another primary than the others: another site's, or a deposed one. */
+    OTHER_PRIMARY,
+    /** No processor was idle. */
+    MACHINE_BUSY,
     /** The process did not run: it was frozen, collecting garbage or starved. */
     STALLED,
     DEAD,
@@ -93,7 +101,7 @@ record Entry(
     DETOURED,
     /** Threw an exception that the call documents. */
     FAILED,
-    /** Threw any other exception, or returned another key's value. */
+    /** Threw any other exception, or returned a damaged value or another key's. */
     BROKEN,
     /** A load that outlasted its deadline. */
     INTERRUPTED,
@@ -101,7 +109,9 @@ record Entry(
     L1,
     L2,
     BACKUP,
-    ORIGIN
+    ORIGIN,
+    /** The Bloom guard said that there is no such row. */
+    GUARD
   }
 
   /** Returns whether this is a change whose caller was told that it took effect. */
@@ -112,6 +122,11 @@ record Entry(
   /** Returns whether this is a read that gave a value, or said that the row does not exist. */
   boolean answered() {
     return outcome == Outcome.OK || outcome.compareTo(Outcome.L1) >= 0;
+  }
+
+  /** Returns the key by which an event names this change. */
+  int keyOfEvent() {
+    return kind == Kind.CLEAR ? ALL : key;
   }
 
   Entry until(long newEnd) {
@@ -133,6 +148,6 @@ record Entry(
     return text
         + (key == ALL ? "" : " key " + key + " v" + version)
         + (" " + outcome + " #" + id)
-        + (kind.isRead() && detail != NONE ? ", value of #" + detail : "");
+        + ((kind.isRead() || kind == Kind.UPDATE) && detail != NONE ? ", saw #" + detail : "");
   }
 }

@@ -11,24 +11,46 @@ import io.tieredcache.testkit.Link.Direction;
 import io.tieredcache.testkit.RedisServer;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Random;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The faults of a run, in lanes. Faults of one lane take turns; those of different lanes overlap.
  */
-record Faults(Plan plan, Deployment redis, KafkaServer kafka, Fleet fleet, Origin origin) {
+record Faults(
+    Plan plan, Deployment redis, @Nullable KafkaServer kafka, Fleet fleet, Origin origin) {
   /** A frozen primary is replaced after 1.5 s, which is another fault's business. */
   private static final int BRIEF_FREEZE_MILLIS = 700;
 
   private static final String FLUSH = "flush Redis";
   private static final long DAY_MILLIS = Duration.ofDays(1).toMillis();
 
-  List<List<Fault>> lanes() {
-    Fault cut = new Fault("cut a node from Redis", incident -> partitionRedis(incident, Link::cut));
-    return plan.purpose() == Purpose.COMPARE
-        ? List.of(List.of(cut))
-        : List.of(ofRedis(cut), ofKafka(), ofNodes());
+  /**
+   * Returns each lane's faults in their order. Those of the topology come first, for short runs.
+   */
+  List<List<Fault>> lanes(Random random) {
+    if (plan.purpose() == Purpose.COMPARE) {
+      return List.of(List.of(new Fault("cut a node from Redis", this::cutAndAllowToReconnect)));
+    }
+    List<Fault> ofServers = new ArrayList<>(redis.faults());
+    ofServers.addAll(shuffled(ofAnyServer(), random));
+    List<List<Fault>> lanes = new ArrayList<>();
+    lanes.add(ofServers);
+    lanes.add(shuffled(ofRedisLinks(), random));
+    lanes.add(shuffled(ofNodes(), random));
+    if (kafka != null) {
+      lanes.add(shuffled(ofKafka(kafka), random));
+    }
+    return lanes;
+  }
+
+  private static List<Fault> shuffled(List<Fault> faults, Random random) {
+    List<Fault> copy = new ArrayList<>(faults);
+    Collections.shuffle(copy, random);
+    return copy;
   }
 
   /** A soak's last third leaves Redis its data, so that the log has time to reach its cap. */
@@ -39,24 +61,26 @@ record Faults(Plan plan, Deployment redis, KafkaServer kafka, Fleet fleet, Origi
     return !(plan.purpose() == Purpose.SOAK && mayEmptyRedis && progress > 2.0 / 3);
   }
 
-  private List<Fault> ofRedis(Fault cut) {
-    List<Fault> faults = new ArrayList<>(redis.faults());
-    faults.add(cut);
-    faults.add(
+  private List<Fault> ofAnyServer() {
+    // The topology's hardest fault comes twice as often.
+    return List.of(
+        new Fault("freeze Redis", this::freezeRedis),
+        new Fault(FLUSH, this::flushRedis),
+        redis.faults().get(0));
+  }
+
+  private List<Fault> ofRedisLinks() {
+    return List.of(
+        new Fault("cut a node from Redis", incident -> partitionRedis(incident, Link::cut)),
         new Fault(
             "hold a node's requests to Redis",
-            incident -> partitionRedis(incident, link -> link.freeze(Direction.TO_SERVER))));
-    faults.add(
+            incident -> partitionRedis(incident, link -> link.freeze(Direction.TO_SERVER))),
         new Fault(
             "hold Redis's replies to a node",
             incident -> partitionRedis(incident, link -> link.freeze(Direction.TO_CLIENT))));
-    faults.add(new Fault("freeze Redis", this::freezeRedis));
-    faults.add(new Fault(FLUSH, this::flushRedis));
-    faults.add(redis.faults().get(0)); // A lost tail is the hardest, so it comes twice as often.
-    return faults;
   }
 
-  private List<Fault> ofKafka() {
+  private List<Fault> ofKafka(KafkaServer broker) {
     return List.of(
         new Fault("cut a node from Kafka", incident -> partitionKafka(incident, Link::cut)),
         new Fault(
@@ -65,8 +89,8 @@ record Faults(Plan plan, Deployment redis, KafkaServer kafka, Fleet fleet, Origi
         new Fault(
             "hold Kafka's replies to a node",
             incident -> partitionKafka(incident, link -> link.freeze(Direction.TO_CLIENT))),
-        new Fault("freeze Kafka", this::freezeKafka),
-        new Fault("kill Kafka", this::killKafka));
+        new Fault("freeze Kafka", incident -> stopKafka(incident, broker::freeze, broker::thaw)),
+        new Fault("kill Kafka", incident -> stopKafka(incident, broker::kill, broker::restart)));
   }
 
   private List<Fault> ofNodes() {
@@ -89,6 +113,15 @@ record Faults(Plan plan, Deployment redis, KafkaServer kafka, Fleet fleet, Origi
         () -> links.forEach(Link::restore));
   }
 
+  /** Every product has the same time to reconnect, however soon it says that it has. */
+  private void cutAndAllowToReconnect(Incident incident) {
+    incident.during(
+        Kind.REDIS_SILENT,
+        incident.victim(),
+        () -> partitionRedis(incident, Link::cut),
+        () -> incident.pause(Timeline.RECONNECTING / Entry.MILLISECOND));
+  }
+
   private void freezeRedis(Incident incident) {
     RedisServer server = incident.anyOf(redis.primaries());
     Runnable hold =
@@ -100,7 +133,7 @@ record Faults(Plan plan, Deployment redis, KafkaServer kafka, Fleet fleet, Origi
 
   private void flushRedis(Incident incident) {
     RedisServer server = incident.anyOf(redis.primaries());
-    incident.during(Kind.REDIS_FLUSHED, ALL, () -> server.command("FLUSHALL"));
+    incident.during(Kind.REDIS_LOST_DATA, ALL, () -> server.command("FLUSHALL"));
   }
 
   private void partitionKafka(Incident incident, Consumer<Link> harm) {
@@ -110,16 +143,10 @@ record Faults(Plan plan, Deployment redis, KafkaServer kafka, Fleet fleet, Origi
     link.restore();
   }
 
-  private void freezeKafka(Incident incident) {
-    kafka.freeze();
+  private static void stopKafka(Incident incident, Runnable stop, Runnable resume) {
+    stop.run();
     incident.during(Kind.KAFKA_SURELY_CUT, ALL, incident::hold);
-    kafka.thaw();
-  }
-
-  private void killKafka(Incident incident) {
-    kafka.kill();
-    incident.during(Kind.KAFKA_SURELY_CUT, ALL, incident::hold);
-    kafka.restart();
+    resume.run();
   }
 
   private void killNode(Incident incident) {
@@ -129,7 +156,9 @@ record Faults(Plan plan, Deployment redis, KafkaServer kafka, Fleet fleet, Origi
 
   private void freezeNode(Incident incident) {
     ChildJvm node = fleet.node(incident.victim());
-    incident.during(Kind.STALLED, incident.victim(), node::freeze, incident::hold, node::thaw);
+    int millis = incident.random().nextInt(3_000, 5_000); // Well past the bound of P3.
+    incident.during(
+        Kind.STALLED, incident.victim(), node::freeze, () -> incident.pause(millis), node::thaw);
   }
 
   /** The skew stays until the node's next one. */
@@ -137,8 +166,8 @@ record Faults(Plan plan, Deployment redis, KafkaServer kafka, Fleet fleet, Origi
     int slot = incident.random().nextInt(Fleet.SLOTS);
     String skew =
         "skew "
-            + incident.random().nextDouble(0.7, 1.5)
-            + (" " + incident.random().nextLong(60_000))
+            + incident.random().nextDouble(SkewedClock.SLOWEST, SkewedClock.FASTEST)
+            + (" " + incident.random().nextLong(1_000, 60_000))
             + (" " + incident.random().nextLong(-DAY_MILLIS, DAY_MILLIS));
     incident.during(Kind.CLOCK_JUMPED, slot, () -> fleet.tell(slot, skew));
   }

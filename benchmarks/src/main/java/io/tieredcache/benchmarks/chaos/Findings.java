@@ -2,6 +2,7 @@ package io.tieredcache.benchmarks.chaos;
 
 import com.google.common.collect.EnumMultiset;
 import com.google.common.collect.Multiset;
+import io.tieredcache.benchmarks.chaos.Entry.Kind;
 import io.tieredcache.benchmarks.chaos.Entry.Outcome;
 import java.io.PrintWriter;
 import java.util.ArrayList;
@@ -16,6 +17,9 @@ final class Findings {
   private static final int EXAMPLES_PER_PROMISE = 3;
   private static final int CONTEXT_ENTRIES = 12;
 
+  /** Fewer operations than this say too little of a promise, a cache or a source of answers. */
+  private static final int ENOUGH = 20;
+
   /** The last entry shows the violation, and the others are why it is one. */
   private record Example(Promise promise, String problem, List<Entry> evidence) {
     Entry last() {
@@ -26,7 +30,13 @@ final class Findings {
   final Multiset<Promise> checked = EnumMultiset.create(Promise.class);
   final Multiset<Promise> violated = EnumMultiset.create(Promise.class);
   final Multiset<Outcome> reads = EnumMultiset.create(Outcome.class);
+  final Multiset<KeyRange> judgedReads = EnumMultiset.create(KeyRange.class);
   final BitSet staleKeys = new BitSet();
+
+  /** Whether Redis can have lost changes that it had acknowledged. */
+  boolean hadLostTail;
+
+  long starvedNanos;
 
   /** Nanoseconds from a change's return to a later read of what it replaced. */
   long worstStaleness;
@@ -58,14 +68,36 @@ final class Findings {
     return violated.size();
   }
 
+  /** Returns what the history tested too seldom. A cache that does nothing breaks no promise. */
+  List<String> shortfalls() {
+    List<String> shortfalls = new ArrayList<>();
+    for (Promise promise : Promise.values()) {
+      if (checked.count(promise) < ENOUGH && (promise != Promise.P5 || hadLostTail)) {
+        shortfalls.add(promise.name());
+      }
+    }
+    for (KeyRange range : KeyRange.values()) {
+      if (judgedReads.count(range) < ENOUGH && range != KeyRange.STEADY && !range.holdsCounters()) {
+        shortfalls.add("the cache " + range.cacheName);
+      }
+    }
+    for (Outcome source : List.of(Outcome.L1, Outcome.L2, Outcome.BACKUP, Outcome.GUARD)) {
+      if (reads.count(source) < ENOUGH) {
+        shortfalls.add("answers from " + source);
+      }
+    }
+    return shortfalls;
+  }
+
   void print(PrintWriter out) {
     examples.forEach(example -> print(example, out));
     out.println("Keys read, by outcome: " + reads);
-    out.printf("%-30s%11s%12s%n", "", "violations", "checked on");
+    out.println("Reads judged for freshness, by cache: " + judgedReads);
+    out.printf("%-34s%11s%12s%n", "", "violations", "checked on");
     for (Promise promise : Promise.values()) {
       out.printf(
           Locale.ROOT,
-          "%s %-27s%,11d%,12d %s%n",
+          "%-6s %-27s%,11d%,12d %s%n",
           promise,
           promise.title,
           violated.count(promise),
@@ -77,6 +109,15 @@ final class Findings {
         "Worst staleness: %,d ms within reach of Redis, %,d ms counting outages and pauses%n",
         worstStalenessInReach / Entry.MILLISECOND,
         worstStaleness / Entry.MILLISECOND);
+    if (starvedNanos > 0) {
+      out.printf(
+          Locale.ROOT,
+          "For want of a processor, nodes counted as cut off for %,d ms in all%n",
+          starvedNanos / Entry.MILLISECOND);
+    }
+    if (!shortfalls().isEmpty()) {
+      out.println("TOO LITTLE WAS JUDGED of: " + String.join(", ", shortfalls()));
+    }
   }
 
   private void print(Example example, PrintWriter out) {
@@ -89,7 +130,11 @@ final class Findings {
             .toList();
     Stream<Entry> ofKey =
         nearby.stream()
-            .filter(entry -> entry.kind().isChange() || entry.kind() == Entry.Kind.LOAD)
+            .filter(
+                entry ->
+                    entry.kind().isChange()
+                        || entry.kind() == Kind.LOAD
+                        || entry.kind() == Kind.UPDATE)
             .filter(entry -> entry.key() == last.key() || entry.key() == Entry.ALL)
             .sorted(Comparator.comparingLong(entry -> Math.abs(entry.start() - from)))
             .limit(CONTEXT_ENTRIES);

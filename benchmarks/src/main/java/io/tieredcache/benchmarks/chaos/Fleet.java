@@ -1,6 +1,7 @@
 package io.tieredcache.benchmarks.chaos;
 
 import static com.google.common.base.Preconditions.checkState;
+import static java.util.Objects.requireNonNull;
 
 import io.tieredcache.benchmarks.chaos.Entry.Kind;
 import io.tieredcache.benchmarks.chaos.Entry.Outcome;
@@ -10,44 +11,45 @@ import io.tieredcache.testkit.Link;
 import io.tieredcache.testkit.RedisServer;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The nodes of a run, one in each slot. The node in slot 0 talks to the servers directly, and the
- * others through links of their own. A restarted node has a new id and the same slot.
+ * The nodes of a run, one in each slot. All but slot 0 talk to the servers through links of their
+ * own. A restarted node has a new id and the same slot.
  */
 final class Fleet implements AutoCloseable {
   static final int SLOTS = 3;
+  static final List<Integer> EVERY_SLOT = IntStream.range(0, SLOTS).boxed().toList();
+
+  /** Stands for the outside producer where a node's id is expected. Its slot follows the nodes'. */
+  static final int OUTSIDE = -2;
 
   private final Plan plan;
   private final Path directory;
   private final Deployment redis;
-  private final KafkaServer kafka;
+  private final @Nullable KafkaServer kafka;
   private final List<Map<Integer, Link>> redisLinks = new ArrayList<>();
   private final List<ChildJvm> nodes = new CopyOnWriteArrayList<>();
   private final int[] ids = new int[SLOTS];
 
-  Fleet(Plan plan, Path directory, Deployment redis, KafkaServer kafka) {
+  Fleet(Plan plan, Path directory, Deployment redis, @Nullable KafkaServer kafka) {
     this.plan = plan;
     this.directory = directory;
     this.redis = redis;
     this.kafka = kafka;
     for (int slot = 0; slot < SLOTS; slot++) {
-      Map<Integer, Link> links = new LinkedHashMap<>();
-      if (slot > 0) {
-        redis.servers().forEach(server -> links.put(server.port(), Link.to(server)));
-      }
-      redisLinks.add(links);
+      redisLinks.add(redis.openLinks(slot));
       ids[slot] = slot;
       nodes.add(spawn(slot));
     }
   }
 
   static int slotOf(int node) {
-    return node % SLOTS;
+    return node == OUTSIDE ? SLOTS : node % SLOTS;
   }
 
   ChildJvm node(int slot) {
@@ -59,7 +61,7 @@ final class Fleet implements AutoCloseable {
   }
 
   Link kafkaLink(int slot) {
-    return kafka.link(slot - 1);
+    return requireNonNull(kafka).link(slot - 1);
   }
 
   void tell(int slot, String command) {
@@ -85,7 +87,7 @@ final class Fleet implements AutoCloseable {
     nodes.set(slot, spawn(slot));
     tell(slot, "start");
     history.end(id, Outcome.OK);
-    for (int key = 0; key < Keys.COUNT; key++) {
+    for (int key = 0; key < KeyRange.KEYS; key++) {
       origin.unlock(key, dead);
     }
   }
@@ -94,12 +96,15 @@ final class Fleet implements AutoCloseable {
     List<String> args = new ArrayList<>();
     args.add("--directory=" + directory);
     args.add("--product=" + plan.product());
-    args.add("--topology=" + plan.topology());
+    args.add("--topology=" + plan.topology().name());
     args.add("--node=" + ids[slot]);
     args.add("--seed=" + plan.seed());
     args.add("--rate=" + plan.callsPerSecond() / SLOTS);
-    args.add("--kafka=" + (slot == 0 ? kafka.bootstrapServers() : kafkaLink(slot).address()));
-    for (RedisServer seed : redis.seeds()) {
+    args.add("--purpose=" + plan.purpose());
+    if (kafka != null) {
+      args.add("--kafka=" + (slot == 0 ? kafka.bootstrapServers() : kafkaLink(slot).address()));
+    }
+    for (RedisServer seed : redis.seeds(slot)) {
       args.add("--redis=" + seed.port());
     }
     redisLinks.get(slot).forEach((port, link) -> args.add("--link=" + port + "=" + link.port()));

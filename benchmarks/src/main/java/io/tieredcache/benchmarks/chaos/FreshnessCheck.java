@@ -29,7 +29,7 @@ final class FreshnessCheck {
 
   /** By key, the changes that returned, oldest version first. */
   private final List<List<Entry>> changes =
-      Stream.<List<Entry>>generate(ArrayList::new).limit(Keys.COUNT).toList();
+      Stream.<List<Entry>>generate(ArrayList::new).limit(KeyRange.KEYS).toList();
 
   FreshnessCheck(List<Entry> history, Timeline timeline, Findings findings) {
     this.history = history;
@@ -83,6 +83,9 @@ final class FreshnessCheck {
     }
     tested.addAll(broken.keySet());
     findings.checked.addAll(tested);
+    if (!tested.isEmpty()) {
+      findings.judgedReads.add(KeyRange.of(read.key()));
+    }
     broken.forEach((promise, change) -> report(promise, change, read));
   }
 
@@ -107,7 +110,8 @@ final class FreshnessCheck {
       if (!own && boundPassed(change, read.node()) < read.start()) {
         promises.add(Promise.P3);
       }
-      if (!own && synced(change, read.node()) < read.start()) {
+      // The Bloom guard confirms each rejection as a sync does.
+      if (!own && (read.outcome() == Outcome.GUARD || synced(change, read.node()) < read.start())) {
         promises.add(Promise.P4);
       }
     } else if (own || wasTold(change, read) || hadSeen(change, read)) {
@@ -116,20 +120,28 @@ final class FreshnessCheck {
     return promises;
   }
 
-  /** Returns whether Redis acknowledged the change, and cannot have lost it before the read. */
+  /** Returns whether the reader's Redis acknowledged the change, and cannot have lost it since. */
   private boolean isHeld(Entry change, Entry read) {
     return change.outcome() == Outcome.OK
+        && !timeline.wereApart(change.node(), read.node(), change.start(), change.end())
         && (timeline.lossOf(change) == 0 || reachedThroughout(change, read));
   }
 
   private boolean reachedThroughout(Entry change, Entry read) {
     return !timeline.outOfReach(read.node()).touches(change.start(), read.end())
-        && !timeline.outOfReach(change.node()).touches(change.start(), change.end());
+        && !timeline.outOfReach(change.node()).touches(change.start(), change.end())
+        && !timeline.wereApart(change.node(), read.node(), change.start(), read.end());
   }
 
-  /** Returns when the node had reached Redis for two seconds on end since the change. */
+  /**
+   * Returns when the node had reached Redis for two seconds on end since the change. A pause counts
+   * towards them, though only as fast as the node's own clock runs.
+   */
   private long boundPassed(Entry change, int node) {
-    return timeline.outOfReach(node).afterGap(change.end(), BOUND);
+    long running = timeline.outOfReach(node).afterGap(change.end(), BOUND);
+    boolean skewed = timeline.of(Kind.CLOCK_JUMPED, node).touches(0, running);
+    long byOwnClock = skewed ? (long) (BOUND / SkewedClock.SLOWEST) : BOUND;
+    return Math.min(running, timeline.cutOff(node).afterGap(change.end(), byOwnClock));
   }
 
   private long synced(Entry change, int node) {
@@ -142,11 +154,12 @@ final class FreshnessCheck {
     long since = Math.max(change.end(), timeline.lossOf(change));
     long retold = timeline.outOfReach(change.node()).afterGap(since, BOUND);
     if (retold < timeline.deathOf(change.node())
+        && !timeline.wereApart(change.node(), reader, since + 1, read.end())
         && timeline.outOfReach(reader).afterGap(retold, BOUND) < read.start()) {
       return true;
     }
     // A node that started later has replayed only what Redis lacked as far as it knew.
-    long onKafka = timeline.reachedKafka(change);
+    long onKafka = timeline.dueOnKafka(change);
     return timeline.birthOf(reader) < change.start()
         && timeline.firstEndAfter(Kind.HEARD, reader, onKafka) < read.start();
   }
@@ -156,6 +169,7 @@ final class FreshnessCheck {
     long seen = Math.min(boundPassed(change, read.node()), synced(change, read.node()));
     return change.outcome() == Outcome.OK
         && seen < read.start()
+        && !timeline.wereApart(change.node(), read.node(), change.start(), seen)
         && !timeline.outOfReach(change.node()).touches(change.start(), change.end())
         && !timeline.outOfReach(read.node()).touches(change.start(), seen)
         && (timeline.deathOf(change.node()) > read.end() || timeline.reachedKafka(change) < NEVER);

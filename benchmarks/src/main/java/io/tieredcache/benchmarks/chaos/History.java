@@ -62,6 +62,10 @@ final class History extends AbstractList<Entry> {
     bytes.putInt(offsetOf(id) + VERSION, version);
   }
 
+  void setDetail(int id, int detail) {
+    bytes.putInt(offsetOf(id) + DETAIL, detail);
+  }
+
   void end(int id, Outcome outcome) {
     end(id, outcome, now());
   }

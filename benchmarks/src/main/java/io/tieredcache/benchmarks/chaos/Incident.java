@@ -16,11 +16,16 @@ record Incident(History history, RandomGenerator random, int victim) {
 
   /** Runs the steps, and notes that the condition held from before the first to after the last. */
   void during(Kind condition, int node, Runnable... steps) {
-    int id = history.begin(condition, node);
+    during(condition, List.of(node), steps);
+  }
+
+  /** The same, for the nodes in several slots. */
+  void during(Kind condition, List<Integer> slots, Runnable... steps) {
+    List<Integer> ids = slots.stream().map(slot -> history.begin(condition, slot)).toList();
     for (Runnable step : steps) {
       step.run();
     }
-    history.end(id, Outcome.OK);
+    ids.forEach(id -> history.end(id, Outcome.OK));
   }
 
   /** Lets the fault last: mostly past the 2 s of P3 and the 3 s of a lease, sometimes briefly. */

@@ -1,45 +1,85 @@
 package io.tieredcache.benchmarks.chaos;
 
 import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.function.IntSupplier;
 import java.util.random.RandomGenerator;
 
 /**
- * The keys of the workload. A few hot ones change many times a second, which makes races. The cold
- * ones change about every ten seconds, so that a lost change stays visible. Steady ones never
- * change but expire quickly, in a cache of their own whose L1 evicts nothing: a copy of them is
- * known to exist, and nothing but a fault ends their leases.
+ * Chooses keys. A few hot ones of each cache change many times a second, which makes races. The
+ * cold ones change rarely, so that a lost change stays visible.
  */
 final class Keys {
-  static final int CHANGING = 2_048;
-  static final int STEADY = 32;
-  static final int COUNT = CHANGING + STEADY;
   static final int L1_SIZE = 768;
 
-  private static final int HOT = 16;
+  /** A guarded row is created, and read on either side of that moment, at this interval. */
+  private static final long CREATION_INTERVAL = 100 * Entry.MILLISECOND;
 
-  /** Read so often that they stay in L1. */
-  private static final int POPULAR = 384;
+  private final History history;
+  private final Set<KeyRange> inUse;
 
-  private Keys() {}
-
-  static boolean isSteady(int key) {
-    return key >= CHANGING;
+  /** Where a range is not in use, {@link KeyRange#ROWS} takes its share. */
+  Keys(History history, Set<KeyRange> inUse) {
+    this.history = history;
+    this.inUse = inUse;
   }
 
   static Duration timeToLive(int key) {
-    return isSteady(key) ? Duration.ofMillis(400) : Duration.ofSeconds(key % 16 == 3 ? 2 : 600);
+    return KeyRange.STEADY.contains(key)
+        ? Duration.ofMillis(400)
+        : Duration.ofSeconds(key % 16 == 3 ? 2 : 600);
   }
 
-  static int toRead(RandomGenerator random) {
-    return random.nextInt(100) < 10 ? CHANGING + random.nextInt(STEADY) : changingToRead(random);
+  KeyRange rangeToRead(RandomGenerator random) {
+    return random.nextInt(10) == 0 && inUse.contains(KeyRange.STEADY)
+        ? KeyRange.STEADY
+        : rangeToChange(random);
   }
 
-  static int changingToRead(RandomGenerator random) {
+  KeyRange rangeToChange(RandomGenerator random) {
+    KeyRange range =
+        switch (random.nextInt(12)) {
+          case 0 -> KeyRange.GUARDED;
+          case 1 -> KeyRange.JCACHE;
+          case 2, 3 -> KeyRange.SPRING;
+          default -> KeyRange.ROWS;
+        };
+    return inUse.contains(range) ? range : KeyRange.ROWS;
+  }
+
+  int toRead(KeyRange range, RandomGenerator random) {
     int draw = random.nextInt(100);
-    return random.nextInt(draw < 8 ? HOT : draw < 82 ? POPULAR : CHANGING);
+    int popular = range.size * 3 / 16; // These are read so often that they stay in L1.
+    return switch (range) {
+      case STEADY -> range.first + random.nextInt(range.size);
+      case GUARDED -> nearNewestRow(random.nextInt(-48, 8));
+      default ->
+          range.first + random.nextInt(draw < 8 ? hot(range) : draw < 82 ? popular : range.size);
+    };
   }
 
-  static int toChange(RandomGenerator random) {
-    return random.nextInt(random.nextInt(100) < 70 ? HOT : CHANGING);
+  int toChange(KeyRange range, RandomGenerator random) {
+    return range == KeyRange.GUARDED
+        ? nearNewestRow(random.nextInt(-8, 0))
+        : range.first + random.nextInt(random.nextInt(100) < 70 ? hot(range) : range.size);
+  }
+
+  /** Returns this many different keys. */
+  static Set<Integer> distinct(int count, IntSupplier key) {
+    Set<Integer> keys = new LinkedHashSet<>();
+    while (keys.size() < count) {
+      keys.add(key.getAsInt());
+    }
+    return keys;
+  }
+
+  private static int hot(KeyRange range) {
+    return range.size / 128;
+  }
+
+  private int nearNewestRow(int offset) {
+    long newest = history.now() / CREATION_INTERVAL;
+    return KeyRange.GUARDED.first + Math.floorMod(newest + offset, KeyRange.GUARDED.size);
   }
 }

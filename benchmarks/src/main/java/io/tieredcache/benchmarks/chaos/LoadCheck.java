@@ -2,21 +2,30 @@ package io.tieredcache.benchmarks.chaos;
 
 import static io.tieredcache.benchmarks.chaos.Entry.SECOND;
 
+import com.google.common.collect.HashBasedTable;
+import com.google.common.collect.Table;
 import io.tieredcache.benchmarks.chaos.Entry.Kind;
 import io.tieredcache.benchmarks.chaos.Entry.Outcome;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /**
  * P6. Two loads of a key may overlap only if one can have lost its lease, or if they are on
- * different nodes and one could not reach Redis. They are never both stored.
+ * different nodes and one could not reach Redis or gave up waiting. They are never both stored.
  */
 final class LoadCheck {
   /** A load takes its lease before its loader starts, by up to this much. */
   private static final long LEAD = SECOND;
+
+  /** A load keeps its lease after its loader ends, by up to this much. */
+  private static final long FILLING = SECOND / 2;
 
   /** How long a change that Redis may lack can go on ending leases, as it is imported. */
   private static final long IN_DOUBT = 15 * SECOND;
@@ -25,11 +34,19 @@ final class LoadCheck {
   private final Timeline timeline;
   private final Findings findings;
   private final List<List<Entry>> loads =
-      Stream.<List<Entry>>generate(ArrayList::new).limit(Keys.COUNT).toList();
+      Stream.<List<Entry>>generate(ArrayList::new).limit(KeyRange.KEYS).toList();
   private final List<List<Entry>> changes =
-      Stream.<List<Entry>>generate(ArrayList::new).limit(Keys.COUNT).toList();
+      Stream.<List<Entry>>generate(ArrayList::new).limit(KeyRange.KEYS).toList();
   private final List<Entry> clears = new ArrayList<>();
   private final BitSet stored = new BitSet();
+  private final BitSet keptInL1 = new BitSet();
+
+  /** By node and key, the loads by their start. */
+  private final Table<Integer, Integer, NavigableMap<Long, Entry>> ownLoads =
+      HashBasedTable.create();
+
+  /** By a load's id, the start of the earliest read that waited for it on its node. */
+  private final Map<Integer, Long> awaitedSince = new HashMap<>();
 
   LoadCheck(List<Entry> history, Timeline timeline, Findings findings) {
     this.history = history;
@@ -38,10 +55,15 @@ final class LoadCheck {
     for (Entry entry : history) {
       if (entry.kind() == Kind.LOAD) {
         loads.get(entry.key()).add(endedByDeath(entry));
+        ownLoads(entry).put(entry.start(), entry);
       } else if (entry.kind().isChange()) {
         (entry.key() == Entry.ALL ? clears : changes.get(entry.key())).add(endedByDeath(entry));
       }
     }
+  }
+
+  private NavigableMap<Long, Entry> ownLoads(Entry entry) {
+    return ownLoads.row(entry.node()).computeIfAbsent(entry.key(), unused -> new TreeMap<>());
   }
 
   private Entry endedByDeath(Entry entry) {
@@ -58,10 +80,17 @@ final class LoadCheck {
     if (maker != Entry.NONE && !stored.get(maker) && cameThroughRedis(read, history.get(maker))) {
       stored.set(maker);
     }
+    if (read.outcome() != Outcome.L1) {
+      for (Entry load : ownLoads(read).subMap(read.start(), read.end()).values()) {
+        awaitedSince.merge(load.id(), read.start(), Math::min);
+      }
+    } else if (maker != Entry.NONE) {
+      keptInL1.set(maker);
+    }
   }
 
   void check() {
-    for (int key = 0; key < Keys.COUNT; key++) {
+    for (int key = 0; key < KeyRange.KEYS; key++) {
       Spans changing = new Spans();
       Spans returning = new Spans();
       for (Entry change : changes.get(key)) {
@@ -70,12 +99,15 @@ final class LoadCheck {
           returning.add(change.end(), change.end());
         }
       }
-      if (!Keys.isSteady(key)) {
+      if (KeyRange.ROWS.contains(key)) {
         clears.forEach(clear -> changing.add(clear.start(), lastEffectOf(clear)));
       }
       List<Entry> ofKey = loads.get(key);
       ofKey.sort(Comparator.comparingLong(Entry::start));
-      check(ofKey, changing);
+      // Spring's methods without sync run for each caller.
+      if (!KeyRange.SPRING.contains(key)) {
+        check(ofKey, changing);
+      }
       findings.checked.add(
           Promise.P2,
           (int) ofKey.stream().filter(load -> returning.touches(load.start(), load.end())).count());
@@ -84,9 +116,14 @@ final class LoadCheck {
 
   private long lastEffectOf(Entry change) {
     long loss = timeline.lossOf(change);
-    return change.outcome() == Outcome.OK && loss == 0
-        ? change.end()
-        : Math.max(change.end(), loss) + IN_DOUBT;
+    if (change.outcome() == Outcome.OK
+        && loss == 0
+        && !timeline.anywhere(Kind.OTHER_PRIMARY, change.start(), change.end())) {
+      return change.end();
+    }
+    long known = Math.max(change.end(), loss);
+    long onKafka = timeline.kafkaTrouble(change.node()).afterGap(known, SECOND);
+    return (timeline.hasKafka() ? onKafka : known) + IN_DOUBT;
   }
 
   private void check(List<Entry> ofKey, Spans changing) {
@@ -97,6 +134,9 @@ final class LoadCheck {
       }
       running.removeIf(earlier -> earlier.end() <= load.start());
       for (Entry earlier : running) {
+        if (timeline.wereApart(earlier.node(), load.node(), leasedFrom(earlier), load.end())) {
+          continue;
+        }
         if (stored.get(earlier.id()) && stored.get(load.id())) {
           findings.violation(
               Promise.P6, "two loads overlapped, and both were stored", earlier, load);
@@ -114,12 +154,26 @@ final class LoadCheck {
       return true;
     }
     if (earlier.node() != later.node()) {
-      return mayLackLease(earlier, at) || mayLackLease(later, at);
+      return mayLackLease(earlier, at)
+          || mayLackLease(later, at)
+          || gaveUpWaiting(earlier)
+          || gaveUpWaiting(later);
     }
     // A node that was cut off applies changes late, and cancels its loads when it does.
     long cutOff = earlier.start() - IN_DOUBT;
     return changing.touches(cutOff, at)
         && (timeline.outOfReach(earlier.node()).touches(cutOff, at) || mayLackLease(earlier, at));
+  }
+
+  /** A reader that has waited in vain for two other loads loads for itself, and keeps nothing. */
+  private boolean gaveUpWaiting(Entry load) {
+    long since = awaitedSince.getOrDefault(load.id(), load.start());
+    long inVain =
+        loads.get(load.key()).stream()
+            .filter(other -> other.node() != load.node() && !stored.get(other.id()))
+            .filter(other -> other.start() < load.start() && other.end() > since - FILLING)
+            .count();
+    return inVain >= 2 && !stored.get(load.id()) && !keptInL1.get(load.id());
   }
 
   /** Returns whether a change, a deadline or a loss of data can have ended the lease. */
@@ -128,7 +182,7 @@ final class LoadCheck {
     return load.outcome() == Outcome.INTERRUPTED
         || changing.touches(from, until)
         || timeline.of(Kind.CLOCK_JUMPED, load.node()).touches(from, until)
-        || timeline.anywhere(Kind.REDIS_FLUSHED, from, until)
+        || timeline.anywhere(Kind.REDIS_LOST_DATA, from, until)
         || timeline.anywhere(Kind.L1_FLUSHED, from, until + LEAD);
   }
 

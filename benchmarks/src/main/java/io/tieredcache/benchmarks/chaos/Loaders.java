@@ -3,6 +3,8 @@ package io.tieredcache.benchmarks.chaos;
 import io.tieredcache.benchmarks.chaos.Entry.Kind;
 import io.tieredcache.benchmarks.chaos.Entry.Outcome;
 import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -31,6 +33,18 @@ final class Loaders {
 
   @Nullable String load(int key) throws IOException, InterruptedException {
     return loadAll(Set.of(key)).get(key);
+  }
+
+  /** For interfaces whose loaders declare no exception. */
+  @Nullable String loadUnchecked(int key) {
+    try {
+      return load(key);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new UncheckedIOException(new InterruptedIOException());
+    }
   }
 
   Map<Integer, String> loadAll(Set<Integer> keys) throws IOException, InterruptedException {
@@ -70,7 +84,7 @@ final class Loaders {
   /** Some slow loads outlast a lease of 3 s. Few are in the foreground, or no reader would run. */
   private long delayMillis(int key, boolean exists) {
     RandomGenerator random = ThreadLocalRandom.current();
-    boolean refresh = Keys.isSteady(key) && exists;
+    boolean refresh = KeyRange.STEADY.contains(key) && exists;
     if (origin.mode() == Origin.Mode.SLOW && (refresh || random.nextInt(300) == 0)) {
       return random.nextLong(1_500, 4_500);
     }

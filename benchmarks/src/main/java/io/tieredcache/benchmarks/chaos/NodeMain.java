@@ -6,6 +6,7 @@ import com.google.common.base.Splitter;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.tieredcache.benchmarks.chaos.Entry.Kind;
 import io.tieredcache.benchmarks.chaos.Entry.Outcome;
+import io.tieredcache.benchmarks.chaos.Plan.Purpose;
 import io.tieredcache.benchmarks.peers.Product;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -27,6 +28,9 @@ final class NodeMain {
 
   private static final Duration PATIENCE = Duration.ofSeconds(40);
 
+  /** How long the calls go on once the node is healthy. No fault excuses anything then. */
+  private static final Duration CALM = Duration.ofSeconds(3);
+
   @Option(names = "--directory")
   private Path directory = Path.of("");
 
@@ -35,6 +39,9 @@ final class NodeMain {
 
   @Option(names = "--topology")
   private Topology topology = Topology.SINGLE;
+
+  @Option(names = "--purpose")
+  private Purpose purpose = Purpose.CHECK;
 
   @Option(names = "--redis")
   private List<Integer> redis = new ArrayList<>();
@@ -70,19 +77,15 @@ final class NodeMain {
     History history = new History(directory);
     Origin origin = new Origin(directory);
     SkewedClock clock = new SkewedClock();
-    Addresses addresses = new Addresses(topology, redis, links, kafka);
-    Subject cache =
-        product == Product.OURS
-            ? new TieredSubject(addresses, origin, history, node, clock)
-            : new PeerSubject(product, addresses, new Loaders(origin, history, node));
-    Workload workload = new Workload(cache, origin, history, node, rate);
+    Subject cache = open(origin, history, clock);
+    Workload workload = new Workload(new Recorder(cache, history, node), origin, rate, seed);
     BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
     try (StallWatch unused = new StallWatch(history, node, cache::observe)) {
       for (String line = input.readLine(); line != null; line = input.readLine()) {
         List<String> words = Splitter.on(' ').splitToList(line);
         String reply = DONE;
         switch (words.get(0)) {
-          case "start" -> workload.start(seed);
+          case "start" -> workload.start();
           case "skew" ->
               clock.skew(
                   Double.parseDouble(words.get(1)),
@@ -96,6 +99,15 @@ final class NodeMain {
         System.out.println(reply);
       }
     }
+  }
+
+  private Subject open(Origin origin, History history, SkewedClock clock) {
+    Addresses addresses = new Addresses(topology, redis, links, kafka);
+    if (product != Product.OURS) {
+      return new PeerSubject(product, addresses, new Loaders(origin, history, node));
+    }
+    TieredSubject ours = new TieredSubject(addresses, origin, history, node, clock);
+    return purpose == Purpose.COMPARE ? ours : ours.withEveryCache();
   }
 
   private static String measure() {
@@ -116,6 +128,7 @@ final class NodeMain {
       Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(50));
       healthy = cache.isHealthy();
     }
+    Uninterruptibles.sleepUninterruptibly(CALM);
     boolean stopped = workload.stop(PATIENCE);
     history.note(Kind.RECOVERY, healthy && stopped ? Outcome.OK : Outcome.BROKEN, node, start);
   }

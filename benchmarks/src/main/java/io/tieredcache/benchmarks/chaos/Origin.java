@@ -28,11 +28,16 @@ final class Origin {
   private final ByteBuffer bytes;
 
   Origin(Path directory) {
-    bytes = SharedFile.map(directory.resolve("origin"), versionAt(Keys.COUNT));
+    bytes = SharedFile.map(directory.resolve("origin"), versionAt(KeyRange.KEYS));
   }
 
   static boolean exists(int key, int version) {
-    return (key + version) % DELETED_EVERY != 0;
+    return versionsSinceDeletion(key, version) != 0;
+  }
+
+  /** No guarded row exists at first. */
+  private static int versionsSinceDeletion(int key, int version) {
+    return (KeyRange.GUARDED.contains(key) ? version : key + version) % DELETED_EVERY;
   }
 
   int version(int key) {
@@ -42,7 +47,7 @@ final class Origin {
   /** Returns the newest version that "not found" can stand for, or -1 if there is none. */
   int lastDeletion(int key) {
     int version = version(key);
-    return Math.max(-1, version - (key + version) % DELETED_EVERY);
+    return Math.max(-1, version - versionsSinceDeletion(key, version));
   }
 
   boolean tryLock(int key, int node) {

@@ -3,14 +3,12 @@ package io.tieredcache.benchmarks.chaos;
 import io.tieredcache.benchmarks.chaos.Entry.Outcome;
 import io.tieredcache.benchmarks.peers.Product;
 import io.tieredcache.benchmarks.peers.Servers;
-import java.io.IOException;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.random.RandomGenerator;
 
 /** Another cache, set up as in the speed benchmarks. */
-final class PeerSubject implements Subject {
+final class PeerSubject implements Subject, Calls {
   private final io.tieredcache.benchmarks.peers.Subject<String, String> cache;
   private final Loaders loaders;
 
@@ -23,38 +21,29 @@ final class PeerSubject implements Subject {
   }
 
   @Override
-  public Answer get(int key) {
-    return new Answer(cache.get(Integer.toString(key), unused -> load(key)), Outcome.OK);
-  }
-
-  private @Nullable String load(int key) {
-    try {
-      return loaders.load(key);
-    } catch (IOException | InterruptedException e) {
-      throw new IllegalStateException(e);
-    }
+  public Map<KeyRange, Calls> caches() {
+    return Map.of(KeyRange.ROWS, this);
   }
 
   @Override
-  public Answer peek(int key) {
+  public Answer get(int key, RandomGenerator random) {
+    return new Answer(
+        cache.get(Integer.toString(key), unused -> loaders.loadUnchecked(key)), Outcome.OK);
+  }
+
+  @Override
+  public Answer peek(int key, RandomGenerator random) {
     String value = cache.get(Integer.toString(key));
     return new Answer(value, value == null ? Outcome.MISS : Outcome.OK);
   }
 
   @Override
-  public Map<Integer, String> getAll(Set<Integer> keys) {
-    Map<Integer, String> rows = new HashMap<>();
-    keys.forEach(key -> rows.computeIfAbsent(key, unused -> get(key).value()));
-    return rows;
-  }
-
-  @Override
-  public void putAll(Map<Integer, String> rows) {
+  public void putAll(Map<Integer, String> rows, RandomGenerator random) {
     rows.forEach((key, value) -> cache.put(key.toString(), value));
   }
 
   @Override
-  public void invalidateAll(Set<Integer> keys) {
+  public void invalidateAll(Set<Integer> keys, RandomGenerator random) {
     keys.forEach(key -> cache.invalidate(key.toString()));
   }
 }

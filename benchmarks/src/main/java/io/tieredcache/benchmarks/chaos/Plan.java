@@ -7,10 +7,15 @@ import java.time.Duration;
 record Plan(
     Product product,
     Topology topology,
+    boolean withKafka,
     Purpose purpose,
     long seed,
     Duration duration,
     int callsPerSecond) {
+
+  String title() {
+    return topology + (withKafka ? "" : " without Kafka");
+  }
 
   enum Purpose {
     /** Every fault. */

@@ -4,6 +4,9 @@ import com.google.common.collect.Multiset;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import com.google.common.util.concurrent.Uninterruptibles;
+import io.tieredcache.benchmarks.chaos.Entry.Kind;
+import io.tieredcache.benchmarks.chaos.Entry.Outcome;
+import io.tieredcache.benchmarks.chaos.Plan.Purpose;
 import io.tieredcache.testkit.KafkaServer;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -23,6 +26,9 @@ record Run(
   /** Long enough for P3 to be due on the last change. */
   private static final Duration SETTLING = Duration.ofMillis(2_200);
 
+  private static final Duration EXTENSION = Duration.ofSeconds(12);
+  private static final int EXTENSIONS = 3;
+
   /** Starts everything, runs the workload under faults, reads every key once more, and checks. */
   static Run perform(Plan plan) throws IOException {
     Path directory = Files.createTempDirectory("tiered-cache-chaos-");
@@ -32,16 +38,31 @@ record Run(
     Multiset<String> injected;
     try (PrintWriter journal =
             new PrintWriter(Files.newBufferedWriter(directory.resolve("faults.log")), true);
-        KafkaServer kafka = KafkaServer.start(Fleet.SLOTS - 1);
-        Deployment redis = plan.topology().start();
+        KafkaServer kafka = plan.withKafka() ? KafkaServer.start(Fleet.SLOTS - 1) : null;
+        Deployment redis = plan.topology().start(history);
         // The links run in this process, so its stalls cut nodes off.
-        StallWatch unused = new StallWatch(history, Entry.ALL, tick -> {});
+        StallWatch unused = new StallWatch(history, Entry.ALL, new BusyWatch(history));
         Fleet fleet = new Fleet(plan, directory, redis, kafka)) {
+      if (kafka == null) {
+        history.begin(Kind.KAFKA_SURELY_CUT, Entry.ALL);
+      }
       fleet.tellAll("start");
-      Faults faults = new Faults(plan, redis, kafka, fleet, origin);
-      Runnable onBeat =
-          plan.purpose() == Plan.Purpose.SOAK ? () -> soak.sample(fleet, redis) : () -> {};
-      injected = new Schedule(faults, plan.seed(), history, journal).run(plan.duration(), onBeat);
+      history.note(Kind.REDIS_GONE, Outcome.OK, Entry.ALL, 0); // The nodes have to connect.
+      Schedule schedule =
+          new Schedule(
+              new Faults(plan, redis, kafka, fleet, origin), plan.seed(), history, journal);
+      try (OutsideProducer unusedProducer =
+          kafka == null || plan.purpose() == Purpose.COMPARE
+              ? null
+              : new OutsideProducer(kafka, origin, history, plan.seed())) {
+        schedule.run(
+            plan.duration(),
+            plan.purpose() == Purpose.SOAK ? () -> soak.sample(fleet, redis) : () -> {});
+        if (plan.purpose() == Purpose.CHECK) {
+          extendUntilEnoughIsJudged(schedule, history);
+        }
+      }
+      injected = schedule.injected();
       fleet.tellAll("stop");
       Uninterruptibles.sleepUninterruptibly(SETTLING);
       fleet.tellAll("audit");
@@ -49,8 +70,19 @@ record Run(
     return new Run(plan, directory, history.calls(), injected, Checker.check(history), soak);
   }
 
+  /** A starved machine makes a run longer, rather than its verdict weaker. */
+  private static void extendUntilEnoughIsJudged(Schedule schedule, History history) {
+    for (int i = 0; i < EXTENSIONS; i++) {
+      if (Checker.check(history.subList(0, history.size())).shortfalls().isEmpty()) {
+        return;
+      }
+      schedule.run(EXTENSION, () -> {});
+    }
+  }
+
   boolean passed() {
-    return findings.violations() == 0 && soak.isFlat();
+    boolean judgedEnough = plan.purpose() == Purpose.COMPARE || findings.shortfalls().isEmpty();
+    return findings.violations() == 0 && judgedEnough && soak.isFlat();
   }
 
   void print(PrintWriter out) {

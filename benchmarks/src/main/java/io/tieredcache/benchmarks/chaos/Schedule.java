@@ -7,7 +7,6 @@ import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
@@ -22,6 +21,10 @@ import java.util.stream.Stream;
  */
 final class Schedule {
   private static final Duration BEAT = Duration.ofSeconds(7);
+
+  /** The least time between two faults of Redis's servers, in which the nodes must recover. */
+  private static final Duration RESPITE = Duration.ofSeconds(3);
+
   private static final int SPREAD_MILLIS = 1_200;
 
   private final Faults faults;
@@ -36,28 +39,33 @@ final class Schedule {
     this.history = history;
     this.journal = journal;
     random = new Random(seed);
-    faults.lanes().forEach(lane -> lanes.add(new Lane(lane, new Random(random.nextLong()))));
+    faults.lanes(random).forEach(lane -> lanes.add(new Lane(lane, new Random(random.nextLong()))));
   }
 
-  /** Returns how often each fault was injected, once the last is repaired. */
-  Multiset<String> run(Duration duration, Runnable onBeat) {
+  /** Injects faults for about this long, and returns once the last is repaired. */
+  void run(Duration duration, Runnable onBeat) {
     long end = history.now() + duration.toNanos();
     sleepUntil(history.now() + 2 * Entry.SECOND);
-    while (history.now() < end - BEAT.toNanos() / 2 && !history.isNearlyFull()) {
+    do {
       long next = history.now() + BEAT.toNanos();
       onBeat.run();
       double progress = 1 - (double) (end - history.now()) / duration.toNanos();
       int victim = random.nextInt(1, Fleet.SLOTS);
+      Lane ofServers = lanes.get(0);
       for (Lane lane : lanes) {
-        // The first lane never rests, because it has the most kinds of fault.
-        if (random.nextInt(10) < 6 || lane == lanes.get(0)) {
+        if (random.nextBoolean() || lane == ofServers) {
           lane.startNext(victim, progress);
         }
       }
-      sleepUntil(Math.min(next, end));
-    }
+      ofServers.running.join();
+      sleepUntil(Math.min(Math.max(next, history.now() + RESPITE.toNanos()), end));
+    } while (history.now() < end - BEAT.toNanos() / 2 && !history.isNearlyFull());
     lanes.forEach(lane -> lane.running.join());
     sleepUntil(history.isNearlyFull() ? 0 : end);
+  }
+
+  /** Returns how often each fault was injected. */
+  Multiset<String> injected() {
     return injected;
   }
 
@@ -70,12 +78,9 @@ final class Schedule {
     private final Iterator<Fault> order;
     private CompletableFuture<Void> running = CompletableFuture.completedFuture(null);
 
-    /** The first fault comes first, so that even the shortest run has it. */
     Lane(List<Fault> kinds, Random draws) {
       this.draws = draws;
-      List<Fault> shuffled = new ArrayList<>(kinds);
-      Collections.shuffle(shuffled.subList(1, shuffled.size()), draws);
-      order = Iterators.cycle(shuffled);
+      order = Iterators.cycle(kinds);
     }
 
     void startNext(int victim, double progress) {

@@ -15,7 +15,7 @@ final class SentinelDeployment implements Deployment {
   private final RedisSentinel group = RedisSentinel.start();
 
   @Override
-  public List<RedisServer> seeds() {
+  public List<RedisServer> seeds(int slot) {
     return group.sentinels();
   }
 

@@ -1,7 +1,5 @@
 package io.tieredcache.benchmarks.chaos;
 
-import static io.tieredcache.benchmarks.chaos.Entry.ALL;
-
 import io.tieredcache.benchmarks.chaos.Entry.Kind;
 import io.tieredcache.testkit.RedisServer;
 import java.io.IOException;
@@ -12,9 +10,15 @@ import java.util.List;
 /** One Redis server. */
 final class SingleDeployment implements Deployment {
   private final RedisServer server = RedisServer.start();
+  private final List<Integer> slots;
+
+  /** Starts a server for the nodes in these slots. */
+  SingleDeployment(List<Integer> slots) {
+    this.slots = slots;
+  }
 
   @Override
-  public List<RedisServer> seeds() {
+  public List<RedisServer> seeds(int slot) {
     return servers();
   }
 
@@ -38,7 +42,7 @@ final class SingleDeployment implements Deployment {
   private void restartFromSnapshot(Incident incident) {
     incident.during(
         Kind.TAIL_AT_RISK,
-        ALL,
+        slots,
         () -> server.command("SAVE"),
         incident::hold,
         () -> restart(incident));
@@ -50,13 +54,13 @@ final class SingleDeployment implements Deployment {
   }
 
   private void restartEmpty(Incident incident) {
-    incident.during(Kind.REDIS_FLUSHED, ALL, () -> restart(incident));
+    incident.during(Kind.REDIS_LOST_DATA, slots, () -> restart(incident));
   }
 
   private void restart(Incident incident) {
     incident.during(
         Kind.REDIS_GONE,
-        ALL,
+        slots,
         server::kill,
         () -> incident.pause(incident.random().nextInt(2_500)),
         server::restart);

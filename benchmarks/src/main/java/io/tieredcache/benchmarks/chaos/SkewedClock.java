@@ -10,38 +10,40 @@ import java.util.concurrent.ScheduledExecutorService;
 
 /** A node's clock, which can run fast or slow and jump ahead, and the error of its wall clock. */
 final class SkewedClock implements Timekeeper {
+  static final double SLOWEST = 0.7;
+  static final double FASTEST = 1.5;
+
   private final ScheduledExecutorService timers =
       Executors.newSingleThreadScheduledExecutor(
           new ThreadFactoryBuilder().setDaemon(true).setNameFormat("skewed-clock").build());
 
-  private long realBase = System.nanoTime();
-  private long base;
-  private volatile double rate = 1;
-  private volatile long wallOffsetMillis;
+  /** Replaced as a whole, so that a hit reads the clock without a lock. */
+  private record Skew(long realBase, long base, double rate, long wallOffsetMillis) {
+    long readingAt(long real) {
+      return base + (long) ((real - realBase) * rate);
+    }
+  }
 
-  synchronized void skew(double newRate, long jumpMillis, long newWallOffsetMillis) {
+  private volatile Skew skew = new Skew(System.nanoTime(), 0, 1, 0);
+
+  /** The jump must be longer than this call, or the clock could step back. */
+  void skew(double rate, long jumpMillis, long wallOffsetMillis) {
     long real = System.nanoTime();
-    base = readingAt(real) + jumpMillis * Entry.MILLISECOND;
-    realBase = real;
-    rate = newRate;
-    wallOffsetMillis = newWallOffsetMillis;
+    long base = skew.readingAt(real) + jumpMillis * Entry.MILLISECOND;
+    skew = new Skew(real, base, rate, wallOffsetMillis);
   }
 
   long wallOffsetMillis() {
-    return wallOffsetMillis;
+    return skew.wallOffsetMillis();
   }
 
   @Override
-  public synchronized long nanoTime() {
-    return readingAt(System.nanoTime());
-  }
-
-  private long readingAt(long real) {
-    return base + (long) ((real - realBase) * rate);
+  public long nanoTime() {
+    return skew.readingAt(System.nanoTime());
   }
 
   @Override
   public void schedule(Runnable task, Duration delay) {
-    timers.schedule(task, (long) (delay.toNanos() / rate), NANOSECONDS);
+    timers.schedule(task, (long) (delay.toNanos() / skew.rate()), NANOSECONDS);
   }
 }

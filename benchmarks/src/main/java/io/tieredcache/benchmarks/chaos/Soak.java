@@ -72,7 +72,7 @@ final class Soak {
         fields = Math.max(fields, (Long) reply(primary, "HLEN", (String) shard));
       }
     }
-    add(Gauge.bounded("Redis, keys besides the shards", Keys.COUNT), records);
+    add(Gauge.bounded("Redis, keys besides the shards", KeyRange.KEYS), records);
     add(Gauge.bounded("Redis, fields of the largest shard", MAX_SHARD_FIELDS), fields);
   }
 

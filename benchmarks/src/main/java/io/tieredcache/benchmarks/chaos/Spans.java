@@ -3,6 +3,7 @@ package io.tieredcache.benchmarks.chaos;
 import com.google.common.collect.Range;
 import com.google.common.collect.RangeSet;
 import com.google.common.collect.TreeRangeSet;
+import java.util.Set;
 
 /** A set of moments. */
 final class Spans {
@@ -18,6 +19,10 @@ final class Spans {
 
   boolean covers(long start, long end) {
     return ranges.encloses(Range.closed(start, end));
+  }
+
+  Set<Range<Long>> asRanges() {
+    return ranges.asRanges();
   }
 
   /** Returns the end of the last span that touches the given one, or 0 if none does. */

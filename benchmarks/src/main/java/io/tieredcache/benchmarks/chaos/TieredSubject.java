@@ -1,9 +1,10 @@
 package io.tieredcache.benchmarks.chaos;
 
+import io.tieredcache.BloomGuard;
 import io.tieredcache.CacheBuilder;
 import io.tieredcache.Health;
 import io.tieredcache.LoadException;
-import io.tieredcache.Lookup;
+import io.tieredcache.ManagerBuilder;
 import io.tieredcache.ManagerStats;
 import io.tieredcache.StoreException;
 import io.tieredcache.TieredCache;
@@ -11,10 +12,16 @@ import io.tieredcache.TieredCacheManager;
 import io.tieredcache.benchmarks.chaos.Entry.Kind;
 import io.tieredcache.benchmarks.chaos.Entry.Outcome;
 import io.tieredcache.kafka.KafkaBus;
+import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.EnumMap;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletionException;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import javax.cache.CacheException;
+import javax.cache.CacheManager;
+import org.jspecify.annotations.Nullable;
 
 /** Tiered Cache, with its default timeouts. */
 final class TieredSubject implements Subject {
@@ -22,120 +29,106 @@ final class TieredSubject implements Subject {
 
   private final History history;
   private final int node;
-  private final WatchedBus bus;
+  private final Origin origin;
+  private final @Nullable WatchedBus bus;
   private final TieredCacheManager manager;
-  private final TieredCache<Integer, String> changing;
-  private final TieredCache<Integer, String> steady;
+  private final Map<KeyRange, Calls> caches = new EnumMap<>(KeyRange.class);
+  private final Map<KeyRange, Calls.Atomic> counters = new EnumMap<>(KeyRange.class);
   private long redisFailures;
   private long localFlushes;
 
+  /** Starts a node with the one cache that the peers have too. */
   TieredSubject(Addresses addresses, Origin origin, History history, int node, SkewedClock clock) {
     this.history = history;
     this.node = node;
-    bus = new WatchedBus(KafkaBus.create(addresses.kafka()), history, node, clock);
-    manager =
-        addresses.connect(TieredCacheManager.builder(NAMESPACE)).bus(bus).timekeeper(clock).build();
-    Loaders ofChanging = new Loaders(origin, history, node);
-    changing = cache("changing").build(ofChanging::load, ofChanging::loadAll);
-    steady =
-        cache("steady")
-            .nullTimeToLive(Duration.ofMillis(200))
-            .build(new Loaders(origin, history, node)::load);
+    this.origin = origin;
+    ManagerBuilder builder =
+        addresses.connect(TieredCacheManager.builder(NAMESPACE)).timekeeper(clock);
+    String kafka = addresses.kafka();
+    bus = kafka.isEmpty() ? null : new WatchedBus(KafkaBus.create(kafka), history, node, clock);
+    manager = (bus == null ? builder : builder.bus(bus)).build();
+    addLoadingCache(KeyRange.ROWS, cache -> cache);
   }
 
-  private CacheBuilder<Integer, String> cache(String name) {
+  /** Adds the caches of all other ranges. */
+  TieredSubject withEveryCache() {
+    addLoadingCache(KeyRange.STEADY, cache -> cache.nullTimeToLive(Duration.ofMillis(200)));
+    BloomGuard<Integer> guard =
+        BloomGuard.of(KeyRange.GUARDED.size, this::guardedRows)
+            .withRebuildInterval(Duration.ofSeconds(10));
+    addLoadingCache(KeyRange.GUARDED, cache -> cache.bloomGuard(guard));
+    counters.put(
+        KeyRange.COUNTERS,
+        new BuilderCalls(cache(KeyRange.COUNTERS).neverExpire().build(), newLoaders()));
+
+    CacheManager jcaches = JCacheCalls.managerOn(manager);
+    caches.put(KeyRange.JCACHE, JCacheCalls.readThrough(jcaches, KeyRange.JCACHE, newLoaders()));
+    counters.put(
+        KeyRange.JCACHE_COUNTERS, JCacheCalls.withoutLoader(jcaches, KeyRange.JCACHE_COUNTERS));
+    caches.put(KeyRange.SPRING, SpringCalls.on(manager, newLoaders()));
+    return this;
+  }
+
+  private void addLoadingCache(
+      KeyRange range, UnaryOperator<CacheBuilder<Integer, String>> settings) {
+    Loaders loaders = newLoaders();
+    CacheBuilder<Integer, String> builder =
+        settings.apply(cache(range).timeToLive((key, value) -> Keys.timeToLive(key)));
+    TieredCache<Integer, String> cache =
+        range == KeyRange.ROWS
+            ? builder.build(loaders::load, loaders::loadAll)
+            : builder.build(loaders::load);
+    caches.put(range, new BuilderCalls(cache, loaders));
+  }
+
+  private CacheBuilder<Integer, String> cache(KeyRange range) {
     return manager
-        .cache(name, Integer.class, String.class)
+        .cache(range.cacheName, Integer.class, String.class)
         .maximumSize(Keys.L1_SIZE)
-        .maximumConcurrentLoads(Loaders.MAX_CONCURRENT)
-        .timeToLive((key, value) -> Keys.timeToLive(key));
+        .maximumConcurrentLoads(Loaders.MAX_CONCURRENT);
   }
 
-  private TieredCache<Integer, String> cacheOf(int key) {
-    return Keys.isSteady(key) ? steady : changing;
+  private Loaders newLoaders() {
+    return new Loaders(origin, history, node);
   }
 
-  @Override
-  public Answer get(int key) {
-    return answer(cacheOf(key).lookup(key));
-  }
-
-  @Override
-  public Answer getAsync(int key) {
-    return answer(cacheOf(key).async().lookup(key).join());
+  private Stream<Integer> guardedRows() {
+    return KeyRange.GUARDED.keys().filter(key -> Origin.exists(key, origin.version(key))).boxed();
   }
 
   @Override
-  public Answer peek(int key) {
-    return answer(cacheOf(key).lookupIfPresent(key));
-  }
-
-  private static Answer answer(Lookup<String> lookup) {
-    return new Answer(
-        lookup.value(),
-        switch (lookup.source()) {
-          case L1 -> Outcome.L1;
-          case L2 -> Outcome.L2;
-          case BACKUP -> Outcome.BACKUP;
-          case ORIGIN -> Outcome.ORIGIN;
-          case NONE -> Outcome.MISS;
-          case FALLBACK, GUARD -> Outcome.BROKEN;
-        });
+  public Map<KeyRange, Calls> caches() {
+    return caches;
   }
 
   @Override
-  public Map<Integer, String> getAll(Set<Integer> keys) {
-    return changing.getAll(keys);
+  public Map<KeyRange, Calls.Atomic> counters() {
+    return counters;
   }
 
   @Override
-  public void putAll(Map<Integer, String> rows) {
-    if (rows.size() == 1) {
-      rows.forEach(changing::put);
-    } else {
-      changing.putAll(rows);
-    }
-  }
-
-  @Override
-  public void invalidateAll(Set<Integer> keys) {
-    if (keys.size() == 1) {
-      keys.forEach(changing::invalidate);
-    } else {
-      changing.invalidateAll(keys);
-    }
-  }
-
-  @Override
-  public void compute(int key, String value) {
-    changing.compute(key, (unused, old) -> value);
-  }
-
-  @Override
-  public void expire(int key) {
-    changing.expire(key);
-  }
-
-  @Override
-  public void clear(Set<Integer> committed) {
-    changing.clear();
-  }
-
-  @Override
-  public boolean sync() {
-    manager.sync();
+  public boolean hasStrictReads() {
     return true;
   }
 
   @Override
+  public void sync() {
+    manager.sync();
+  }
+
+  @Override
   public boolean detouredSince(int key, long time) {
-    return bus.detouredSince(key, time);
+    return bus != null && bus.detouredSince(key, time);
   }
 
   @Override
   public boolean documents(RuntimeException failure) {
     Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
-    return cause instanceof LoadException || cause instanceof StoreException;
+    Throwable unwrapped = cause instanceof CacheException ? cause.getCause() : cause;
+    return unwrapped instanceof LoadException
+        || unwrapped instanceof StoreException
+        // JCache and Spring pass on the loader's own exception.
+        || unwrapped instanceof UncheckedIOException;
   }
 
   @Override
@@ -149,11 +142,14 @@ final class TieredSubject implements Subject {
     }
     redisFailures = stats.redisFailures();
     localFlushes = stats.localFlushes();
-    bus.probe();
+    if (bus != null) {
+      bus.probe();
+    }
   }
 
   @Override
   public boolean isHealthy() {
-    return manager.health().isHealthy();
+    return manager.health().isHealthy()
+        && manager.syncAsync().handle((done, failure) -> failure == null).join();
   }
 }

@@ -1,14 +1,20 @@
 package io.tieredcache.benchmarks.chaos;
 
+import static io.tieredcache.benchmarks.chaos.Entry.ALL;
+
 import io.tieredcache.benchmarks.chaos.Entry.Kind;
 import io.tieredcache.benchmarks.chaos.Entry.Outcome;
 import io.tieredcache.spi.Bus;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Event;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +23,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class WatchedBus implements Bus {
   private static final long PROBE_INTERVAL = Entry.SECOND / 2;
+
+  /** An adapter may put the key's type around its number. */
+  private static final Pattern NUMBER = Pattern.compile("\\D*(\\d{1,4})\\D*");
 
   private final Bus bus;
   private final History history;
@@ -64,15 +73,20 @@ final class WatchedBus implements Bus {
     return new Channel() {
       @Override
       public CompletableFuture<Void> publish(Event event) {
+        List<Integer> keys = event.changes().stream().flatMap(WatchedBus::keyOf).toList();
         if (event.term() == 0) {
-          event.changes().forEach(WatchedBus.this::noteDetour);
+          keys.forEach(key -> lastDetours.merge(key, history.now(), Math::max));
         }
-        int id = history.begin(Kind.PUBLISH, node);
+        List<Integer> ids =
+            keys.stream()
+                .map(key -> history.begin(Kind.PUBLISH, node, key, 0, Entry.NONE))
+                .toList();
         long sentAt = event.sentAtMillis() + clock.wallOffsetMillis();
         return channel
             .publish(
                 new Event(event.shard(), event.term(), event.number(), sentAt, event.changes()))
-            .whenComplete((ignored, failure) -> history.end(id, outcomeOf(failure)));
+            .whenComplete(
+                (ignored, failure) -> ids.forEach(id -> history.end(id, outcomeOf(failure))));
       }
 
       @Override
@@ -92,8 +106,13 @@ final class WatchedBus implements Bus {
     };
   }
 
-  private void noteDetour(Change change) {
+  /** Returns the workload's key that the change names, if it names one. */
+  private static Stream<Integer> keyOf(Change change) {
     String key = change.key();
-    lastDetours.merge(key == null ? Entry.ALL : Integer.parseInt(key), history.now(), Math::max);
+    if (key == null) {
+      return change.cache().equals(KeyRange.ROWS.cacheName) ? Stream.of(ALL) : Stream.empty();
+    }
+    Matcher number = NUMBER.matcher(key);
+    return number.matches() ? Stream.of(Integer.parseInt(number.group(1))) : Stream.empty();
   }
 }

@@ -1,20 +1,18 @@
 package io.tieredcache.benchmarks.hibernate;
 
-import com.google.common.base.Splitter;
 import com.google.common.base.Stopwatch;
 import com.google.common.collect.EnumMultiset;
+import com.google.common.collect.Iterators;
 import com.google.common.collect.Multiset;
-import com.google.common.io.Closer;
+import com.google.common.util.concurrent.Uninterruptibles;
 import io.tieredcache.benchmarks.hibernate.Teller.Count;
 import io.tieredcache.benchmarks.peers.Servers;
-import io.tieredcache.testkit.ChildJvm;
 import io.tieredcache.testkit.KafkaServer;
 import io.tieredcache.testkit.RedisServer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
@@ -28,19 +26,30 @@ import picocli.CommandLine.Option;
 /** Counts stale reads, for Tiered Cache and for Redisson's region factory, on the same work. */
 @Command(
     name = "./dev chaos hibernate",
-    description = "Races Hibernate transactions in separate JVMs, and counts stale reads.")
+    description =
+        "Races Hibernate transactions in separate JVMs under faults, and counts stale reads.")
 public final class HibernateChaos implements Callable<Integer> {
-  private static final int JVMS = 3;
-  private static final Duration PATIENCE = Duration.ofHours(1);
+  private static final Duration BETWEEN_FAULTS = Duration.ofSeconds(4);
+
+  /** Nodes that find a new Redis cache nothing for 15 s, and a fault must find something cached. */
+  private static final Duration WARM_UP = Duration.ofSeconds(20);
+
+  /** With a smaller share of hits, a run has judged the database rather than the cache. */
+  private static final double ENOUGH_HITS = 0.05;
+
   private static final List<Count> WRONG =
       List.of(
           Count.STALE_ENTITIES,
           Count.STALE_COLLECTIONS,
           Count.STALE_QUERIES,
-          Count.UNCOMMITTED_READS);
+          Count.UNCOMMITTED_READS,
+          Count.ERRORS_WITHOUT_A_FAULT);
 
-  @Option(names = "--transactions", description = "For each cache. Default: ${DEFAULT-VALUE}.")
-  int transactions = 200_000;
+  @Option(names = "--seconds", description = "For each cache. Default: ${DEFAULT-VALUE}.")
+  int seconds = 100;
+
+  @Option(names = "--no-faults", description = "Only races the transactions.")
+  boolean noFaults;
 
   @Option(
       names = "--beside",
@@ -56,15 +65,15 @@ public final class HibernateChaos implements Callable<Integer> {
       description = "Shows this text.")
   boolean help;
 
-  /** Exits with 1 if Tiered Cache served a wrong value, or none at all. */
+  /** Exits with 1 if Tiered Cache served a wrong value or too few, or failed without a fault. */
   public static void main(String[] args) {
     System.exit(new CommandLine(new HibernateChaos()).execute(args));
   }
 
   @Override
   public Integer call() throws IOException {
-    if (transactions < 1) {
-      System.err.println("--transactions must be at least 1, but is " + transactions);
+    if (seconds < 30) {
+      System.err.println("--seconds must be at least 30, but is " + seconds);
       return 2;
     }
     if (beside == Provider.OURS) {
@@ -72,62 +81,59 @@ public final class HibernateChaos implements Callable<Integer> {
       return 2;
     }
     Server database = Bank.startDatabase();
-    try (RedisServer redis = RedisServer.start();
-        KafkaServer kafka = KafkaServer.start()) {
-      Servers servers = new Servers(redis.uri(), kafka.bootstrapServers());
-      Multiset<Count> ours = run(Provider.OURS, servers, database.getPort());
-      Multiset<Count> theirs = run(beside, servers, database.getPort());
+    try (KafkaServer kafka = KafkaServer.start()) {
+      Multiset<Count> ours = run(Provider.OURS, kafka, database.getPort());
+      Multiset<Count> theirs = run(beside, kafka, database.getPort());
       System.out.printf("%n| seed %d | Tiered Cache | %s |%n|---|--:|--:|%n", seed, beside.label);
       for (Count count : Count.values()) {
         String name = count.name().toLowerCase(Locale.ROOT).replace('_', ' ');
         System.out.printf("| %s | %,d | %,d |%n", name, ours.count(count), theirs.count(count));
       }
-      return WRONG.stream().noneMatch(ours::contains) && ours.contains(Count.CACHE_HITS) ? 0 : 1;
+      boolean judgedEnough = ours.count(Count.CACHE_HITS) > ENOUGH_HITS * ours.count(Count.READS);
+      return WRONG.stream().noneMatch(ours::contains) && judgedEnough ? 0 : 1;
     } finally {
       database.stop();
     }
   }
 
-  private Multiset<Count> run(Provider provider, Servers servers, int port) throws IOException {
-    System.out.printf("%s: %,d transactions in %d JVMs%n", provider.label, transactions, JVMS);
-    Path ledger = Files.createTempFile("tiered-cache-ledger", null);
-    try (Closer closer = Closer.create()) {
-      closer.register(() -> Files.delete(ledger));
-      Bank owner = new Bank(Provider.NONE, servers, provider.label, port);
-      closer.register(owner::close);
+  private Multiset<Count> run(Provider provider, KafkaServer kafka, int port) throws IOException {
+    System.out.printf("%s: %d s in %d JVMs%n", provider.label, seconds, Tellers.JVMS);
+    Path file = Files.createTempFile("tiered-cache-ledger", null);
+    Ledger ledger = new Ledger(file);
+    String brokers = kafka.bootstrapServers();
+    try (RedisServer redis = RedisServer.start();
+        Bank owner =
+            new Bank(Provider.NONE, new Servers(redis.uri(), brokers), provider.label, port);
+        Tellers tellers = new Tellers(provider, redis, brokers, port, file, seed)) {
       owner.openAccounts(Teller.ACCOUNTS);
-      List<ChildJvm> tellers = new ArrayList<>();
-      for (int i = 0; i < JVMS; i++) {
-        ChildJvm teller =
-            ChildJvm.start(
-                List.of(
-                    "-Xmx512m",
-                    "-XX:+UseSerialGC",
-                    "-XX:TieredStopAtLevel=1",
-                    "-Dorg.slf4j.simpleLogger.defaultLogLevel=error"),
-                Teller.class,
-                provider.name(),
-                servers.redis(),
-                servers.kafka(),
-                provider.label,
-                Integer.toString(port),
-                ledger.toString(),
-                Long.toString(seed * JVMS + i));
-        closer.register(teller::close);
-        tellers.add(teller);
+      tellers.start();
+      int faults = injectUntilTheEnd(new BankFaults(redis, kafka, tellers, ledger));
+      tellers.stop();
+      System.out.printf("  %d faults%n", faults);
+      if (provider == Provider.OURS && ledger.total(Count.ERRORS_WITHOUT_A_FAULT) > 0) {
+        System.out.println(tellers.errors());
       }
-      tellers.forEach(teller -> teller.receive(PATIENCE));
-      Stopwatch watch = Stopwatch.createStarted();
-      tellers.forEach(teller -> teller.send(Integer.toString((transactions + JVMS - 1) / JVMS)));
-      Multiset<Count> counts = EnumMultiset.create(Count.class);
-      for (ChildJvm teller : tellers) {
-        Iterator<String> numbers = Splitter.on(' ').split(teller.receive(PATIENCE)).iterator();
-        for (Count count : Count.values()) {
-          counts.add(count, Integer.parseInt(numbers.next()));
-        }
-      }
-      System.out.println("  took " + watch);
-      return counts;
+    } finally {
+      Files.delete(file);
     }
+    Multiset<Count> counts = EnumMultiset.create(Count.class);
+    for (Count count : Count.values()) {
+      counts.add(count, ledger.total(count));
+    }
+    return counts;
+  }
+
+  /** Returns how many faults there were. */
+  private int injectUntilTheEnd(BankFaults faults) {
+    Stopwatch watch = Stopwatch.createStarted();
+    Duration length = Duration.ofSeconds(seconds);
+    Iterator<Runnable> order = Iterators.cycle(faults.inOrder());
+    Uninterruptibles.sleepUninterruptibly(noFaults ? length : WARM_UP);
+    int injected = 0;
+    for (; watch.elapsed().compareTo(length) < 0; injected++) {
+      order.next().run();
+      Uninterruptibles.sleepUninterruptibly(BETWEEN_FAULTS);
+    }
+    return injected;
   }
 }

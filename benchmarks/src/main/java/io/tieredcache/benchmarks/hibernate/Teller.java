@@ -3,8 +3,6 @@ package io.tieredcache.benchmarks.hibernate;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Throwables;
-import com.google.common.collect.ConcurrentHashMultiset;
-import com.google.common.collect.Multiset;
 import com.google.common.util.concurrent.Futures;
 import io.tieredcache.benchmarks.peers.Servers;
 import jakarta.transaction.Status;
@@ -14,16 +12,19 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.function.ToIntFunction;
-import java.util.stream.Collectors;
 import org.hibernate.Session;
 import org.hibernate.stat.Statistics;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * One JVM of {@link HibernateChaos}. Balances and statements only grow, and a transaction that will
@@ -35,6 +36,12 @@ public final class Teller {
   private static final int THREADS = 4;
   private static final int UNCOMMITTED = -1;
 
+  /** While a writer cannot reach Redis, other nodes learn of its commits only this much later. */
+  private static final Executor AFTER_KAFKAS_DELIVERY =
+      CompletableFuture.delayedExecutor(2, TimeUnit.SECONDS);
+
+  private static final Logger log = LoggerFactory.getLogger(Teller.class);
+
   /** What a run counts. */
   enum Count {
     TRANSACTIONS,
@@ -43,20 +50,25 @@ public final class Teller {
     STALE_COLLECTIONS,
     STALE_QUERIES,
     UNCOMMITTED_READS,
+    ERRORS_WITHOUT_A_FAULT,
+    ERRORS_IN_A_FAULT,
     CONFLICTS,
     CACHE_HITS
   }
 
   private final Bank bank;
   private final Ledger ledger;
-  private final Multiset<Count> counts = ConcurrentHashMultiset.create();
+  private long reportedHits;
+  private volatile boolean stopped;
 
   private Teller(Bank bank, Ledger ledger) {
     this.bank = bank;
     this.ledger = ledger;
   }
 
-  /** Takes its provider, servers, ledger and seed, and then a number of transactions as input. */
+  /**
+   * Takes its provider, servers, ledger and seed. One line of input starts it, and one stops it.
+   */
   public static void main(String[] args) {
     try {
       serve(args);
@@ -74,19 +86,19 @@ public final class Teller {
             new Servers(args[1], args[2]),
             args[3],
             Integer.parseInt(args[4]));
-    Teller teller = new Teller(bank, new Ledger(Path.of(args[5]), 2 * ACCOUNTS));
+    Teller teller = new Teller(bank, new Ledger(Path.of(args[5])));
+    BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
     System.out.println("ready");
-    int transactions =
-        Integer.parseInt(new BufferedReader(new InputStreamReader(System.in, UTF_8)).readLine());
-    teller.run(transactions, new SplittableRandom(Long.parseLong(args[6])));
+    input.readLine();
+    List<Future<?>> running = teller.start(new SplittableRandom(Long.parseLong(args[6])));
+    input.readLine();
+    teller.stopped = true;
+    running.forEach(Futures::getUnchecked);
     bank.close();
-    System.out.println(
-        Arrays.stream(Count.values())
-            .map(count -> Integer.toString(teller.counts.count(count)))
-            .collect(Collectors.joining(" ")));
+    System.out.println("stopped");
   }
 
-  private void run(int transactions, SplittableRandom seeds) {
+  private List<Future<?>> start(SplittableRandom seeds) {
     bank.factory.getStatistics().setStatisticsEnabled(true);
     ExecutorService threads = Executors.newFixedThreadPool(THREADS);
     List<Future<?>> running = new ArrayList<>();
@@ -95,16 +107,39 @@ public final class Teller {
       running.add(
           threads.submit(
               () -> {
-                for (int i = 0; i < (transactions + THREADS - 1) / THREADS; i++) {
-                  transact(random.nextInt(ACCOUNTS), random.nextInt(1_000));
-                  counts.add(Count.TRANSACTIONS);
+                while (!stopped) {
+                  attempt(random.nextInt(ACCOUNTS), random.nextInt(1_000));
+                  reportHits();
                 }
               }));
     }
-    running.forEach(Futures::getUnchecked);
+    return running;
+  }
+
+  private void attempt(int id, int draw) {
+    boolean faultyAtStart = ledger.isRedisFaulty();
+    try {
+      transact(id, draw);
+    } catch (RuntimeException e) {
+      if (faultyAtStart || ledger.isRedisFaulty()) {
+        count(Count.ERRORS_IN_A_FAULT);
+      } else {
+        log.error("A transaction failed while Redis was well", e);
+        count(Count.ERRORS_WITHOUT_A_FAULT);
+      }
+    }
+    count(Count.TRANSACTIONS);
+  }
+
+  private synchronized void reportHits() {
     Statistics statistics = bank.factory.getStatistics();
     long hits = statistics.getSecondLevelCacheHitCount() + statistics.getQueryCacheHitCount();
-    counts.add(Count.CACHE_HITS, Math.toIntExact(hits));
+    ledger.add(Count.CACHE_HITS, Math.toIntExact(hits - reportedHits));
+    reportedHits = hits;
+  }
+
+  private void count(Count count) {
+    ledger.add(count, 1);
   }
 
   /** Of a thousand transactions, 50 write. */
@@ -139,9 +174,9 @@ public final class Teller {
   private void read(int counter, Count ifStale, ToIntFunction<Session> read) {
     int least = ledger.committed(counter);
     int found = bank.factory.fromTransaction(read::applyAsInt);
-    counts.add(Count.READS);
+    count(Count.READS);
     if (found < least) {
-      counts.add(found == UNCOMMITTED ? Count.UNCOMMITTED_READS : ifStale);
+      count(found == UNCOMMITTED ? Count.UNCOMMITTED_READS : ifStale);
     }
   }
 
@@ -178,13 +213,21 @@ public final class Teller {
                         @Override
                         public void afterCompletion(int status) {
                           if (status == Status.STATUS_COMMITTED) {
-                            ledger.raise(counter, value);
+                            noteCommit(counter, value);
                           }
                         }
                       });
             });
     if (!committed) {
-      counts.add(Count.CONFLICTS);
+      count(Count.CONFLICTS);
+    }
+  }
+
+  private void noteCommit(int counter, int value) {
+    if (ledger.isRedisFaulty()) {
+      AFTER_KAFKAS_DELIVERY.execute(() -> ledger.raise(counter, value));
+    } else {
+      ledger.raise(counter, value);
     }
   }
 
@@ -201,7 +244,7 @@ public final class Teller {
               session.beginTransaction();
             });
     if (!flushed) {
-      counts.add(Count.CONFLICTS);
+      count(Count.CONFLICTS);
     }
   }
 }

@@ -11,6 +11,7 @@ import org.redisson.api.RedissonClient;
 import org.redisson.api.options.LocalCachedMapOptions;
 import org.redisson.api.options.LocalCachedMapOptions.CacheProvider;
 import org.redisson.api.options.LocalCachedMapOptions.EvictionPolicy;
+import org.redisson.api.options.LocalCachedMapOptions.ReconnectionStrategy;
 import org.redisson.client.codec.Codec;
 import org.redisson.client.codec.LongCodec;
 import org.redisson.client.codec.StringCodec;
@@ -41,6 +42,8 @@ public final class RedissonNode implements Node {
                 .cacheProvider(objectAsKey ? CacheProvider.REDISSON : CacheProvider.CAFFEINE)
                 .useObjectAsCacheKey(objectAsKey)
                 .evictionPolicy(EvictionPolicy.LRU)
+                // By default it would keep what it held through a lost connection.
+                .reconnectionStrategy(ReconnectionStrategy.CLEAR)
                 .cacheSize(localSize)
                 .timeToLive(TIME_TO_LIVE)));
   }

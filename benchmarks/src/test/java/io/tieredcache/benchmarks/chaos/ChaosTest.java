@@ -21,20 +21,21 @@ class ChaosTest {
   void aShortRunKeepsEveryPromise() throws IOException {
     Duration length = Duration.ofSeconds(21);
     Run run =
-        Run.perform(new Plan(Product.OURS, Topology.SINGLE, Plan.Purpose.CHECK, 1, length, 3_000));
+        Run.perform(
+            new Plan(Product.OURS, Topology.SINGLE, true, Plan.Purpose.CHECK, 1, length, 3_000));
     run.print(out);
 
     assertThat(run.passed()).as("%s%nFiles: %s", text, run.directory()).isTrue();
     assertThat(run.faults()).contains("restart Redis from an old snapshot");
-    assertThat(run.findings().checked).as("%s", text).contains(Promise.P1, Promise.P5, Promise.P8);
     run.deleteFiles();
   }
 
   @Test
-  void aViolationInAHistoryFileFailsTheCommand(@TempDir Path directory) {
+  void aViolationOrAnEmptyHistoryFailsTheCommand(@TempDir Path directory) {
     History history = new History(directory);
     history.append(Entry.Kind.PUT, Entry.Outcome.OK, 0, 7, 2, Entry.NONE, 10, 20);
-    assertThat(Chaos.execute(out, "check", directory.toString())).isZero();
+    assertThat(Chaos.execute(out, "check", directory.toString())).isOne();
+    assertThat(text.toString()).contains("TOO LITTLE WAS JUDGED").doesNotContain("VIOLATION");
 
     history.append(Entry.Kind.READ, Entry.Outcome.L1, 0, 7, 1, Entry.NONE, 30, 40);
     assertThat(Chaos.execute(out, "check", directory.toString())).isOne();
@@ -45,6 +46,7 @@ class ChaosTest {
   void badArgumentsAreRefusedBeforeAnythingStarts() {
     assertThat(Chaos.execute(out, "--seconds", "0")).isEqualTo(2);
     assertThat(Chaos.execute(out, "soak", "--topology", "ring")).isEqualTo(2);
+    assertThat(Chaos.execute(out, "--topology", "two-sites", "--no-kafka")).isEqualTo(2);
     assertThat(text.toString()).isEmpty();
   }
 }

@@ -23,18 +23,10 @@ import io.tieredcache.benchmarks.chaos.Entry.Kind;
 import io.tieredcache.benchmarks.chaos.Entry.Outcome;
 import java.io.PrintWriter;
 import java.io.StringWriter;
-import java.util.ArrayList;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** Broken histories, each beside the nearest one that the promise allows. Times are in ms. */
-class CheckerTest {
-  private static final int WRITER = 1;
-  private static final int READER = 2;
-
-  private final List<Entry> history = new ArrayList<>();
-  private int key = 5;
-
+class CheckerTest extends HandWrittenHistory {
   @Test
   void aNodeMustSeeItsOwnChangeEvenWhenCutOff() {
     int old = load(WRITER, 1, 0, 5);
@@ -50,6 +42,7 @@ class CheckerTest {
   @Test
   void aChangeThatThrewPromisesNothing() {
     int old = load(WRITER, 1, 0, 5);
+    note(Kind.REDIS_SILENT, WRITER, 90, 120);
     change(Kind.INVALIDATE, FAILED, 100, 110);
     read(WRITER, L1, old, 9_000);
     assertBroken();
@@ -136,10 +129,109 @@ class CheckerTest {
   }
 
   @Test
+  void aPauseCountsTowardsTheTwoSeconds() {
+    int old = load(READER, 1, 0, 5);
+    note(Kind.STALLED, READER, 50, 2_500);
+    change(Kind.INVALIDATE, OK, 100, 110);
+    read(READER, L1, old, 2_501);
+    assertBroken(P3);
+
+    note(Kind.CLOCK_JUMPED, READER, 10, 11); // Its clock may have run slowly since.
+    assertBroken();
+  }
+
+  @Test
+  void aBusyMachineExcusesOnlyAShortOutage() {
+    int old = load(READER, 1, 0, 5);
+    note(Kind.MACHINE_BUSY, ALL, 0, 9_000);
+    note(Kind.DEGRADED, READER, 50, 9_000);
+    change(Kind.INVALIDATE, OK, 100, 110);
+    read(READER, BACKUP, old, 5_000);
+    assertBroken();
+
+    read(READER, BACKUP, old, 5_100);
+    assertBroken(P3);
+  }
+
+  @Test
+  void theGuardMayNotRejectAnAnnouncedKey() {
+    key = KeyRange.GUARDED.first;
+    change(Kind.INVALIDATE, OK, 100, 110);
+    add(Kind.READ, L1, READER, key, 0, NONE, 120, 121);
+    assertBroken();
+
+    add(Kind.READ, Outcome.GUARD, READER, key, 0, NONE, 120, 121);
+    assertBroken(P4);
+  }
+
+  @Test
+  void aRowThatAlwaysExistedMustBeFound() {
+    add(Kind.PEEK, Outcome.MISS, READER, key, -1, NONE, 120, 121);
+    assertBroken();
+
+    add(Kind.READ, OK, READER, key, -1, NONE, 120, 121);
+    assertBroken(P8);
+  }
+
+  @Test
+  void aNodeOnAnotherPrimaryLearnsOfChangesFromKafkaAlone() {
+    int old = load(READER, 1, 0, 5);
+    note(Kind.OTHER_PRIMARY, READER, 50, 20_000);
+    change(Kind.INVALIDATE, OK, 100, 110);
+    publish(109, 115);
+    note(Kind.SYNC, READER, 130, 135);
+    read(READER, L2, old, 9_000);
+    assertBroken();
+
+    note(Kind.HEARD, READER, 500, 510);
+    assertBroken(P5);
+  }
+
+  @Test
+  void aWriterThatReachesKafkaMustPublish() {
+    int old = load(READER, 1, 0, 5);
+    note(Kind.OTHER_PRIMARY, READER, 50, 20_000);
+    change(Kind.INVALIDATE, OK, 100, 110);
+    note(Kind.HEARD, READER, 6_000, 6_010);
+    read(READER, L2, old, 9_000);
+    assertBroken(P5);
+
+    note(Kind.KAFKA_SURELY_CUT, WRITER, 90, 8_000);
+    assertBroken();
+  }
+
+  @Test
+  void aReaderThatWaitedInVainForTwoLoadsMayLoadButNotKeepTheValue() {
+    load(WRITER, 1, 1_000, 3_000);
+    int own = load(READER, 1, 1_500, 1_600);
+    add(Kind.READ, ORIGIN, READER, key, 1, own, 900, 1_601);
+    assertBroken(P6);
+
+    load(0, 1, 850, 950);
+    assertBroken();
+
+    read(READER, L1, own, 1_700);
+    assertBroken(P6);
+  }
+
+  @Test
+  void aChangeOrSyncMayThrowOnlyNearAFaultOfRedis() {
+    note(Kind.REDIS_SILENT, ALL, 0, 1_000);
+    change(Kind.PUT, FAILED, 1_500, 1_510);
+    assertBroken();
+
+    note(Kind.KAFKA_SURELY_CUT, ALL, 19_000, 21_000);
+    note(Kind.DEGRADED, READER, 19_000, 21_000);
+    add(Kind.SYNC, FAILED, READER, ALL, 0, NONE, 20_000, 20_001);
+    assertBroken(Promise.ERRORS);
+  }
+
+  @Test
   void aSyncCoversTheChangesBeforeItsCall() {
     int old = load(READER, 1, 0, 5);
     change(Kind.PUT, OK, 100, 110);
     note(Kind.SYNC, READER, 105, 115);
+    note(Kind.REDIS_SILENT, READER, 116, 117);
     add(Kind.SYNC, FAILED, READER, ALL, 0, NONE, 116, 117);
     read(READER, L1, old, 120);
     assertBroken();
@@ -163,7 +255,7 @@ class CheckerTest {
     read(READER, L2, old, 20_000);
     assertBroken();
 
-    note(Kind.PUBLISH, WRITER, 108, 110);
+    publish(108, 110);
     assertBroken(P5);
   }
 
@@ -180,7 +272,7 @@ class CheckerTest {
     int old = load(READER, 1, 0, 5);
     note(Kind.REDIS_SILENT, ALL, 50, 9_000);
     change(Kind.INVALIDATE, DETOURED, 100, 110);
-    note(Kind.PUBLISH, WRITER, 101, 109);
+    publish(101, 109);
     read(READER, L1, old, 3_000);
     assertBroken();
 
@@ -190,6 +282,7 @@ class CheckerTest {
 
   @Test
   void aChangeThatCanBeRecordedNowhereMustThrow() {
+    note(Kind.REDIS_SILENT, WRITER, 0, 1_000);
     note(Kind.REDIS_SURELY_CUT, WRITER, 0, 1_000);
     note(Kind.KAFKA_SURELY_CUT, ALL, 0, 500);
     change(Kind.INVALIDATE, FAILED, 100, 110);
@@ -299,42 +392,15 @@ class CheckerTest {
   void aHistoryThatTestsNothingShowsThat() {
     read(READER, L1, load(READER, 1, 0, 5), 10);
     assertThat(Checker.check(history).checked).containsExactly(P6);
+    assertThat(Checker.check(history).shortfalls())
+        .contains("P1", "P4", "ATOMIC", "the cache spring", "answers from L2");
   }
 
   private int cacheASteadyKey() {
-    key = Keys.CHANGING;
+    key = KeyRange.STEADY.first;
     note(Kind.SYNC, READER, 1, 2);
     int copy = load(READER, 1, 10, 15);
     read(READER, L1, copy, 20);
     return copy;
-  }
-
-  private void assertBroken(Promise... promises) {
-    assertThat(Checker.check(history).violated.elementSet()).containsExactly(promises);
-  }
-
-  private int load(int node, int version, long start, long end) {
-    return add(Kind.LOAD, OK, node, key, version, 1, start, end);
-  }
-
-  /** Replaces version 1. */
-  private void change(Kind kind, Outcome outcome, long start, long end) {
-    add(kind, outcome, WRITER, key, 2, NONE, start, end);
-  }
-
-  private void read(int node, Outcome source, int maker, long start) {
-    add(Kind.READ, source, node, key, history.get(maker).version(), maker, start, start + 1);
-  }
-
-  private void note(Kind kind, int node, long start, long end) {
-    add(kind, OK, node, ALL, 0, NONE, start, end);
-  }
-
-  private int add(
-      Kind kind, Outcome outcome, int node, int of, int version, int detail, long start, long end) {
-    int id = history.size();
-    long unit = Entry.MILLISECOND;
-    history.add(new Entry(id, kind, outcome, node, of, version, detail, start * unit, end * unit));
-    return id;
   }
 }
