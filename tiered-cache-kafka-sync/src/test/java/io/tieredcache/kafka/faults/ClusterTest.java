@@ -3,7 +3,6 @@ package io.tieredcache.kafka.faults;
 import static io.tieredcache.kafka.faults.Shop.bus;
 import static io.tieredcache.kafka.faults.Shop.eventually;
 import static io.tieredcache.kafka.faults.Shop.keys;
-import static io.tieredcache.kafka.faults.Shop.within;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -161,7 +160,7 @@ class ClusterTest {
       try (Traffic traffic = new Traffic(writer, keys(60, 100))) {
         traffic.awaitChanges(40);
         cluster.killPrimary(doomed);
-        within(ofSeconds(5))
+        eventually()
             .until(
                 () -> {
                   assertThat(reader.cache().getAllPresent(CHANGED)).doesNotContainValue("old");

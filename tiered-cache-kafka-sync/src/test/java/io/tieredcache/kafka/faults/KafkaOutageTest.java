@@ -1,10 +1,8 @@
 package io.tieredcache.kafka.faults;
 
-import static io.tieredcache.kafka.faults.Shop.SLACK;
 import static io.tieredcache.kafka.faults.Shop.bus;
 import static io.tieredcache.kafka.faults.Shop.eventually;
 import static io.tieredcache.kafka.faults.Shop.keys;
-import static io.tieredcache.kafka.faults.Shop.within;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -20,6 +18,8 @@ import io.tieredcache.testkit.KafkaServer;
 import io.tieredcache.testkit.Link;
 import io.tieredcache.testkit.RedisServer;
 import java.time.Duration;
+import io.tieredcache.ManagerStats;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AutoClose;
@@ -29,12 +29,15 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Kafka is down, lags or loses its topic. */
 class KafkaOutageTest {
-  private static final Duration STALENESS = ofSeconds(2);
+  /** At 2 s L1 would count as backup, and be refreshed even if the node had not read the log. */
+  private static final Duration WITHIN_STALENESS = ofSeconds(2).minusMillis(1);
+
   private static final AtomicInteger nextLink = new AtomicInteger();
 
   @AutoClose private static final KafkaServer kafka = KafkaServer.start(9);
 
   @AutoClose private final Shop shop = new Shop();
+  @AutoClose private final StoppableClock clock = new StoppableClock();
   private final Link link = kafka.link(nextLink.getAndIncrement());
   private final String redis = RedisServer.shared().uri();
 
@@ -48,11 +51,21 @@ class KafkaOutageTest {
         .awaitHealth();
   }
 
+  /** Makes changes at the worst moment, just after a poll, and grants the promised time. */
+  private void assertSeenInTime(Node reader, List<Integer> keys, Runnable changes) {
+    clock.stop();
+    reader.manager().sync();
+    changes.run();
+    clock.advance(WITHIN_STALENESS);
+    eventually().untilAsserted(() -> reader.assertCurrent(keys));
+    clock.resume();
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"down", "frozen", "lagging"})
   void nobodyBlocksAndStalenessIsBounded(String fault) {
     Node writer = shop.start(behindLink(redis)).awaitHealth();
-    Node reader = shop.start(behindLink(redis)).awaitHealth();
+    Node reader = shop.start(behindLink(redis).timekeeper(clock)).awaitHealth();
     reader.warm(keys(0, 1_000));
 
     switch (fault) {
@@ -60,15 +73,23 @@ class KafkaOutageTest {
       case "frozen" -> link.freeze();
       default -> link.delay(ofSeconds(20));
     }
-    Stopwatch watch = Stopwatch.createStarted();
-    writer.put(0, "new");
-    assertThat(watch.elapsed()).isLessThan(SLACK);
-    within(STALENESS).until(() -> reader.get(0).equals("new"));
+    assertSeenInTime(
+        reader,
+        keys(0, 1),
+        () -> {
+          writer.put(0, "new");
+          ManagerStats stats = writer.manager().stats();
+          assertThat(stats.eventsPublished() + stats.publishFailures()).as("answers").isZero();
+        });
 
     writer.awaitDegraded(Part.BUS);
-    keys(1, 100).forEach(key -> writer.put(key, "new"));
-    writer.close(); // The last change heals too, though its writer is gone.
-    within(STALENESS).untilAsserted(() -> reader.assertCurrent(keys(0, 100)));
+    assertSeenInTime(
+        reader,
+        keys(0, 100),
+        () -> {
+          keys(1, 100).forEach(key -> writer.put(key, "new"));
+          writer.close(); // The last change heals too, though its writer is gone.
+        });
 
     link.restore();
     reader.awaitHealth();
@@ -79,12 +100,12 @@ class KafkaOutageTest {
   @Test
   void aRecreatedOrGrownTopicIsFollowed() {
     Node writer = direct(redis);
-    Node reader = direct(redis);
+    ManagerBuilder builder = shop.builder().redis(redis).bus(bus(kafka.bootstrapServers()));
+    Node reader = shop.start(builder.timekeeper(clock)).awaitHealth();
     reader.warm(keys(0, 100));
 
     kafka.deleteTopic(shop.topic);
-    writer.put(0, "new");
-    within(STALENESS).until(() -> reader.get(0).equals("new"));
+    assertSeenInTime(reader, keys(0, 1), () -> writer.put(0, "new"));
 
     eventually().until(() -> kafka.partitions(shop.topic) == 1);
     kafka.growTopic(shop.topic, 2);

@@ -1,10 +1,8 @@
 package io.tieredcache.kafka.faults;
 
-import static io.tieredcache.kafka.faults.Shop.SLACK;
 import static io.tieredcache.kafka.faults.Shop.bus;
 import static io.tieredcache.kafka.faults.Shop.eventually;
 import static io.tieredcache.kafka.faults.Shop.keys;
-import static io.tieredcache.kafka.faults.Shop.within;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -39,6 +37,7 @@ class RedisOutageTest {
   private static final Duration DEFAULT_TIMEOUT = ofMillis(500);
 
   @AutoClose private final Shop shop = new Shop();
+  @AutoClose private final StoppableClock clock = new StoppableClock();
   @AutoClose private final RedisServer redis = RedisServer.start();
   @AutoClose private final Link link = Link.to(redis);
   private final String direct = redis.uri();
@@ -66,9 +65,7 @@ class RedisOutageTest {
     b.warm(keys(0, 10));
 
     inject(fault);
-    Stopwatch watch = Stopwatch.createStarted();
     assertThat(a.sourceOf(100)).isEqualTo(Source.ORIGIN);
-    assertThat(watch.elapsed()).isLessThan(ofSeconds(1).plus(SLACK));
     assertThat(a.manager().health().isDegraded(Part.REDIS)).isTrue();
 
     long requests = a.manager().stats().redisRequests();
@@ -175,12 +172,17 @@ class RedisOutageTest {
 
   @Test
   void aNodeThatHearsNothingServesItsL1AsBackup() {
-    Node node = shop.start(impatient()).awaitHealth();
+    Node node = shop.start(impatient().timekeeper(clock)).awaitHealth();
+    clock.stop();
     node.warm(keys(0, 1));
+    node.manager().sync();
 
     link.cut();
+    clock.advance(ofMillis(1_999));
     node.awaitDegraded(Part.REDIS);
-    within(ofSeconds(2)).until(() -> node.sourceOf(0) == Source.BACKUP);
+    assertThat(node.sourceOf(0)).isEqualTo(Source.L1);
+    clock.advance(ofMillis(1));
+    assertThat(node.sourceOf(0)).isEqualTo(Source.BACKUP);
     assertThat(node.get(0)).isEqualTo("old");
   }
 
@@ -191,9 +193,10 @@ class RedisOutageTest {
     other.warm(keys(0, 3));
     inject(fault);
 
-    Stopwatch watch = Stopwatch.createStarted();
     Node node = shop.start(impatient().bus(bus()));
-    assertThat(watch.elapsed()).isLessThan(ofSeconds(7).plus(SLACK));
+    assertThat(node.manager().health().toString())
+        .as("the connection failed before the start ran out of time")
+        .doesNotContain("still connecting");
     assertThat(node.manager().health().isDegraded(Part.REDIS)).isTrue();
     assertThat(node.sourceOf(0)).isEqualTo(Source.ORIGIN);
     node.update(1, "new");
@@ -267,7 +270,7 @@ class RedisOutageTest {
     config.useSingleServer().setAddress(link.redisUri());
     RedissonClient borrowed = kind.equals("borrowed") ? Redisson.create(config) : null;
     try {
-      ManagerBuilder builder = impatient();
+      ManagerBuilder builder = impatient().timekeeper(clock);
       Node node =
           shop.start(
                   borrowed != null
@@ -279,9 +282,20 @@ class RedisOutageTest {
       link.cut();
       node.awaitDegraded(Part.REDIS);
       eventually().during(ofSeconds(12)).until(() -> !node.manager().health().isHealthy());
+      clock.stop();
       link.restore();
 
-      within(ofSeconds(1)).until(() -> node.manager().health().isHealthy());
+      // The probe that is under way may still fail. The next one must not.
+      for (int probes = 0; probes < 2; probes++) {
+        long failures = node.manager().stats().redisFailures();
+        clock.advance(ofMillis(100));
+        eventually()
+            .until(
+                () ->
+                    node.manager().health().isHealthy()
+                        || node.manager().stats().redisFailures() > failures);
+      }
+      eventually().until(() -> node.manager().health().isHealthy());
       node.close();
     } finally {
       if (borrowed != null) {

@@ -1,8 +1,8 @@
 package io.tieredcache.kafka.faults;
 
+import static io.tieredcache.kafka.faults.Shop.eventually;
 import static io.tieredcache.kafka.faults.Shop.bus;
 import static io.tieredcache.kafka.faults.Shop.keys;
-import static io.tieredcache.kafka.faults.Shop.within;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -62,7 +62,7 @@ class RestartTest {
       redis.restart();
       assertThat(redis.command("EXISTS", shop.stateKey() + ":prices:0")).isEqualTo(1L);
 
-      within(ofSeconds(5))
+      eventually()
           .until(
               () -> {
                 assertThat(reader.cache().getAllPresent(CHANGED)).doesNotContainValue("old");

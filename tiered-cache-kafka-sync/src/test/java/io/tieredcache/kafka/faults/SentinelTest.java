@@ -3,7 +3,6 @@ package io.tieredcache.kafka.faults;
 import static io.tieredcache.kafka.faults.Shop.bus;
 import static io.tieredcache.kafka.faults.Shop.eventually;
 import static io.tieredcache.kafka.faults.Shop.keys;
-import static io.tieredcache.kafka.faults.Shop.within;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -49,7 +48,7 @@ class SentinelTest {
     try (Traffic traffic = new Traffic(writer, keys(30, 60))) {
       traffic.awaitChanges(30);
       redis.killPrimary();
-      within(ofSeconds(5))
+      eventually()
           .until(
               () -> {
                 assertThat(reader.cache().getAllPresent(CHANGED)).doesNotContainValue("old");

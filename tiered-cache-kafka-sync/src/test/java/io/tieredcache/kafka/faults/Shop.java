@@ -29,9 +29,6 @@ final class Shop implements AutoCloseable {
   /** A timeout that a loaded machine does not reach, for tests that are not about a deadline. */
   static final Duration PATIENT = Duration.ofSeconds(10);
 
-  /** What a loaded machine may add to a promised time. */
-  static final Duration SLACK = Duration.ofSeconds(2);
-
   final String namespace = "shop-" + UUID.randomUUID();
   final String topic = "tiered-cache." + namespace;
   final Map<Integer, String> rows = new ConcurrentHashMap<>();
@@ -52,10 +49,6 @@ final class Shop implements AutoCloseable {
         .pollInSameThread()
         .pollInterval(Duration.ofMillis(25))
         .atMost(PATIENT.multipliedBy(4));
-  }
-
-  static ConditionFactory within(Duration promised) {
-    return eventually().atMost(promised.plus(SLACK));
   }
 
   static List<Integer> keys(int from, int to) {

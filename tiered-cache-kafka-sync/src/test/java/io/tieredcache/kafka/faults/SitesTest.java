@@ -3,12 +3,12 @@ package io.tieredcache.kafka.faults;
 import static io.tieredcache.kafka.faults.Shop.bus;
 import static io.tieredcache.kafka.faults.Shop.eventually;
 import static io.tieredcache.kafka.faults.Shop.keys;
-import static io.tieredcache.kafka.faults.Shop.within;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tieredcache.Health.Part;
 import io.tieredcache.Lookup.Source;
+import io.tieredcache.ManagerBuilder;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.kafka.KafkaBus;
 import io.tieredcache.testkit.Link;
@@ -24,6 +24,7 @@ import org.junit.jupiter.api.Test;
 /** Sites with a Redis each, and programs that only write to the topic. */
 class SitesTest {
   @AutoClose private final Shop shop = new Shop();
+  @AutoClose private final StoppableClock clock = new StoppableClock();
   @AutoClose private final RedisServer eastRedis = RedisServer.start();
   private final String westRedis = RedisServer.shared().uri();
 
@@ -104,9 +105,28 @@ class SitesTest {
       assertThat(west.get(1)).isEqualTo("old");
       replica.set("new");
 
-      within(ofSeconds(3)).until(() -> west.get(1).equals("new"));
+      eventually().until(() -> west.get(1).equals("new"));
       assertThat(east.sourceOf(1)).isEqualTo(Source.L1);
     }
+  }
+
+  @Test
+  void theSecondInvalidationComesAfterExactlyItsDelay() {
+    ManagerBuilder builder = shop.builder().redis(westRedis).bus(bus()).timekeeper(clock);
+    Node west = shop.start(builder.repeatInvalidationsAfter(ofSeconds(3))).awaitHealth();
+    clock.stop();
+    shop.produce("{\"cache\":\"prices\",\"key\":1}");
+    eventually().until(() -> importsAfterRound(west) == 1);
+
+    clock.advance(Duration.ofMillis(2_999));
+    assertThat(importsAfterRound(west)).isOne();
+    clock.advance(Duration.ofMillis(1));
+    assertThat(importsAfterRound(west)).isEqualTo(2);
+  }
+
+  private static long importsAfterRound(Node node) {
+    node.manager().sync();
+    return node.manager().stats().imports();
   }
 
   @Test

@@ -155,7 +155,7 @@ final class FakeRedis {
       return false;
     }
     changes.forEach(change -> remove(Keys.named(change.cache(), change.key())));
-    // A clear reaches each shard by itself, so this one's entry does not vouch for the others.
+    // Copies, which name no commit: this shard may hold only some of a clear's keys.
     append(null, changes.stream().map(c -> new Change(c.kind(), c.cache(), c.key())).toList());
     if (!next.equals(checkpoint)) {
       checkpoint = next;
@@ -208,9 +208,13 @@ final class FakeRedis {
       values[key] = op.body[0];
     }
     Commit commit = world.database.causeOf(op);
-    if (commit != null && op.kind != null) {
+    if (op.kind != null) {
+      // A clear reaches each shard by itself, so this one's entry does not vouch for the others.
+      boolean isWhole = commit != null && named == commit.keys;
       Change change = new Change(op.kind, op.cache, op.key);
-      changes.add(named == commit.keys ? world.database.traced(change, commit) : change);
+      changes.add(world.database.traced(change, isWhole ? commit : null));
+    }
+    if (commit != null) {
       taken.add(new Notice(commit, named, now()));
     }
     return Status.DONE;

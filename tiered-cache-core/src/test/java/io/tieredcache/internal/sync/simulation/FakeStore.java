@@ -1,6 +1,9 @@
 package io.tieredcache.internal.sync.simulation;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.tieredcache.StoreException;
+import org.jspecify.annotations.Nullable;
 import io.tieredcache.internal.store.LoggedStore;
 import io.tieredcache.internal.store.Op;
 import io.tieredcache.internal.store.ShardState;
@@ -14,7 +17,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
 /** One node's client of its site's Redis. Requests may be lost, late, or overtake each other. */
-class FakeStore implements LoggedStore {
+final class FakeStore implements LoggedStore {
   static final int TIMEOUT_MILLIS = 500;
 
   /** The way to one shard. */
@@ -22,6 +25,12 @@ class FakeStore implements LoggedStore {
     final FakeLink link = new FakeLink(scheduler);
     FakeRedis server;
     String lastPolledCheckpoint = "";
+
+    /** Set where a load balancer sends calls and polls different ways. */
+    @Nullable FakeRedis serverOfCalls;
+
+    boolean changesServerEachTime;
+
     private long movedAt = scheduler.now();
 
     private Route(FakeRedis server) {
@@ -43,17 +52,22 @@ class FakeStore implements LoggedStore {
   }
 
   final List<Route> routes = new ArrayList<>();
+  final StoreException noAnswer = new StoreException("no answer", null);
+  CompletableFuture<Void> connected = Futures.done();
 
   private final Scheduler scheduler;
   private final FakeJvm jvm;
-  private final StoreException noAnswer = new StoreException("no answer", null);
   private Observer observer;
   private boolean closed;
 
   FakeStore(Scheduler scheduler, FakeJvm jvm, List<FakeRedis> servers) {
     this.scheduler = scheduler;
     this.jvm = jvm;
-    servers.forEach(server -> routes.add(new Route(server)));
+    servers.forEach(this::addShard);
+  }
+
+  void addShard(FakeRedis server) {
+    routes.add(new Route(server));
   }
 
   Route routeOf(int key) {
@@ -63,7 +77,7 @@ class FakeStore implements LoggedStore {
   private <T> CompletableFuture<T> send(int shard, Function<FakeRedis, T> script) {
     CompletableFuture<T> reply = new CompletableFuture<>();
     Route route = routes.get(shard);
-    FakeRedis server = route.server;
+    FakeRedis server = route.changesServerEachTime ? route.server.copy() : route.server;
     if (closed || jvm.isKilled() || route.link.cutFor() > 0 || !server.isUp) {
       failAfter(scheduler.oneIn(4) ? 1 : TIMEOUT_MILLIS, reply);
       return reply;
@@ -93,7 +107,7 @@ class FakeStore implements LoggedStore {
   @Override
   public CompletableFuture<Void> start(Observer observer) {
     this.observer = observer;
-    return Futures.done();
+    return connected;
   }
 
   @Override
@@ -110,7 +124,8 @@ class FakeStore implements LoggedStore {
   public void submit(int shard, List<? extends Op> ops) {
     long trustedTerm = observer.trustedTerm(shard);
     long deadline = scheduler.now() + TIMEOUT_MILLIS;
-    send(shard, server -> server.run(this, ops, trustedTerm, scheduler.now() >= deadline))
+    FakeRedis detour = routes.get(shard).serverOfCalls;
+    send(shard, server -> requireNonNullElse(detour, server).run(this, ops, trustedTerm, scheduler.now() >= deadline))
         .handle(
             (reply, failure) -> {
               if (failure == null) {

@@ -40,7 +40,7 @@ final class SimulatedNode implements Replica {
   /** Counts each key's drops, so that a value which was fetched before one is not installed. */
   private final int[] drops = new int[Keys.COUNT];
 
-  SimulatedNode(World world, Site site) {
+  SimulatedNode(World world, Site site, List<FakeRedis> servers) {
     this.world = world;
     this.site = site;
     scheduler = world.scheduler;
@@ -48,7 +48,7 @@ final class SimulatedNode implements Replica {
     id = world.nextId();
     jvm = new FakeJvm(scheduler);
     clock = new Clock(jvm);
-    store = new FakeStore(scheduler, jvm, site.primaries());
+    store = new FakeStore(scheduler, jvm, servers);
     channel = new FakeChannel(scheduler, jvm, world.topic);
     Shape shape = world.shape;
     SyncSettings settings =

@@ -37,7 +37,7 @@ final class World {
 
   /** Returns a node that has yet to be started. */
   SimulatedNode addNode(Site site) {
-    SimulatedNode node = new SimulatedNode(this, site);
+    SimulatedNode node = new SimulatedNode(this, site, site.primaries());
     scheduler.log(() -> node + " starts on " + site.primaries());
     nodes.add(node);
     return node;
