@@ -7,6 +7,7 @@ import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.ValueType;
 import io.tieredcache.internal.codec.KeySpellings;
+import io.tieredcache.internal.guard.BloomKeeper;
 import io.tieredcache.internal.guard.Watchdog;
 import io.tieredcache.internal.local.Entry;
 import io.tieredcache.internal.local.RecentChanges;
@@ -27,6 +28,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
@@ -171,6 +173,23 @@ public final class Node implements TieredCacheManager, Replica {
   public void forget(boolean announce) {
     recentChanges.noteEverything();
     engines.values().forEach(engine -> engine.forget(announce));
+  }
+
+  @Override
+  public void forgetCache(String cache) {
+    if (cache.equals(SharedTier.INTERNAL_CACHE)) {
+      // Its changes are the signals of all Bloom filters.
+      engines.values().stream()
+          .map(engine -> engine.bloom)
+          .filter(Objects::nonNull)
+          .forEach(BloomKeeper::onMissedChanges);
+      return;
+    }
+    recentChanges.note(new Change(Change.Kind.INVALIDATE, cache, null));
+    Engine<?, ?> engine = engines.get(cache);
+    if (engine != null) {
+      engine.forget(true);
+    }
   }
 
   /** A cache that is not built yet may be untyped, and this node may be the one that imports. */

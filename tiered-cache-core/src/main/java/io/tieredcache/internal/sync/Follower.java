@@ -205,7 +205,11 @@ final class Follower {
 
   private synchronized void apply(long number, LogEntry entry) {
     if (!position.has(number)) {
-      replica.apply(entry.changes(), entry.author() != Author.THIS_NODE);
+      if (entry.isSummary()) {
+        entry.changes().forEach(change -> replica.forgetCache(change.cache()));
+      } else {
+        replica.apply(entry.changes(), entry.author() != Author.THIS_NODE);
+      }
       position.add(number, entry.author() != Author.NOBODY);
       counters.repairs.increment();
     }

@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.tieredcache.internal.store.LoggedStore;
 import io.tieredcache.internal.store.ShardState;
+import io.tieredcache.internal.store.SharedTier;
 import io.tieredcache.internal.store.SharedTier.Place;
 import io.tieredcache.spi.Change;
 import java.util.concurrent.CompletableFuture;
@@ -36,12 +37,20 @@ final class LogReader {
       end = new Place(state.term(), state.latest());
     }
     state.entries().forEach(entry -> entry.changes().forEach(consumer));
-    if (state.logStart() < 0 || state.term() != end.term()) {
+    if (state.logStart() < 0 || state.term() != end.term() || hidesSignals(state)) {
       return completedFuture(false);
     }
     long reached = state.logStart() + state.entries().size();
     return reached >= end.number() || state.entries().isEmpty()
         ? completedFuture(reached >= end.number())
         : read(new Place(state.term(), reached));
+  }
+
+  /** The summary of any other cache reads as a clear, which is safe to act on. */
+  private static boolean hidesSignals(ShardState state) {
+    return state.entries().stream()
+        .filter(ShardState.LogEntry::isSummary)
+        .flatMap(entry -> entry.changes().stream())
+        .anyMatch(change -> change.cache().equals(SharedTier.INTERNAL_CACHE));
   }
 }

@@ -16,6 +16,9 @@ public interface Replica {
   /** Forgets everything, because unknown changes may have happened. */
   void forget(boolean announce);
 
+  /** Forgets one cache, because unknown keys of it have changed, and tells its listeners so. */
+  void forgetCache(String cache);
+
   /** Returns a change for each key that an outside producer may have meant by this one's. */
   List<Change> spellingsOf(Change outside);
 }

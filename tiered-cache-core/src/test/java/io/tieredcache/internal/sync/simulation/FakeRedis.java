@@ -12,13 +12,28 @@ import io.tieredcache.spi.Change;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One shard on one server, with the rules of the Lua scripts. */
 final class FakeRedis {
   static final int ABSENT = -1;
 
-  private record Entry(@Nullable Object writer, List<Change> changes) {}
+  /** The log keeps only the latest entry of this many changes whole. */
+  private static final int LARGE_ENTRY = 4;
+
+  private record Entry(@Nullable Object writer, List<Change> changes, boolean isSummary) {
+    Entry summarizedIfLarge() {
+      if (changes.size() < LARGE_ENTRY) {
+        return this;
+      }
+      Stream<String> caches = changes.stream().map(Change::cache).distinct();
+      return new Entry(
+          writer,
+          caches.map(cache -> new Change(Change.Kind.INVALIDATE, cache, null)).toList(),
+          true);
+    }
+  }
 
   /** What an operation came to. */
   record Answer(Status status, @Nullable StoredRecord record) {}
@@ -125,7 +140,7 @@ final class FakeRedis {
           entry.writer == null
               ? Author.NOBODY
               : entry.writer == reader ? Author.THIS_NODE : Author.OTHER_NODE;
-      entries.add(new LogEntry(author, entry.changes, /* isSummary= */ false));
+      entries.add(new LogEntry(author, entry.changes, entry.isSummary));
     }
     return new ShardState(
         term,
@@ -223,7 +238,10 @@ final class FakeRedis {
   private void append(@Nullable Object writer, List<Change> changes) {
     if (!changes.isEmpty()) {
       latest++;
-      log.add(new Entry(writer, changes));
+      if (changes.size() >= LARGE_ENTRY) {
+        log.replaceAll(Entry::summarizedIfLarge);
+      }
+      log.add(new Entry(writer, changes, false));
       if (log.size() > world.shape.logEntries()) {
         log.remove(0);
       }

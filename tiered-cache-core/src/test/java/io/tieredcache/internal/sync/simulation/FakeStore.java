@@ -3,7 +3,6 @@ package io.tieredcache.internal.sync.simulation;
 import static java.util.Objects.requireNonNullElse;
 
 import io.tieredcache.StoreException;
-import org.jspecify.annotations.Nullable;
 import io.tieredcache.internal.store.LoggedStore;
 import io.tieredcache.internal.store.Op;
 import io.tieredcache.internal.store.ShardState;
@@ -15,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** One node's client of its site's Redis. Requests may be lost, late, or overtake each other. */
 final class FakeStore implements LoggedStore {
@@ -125,7 +125,11 @@ final class FakeStore implements LoggedStore {
     long trustedTerm = observer.trustedTerm(shard);
     long deadline = scheduler.now() + TIMEOUT_MILLIS;
     FakeRedis detour = routes.get(shard).serverOfCalls;
-    send(shard, server -> requireNonNullElse(detour, server).run(this, ops, trustedTerm, scheduler.now() >= deadline))
+    send(
+            shard,
+            server ->
+                requireNonNullElse(detour, server)
+                    .run(this, ops, trustedTerm, scheduler.now() >= deadline))
         .handle(
             (reply, failure) -> {
               if (failure == null) {

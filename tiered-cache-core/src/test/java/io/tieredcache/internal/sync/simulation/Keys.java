@@ -33,6 +33,9 @@ final class Keys {
   /** Returns the judged keys that a name covers. A null text stands for the whole cache. */
   static int named(String cache, @Nullable String text) {
     int first = CACHES.indexOf(cache) * PER_CACHE;
+    if (first < 0) {
+      return 0;
+    }
     if (text == null) {
       return ((1 << PER_CACHE) - 1) << first;
     }

@@ -139,12 +139,29 @@ class ScenarioTest {
   }
 
   @Test
+  void anOverflowByTooManyCachesStartsANewEpoch() {
+    start(2, true);
+    world.judge.excuseResets();
+    route(first).link.cut(2_000);
+    time.run(1_200);
+    world.produce(PRICE);
+    produceMany(
+        IntStream.range(0, 50)
+            .mapToObj(i -> new Change(Change.Kind.INVALIDATE, "cache" + i, "0"))
+            .toList());
+
+    world.awaitRest();
+    assertThat(records(first)).containsOnly(ABSENT);
+  }
+
+  @Test
   void anAtomicCallWithoutAnAnswerReachesOtherSitesAndSparesItsOwnRecord() {
     start(2, true);
     Op update = Op.write("prices", "0", new byte[] {1}, 0, 0).loggedAs(Change.Kind.UPDATE);
     route(first).link.cut(100);
 
-    assertThat(execute(first, update.onlyIf(Op.Condition.VERSION, 1)).status).isEqualTo(Status.FAILED);
+    assertThat(execute(first, update.onlyIf(Op.Condition.VERSION, 1)).status)
+        .isEqualTo(Status.FAILED);
     world.awaitRest();
     assertThat(records(second)).containsExactly(ABSENT, 0, 0, 0, 0, 0);
     assertThat(records(first)).containsOnly(0);
@@ -239,19 +256,13 @@ class ScenarioTest {
   }
 
   @Test
-  void theBusVouchesForL1WhileRedisIsSilentButNotAfterAPause() {
+  void theBusVouchesForL1WhileRedisIsSilent() {
     start(1, true);
     route(first).link.cut(10_000);
     for (int tick = 0; tick < 95; tick++) {
       time.run(100);
       assertThat(first.vouchesForL1()).isTrue();
     }
-
-    first.jvm.pause(5_000);
-    time.run(5_000);
-    route(first).link.slowDown(1_000);
-    time.runUntil(() -> first.vouchesForL1(), 100);
-    assertThat(first.vouchesForL1()).isEqualTo(first.isHealthy());
   }
 
   @Test

@@ -325,6 +325,11 @@ final class SimulatedNode implements Replica {
   }
 
   @Override
+  public void forgetCache(String cache) {
+    drop(Keys.named(cache, null));
+  }
+
+  @Override
   public List<Change> spellingsOf(Change outside) {
     return List.of(outside);
   }
