@@ -2,6 +2,9 @@ package io.tieredcache.hibernate;
 
 import io.tieredcache.TieredCacheException;
 import io.tieredcache.TieredCacheManager;
+import io.tieredcache.hibernate.compat.Compatibility;
+import io.tieredcache.hibernate.transaction.QueryLookups;
+import io.tieredcache.hibernate.transaction.SessionState;
 import java.util.Map;
 import org.hibernate.boot.spi.SessionFactoryOptions;
 import org.hibernate.cache.CacheException;
@@ -40,7 +43,7 @@ public final class TieredRegionFactory implements RegionFactory {
 
   private static final long serialVersionUID = 1;
 
-  private transient volatile @Nullable Unit unit;
+  private transient volatile @Nullable PersistenceUnitCache unit;
 
   /** Creates a factory, which Hibernate then starts. */
   public TieredRegionFactory() {}
@@ -51,11 +54,11 @@ public final class TieredRegionFactory implements RegionFactory {
    * @throws IllegalStateException if Hibernate has not started this factory, or has stopped it
    */
   public TieredCacheManager manager() {
-    return unit().manager;
+    return unit().context.manager;
   }
 
-  Unit unit() {
-    Unit started = unit;
+  private PersistenceUnitCache unit() {
+    PersistenceUnitCache started = unit;
     if (started == null) {
       throw new IllegalStateException("The tiered region factory is not running");
     }
@@ -64,14 +67,14 @@ public final class TieredRegionFactory implements RegionFactory {
 
   @Override
   public synchronized void start(SessionFactoryOptions options, Map<String, Object> properties) {
-    Versions.requireSupported();
+    Compatibility.check();
     if (unit != null) {
       throw new CacheException(
           "The tiered region factory already serves a session factory; give each its own service"
               + " registry");
     }
     try {
-      unit = new Unit(this, options, properties);
+      unit = new PersistenceUnitCache(this, options, properties);
     } catch (IllegalArgumentException | TieredCacheException e) {
       throw new CacheException("The tiered region factory cannot start: " + e.getMessage(), e);
     }
@@ -79,7 +82,7 @@ public final class TieredRegionFactory implements RegionFactory {
 
   @Override
   public synchronized void stop() {
-    Unit stopped = unit;
+    PersistenceUnitCache stopped = unit;
     unit = null;
     if (stopped != null) {
       stopped.close();
@@ -98,25 +101,25 @@ public final class TieredRegionFactory implements RegionFactory {
 
   @Override
   public String qualify(String regionName) {
-    return unit().qualify(regionName);
+    return unit().context.qualify(regionName);
   }
 
   @Override
   public CacheTransactionSynchronization createTransactionContext(
       SharedSessionContractImplementor session) {
-    return new SessionState(unit(), session);
+    return new SessionState(unit().context.transactions, session);
   }
 
   /** Returns a constant: nothing here depends on a clock reading. */
   @Override
   public long nextTimestamp() {
-    return TableRegion.EARLIER;
+    return QueryLookups.EARLIER;
   }
 
   /** Returns what marks the timestamp of a flush, as opposed to that of a commit. */
   @Override
   public long getTimeout() {
-    return TableRegion.LATER - TableRegion.EARLIER;
+    return QueryLookups.LATER - QueryLookups.EARLIER;
   }
 
   @Override

@@ -12,6 +12,7 @@ import io.tieredcache.hibernate.Model.Playlist;
 import io.tieredcache.hibernate.Model.Ticket;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -19,7 +20,10 @@ import java.util.function.Function;
 import java.util.stream.LongStream;
 import org.hibernate.CacheMode;
 import org.hibernate.Session;
-import org.hibernate.cache.spi.CacheImplementor;
+import org.hibernate.cache.spi.access.EntityDataAccess;
+import org.hibernate.engine.spi.SessionFactoryImplementor;
+import org.hibernate.engine.spi.SharedSessionContractImplementor;
+import org.hibernate.persister.entity.EntityPersister;
 import org.hibernate.stat.CacheRegionStatistics;
 import org.junit.jupiter.api.Test;
 
@@ -227,16 +231,29 @@ class SessionsTest {
 
   @Test
   void aTransactionThatWritesVeryManyKeysLocksTheirRegion() {
-    DomainRegion region =
-        (DomainRegion) ((CacheImplementor) a.factory.getCache()).getRegion("items");
-    Writes writes = new Writes(region.unit.locks);
-    for (int i = 0; i <= Writes.MAX_KEYS; i++) {
-      writes.add(region.store(), "key" + i);
-    }
-    writes.lock();
-    b.warm(price(id));
-    assertThat(b.miss(price(id))).isEqualTo(1);
-    writes.unlock();
+    List<Long> statementsWhileLocked = new ArrayList<>();
+    a.write(
+        session -> {
+          EntityPersister items =
+              ((SessionFactoryImplementor) a.factory)
+                  .getMappingMetamodel()
+                  .getEntityDescriptor(Item.class);
+          EntityDataAccess access = items.getCacheAccessStrategy();
+          for (long absent = -10_001; absent < 0; absent++) {
+            Object key = access.generateCacheKey(absent, items, items.getFactory(), null);
+            access.remove((SharedSessionContractImplementor) session, key);
+          }
+          Node.aroundCommit(
+              session,
+              () -> {
+                b.warm(price(id));
+                statementsWhileLocked.add(b.statements());
+                b.read(price(id));
+                statementsWhileLocked.add(b.statements());
+              },
+              () -> {});
+        });
+    assertThat(statementsWhileLocked).hasSize(2).doesNotHaveDuplicates();
     b.warm(price(id));
     assertThat(a.hit(price(id))).isEqualTo(1);
   }
