@@ -32,6 +32,7 @@
   </modules>
 
   <properties>
+    <hibernate6.version>6.6.53.Final</hibernate6.version>
     <maven.compiler.release>17</maven.compiler.release>
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>

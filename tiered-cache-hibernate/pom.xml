@@ -14,7 +14,8 @@
 
   <properties>
     <module.name>io.tieredcache.hibernate</module.name>
-    <hibernate6.version>6.6.53.Final</hibernate6.version>
+    <hibernate-oldest.version>6.6.0.Final</hibernate-oldest.version>
+    <hibernate-refused.version>6.5.3.Final</hibernate-refused.version>
     <hibernate7.version>7.4.17.Final</hibernate7.version>
   </properties>
 
@@ -53,6 +54,11 @@
       <groupId>org.hibernate.orm</groupId>
       <artifactId>hibernate-jcache</artifactId>
       <version>${hibernate6.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -101,6 +107,61 @@
                   <!-- Brings hibernate-core with it. -->
                   <artifactId>hibernate-jcache</artifactId>
                   <version>${hibernate7.version}</version>
+                </dependency>
+              </additionalClasspathDependencies>
+            </configuration>
+          </execution>
+          <execution>
+            <!-- The tests that reach into Hibernate the most, on the oldest that is supported. -->
+            <id>oldest</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <reportNameSuffix>oldest</reportNameSuffix>
+              <includes>
+                <include>MappingsTest</include>
+                <include>QueriesTest</include>
+                <include>SessionsTest</include>
+                <include>StatelessTest</include>
+              </includes>
+              <systemPropertyVariables>
+                <test.hibernate>${hibernate-oldest.version}</test.hibernate>
+              </systemPropertyVariables>
+              <classpathDependencyExcludes>
+                <exclude>org.hibernate.*:*</exclude>
+              </classpathDependencyExcludes>
+              <additionalClasspathDependencies>
+                <dependency>
+                  <groupId>org.hibernate.orm</groupId>
+                  <artifactId>hibernate-core</artifactId>
+                  <version>${hibernate-oldest.version}</version>
+                </dependency>
+              </additionalClasspathDependencies>
+            </configuration>
+          </execution>
+          <execution>
+            <!-- The last release before that. -->
+            <id>refused</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <reportNameSuffix>refused</reportNameSuffix>
+              <includes>
+                <include>OldHibernateCheck</include>
+              </includes>
+              <systemPropertyVariables>
+                <test.hibernate>${hibernate-refused.version}</test.hibernate>
+              </systemPropertyVariables>
+              <classpathDependencyExcludes>
+                <exclude>org.hibernate.*:*</exclude>
+              </classpathDependencyExcludes>
+              <additionalClasspathDependencies>
+                <dependency>
+                  <groupId>org.hibernate.orm</groupId>
+                  <artifactId>hibernate-core</artifactId>
+                  <version>${hibernate-refused.version}</version>
                 </dependency>
               </additionalClasspathDependencies>
             </configuration>

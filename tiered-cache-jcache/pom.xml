@@ -27,6 +27,13 @@
       <artifactId>cache-api</artifactId>
       <version>${jcache.version}</version>
     </dependency>
+    <dependency>
+      <groupId>org.hibernate.orm</groupId>
+      <artifactId>hibernate-core</artifactId>
+      <version>${hibernate6.version}</version>
+      <scope>provided</scope>
+      <optional>true</optional>
+    </dependency>
 
     <dependency>
       <groupId>io.tieredcache</groupId>

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.primitives.Primitives;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.CacheBuilder;
+import io.tieredcache.StoreException;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheException;
 import io.tieredcache.jcache.Mutation.Kind;
@@ -19,6 +20,7 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import javax.cache.Cache;
+import javax.cache.CacheException;
 import javax.cache.configuration.CacheEntryListenerConfiguration;
 import javax.cache.configuration.Configuration;
 import javax.cache.integration.CompletionListener;
@@ -92,12 +94,28 @@ final class JCache<K, V> implements Cache<K, V> {
     TieredCache<K, V> plain = plainReads;
     try {
       if (plain != null) {
-        return plain.get(requireNonNull(key, "key"));
+        return unlessForeign(plain.get(requireNonNull(key, "key")));
       }
       check(key);
-      return reads.get(key);
+      return unlessForeign(reads.get(key));
     } catch (TieredCacheException e) {
       throw Calls.translate(e);
+    } catch (IllegalArgumentException e) {
+      rethrowUnlessUncached(key, null, e);
+      return null;
+    }
+  }
+
+  private @Nullable V unlessForeign(@Nullable V value) {
+    return value instanceof HibernateEntries.Owned owned
+        ? valueType.cast(HibernateEntries.valueOf(owned, manager.hibernate()))
+        : value;
+  }
+
+  private void rethrowUnlessUncached(K key, @Nullable V value, IllegalArgumentException refusal) {
+    HibernateEntries hibernate = manager.hibernate();
+    if (hibernate == null || !hibernate.goesUncached(name, key, value, refusal)) {
+      throw refusal;
     }
   }
 
@@ -111,7 +129,12 @@ final class JCache<K, V> implements Cache<K, V> {
   @Override
   public boolean containsKey(K key) {
     check(key);
-    return Calls.translating(() -> reads.contains(key));
+    try {
+      return Calls.translating(() -> reads.contains(key));
+    } catch (IllegalArgumentException e) {
+      rethrowUnlessUncached(key, null, e);
+      return false;
+    }
   }
 
   @Override
@@ -130,6 +153,26 @@ final class JCache<K, V> implements Cache<K, V> {
   @Override
   public void put(K key, V value) {
     checkEntry(key, value);
+    HibernateEntries hibernate = manager.hibernate();
+    if (hibernate == null || valueType != Object.class) {
+      store(key, value);
+      return;
+    }
+    try {
+      store(key, valueType.cast(hibernate.toStored(key, value)));
+    } catch (IllegalArgumentException e) {
+      rethrowUnlessUncached(key, value, e);
+      if (containsKey(key)) {
+        remove(key);
+      }
+    } catch (CacheException e) {
+      if (!(e.getCause() instanceof StoreException) || !hibernate.mayBeLost(key, value, e)) {
+        throw e;
+      }
+    }
+  }
+
+  private void store(K key, V value) {
     if (putsArePlain()) {
       long start = statistics.start();
       call(() -> tiered.put(key, value));
@@ -168,7 +211,12 @@ final class JCache<K, V> implements Cache<K, V> {
   @CanIgnoreReturnValue
   public boolean remove(K key) {
     check(key);
-    return mutate(key, Kind.BLIND, WorkingEntry::remove).original() != null;
+    try {
+      return mutate(key, Kind.BLIND, WorkingEntry::remove).original() != null;
+    } catch (IllegalArgumentException e) {
+      rethrowUnlessUncached(key, null, e);
+      return false;
+    }
   }
 
   @Override

@@ -17,10 +17,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Properties;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.LongSupplier;
 import javax.cache.Cache;
 import javax.cache.CacheException;
 import javax.cache.CacheManager;
@@ -49,6 +51,7 @@ final class JCacheManager implements CacheManager {
   private final Properties properties;
   private final Map<String, JCache<?, ?>> caches = new ConcurrentHashMap<>();
   private final AtomicBoolean closed = new AtomicBoolean();
+  private volatile @Nullable HibernateEntries hibernate;
 
   JCacheManager(
       TieredCachingProvider provider, URI uri, ClassLoader loader, Properties properties) {
@@ -72,6 +75,40 @@ final class JCacheManager implements CacheManager {
     } catch (IllegalArgumentException | TieredCacheException e) {
       throw new CacheException(e.getMessage(), e);
     }
+  }
+
+  /**
+   * Notes that a session factory keeps its regions here.
+   *
+   * @param application identifies its mapping and database
+   */
+  synchronized void serveHibernate(LongSupplier application, boolean updatesInPlace) {
+    boolean shared = caches.values().stream().anyMatch(cache -> !cache.access.terms().isEmpty());
+    if (shared && hibernate == null) {
+      Calls.log.warn(
+          "Hibernate's second-level cache runs through JCache, whose locks hold within one JVM only."
+              + " With several nodes, concurrent writes can leave an old row cached. Add"
+              + " io.tieredcache:tiered-cache-hibernate and set"
+              + " hibernate.cache.region.factory_class=tiered, which is right in a cluster");
+    }
+    HibernateEntries earlier = hibernate;
+    hibernate =
+        earlier != null
+            ? earlier.alsoServing(updatesInPlace)
+            : new HibernateEntries(
+                shared && hasDefaultNamespace()
+                    ? OptionalLong.of(application.getAsLong())
+                    : OptionalLong.empty(),
+                updatesInPlace);
+  }
+
+  /** Returns null unless Hibernate keeps regions here. */
+  @Nullable HibernateEntries hibernate() {
+    return hibernate;
+  }
+
+  private boolean hasDefaultNamespace() {
+    return ownsNode && settings.namespace().isEmpty();
   }
 
   @Override
@@ -119,6 +156,9 @@ final class JCacheManager implements CacheManager {
             .nullTimeToLive(Duration.ZERO)
             .circuitBreaker(0, Duration.ZERO)
             .loadTimeout(LOAD_TIMEOUT);
+    if (hasDefaultNamespace() && valueType == Object.class) {
+      builder.allowClasses(HibernateEntries.Owned.class);
+    }
     try {
       builder.allowClasses(Class.forName(SPRING_NULL, false, loader));
     } catch (ClassNotFoundException e) {
