@@ -7,7 +7,7 @@ import java.time.temporal.ChronoUnit;
  * How an entry past its deadline stays in service, as cache B. Both times count from the deadline.
  *
  * @param serveFor how long it is served at once while the cache's loader refreshes it. After that
- *     callers wait for a load, and get the backup only if that fails.
+ *     callers wait for a load, and get the backup only if that meets an outage.
  * @param keepFor how long it is kept at all
  */
 public record Backup(Duration serveFor, Duration keepFor) {

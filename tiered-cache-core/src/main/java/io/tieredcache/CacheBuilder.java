@@ -31,7 +31,10 @@ public interface CacheBuilder<K, V> {
   @CanIgnoreReturnValue
   CacheBuilder<K, V> timeToLive(Duration timeToLive);
 
-  /** Chooses each entry's time to live. A century or more means that it never expires. */
+  /**
+   * Chooses each entry's time to live. Zero stores nothing, and ends the key's older value. A
+   * century or more means that it never expires.
+   */
   @CanIgnoreReturnValue
   CacheBuilder<K, V> timeToLive(BiFunction<? super K, ? super V, Duration> timeToLive);
 
@@ -74,7 +77,10 @@ public interface CacheBuilder<K, V> {
   @CanIgnoreReturnValue
   CacheBuilder<K, V> nullTimeToLive(Duration timeToLive);
 
-  /** Bounds the entries in this node's L1. The default is 10,000. */
+  /**
+   * Bounds the entries in this node's L1. By default, all L1s of the JVM that have neither this nor
+   * a {@link #maximumWeight} share an eighth of the maximum heap.
+   */
   @CanIgnoreReturnValue
   CacheBuilder<K, V> maximumSize(long entries);
 
@@ -110,7 +116,10 @@ public interface CacheBuilder<K, V> {
   @CanIgnoreReturnValue
   CacheBuilder<K, V> bloomGuard(BloomGuard<K> guard);
 
-  /** Bounds this node's origin queries in progress; others wait their turn. The default is 64. */
+  /**
+   * Bounds this node's origin queries in progress; others wait their turn. A query that is past its
+   * {@link #loadTimeout}, or whose loader waits for a cache, does not count. The default is 64.
+   */
   @CanIgnoreReturnValue
   CacheBuilder<K, V> maximumConcurrentLoads(int loads);
 
@@ -126,13 +135,25 @@ public interface CacheBuilder<K, V> {
   CacheBuilder<K, V> maximumLoadsPerSecond(int loads);
 
   /**
-   * Refuses loads for a while after so many failed in a row; zero failures turns that off. The
-   * default is 20 failures and 2 seconds.
+   * Refuses loads for a while after so many outages in a row, for different keys; zero failures
+   * turns that off. The default is 20 failures and 2 seconds.
    */
   @CanIgnoreReturnValue
   CacheBuilder<K, V> circuitBreaker(int failures, Duration openFor);
 
-  /** Answers when a load fails or is refused and there is no backup. It is never cached. */
+  /**
+   * Replaces the rule for which of a loader's exceptions mean that the origin is unavailable. It is
+   * asked about the exception and each of its causes, and one yes is enough. The default is {@link
+   * LoadException#isOutage}. This cache's own refusals and timeouts are always outages.
+   *
+   * <p>Only an outage is answered from the backup or the {@link #fallback}, or counts for the
+   * {@link #circuitBreaker}. Any other exception is the origin's answer: the caller gets it, as the
+   * cause of a {@link LoadException}, and the key's backup ends on all nodes.
+   */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> outageWhen(Predicate<? super Throwable> isOutage);
+
+  /** Answers in an {@linkplain #outageWhen outage} if there is no backup. It is never cached. */
   @CanIgnoreReturnValue
   CacheBuilder<K, V> fallback(
       BiFunction<? super K, ? super LoadException, ? extends @Nullable V> fallback);

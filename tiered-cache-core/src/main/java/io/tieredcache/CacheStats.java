@@ -19,6 +19,7 @@ import java.time.Duration;
  * @param loadFailures origin queries that threw or timed out
  * @param totalLoadTime the time spent in origin queries
  * @param refusedFills loaded values that were not stored because a change came between
+ * @param uncachedResults loaded values that were returned but could not be stored
  * @param unreadableRecords records that were corrupt or of another shape
  * @param puts values stored by changes on this node
  * @param invalidations keys invalidated or expired, and clears, on this node
@@ -41,6 +42,7 @@ public record CacheStats(
     long loadFailures,
     Duration totalLoadTime,
     long refusedFills,
+    long uncachedResults,
     long unreadableRecords,
     long puts,
     long invalidations,

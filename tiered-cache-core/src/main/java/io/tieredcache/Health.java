@@ -42,7 +42,7 @@ public record Health(List<Problem> problems) {
     REDIS_MEMORY,
     /** The bus does not answer. */
     BUS,
-    /** A cache's circuit breaker is open. */
+    /** A cache's circuit breaker is open, or reloading one of its backups keeps failing. */
     ORIGIN,
     /** A cache's Bloom filter is not ready, so all keys pass. */
     BLOOM_FILTER

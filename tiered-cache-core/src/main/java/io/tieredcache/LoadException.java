@@ -1,5 +1,7 @@
 package io.tieredcache;
 
+import java.io.IOException;
+import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
 /** A value could not be loaded. */
@@ -14,6 +16,26 @@ public final class LoadException extends TieredCacheException {
     this.reason = reason;
   }
 
+  /**
+   * The default rule for {@link CacheBuilder#outageWhen}. It looks at one exception, not at its
+   * causes, and accepts an {@link IOException}, an {@link SQLException}, a class with "Timeout" in
+   * its name or a subclass of one, and a refusal or timeout of a cache that the loader has used.
+   */
+  public static boolean isOutage(Throwable failure) {
+    if (failure instanceof LoadException nested) {
+      return nested.reason != Reason.FAILED;
+    }
+    // The timeouts of Netty, JPA, MongoDB and others have no supertype in common.
+    for (Class<?> type = failure.getClass(); type != null; type = type.getSuperclass()) {
+      if (type.getSimpleName().contains("Timeout")) {
+        return true;
+      }
+    }
+    return failure instanceof IOException
+        || failure instanceof SQLException
+        || failure instanceof StoreException;
+  }
+
   /** Returns why there is no value. */
   public Reason reason() {
     return reason;
@@ -21,7 +43,7 @@ public final class LoadException extends TieredCacheException {
 
   /** Why there is no value. */
   public enum Reason {
-    /** The loader threw the cause, or returned a value that cannot be stored. */
+    /** The loader threw the cause. */
     FAILED,
     /** The load, on this node or another, outlasted {@code loadTimeout}. */
     TIMED_OUT,

@@ -6,6 +6,7 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.internal.engine.Node;
 import io.tieredcache.internal.engine.NodeSettings;
 import io.tieredcache.internal.redis.RedisClients;
+import io.tieredcache.internal.util.Library;
 import io.tieredcache.spi.Bus;
 import io.tieredcache.spi.Timekeeper;
 import java.time.Duration;
@@ -21,6 +22,7 @@ public final class ManagerBuilder {
   private final NodeSettings settings;
 
   ManagerBuilder(String namespace) {
+    Library.requireThoseOfCore();
     settings = new NodeSettings(requireNonNull(namespace, "namespace"));
   }
 
@@ -95,6 +97,16 @@ public final class ManagerBuilder {
     return this;
   }
 
+  /**
+   * Bounds this node's background refreshes in progress, over all caches. One cache may take half
+   * of them, and a bulk query counts as one. The default is 32.
+   */
+  @CanIgnoreReturnValue
+  public ManagerBuilder maximumConcurrentRefreshes(int refreshes) {
+    settings.maximumConcurrentRefreshes = refreshes;
+    return this;
+  }
+
   /** Allows values of all caches to hold classes of these packages and their sub-packages. */
   @CanIgnoreReturnValue
   public ManagerBuilder allowPackages(String... packages) {
@@ -111,7 +123,8 @@ public final class ManagerBuilder {
 
   /**
    * Sets where listeners run, and loaders for which no blocking caller waits. Its tasks may block.
-   * The default is a pool that the manager owns.
+   * What it rejects, and a load that another loader waits for, may run on the pool that the manager
+   * owns, which is also the default.
    */
   @CanIgnoreReturnValue
   public ManagerBuilder executor(Executor executor) {

@@ -4,6 +4,10 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.util.concurrent.Uninterruptibles;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.Pipe;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +31,8 @@ public final class Database<K, V> implements Loader<K, V>, BulkLoader<K, V> {
     private final CountDownLatch reached = new CountDownLatch(1);
     private final CountDownLatch opened = new CountDownLatch(1);
 
+    private Pipe socket;
+
     /** Returns once a query has read its rows and waits here. */
     public void awaitQuery() {
       assertThat(Uninterruptibles.awaitUninterruptibly(reached, Nodes.PATIENCE))
@@ -36,10 +42,23 @@ public final class Database<K, V> implements Loader<K, V>, BulkLoader<K, V> {
 
     public void open() {
       opened.countDown();
+      try {
+        if (socket != null) {
+          socket.sink().close();
+        }
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
     }
 
-    private void pass() throws InterruptedException, TimeoutException {
+    private void pass() throws InterruptedException, TimeoutException, IOException {
       reached.countDown();
+      if (socket != null) {
+        try (var source = socket.source()) {
+          source.read(ByteBuffer.allocate(1));
+          return;
+        }
+      }
       if (!opened.await(3 * Nodes.PATIENCE.toMillis(), MILLISECONDS)) {
         throw new TimeoutException("the test never opened the gate");
       }
@@ -62,6 +81,18 @@ public final class Database<K, V> implements Loader<K, V>, BulkLoader<K, V> {
   /** Holds the next query that no earlier gate holds. */
   public Gate holdNextQuery() {
     Gate gate = new Gate();
+    gates.add(gate);
+    return gate;
+  }
+
+  /** Like {@link #holdNextQuery}, but the query's thread blocks in a read, as with JDBC. */
+  public Gate holdNextQueryInIo() {
+    Gate gate = new Gate();
+    try {
+      gate.socket = Pipe.open();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
     gates.add(gate);
     return gate;
   }

@@ -34,10 +34,13 @@ public final class FakeTime implements Timekeeper {
 
   /** Moves the clock first and runs overdue timers afterwards, as a long pause of the JVM does. */
   public void jump(Duration time) {
-    synchronized (this) {
-      now += time.toNanos();
-    }
+    pause(time);
     advance(Duration.ZERO);
+  }
+
+  /** Moves the clock and runs no timer, as a JVM finds it when it has just woken. */
+  public synchronized void pause(Duration time) {
+    now += time.toNanos();
   }
 
   private synchronized Timer nextUntil(long end) {

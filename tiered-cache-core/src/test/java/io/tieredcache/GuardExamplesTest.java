@@ -6,6 +6,7 @@ import static java.util.function.Function.identity;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -99,7 +100,11 @@ class GuardExamplesTest {
             .fallback((id, failure) -> "unavailable")
             .buildBulk(products::names);
     // docs:end
-    assertThat(names.getAll(List.of(1L), ids -> null)).containsEntry(1L, "unavailable");
+    BulkLoader<Long, String> down =
+        ids -> {
+          throw new SQLException("refused");
+        };
+    assertThat(names.getAll(List.of(1L), down)).containsEntry(1L, "unavailable");
     assertThat(names.get(1L)).isEqualTo("tea");
   }
 

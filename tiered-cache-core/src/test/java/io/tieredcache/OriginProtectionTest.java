@@ -15,6 +15,7 @@ import io.tieredcache.Lookup.Source;
 import io.tieredcache.testkit.RedisServer;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Callable;
@@ -105,16 +106,20 @@ class OriginProtectionTest {
   @EnumSource
   void loadsBeyondTheLimitWaitTheirTurn(Style style) {
     TieredCache<Integer, String> cache =
-        style.build(rows(nodes.start()).maximumConcurrentLoads(2), database);
+        style.build(rows(nodes.start(time)).maximumConcurrentLoads(2), database);
     List<Gate> gates = List.of(database.holdNextQuery(), database.holdNextQuery());
 
-    List<CompletableFuture<String>> reads =
-        IntStream.range(0, 8).mapToObj(id -> inBackground(() -> style.get(cache, id))).toList();
-    gates.forEach(Gate::awaitQuery);
+    List<CompletableFuture<String>> reads = new ArrayList<>();
     for (int id = 0; id < 8; id++) {
-      String leased = nodes.recordKey("rows", id);
-      eventually(() -> assertThat(RedisServer.shared().command("EXISTS", leased)).isEqualTo(1L));
+      int key = id;
+      if (id < gates.size()) {
+        reads.add(inBackground(() -> style.get(cache, key)));
+        gates.get(id).awaitQuery();
+      } else {
+        reads.add(inLine(() -> style.get(cache, key)));
+      }
     }
+    time.advance(Duration.ofMillis(900));
     assertThat(database.queries()).hasSize(2);
 
     gates.forEach(Gate::open);
@@ -146,7 +151,7 @@ class OriginProtectionTest {
   void underLastingOverloadTheNewestGoesFirst() {
     TieredCache<Integer, String> cache =
         rows(nodes.start(time)).maximumConcurrentLoads(1).build(database);
-    Gate gate = database.holdNextQuery();
+    Gate gate = database.holdNextQueryInIo();
     inBackground(() -> cache.get(0));
     gate.awaitQuery();
     inLine(() -> cache.get(1));
@@ -179,7 +184,7 @@ class OriginProtectionTest {
   }
 
   @Test
-  void loaderThatIgnoresItsInterruptKeepsItsPlace() {
+  void loaderThatIgnoresItsInterruptLosesItsPlaceAtTheDeadline() {
     CompletableFuture<String> stuck = new CompletableFuture<>();
     TieredCache<Integer, String> cache =
         rows(nodes.start(time)).maximumConcurrentLoads(1).build(database);
@@ -190,14 +195,33 @@ class OriginProtectionTest {
               return Thread.interrupted();
             });
     time.jump(Duration.ofSeconds(31));
-    CompletableFuture<String> waiting = inLine(() -> cache.get(1));
-    time.jump(Duration.ofSeconds(31));
 
-    assertFails(Reason.TOO_MANY_LOADS, "maximumConcurrentLoads = 1", () -> Style.join(waiting));
-    assertThat(cache.stats().concurrencyRejections()).isEqualTo(1);
+    assertThat(cache.get(1)).isEqualTo("row 1");
+
     stuck.complete("late");
     assertThat(Style.join(leftInterrupted)).isFalse();
     assertThat(cache.get(0)).isEqualTo("row 0");
+  }
+
+  @Test
+  void slowQueryKeepsItsPlaceUntilTheDeadlineOfThoseWhoWait() {
+    TieredCache<Integer, String> cache =
+        rows(nodes.start(time)).maximumConcurrentLoads(1).build(database);
+    Gate first = database.holdNextQueryInIo();
+    Gate second = database.holdNextQueryInIo();
+    inBackground(() -> cache.get(0));
+    first.awaitQuery();
+    CompletableFuture<String> overtaken = inLine(() -> cache.get(1));
+    time.advance(Duration.ofSeconds(20));
+    inLine(() -> cache.get(2));
+    first.open();
+    second.awaitQuery();
+    time.advance(Duration.ofSeconds(11));
+
+    assertFails(Reason.TOO_MANY_LOADS, "maximumConcurrentLoads = 1", () -> Style.join(overtaken));
+    assertThat(database.queries()).containsExactly(Set.of(0), Set.of(2));
+    assertThat(cache.stats().concurrencyRejections()).isEqualTo(1);
+    second.open();
   }
 
   @Test
@@ -207,7 +231,7 @@ class OriginProtectionTest {
             .maximumConcurrentLoads(1)
             .circuitBreaker(1, Duration.ofHours(1))
             .build(database);
-    Gate first = database.holdNextQuery();
+    Gate first = database.holdNextQueryInIo();
     Gate second = database.holdNextQuery();
     inBackground(() -> cache.get(0));
     first.awaitQuery();

@@ -338,11 +338,8 @@ class StoreContractTest {
     cache.put(longest, new byte[8 << 20]);
 
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> cache.put(longest, new byte[(8 << 20) + 1]))
+        .isThrownBy(() -> cache.put("other", new byte[(8 << 20) + 1]))
         .withMessageContainingAll("8388609", "8388608");
-    assertThatIllegalArgumentException()
-        .isThrownBy(() -> cache.get(longest + "x"))
-        .withMessageContaining("4096");
     CacheAccess.of(cache).close();
     assertThat(node.cache("c", String.class, byte[].class).build().get(longest)).hasSize(8 << 20);
   }

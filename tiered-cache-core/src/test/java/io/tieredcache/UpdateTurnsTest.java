@@ -28,14 +28,14 @@ class UpdateTurnsTest {
   void theLineIsBounded() {
     CompletableFuture<Long> open = new CompletableFuture<>();
     CompletableFuture<Long> last = stock.async().compute(1L, (key, none) -> open.join());
-    for (int i = 1; i < 100_000; i++) {
+    for (int i = 1; i <= 100_000; i++) {
       last = stock.async().compute(1L, (key, count) -> count + 1);
     }
 
-    assertThatThrownBy(() -> stock.putIfAbsent(1L, 0L))
+    assertThatThrownBy(() -> Style.join(stock.async().putIfAbsent(1L, 0L)))
         .isInstanceOf(StoreException.class)
         .hasMessageContaining("are waiting");
     open.complete(1L);
-    assertThat(last.join()).isEqualTo(100_000);
+    assertThat(last.join()).isEqualTo(100_001);
   }
 }

@@ -85,6 +85,11 @@ final class CacheMeters implements CacheObserver {
             "breaker", CacheStats::breakerRejections));
     count(cache, "fallbacks", "Misses that the fallback answered", CacheStats::fallbacks);
     count(cache, "fills.refused", "Loads that a change overtook", CacheStats::refusedFills);
+    count(
+        cache,
+        "results.uncached",
+        "Loaded values that could not be stored",
+        CacheStats::uncachedResults);
     count(cache, "records.unreadable", "Corrupt or foreign records", CacheStats::unreadableRecords);
     count(cache, "invalidations", "Invalidations, expiries and clears", CacheStats::invalidations);
     for (CacheStats.Breaker state : CacheStats.Breaker.values()) {

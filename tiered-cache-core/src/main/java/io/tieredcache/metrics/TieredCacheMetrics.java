@@ -12,6 +12,7 @@ import io.tieredcache.ManagerStats;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.internal.engine.BlockingView;
 import io.tieredcache.internal.engine.Node;
+import io.tieredcache.internal.util.Library;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Locale;
@@ -37,6 +38,7 @@ public final class TieredCacheMetrics implements MeterBinder {
 
   /** Creates a binder whose meters bear further tags, or another {@code cache.manager}. */
   public TieredCacheMetrics(TieredCacheManager manager, Iterable<Tag> tags) {
+    Library.MICROMETER.require();
     if (!(manager instanceof Node built)) {
       throw new IllegalArgumentException(
           "manager must come from TieredCacheManager.builder, but was " + manager);

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -49,6 +50,21 @@ public interface CacheAccess<K, V> {
   }
 
   /**
+   * For an asynchronous loader that has its work done on another thread. Called inside the loader,
+   * it returns an executor that runs a task on the submitting thread as a part of that load, so
+   * that the task's reads of any cache never wait for the load's own place.
+   */
+  static Executor currentLoad() {
+    return Adapters.currentLoad();
+  }
+
+  /**
+   * Captures this thread's {@linkplain io.tieredcache.CacheBuilder#context context}. The executor
+   * runs a task in it, on the submitting thread.
+   */
+  Executor context();
+
+  /**
    * Returns a number for each shard of Redis, as this node last found it. All nodes see the same
    * one, until the shard may have lost data and with it locks. It is 0 before the first contact,
    * and the list is empty if the manager has no Redis.
@@ -79,12 +95,13 @@ public interface CacheAccess<K, V> {
 
   /**
    * Stores what the caller read from the origin itself, unless the key is locked, is being loaded,
-   * or may have changed since the fence. Like any fill, it publishes nothing.
+   * or may have changed since the fence. A value that cannot be stored is counted, and ends the
+   * older copy as null does.
    *
    * @param value the value, or null for "not found"
    * @return whether it was stored. An outage does not fail the future, which may complete on an I/O
    *     thread.
-   * @throws IllegalArgumentException if the key or value cannot be stored
+   * @throws IllegalArgumentException if the key cannot be stored
    */
   CompletableFuture<Boolean> fill(K key, @Nullable V value, long fence, Set<FillOption> options);
 
@@ -93,9 +110,9 @@ public interface CacheAccess<K, V> {
    * change that has reached only the bus removes the value when it is imported.
    *
    * @return whether it is known to be stored. If not, invalidate the key: the other writer may have
-   *     been the earlier one at the origin, or Redis may be down. The future may complete on an I/O
-   *     thread.
-   * @throws IllegalArgumentException if the key or value cannot be stored
+   *     been the earlier one at the origin, Redis may be down, or the value may not be storable.
+   *     The future may complete on an I/O thread.
+   * @throws IllegalArgumentException if the key cannot be stored
    */
   CompletableFuture<Boolean> putIfUnchanged(K key, V value, long fence);
 

@@ -3,7 +3,7 @@ package io.tieredcache.jcache;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import io.tieredcache.internal.util.Threads;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -19,13 +19,11 @@ final class Courier {
   private final AtomicInteger queued = new AtomicInteger();
   private final AtomicBoolean overflowing = new AtomicBoolean();
 
-  Courier(String subject) {
+  Courier(String subject, ClassLoader classLoader) {
     this.subject = subject;
     thread =
         new ScheduledThreadPoolExecutor(
-            1,
-            new ThreadFactoryBuilder().setDaemon(true).setNameFormat("tiered-cache-events").build(),
-            new ThreadPoolExecutor.DiscardPolicy());
+            1, Threads.factory("events", classLoader), new ThreadPoolExecutor.DiscardPolicy());
     thread.setRemoveOnCancelPolicy(true);
     thread.setKeepAliveTime(30, SECONDS);
     thread.allowCoreThreadTimeOut(true);

@@ -40,7 +40,7 @@ final class Events<K, V> implements CacheListener<K> {
   Events(JCache<K, V> cache, String subject) {
     this.cache = cache;
     this.subject = subject;
-    courier = new Courier(subject);
+    courier = new Courier(subject, cache.getCacheManager().getClassLoader());
     known =
         new KnownEntries<>(
             cache, courier, (key, value) -> tellAll(each -> each.tell(EXPIRED, key, value, null)));

@@ -17,6 +17,7 @@ import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import javax.cache.Cache;
@@ -143,7 +144,9 @@ final class JCache<K, V> implements Cache<K, V> {
     checkAll(keys);
     Set<K> wanted = new LinkedHashSet<>(backend.canLoad() ? keys : Set.of());
     Consumer<Set<K>> load = replace ? batches::reload : reads::loadMissing;
-    manager.preloads.submit(toString(), () -> call(() -> load.accept(wanted)), listener);
+    Executor context = access.context();
+    manager.preloads.submit(
+        toString(), () -> context.execute(() -> call(() -> load.accept(wanted))), listener);
   }
 
   boolean putsArePlain() {

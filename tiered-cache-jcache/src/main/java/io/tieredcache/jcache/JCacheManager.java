@@ -42,7 +42,7 @@ final class JCacheManager implements CacheManager {
 
   final Settings settings;
   final TieredCacheManager node;
-  final Preloads preloads = new Preloads();
+  final Preloads preloads;
 
   private final boolean ownsNode;
   private final TieredCachingProvider provider;
@@ -58,6 +58,7 @@ final class JCacheManager implements CacheManager {
     this.provider = provider;
     this.uri = uri;
     this.loader = loader;
+    this.preloads = new Preloads(loader);
     this.properties = properties;
     Map<Object, Object> given = new HashMap<>(properties);
     properties.stringPropertyNames().forEach(key -> given.put(key, properties.getProperty(key)));

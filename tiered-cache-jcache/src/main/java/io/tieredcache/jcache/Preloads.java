@@ -2,7 +2,7 @@ package io.tieredcache.jcache;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import io.tieredcache.internal.util.Threads;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
@@ -16,16 +16,17 @@ final class Preloads {
   private static final int THREADS = 8;
   private static final int MAX_QUEUED = 10_000;
 
-  private final ThreadPoolExecutor pool =
-      new ThreadPoolExecutor(
-          THREADS,
-          THREADS,
-          30,
-          SECONDS,
-          new LinkedBlockingQueue<>(MAX_QUEUED),
-          new ThreadFactoryBuilder().setDaemon(true).setNameFormat("tiered-cache-load-%d").build());
+  private final ThreadPoolExecutor pool;
 
-  Preloads() {
+  Preloads(ClassLoader classLoader) {
+    pool =
+        new ThreadPoolExecutor(
+            THREADS,
+            THREADS,
+            30,
+            SECONDS,
+            new LinkedBlockingQueue<>(MAX_QUEUED),
+            Threads.factory("load", classLoader));
     pool.allowCoreThreadTimeOut(true);
   }
 

@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -99,6 +100,11 @@ final class AdapterView<K, V> implements CacheAccess<K, V> {
   @Override
   public K copyOfKey(K key) {
     return engine.copyOf(key);
+  }
+
+  @Override
+  public Executor context() {
+    return engine.context.get();
   }
 
   @Override

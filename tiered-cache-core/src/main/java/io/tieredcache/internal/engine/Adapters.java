@@ -2,8 +2,10 @@ package io.tieredcache.internal.engine;
 
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.internal.codec.AllowedClasses;
+import io.tieredcache.internal.guard.Turn;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.concurrent.Executor;
 
 /** What the SPI needs of a manager. */
 public final class Adapters {
@@ -17,5 +19,10 @@ public final class Adapters {
   public static AllowedClasses allowed(TieredCacheManager manager, Collection<Class<?>> classes) {
     Node node = (Node) manager;
     return AllowedClasses.of(node.classLoader, node.allowedPackages, classes);
+  }
+
+  public static Executor currentLoad() {
+    Turn turn = Turn.current();
+    return turn == null ? Runnable::run : turn::run;
   }
 }

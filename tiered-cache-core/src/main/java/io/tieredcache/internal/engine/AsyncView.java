@@ -90,27 +90,27 @@ final class AsyncView<K, V> implements AsyncTieredCache<K, V> {
 
   @Override
   public CompletableFuture<Void> put(K key, V value) {
-    return offIoThread(() -> engine.writes.put(key, value));
+    return offIoThread(() -> engine.asyncWrites.put(key, value));
   }
 
   @Override
   public CompletableFuture<Void> putAll(Map<? extends K, ? extends V> entries) {
-    return offIoThread(() -> engine.writes.putAll(entries));
+    return offIoThread(() -> engine.asyncWrites.putAll(entries));
   }
 
   @Override
   public CompletableFuture<Void> invalidate(K key) {
-    return offIoThread(() -> engine.writes.invalidate(List.of(key)));
+    return offIoThread(() -> engine.asyncWrites.invalidate(List.of(key)));
   }
 
   @Override
   public CompletableFuture<Void> invalidateAll(Iterable<? extends K> keys) {
-    return offIoThread(() -> engine.writes.invalidate(keys));
+    return offIoThread(() -> engine.asyncWrites.invalidate(keys));
   }
 
   @Override
   public CompletableFuture<Void> expire(K key) {
-    return offIoThread(() -> engine.writes.expire(key));
+    return offIoThread(() -> engine.asyncWrites.expire(key));
   }
 
   @Override
@@ -121,7 +121,7 @@ final class AsyncView<K, V> implements AsyncTieredCache<K, V> {
 
   @Override
   public CompletableFuture<Void> clear() {
-    return offIoThread(() -> engine.writes.changeAll(Change.Kind.INVALIDATE, 0, 0));
+    return offIoThread(() -> engine.asyncWrites.changeAll(Change.Kind.INVALIDATE, 0, 0));
   }
 
   @Override

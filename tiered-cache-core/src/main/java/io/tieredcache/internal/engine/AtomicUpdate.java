@@ -9,6 +9,7 @@ import io.tieredcache.internal.local.Entry;
 import io.tieredcache.internal.local.LocalTier;
 import io.tieredcache.internal.store.Op;
 import io.tieredcache.internal.store.StoredRecord;
+import io.tieredcache.internal.util.Futures;
 import io.tieredcache.internal.util.Millis;
 import io.tieredcache.internal.util.Text;
 import io.tieredcache.internal.util.Tokens;
@@ -70,6 +71,12 @@ final class AtomicUpdate<K, V> {
   }
 
   CompletableFuture<Update<V>> start() {
+    return caller.thread() == null
+        ? engine.order.enter(List.of(text), caller, this::begin, () -> {})
+        : engine.afterEarlierChanges(List.of(text), caller, this::begin);
+  }
+
+  private CompletableFuture<Update<V>> begin() {
     guarded(
         () -> {
           Entry<V> entry = isolation == Isolation.LOCAL_FIRST ? engine.findFresh(key) : null;
@@ -289,7 +296,13 @@ final class AtomicUpdate<K, V> {
   }
 
   private void commit(Update<V> update, @Nullable Entry<V> current) {
-    Write<K, V> write = prepare(update, current);
+    Write<K, V> write;
+    try {
+      write = prepare(update, current);
+    } catch (RuntimeException e) {
+      refuse(update, e);
+      return;
+    }
     if (lease != 0 && update.action() != Update.Action.TOUCH) {
       write.op.onlyIf(Op.Condition.LEASE, lease);
     } else {
@@ -298,6 +311,19 @@ final class AtomicUpdate<K, V> {
     slot = slot != null ? slot : engine.local.reserve(key);
     write.useSlot(slot);
     engine.shared.execute(List.of(write.op), () -> later(() -> conclude(update, write)));
+  }
+
+  /** The value cannot be stored, but the origin may have it, so the old one must go. */
+  private void refuse(Update<V> update, RuntimeException why) {
+    letGo();
+    boolean loaded = update.action() == Update.Action.FILL;
+    if (loaded) {
+      engine.uncached.report(requireNonNull(update.value()), why);
+    }
+    CompletableFuture<Void> removed = engine.writes.invalidateNow(List.of(key));
+    CompletableFuture<Update<V>> outcome =
+        loaded ? removed.handle((done, failure) -> update) : Futures.failAfter(removed, why);
+    outcome.whenCompleteAsync((value, failure) -> Futures.forward(outcome, result), caller);
   }
 
   private Update<V> apply(@Nullable V value) {
@@ -341,7 +367,7 @@ final class AtomicUpdate<K, V> {
     Op op = write.op;
     if (op.status == Op.Status.DONE) {
       lease = 0;
-      if (decision != null && update.value() != null) {
+      if (decision != null && update.value() != null && write.entry() != null) {
         decision.onStored(() -> copyOf(write.entry()));
       }
       finish(update);

@@ -26,9 +26,8 @@ final class Atomics {
             key,
             current -> {
               V next = function.apply(key, current);
-              return next != null
-                  ? Update.put(next)
-                  : current != null ? Update.<V>remove() : Update.<V>keep();
+              // Also without a fresh value, since a backup or other nodes' copies may remain.
+              return next != null ? Update.put(next) : Update.<V>remove();
             })
         .thenApply(Update::value);
   }

@@ -64,6 +64,7 @@ final class CacheSettings<K, V> implements CacheBuilder<K, V> {
   int breakerFailures = 20;
   Duration breakerDelay = Duration.ofSeconds(2);
   @Nullable BiFunction<? super K, ? super LoadException, ? extends @Nullable V> fallback;
+  Predicate<? super Throwable> outageRule = LoadException::isOutage;
   Supplier<Executor> context = () -> Context.NONE;
   final List<CacheListener<K>> listeners = new ArrayList<>();
 
@@ -201,6 +202,12 @@ final class CacheSettings<K, V> implements CacheBuilder<K, V> {
   }
 
   @Override
+  public CacheBuilder<K, V> outageWhen(Predicate<? super Throwable> isOutage) {
+    outageRule = requireNonNull(isOutage, "outageWhen");
+    return this;
+  }
+
+  @Override
   public CacheBuilder<K, V> shareValues() {
     shareValues = true;
     return this;
@@ -282,7 +289,12 @@ final class CacheSettings<K, V> implements CacheBuilder<K, V> {
     } catch (IllegalArgumentException e) {
       throw new IllegalArgumentException("Cache " + Text.quote(name) + ": " + e.getMessage(), e);
     }
-    node.register(engine);
+    try {
+      node.register(engine);
+    } catch (RuntimeException e) {
+      engine.close();
+      throw e;
+    }
     engine.tick();
     return engine.view();
   }

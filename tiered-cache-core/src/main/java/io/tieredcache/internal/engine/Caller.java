@@ -1,5 +1,6 @@
 package io.tieredcache.internal.engine;
 
+import io.tieredcache.internal.guard.Turn;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +13,9 @@ interface Caller extends Executor {
   /** Returns the caller's context, for work that outlives the call. */
   Executor context();
 
+  /** Returns the load whose loader made the call, if one did so on its own thread. */
+  @Nullable Turn enclosingLoad();
+
   /** Returns the thread that waits for the call, if one does. */
   default @Nullable Thread thread() {
     return null;
@@ -23,7 +27,7 @@ interface Caller extends Executor {
   }
 
   /** A caller for which no thread waits. */
-  record Detached(Node node, Executor context) implements Caller {
+  record Detached(Node node, Executor context, @Nullable Turn enclosingLoad) implements Caller {
     @Override
     public void execute(Runnable step) {
       node.steps.execute(step);

@@ -22,6 +22,7 @@ final class Counters {
   final LongAdder validatorRejections = new LongAdder();
   final LongAdder bloomRejections = new LongAdder();
   final LongAdder refusedFills = new LongAdder();
+  final LongAdder uncachedResults = new LongAdder();
   final LongAdder unreadableRecords = new LongAdder();
   final LongAdder puts = new LongAdder();
   final LongAdder invalidations = new LongAdder();
@@ -78,6 +79,7 @@ final class Counters {
         loadFailures.sum(),
         Duration.ofNanos(loadNanos.sum()),
         refusedFills.sum(),
+        uncachedResults.sum(),
         unreadableRecords.sum(),
         puts.sum(),
         invalidations.sum(),

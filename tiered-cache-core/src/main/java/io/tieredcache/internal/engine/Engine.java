@@ -2,14 +2,19 @@ package io.tieredcache.internal.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.Health;
 import io.tieredcache.LoadException;
 import io.tieredcache.TieredCacheException;
 import io.tieredcache.internal.codec.AllowedClasses;
 import io.tieredcache.internal.codec.KeyCodec;
 import io.tieredcache.internal.guard.BloomKeeper;
+import io.tieredcache.internal.guard.FailingKeys;
 import io.tieredcache.internal.guard.OriginGuard;
+import io.tieredcache.internal.guard.Outages;
+import io.tieredcache.internal.guard.Turn;
 import io.tieredcache.internal.local.Entry;
+import io.tieredcache.internal.local.HeapBudget;
 import io.tieredcache.internal.local.LocalTier;
 import io.tieredcache.internal.store.Op;
 import io.tieredcache.internal.store.SharedTier;
@@ -19,6 +24,7 @@ import io.tieredcache.internal.util.Text;
 import io.tieredcache.spi.Change;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.BiFunction;
 import java.util.function.Predicate;
@@ -27,12 +33,12 @@ import org.jspecify.annotations.Nullable;
 
 /** One cache: its parts, and the few moves on them that all paths share. */
 final class Engine<K, V> {
-  private static final long DEFAULT_SIZE = 10_000;
 
   final String name;
   final String subject;
   final Node node;
   final Clock clock;
+  final Confirmation confirmation;
   final SharedTier shared;
   final LocalTier<K, V> local;
   final KeyCodec<K> keys;
@@ -45,13 +51,18 @@ final class Engine<K, V> {
   final Predicate<? super K> keyValidator;
   final @Nullable BloomKeeper<K> bloom;
   final OriginGuard guard;
+  final Outages outages;
+  final FailingKeys failingKeys;
+  final UncachedResults uncached;
   final long loadTimeoutMillis;
   final @Nullable BiFunction<? super K, ? super LoadException, ? extends @Nullable V> fallback;
   final @Nullable Origin<K, V> origin;
   final @Nullable Refresher<K, V> refresher;
 
   final ReadPath<K, V> reads = new ReadPath<>(this);
-  final WritePath<K, V> writes = new WritePath<>(this);
+  final WritePath<K, V> writes = new WritePath<>(this, false);
+  final WritePath<K, V> asyncWrites = new WritePath<>(this, true);
+  final ChangeOrder order;
 
   final Turns<K> turns;
 
@@ -64,13 +75,9 @@ final class Engine<K, V> {
     subject = "cache " + Text.quote(name);
     node = settings.node;
     clock = node.clock;
+    confirmation = node.confirmation;
     shared = node.shared;
 
-    local =
-        settings.maximumWeight != null
-            ? new LocalTier<>(settings.maximumWeight, true)
-            : new LocalTier<>(
-                Objects.requireNonNullElse(settings.maximumSize, DEFAULT_SIZE), false);
     AllowedClasses allowed =
         AllowedClasses.of(node.classLoader, settings.allowedPackages, settings.allowedClasses);
     KeyCodec<K> codec = KeyCodec.of(settings.keyType, allowed);
@@ -96,25 +103,44 @@ final class Engine<K, V> {
             new OriginGuard.Limits(
                 settings.maximumConcurrentLoads,
                 Objects.requireNonNullElse(settings.maximumLoadsPerSecond, 0),
+                Millis.of(settings.loadTimeout),
                 settings.breakerFailures,
                 settings.breakerDelay),
             clock);
+    outages = new Outages(subject, settings.outageRule);
+    failingKeys = new FailingKeys(subject, clock);
+    uncached = new UncachedResults(subject, counters.uncachedResults);
+    order = new ChangeOrder(subject);
     loadTimeoutMillis = Millis.of(settings.loadTimeout);
     fallback = settings.fallback;
     turns = new Turns<>(subject);
     refresher =
         origin == null ? null : new Refresher<>(this, origin, settings.maximumConcurrentLoads);
     view = new BlockingView<>(this);
+    // Last, since it joins the heap budget, which an invalid setting must not leave it in.
+    local = localTierOf(settings);
+  }
+
+  private static <K, V> LocalTier<K, V> localTierOf(CacheSettings<K, V> settings) {
+    if (settings.maximumWeight != null) {
+      return new LocalTier<>(settings.maximumWeight, true);
+    }
+    return settings.maximumSize != null
+        ? new LocalTier<>(settings.maximumSize, false)
+        : new LocalTier<>(HeapBudget.OF_THIS_JVM);
   }
 
   BlockingView<K, V> view() {
     return view;
   }
 
-  /** The hit path: one lookup and one comparison. Null means "take the long way". */
+  /**
+   * The hit path. Null means "take the long way". It reads the clock, since no timer can be relied
+   * on to have run after a pause of the JVM.
+   */
   @Nullable Entry<V> hit(K key) {
     Entry<V> entry = local.findValue(key);
-    if (entry == null || entry.quietUntil <= node.horizon) {
+    if (entry == null || clock.now() >= Math.min(entry.quietUntil, confirmation.trustedUntil)) {
       return null;
     }
     local.countHit(key, entry, counters.l1Hits.increment());
@@ -123,7 +149,10 @@ final class Engine<K, V> {
 
   @Nullable Entry<V> findFresh(K key) {
     Entry<V> entry = local.find(key);
-    return entry != null && clock.now() < node.freshUntil(entry) ? entry : null;
+    long now = clock.now();
+    return entry != null && now < confirmation.freshUntil(entry) && !confirmation.mustCatchUp(now)
+        ? entry
+        : null;
   }
 
   boolean hasChangedSince(String text, long fence) {
@@ -160,7 +189,7 @@ final class Engine<K, V> {
   }
 
   Caller detachedCaller() {
-    return new Caller.Detached(node, context.get());
+    return new Caller.Detached(node, context.get(), Turn.current());
   }
 
   LoadException timedOut(String waitedFor) {
@@ -175,13 +204,46 @@ final class Engine<K, V> {
         "Interrupted while waiting for " + subject, new InterruptedException());
   }
 
-  void releaseLeases(List<Flight<K, V>> flights, long backOff) {
+  /** Prepares a loaded value to be stored. One that cannot be must still reach its caller. */
+  Values.Draft<V> draftOfResult(K key, @Nullable V value, int hits) {
+    try {
+      return values.draft(key, value, hits, null);
+    } catch (RuntimeException | Error e) {
+      uncached.report(requireNonNull(value), e);
+      return Values.Draft.nothing();
+    }
+  }
+
+  /** Starts a change of the keys, or with null of all, after this node's earlier ones. */
+  <T> CompletableFuture<T> afterEarlierChanges(
+      @Nullable List<String> texts, Executor executor, Supplier<CompletableFuture<T>> change) {
+    // A change that an update's function makes must not wait for that update.
+    return order.isIdle() || turns.isDeciding(Thread.currentThread())
+        ? change.get()
+        : order.follow(texts, executor, change);
+  }
+
+  @CanIgnoreReturnValue
+  CompletableFuture<Void> releaseLeases(List<Flight<K, V>> flights, long backOff) {
+    CompletableFuture<Void> released = new CompletableFuture<>();
     shared.execute(
         flights.stream()
             .filter(flight -> flight.lease() != 0)
             .map(flight -> Op.release(name, flight.text, flight.lease(), backOff))
             .toList(),
-        () -> {});
+        () -> released.complete(null));
+    return released;
+  }
+
+  /** Ends flights whose load has failed or was refused, and leaves their backups in place. */
+  void fail(List<Flight<K, V>> flights, Failure failure) {
+    releaseLeases(flights, Lifetimes.backOff(flights.get(0).backup, clock.now()));
+    for (Flight<K, V> flight : flights) {
+      if (flight.backup != null) {
+        failingKeys.failed(flight.text);
+      }
+      flight.land(Found.failed(failure, flight.backup));
+    }
   }
 
   /** Ends flights without an answer. Whoever joined them starts over. */
@@ -194,6 +256,15 @@ final class Engine<K, V> {
   void note(Change change) {
     node.recentChanges.note(change);
     informBloomFilter(change);
+    forgetFailures(change);
+  }
+
+  private void forgetFailures(Change change) {
+    if (change.key() == null) {
+      failingKeys.forgetAll();
+    } else if (change.kind() != Change.Kind.EXPIRE) {
+      failingKeys.forget(change.key());
+    }
   }
 
   void informBloomFilter(Change change) {
@@ -213,6 +284,7 @@ final class Engine<K, V> {
 
   void applyRemote(Change change, boolean announce) {
     informBloomFilter(change);
+    forgetFailures(change);
     K key = change.key() == null ? null : keys.decode(change.key());
     if (key == null && change.key() != null) {
       return; // No key of this node's type, so L1 cannot hold it.
@@ -234,6 +306,8 @@ final class Engine<K, V> {
   }
 
   void tick() {
+    guard.tick();
+    failingKeys.tick();
     if (bloom != null) {
       bloom.tick();
     }
@@ -241,6 +315,7 @@ final class Engine<K, V> {
 
   void report(List<Health.Problem> problems) {
     guard.report(problems);
+    failingKeys.report(problems);
     if (bloom != null) {
       bloom.report(problems);
     }
@@ -252,13 +327,17 @@ final class Engine<K, V> {
 
   void checkOpen() {
     if (closed) {
-      throw new IllegalStateException("The " + subject + " is closed");
+      throw closedException();
     }
+  }
+
+  IllegalStateException closedException() {
+    return new IllegalStateException("The " + subject + " is closed");
   }
 
   void close() {
     closed = true;
-    local.dropAll();
+    local.close();
     node.unregister(this);
     if (bloom != null) {
       bloom.close();

@@ -1,11 +1,13 @@
 package io.tieredcache.internal.engine;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.tieredcache.internal.local.LocalTier;
 import io.tieredcache.internal.store.Op;
 import io.tieredcache.internal.util.Tokens;
 import io.tieredcache.spi.CacheAccess.FillOption;
+import io.tieredcache.spi.Change;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -23,6 +25,7 @@ final class FencedFill<K, V> {
   private final long fence;
   private final Set<FillOption> options;
   private final Write<K, V> write;
+  private final boolean leavesNoValue;
   private final CompletableFuture<Boolean> stored = new CompletableFuture<>();
 
   FencedFill(Engine<K, V> engine, K key, @Nullable V value, long fence, Set<FillOption> options) {
@@ -31,8 +34,9 @@ final class FencedFill<K, V> {
     this.key = engine.keys.own(key, text);
     this.fence = fence;
     this.options = options;
-    this.write =
-        Write.of(engine, this.key, text, engine.values.draft(key, value, engine.hitsOf(key), null));
+    Values.Draft<V> draft = engine.draftOfResult(key, value, engine.hitsOf(key));
+    this.write = Write.of(engine, this.key, text, draft);
+    this.leavesNoValue = value == null || draft.isNothing();
   }
 
   CompletableFuture<Boolean> start() {
@@ -92,15 +96,20 @@ final class FencedFill<K, V> {
       engine.shared.execute(
           List.of(Op.release(engine.name, text, read.token, 0)), () -> stored.complete(false));
     } else {
+      // Other nodes may hold the older copy that this answer ends, so they must hear of it.
+      boolean endsCopy =
+          leavesNoValue
+              && (requireNonNull(read.record).hasBody() || engine.local.findValue(key) != null);
+      Op op = write.op.onlyIf(Op.Condition.LEASE, read.token);
       write.useSlot(slot);
       engine.shared.execute(
-          List.of(write.op.onlyIf(Op.Condition.LEASE, read.token)),
-          () -> stored.complete(write.op.status == Op.Status.DONE));
+          List.of(op.loggedAs(endsCopy ? Change.Kind.INVALIDATE : null)),
+          () -> stored.complete(op.status == Op.Status.DONE && write.entry() != null));
     }
   }
 
   private boolean storeLocally(LocalTier<K, V>.Slot slot) {
     write.useSlot(slot);
-    return !isFenced() && slot.replace(write.entry());
+    return !isFenced() && slot.replace(write.entry()) && write.entry() != null;
   }
 }

@@ -41,7 +41,20 @@ final class Flight<K, V> {
   /** Whether a read that asked for no lease has found nothing to answer with. */
   boolean peekedInVain;
 
+  /** Whether to load without the lease, and so without storing the result. */
+  boolean loadsAlone;
+
+  /** Whether a refresh tries the key again in a smaller query, whatever its back-off. */
+  boolean isRetry;
+
+  /** The last lease of another node that this read has waited for, and how many it has met. */
+  long awaitedLease;
+
+  int leasesMet;
+
   private final AtomicBoolean landed = new AtomicBoolean();
+  private volatile boolean joinedByLoader;
+  private volatile @Nullable Runnable onJoin;
 
   Flight(K key, String text, Caller caller) {
     this.key = key;
@@ -56,6 +69,30 @@ final class Flight<K, V> {
   /** Returns the token of the lease that this flight holds, or 0. */
   long lease() {
     return op != null && op.isLeased() ? op.token : 0;
+  }
+
+  /** Notes that another read now depends on this one. */
+  void joinedBy(Caller other) {
+    if (other.enclosingLoad() != null) {
+      joinedByLoader = true;
+    }
+    Runnable action = onJoin;
+    if (action != null) {
+      action.run();
+    }
+  }
+
+  /** Returns whether the loader of some other load waits for this flight. */
+  boolean isAwaitedByLoader() {
+    return joinedByLoader || caller.enclosingLoad() != null;
+  }
+
+  /** Runs an action whenever a read joins, and at once if a loader waits already. */
+  void onJoin(Runnable action) {
+    onJoin = action;
+    if (isAwaitedByLoader()) {
+      action.run();
+    }
   }
 
   /** Ends the flight, unless it has ended. Nobody can join it once it has its result. */

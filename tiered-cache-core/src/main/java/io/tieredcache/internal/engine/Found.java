@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param failure why a load failed; the entry is then the backup, if any
  */
 record Found<V>(
-    @Nullable Entry<V> entry, Source source, @Nullable V instance, @Nullable Throwable failure) {
+    @Nullable Entry<V> entry, Source source, @Nullable V instance, @Nullable Failure failure) {
 
   static <V> Found<V> of(@Nullable Entry<V> entry, Source source) {
     return new Found<>(entry, source, null, null);
@@ -21,13 +21,20 @@ record Found<V>(
     return of(null, Source.NONE);
   }
 
-  static <V> Found<V> failed(Throwable failure, @Nullable Entry<V> backup) {
-    return new Found<>(backup, backup == null ? Source.NONE : Source.BACKUP, null, failure);
+  /** Keeps the backup only if the failure is an outage. */
+  static <V> Found<V> failed(Failure failure, @Nullable Entry<V> backup) {
+    Entry<V> entry = failure.isOutage() ? backup : null;
+    return new Found<>(entry, entry == null ? Source.NONE : Source.BACKUP, null, failure);
   }
 
   /** Returns whether the read had nothing to say: it only peeked, or it was given up. */
   boolean isOpen() {
     return source == Source.NONE && failure == null;
+  }
+
+  /** Returns whether the value exists only as the loader's instance, of which there is no copy. */
+  boolean isUnstored() {
+    return entry == null && instance != null;
   }
 
   Found<V> forAnotherCaller() {

@@ -100,8 +100,7 @@ final class Listeners<K> {
       }
       draining = true;
     }
-    // By way of the step pool, as the user's executor might run the task on this I/O thread.
-    node.steps.execute(() -> node.background.execute(this::drain));
+    node.background.execute(this::drain);
   }
 
   private void drain() {

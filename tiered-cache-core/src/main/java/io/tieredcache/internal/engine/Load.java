@@ -6,15 +6,13 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import com.google.common.collect.Lists;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.LoadException;
-import io.tieredcache.Lookup.Source;
-import io.tieredcache.internal.guard.OriginGuard;
-import io.tieredcache.internal.guard.OriginGuard.Outcome;
+import io.tieredcache.internal.guard.Outages;
+import io.tieredcache.internal.guard.Turn;
+import io.tieredcache.internal.guard.Turn.Outcome;
 import io.tieredcache.internal.guard.Watchdog;
-import io.tieredcache.internal.local.Entry;
 import io.tieredcache.internal.store.Op;
 import io.tieredcache.internal.util.Futures;
-import io.tieredcache.spi.Change;
-import java.util.ArrayList;
+import io.tieredcache.spi.LoadDeclined;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -22,7 +20,7 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One origin query, for flights that hold their leases or can get none: admit, run, fill. The
+ * One origin query that has its place, for flights that hold their leases or can get none. The
  * watchdog renews the leases meanwhile. Whoever ends the watch, the loader or the deadline, decides
  * the outcome.
  */
@@ -33,8 +31,8 @@ final class Load<K, V> {
   private final Caller caller;
   private final Origin<K, V> origin;
   private final List<Flight<K, V>> flights;
-  private final OriginGuard.Turn turn;
-
+  private final Turn turn;
+  private final boolean background;
   private volatile Watchdog.@Nullable Watch watch;
   private volatile long startNanos = NOT_STARTED;
 
@@ -47,28 +45,35 @@ final class Load<K, V> {
       Caller caller,
       Origin<K, V> origin,
       List<Flight<K, V>> flights,
+      Turn turn,
       boolean background) {
     this.engine = engine;
     this.caller = caller;
     this.origin = origin;
     this.flights = flights;
-    this.turn = engine.guard.newTurn(background);
+    this.turn = turn;
+    this.background = background;
   }
 
   void start(long deadline) {
+    LoadException refusal = turn.passBreaker(Lists.transform(flights, flight -> flight.text));
+    if (refusal != null) {
+      turn.leave();
+      engine.fail(flights, Failure.outage(refusal));
+      return;
+    }
     watch = engine.node.watchdog.watch(deadline, this::renewals, this::onOverdue);
-    turn.request(deadline);
-    // A turn that waits is admitted on another load's stack, or on the timer.
-    Executor resume = turn.admission.isDone() ? Runnable::run : caller;
-    turn.admission.whenComplete(
-        (admitted, refusal) -> {
-          if (refusal == null) {
-            resume.execute(() -> caller.runLoader(origin.blocking(), this::run));
-          } else {
-            endsInTime();
-            fail(flights, refusal);
-          }
-        });
+    caller.runLoader(origin.blocking(), this::run);
+    if (origin.blocking() && caller.thread() == null && engine.node.hasUsersExecutor) {
+      flights.forEach(flight -> flight.onJoin(() -> bypassExecutorFor(flight)));
+    }
+  }
+
+  /** The loaders that wait for this one may take up all threads of the user's executor. */
+  private void bypassExecutorFor(Flight<K, V> flight) {
+    if (flight.isAwaitedByLoader() && startNanos == NOT_STARTED) {
+      engine.node.workers.execute(this::run);
+    }
   }
 
   @CanIgnoreReturnValue
@@ -89,11 +94,13 @@ final class Load<K, V> {
       if (endsInTime()) {
         onOverdue();
       }
-      turn.leave();
       return;
     }
-    if (caller.isGone() || !enter()) {
+    if (caller.isGone()) {
       abandon();
+      return;
+    }
+    if (!enter()) {
       return;
     }
     CompletableFuture<Map<K, ? extends V>> query = new CompletableFuture<>();
@@ -106,21 +113,15 @@ final class Load<K, V> {
     exit();
     Executor resume = query.isDone() ? Runnable::run : caller;
     query.whenComplete(
-        (values, failure) -> {
+        (values, thrown) -> {
           boolean interrupted =
-              failure != null
+              thrown != null
                   && caller.thread() == Thread.currentThread()
                   && Thread.currentThread().isInterrupted();
           if (interrupted) {
             abandon();
           } else if (endsInTime()) {
-            count(values != null);
-            // Before the place is freed, so that the breaker has its say on the next in line.
-            turn.record(values != null ? Outcome.SUCCEEDED : Outcome.FAILED);
-            turn.leave();
-            resume.execute(() -> finish(values, failure));
-          } else {
-            turn.leave();
+            resume.execute(values != null ? onValues(values) : onThrown(requireNonNull(thrown)));
           }
         });
   }
@@ -149,12 +150,14 @@ final class Load<K, V> {
     }
   }
 
+  /** Returns whether this thread is the first to start the query, and in time. */
   private synchronized boolean enter() {
-    if (!overdue) {
+    boolean first = !overdue && startNanos == NOT_STARTED;
+    if (first) {
       running = Thread.currentThread();
       startNanos = engine.clock.nanos();
     }
-    return !overdue;
+    return first;
   }
 
   /** Takes back the deadline's interrupt, which was meant for the loader alone. */
@@ -165,48 +168,75 @@ final class Load<K, V> {
     }
   }
 
-  private synchronized boolean interruptLoader() {
+  private synchronized void interruptLoader() {
     overdue = true;
     if (running != null) {
       running.interrupt();
     }
-    return running != null;
   }
 
+  /** Frees the place even if the loader ignores its interrupt, as a JDBC driver does. */
   private void onOverdue() {
-    if (turn.giveUp()) {
-      return;
-    }
-    boolean stillQuerying = interruptLoader();
-    if (startNanos == NOT_STARTED) {
-      turn.record(Outcome.ABANDONED);
-    } else {
-      // The origin is not to blame for a deadline that was mostly spent on waiting.
-      long nanos = count(false);
-      boolean slow = NANOSECONDS.toMillis(nanos) >= engine.loadTimeoutMillis / 2;
-      turn.record(slow ? Outcome.FAILED : Outcome.ABANDONED);
-    }
-    if (!stillQuerying) {
-      turn.leave();
-    }
-    fail(flights, engine.timedOut("its loader"));
+    interruptLoader();
+    // The origin is not to blame for a deadline that was mostly spent on waiting.
+    boolean slow =
+        startNanos != NOT_STARTED
+            && NANOSECONDS.toMillis(count(false)) >= engine.loadTimeoutMillis / 2;
+    turn.end(slow ? Outcome.OUTAGE : Outcome.ABANDONED);
+    engine.fail(flights, failure(engine.timedOut("its loader"), Failure.Kind.OUTAGE));
   }
 
   /** The caller was interrupted. Whoever joined its flights starts over with their own loader. */
   private void abandon() {
     if (endsInTime()) {
-      turn.record(Outcome.ABANDONED);
+      turn.end(Outcome.ABANDONED);
       engine.abandon(flights);
     }
-    turn.leave();
   }
 
-  private void finish(@Nullable Map<K, ? extends V> values, @Nullable Throwable failure) {
-    if (values != null) {
-      fill(values);
-    } else {
-      fail(flights, failed(requireNonNull(failure)));
+  /** Ends the turn, and returns the step that stores the values. */
+  private Runnable onValues(Map<K, ? extends V> values) {
+    count(true);
+    turn.end(Outcome.ANSWERED);
+    return () -> {
+      LeasedFill<K, V> fill = new LeasedFill<>(engine);
+      for (Flight<K, V> flight : flights) {
+        try {
+          fill.addValue(flight, values.get(flight.key));
+        } catch (RuntimeException | Error e) { // The map is the user's.
+          fill.addFailure(flight, Failure.answer(wrap(e)));
+        }
+      }
+      fill.store();
+    };
+  }
+
+  /** Ends the turn, and returns the step that passes the exception on. */
+  private Runnable onThrown(Throwable thrown) {
+    if (thrown instanceof LoadDeclined) {
+      turn.end(Outcome.ABANDONED);
+      Found<V> declined = Found.failed(failure(thrown, Failure.Kind.DECLINED), null);
+      return () -> {
+        engine.releaseLeases(flights, 0);
+        flights.forEach(flight -> flight.land(declined));
+      };
     }
+    count(false);
+    if (engine.outages.test(thrown)) {
+      turn.end(Outages.isRefusedRead(thrown) ? Outcome.REFUSED_INSIDE : Outcome.OUTAGE);
+      return () -> engine.fail(flights, failure(wrap(thrown), Failure.Kind.OUTAGE));
+    }
+    turn.end(Outcome.ANSWERED);
+    Failure answer = failure(wrap(thrown), Failure.Kind.ANSWER);
+    if (background && answer.ofSeveralKeys()) {
+      // The refresher will find the keys that are to blame, and only their backups end.
+      return () -> engine.fail(flights, answer);
+    }
+    return () -> {
+      LeasedFill<K, V> fill = new LeasedFill<>(engine);
+      flights.forEach(flight -> fill.addFailure(flight, answer));
+      fill.store();
+    };
   }
 
   /** Counts the query, and returns how long it took. */
@@ -217,57 +247,16 @@ final class Load<K, V> {
     return nanos;
   }
 
-  private Throwable failed(Throwable cause) {
+  private Failure failure(Throwable cause, Failure.Kind kind) {
+    return new Failure(cause, kind, flights.size() > 1);
+  }
+
+  private Throwable wrap(Throwable cause) {
     return cause instanceof Error
         ? cause
         : new LoadException(
             LoadException.Reason.FAILED,
             "A load for " + engine.subject + " failed: " + cause,
             cause);
-  }
-
-  private void fail(List<Flight<K, V>> failed, Throwable failure) {
-    engine.releaseLeases(failed, Lifetimes.backOff(failed.get(0).backup, engine.clock.now()));
-    failed.forEach(flight -> flight.land(Found.failed(failure, flight.backup)));
-  }
-
-  private void fill(Map<K, ? extends V> values) {
-    List<Op> ops = new ArrayList<>(flights.size());
-    List<Runnable> landings = new ArrayList<>(flights.size());
-    for (Flight<K, V> flight : flights) {
-      try {
-        V value = values.get(flight.key);
-        Write<K, V> write =
-            Write.of(
-                engine,
-                flight.key,
-                flight.text,
-                engine.values.draft(flight.key, value, flight.hits, null));
-        write.useSlot(flight.slot());
-        if (flight.lease() != 0) {
-          // Other nodes may hold a backup of what has vanished, so they must hear of that.
-          boolean vanished = value == null && flight.backup != null;
-          write.op.onlyIf(Op.Condition.LEASE, flight.lease());
-          ops.add(write.op.loggedAs(vanished ? Change.Kind.INVALIDATE : null));
-        }
-        landings.add(() -> land(flight, write, value));
-      } catch (RuntimeException | Error e) {
-        fail(List.of(flight), failed(e));
-      }
-    }
-    engine.shared.execute(ops, () -> landings.forEach(Runnable::run));
-  }
-
-  /** Without an answer from the shared tier, the slot alone fences the value, in L1 alone. */
-  private void land(Flight<K, V> flight, Write<K, V> write, @Nullable V value) {
-    Entry<V> entry = write.entry();
-    if (write.op.status == Op.Status.REFUSED) {
-      engine.counters.refusedFills.increment();
-    } else if (write.op.status == Op.Status.FAILED
-        && requireNonNull(flight.op).status != Op.Status.LOCKED
-        && !flight.slot().replace(entry)) {
-      engine.counters.refusedFills.increment();
-    }
-    flight.land(new Found<>(entry, Source.ORIGIN, value, null));
   }
 }

@@ -1,6 +1,7 @@
 package io.tieredcache.internal.engine;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.tieredcache.internal.guard.Turn;
 import io.tieredcache.internal.util.Futures;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 final class Mailbox implements Caller {
   private final Engine<?, ?> engine;
   private final Thread owner = Thread.currentThread();
+  private final @Nullable Turn enclosingLoad = Turn.current();
   private final Queue<Runnable> steps = new ConcurrentLinkedQueue<>();
   private volatile boolean gone;
 
@@ -44,6 +46,11 @@ final class Mailbox implements Caller {
   @Override
   public Executor context() {
     return engine.context.get();
+  }
+
+  @Override
+  public @Nullable Turn enclosingLoad() {
+    return enclosingLoad;
   }
 
   @Override

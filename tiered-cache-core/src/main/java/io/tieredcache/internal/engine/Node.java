@@ -8,8 +8,9 @@ import io.tieredcache.TieredCacheManager;
 import io.tieredcache.ValueType;
 import io.tieredcache.internal.codec.KeySpellings;
 import io.tieredcache.internal.guard.BloomKeeper;
+import io.tieredcache.internal.guard.RefreshLimit;
 import io.tieredcache.internal.guard.Watchdog;
-import io.tieredcache.internal.local.Entry;
+import io.tieredcache.internal.local.HeapBudget;
 import io.tieredcache.internal.local.RecentChanges;
 import io.tieredcache.internal.redis.RedisClients;
 import io.tieredcache.internal.redis.RedisStore;
@@ -40,12 +41,6 @@ import org.slf4j.LoggerFactory;
 
 /** The manager: one JVM's caches, and what they share. */
 public final class Node implements TieredCacheManager, Replica {
-  /** How long a node may hear neither Redis nor the bus before its L1 counts as backup. */
-  private static final long UNCONFIRMED_MILLIS = 2_000;
-
-  /** How far the horizon lies ahead, so that a late tick does not prolong an entry's life. */
-  private static final long HORIZON_MILLIS = 5 * Clock.TICK_MILLIS;
-
   private static final Logger log = LoggerFactory.getLogger(TieredCacheManager.class);
 
   final Clock clock;
@@ -58,14 +53,15 @@ public final class Node implements TieredCacheManager, Replica {
   /** Runs the short steps of calls for which no thread waits. */
   final Executor steps;
 
-  /** Runs user code that may block. */
+  /** Runs tasks that may block, on the manager's own threads. */
+  final Executor workers;
+
+  /** Runs user code that may block, on the user's executor if there is one. */
   final Executor background;
 
-  /**
-   * An entry that is quiet beyond this time is surely fresh, so a hit need not read a clock. Never
-   * reached while the node is cut off or closed.
-   */
-  volatile long horizon = Long.MAX_VALUE;
+  final boolean hasUsersExecutor;
+  final Confirmation confirmation;
+  final RefreshLimit refreshLimit;
 
   private final String namespace;
   private final Threads threads;
@@ -83,10 +79,14 @@ public final class Node implements TieredCacheManager, Replica {
     pauses = new Pauses(clock);
     steps = threads::runStep;
     Executor chosen = settings.executor;
+    workers = threads::runBlocking;
+    hasUsersExecutor = chosen != null;
+    // By way of a worker, since an executor may block or run the task on the submitting thread.
     background =
         chosen == null
-            ? threads::runBlocking
-            : task -> Threads.run(chosen, task, threads::runBlocking);
+            ? workers
+            : task -> workers.execute(() -> Threads.run(chosen, task, Runnable::run));
+    refreshLimit = new RefreshLimit(settings.maximumConcurrentRefreshes, steps);
     if (redis == null) {
       log.warn(
           "Namespace {} has no Redis, so its caches are private to this JVM",
@@ -101,6 +101,7 @@ public final class Node implements TieredCacheManager, Replica {
               store, this, clock, threads::runBlocking, Waiter.PARKING, settings.forSync());
     }
     watchdog = new Watchdog(clock, shared);
+    confirmation = new Confirmation(shared, clock);
   }
 
   public static Node start(NodeSettings settings) {
@@ -118,7 +119,7 @@ public final class Node implements TieredCacheManager, Replica {
     try {
       node.clock.everyTick(node::tick);
       node.shared.start();
-      node.moveHorizon();
+      node.confirmation.tick();
       return node;
     } catch (RuntimeException e) {
       node.close();
@@ -127,22 +128,13 @@ public final class Node implements TieredCacheManager, Replica {
   }
 
   private void tick() {
-    moveHorizon();
+    confirmation.tick();
     shared.tick();
     watchdog.tick();
     engines.values().forEach(Engine::tick);
-  }
-
-  private void moveHorizon() {
-    long ahead = clock.now() + HORIZON_MILLIS;
-    boolean trusted = ahead < shared.confirmedAt() + UNCONFIRMED_MILLIS && !closed.get();
-    horizon = trusted ? ahead : Long.MAX_VALUE;
-  }
-
-  /** Returns the entry's deadline, brought forward if changes to it may be going unheard. */
-  long freshUntil(Entry<?> entry) {
-    return Math.min(
-        entry.deadline(), Math.max(shared.confirmedAt(), entry.writtenAt) + UNCONFIRMED_MILLIS);
+    if (HeapBudget.OF_THIS_JVM.takePressure()) {
+      steps.execute(HeapBudget.OF_THIS_JVM::rebalance); // Evicting may take a while.
+    }
   }
 
   /** Runs a step of a waiting call after a pause, or at once when the node closes. */
@@ -291,7 +283,7 @@ public final class Node implements TieredCacheManager, Replica {
       }
     }
     clock.stop();
-    moveHorizon();
+    confirmation.close();
     engines.values().forEach(Engine::close);
     pauses.close();
     watchdog.close();

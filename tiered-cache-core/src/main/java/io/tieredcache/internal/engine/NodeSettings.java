@@ -24,6 +24,7 @@ public final class NodeSettings {
   public @Nullable Bus bus;
   public @Nullable Duration repeatInvalidationsAfter;
   public long backupBudget = 1L << 30;
+  public int maximumConcurrentRefreshes = 32;
   public final List<String> allowedPackages = new ArrayList<>();
   public ClassLoader classLoader =
       Objects.requireNonNullElse(
@@ -40,6 +41,7 @@ public final class NodeSettings {
     Checks.positive("redisTimeout", redisTimeout);
     Checks.positive("repeatInvalidationsAfter", repeatInvalidationsAfter);
     Checks.notNegative("backupBudget", backupBudget);
+    Checks.positive("maximumConcurrentRefreshes", maximumConcurrentRefreshes);
     AllowedClasses.checkPackages(allowedPackages);
     if (bus != null && redis == null) {
       throw new IllegalArgumentException(

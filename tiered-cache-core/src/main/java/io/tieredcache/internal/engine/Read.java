@@ -2,9 +2,11 @@ package io.tieredcache.internal.engine;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tieredcache.LoadException;
 import io.tieredcache.Lookup.Source;
 import io.tieredcache.internal.guard.BloomKeeper;
+import io.tieredcache.internal.guard.Turn;
+import io.tieredcache.internal.guard.Turn.Priority;
+import io.tieredcache.internal.guard.Watchdog;
 import io.tieredcache.internal.local.Entry;
 import io.tieredcache.internal.store.Op;
 import io.tieredcache.internal.util.Text;
@@ -13,6 +15,7 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * tier, and then answer, wait or load. A single key is a batch of one.
  *
  * <p>A read never waits for somebody else's key before it loads those that it has leased, so
- * overlapping bulk reads cannot deadlock.
+ * overlapping bulk reads cannot deadlock. Nor does it hold a lease while it waits for a place.
  */
 final class Read<K, V> {
 
@@ -34,6 +37,12 @@ final class Read<K, V> {
     /** Loads in the background, unless another node does or the key is backing off. */
     REFRESH
   }
+
+  /**
+   * How many loads of other nodes a read waits for. If a key changes faster than it loads, or its
+   * loads store nothing, one node could otherwise win the lease every time.
+   */
+  private static final int MAX_AWAITED_LOADS = 2;
 
   private final Engine<K, V> engine;
   private final Caller caller;
@@ -57,7 +66,15 @@ final class Read<K, V> {
 
   void start(List<Flight<K, V>> flights) {
     hasSeveralKeys = flights.size() > 1;
-    guarded(flights, () -> screen(flights));
+    Turn enclosing = caller.enclosingLoad();
+    if (enclosing != null) {
+      enclosing.awaitRead(Flight.allLanded(flights));
+    }
+    if (engine.confirmation.mustCatchUp(startedAt)) {
+      engine.confirmation.catchUp().thenRun(() -> later(flights, () -> screen(flights)));
+    } else {
+      guarded(flights, () -> screen(flights));
+    }
   }
 
   /** Whatever user code throws in a step must still end its flights. */
@@ -67,7 +84,7 @@ final class Read<K, V> {
       step.run();
     } catch (RuntimeException | Error e) {
       engine.releaseLeases(flights, 0);
-      flights.forEach(flight -> flight.land(Found.failed(e, null)));
+      flights.forEach(flight -> flight.land(Found.failed(Failure.answer(e), null)));
     }
   }
 
@@ -116,11 +133,11 @@ final class Read<K, V> {
         flight.slot.release();
       }
       flight.slot = engine.local.reserve(flight.key);
-      Object leader = mode == Mode.LOAD ? flight.slot.elect(flight) : flight;
+      Object leader = mode == Mode.LOAD && !flight.loadsAlone ? flight.slot.elect(flight) : flight;
       Entry<V> entry = engine.local.find(flight.key);
       flight.backup = null;
       if (entry != null) {
-        long freshUntil = engine.node.freshUntil(entry);
+        long freshUntil = engine.confirmation.freshUntil(entry);
         if (now < freshUntil && (mode != Mode.REFRESH || now < entry.quietUntil)) {
           flight.land(Found.of(entry, Source.L1));
           continue;
@@ -135,12 +152,13 @@ final class Read<K, V> {
       }
     }
     if (!leading.isEmpty()) {
-      ask(leading);
+      ask(leading, null);
     }
   }
 
   private void keepBackup(Flight<K, V> flight, Entry<V> entry, long freshUntil, long now) {
-    flight.backup = entry.hasValue() && now < freshUntil + engine.lifetimes.kept ? entry : null;
+    boolean kept = entry.hasValue() && now < entry.deadline() + engine.lifetimes.kept;
+    flight.backup = kept ? entry : null;
     flight.backupSince = freshUntil;
   }
 
@@ -157,19 +175,23 @@ final class Read<K, V> {
       flight.land(Found.of(flight.backup, Source.BACKUP));
     } else if (isNestedIn(leader.caller)) {
       String problem = "The loader of %s reads the key that it is loading, %s";
-      flight.land(
-          Found.failed(
-              new IllegalStateException(problem.formatted(engine.subject, Text.quote(flight.text))),
-              null));
+      String message = problem.formatted(engine.subject, Text.quote(flight.text));
+      flight.land(Found.failed(Failure.answer(new IllegalStateException(message)), null));
     } else {
-      leader.result.thenAccept(
-          found -> {
-            if (found.isOpen()) {
-              later(List.of(flight), () -> board(List.of(flight)));
-            } else {
-              flight.land(found.forAnotherCaller());
-            }
-          });
+      leader.joinedBy(caller);
+      leader.result.thenAccept(found -> share(flight, found));
+    }
+  }
+
+  /** Gives a flight the result of the one that it joined, or starts it over. */
+  private void share(Flight<K, V> flight, Found<V> found) {
+    Failure failure = found.failure();
+    if (found.isOpen() || found.isUnstored() || (failure != null && !failure.holdsForOthers())) {
+      // What cannot be stored cannot be copied, and loading it in turn would only add to the wait.
+      flight.loadsAlone = found.isUnstored();
+      later(List.of(flight), () -> board(List.of(flight)));
+    } else {
+      flight.land(found.forAnotherCaller());
     }
   }
 
@@ -180,7 +202,12 @@ final class Read<K, V> {
         && !other.isGone();
   }
 
-  private void ask(List<Flight<K, V>> flights) {
+  /**
+   * Asks the shared tier for the records and their leases.
+   *
+   * @param turn the place that the flights have waited for, if they have
+   */
+  private void ask(List<Flight<K, V>> flights, @Nullable Turn turn) {
     long sentAt = engine.clock.now();
     List<Op> ops = new ArrayList<>(flights.size());
     for (Flight<K, V> flight : flights) {
@@ -188,12 +215,12 @@ final class Read<K, V> {
 
       ops.add(flight.op);
     }
-    engine.shared.execute(ops, () -> later(flights, () -> examine(flights, sentAt)));
+    engine.shared.execute(ops, () -> later(flights, () -> examine(flights, sentAt, turn)));
   }
 
   private Op request(Flight<K, V> flight, long now) {
     boolean likelyHit = mode == Mode.LOAD && !flight.peekedInVain && engine.reads.expectsHits();
-    if (mode == Mode.PEEK || likelyHit || mayServeBackup(flight, now)) {
+    if (mode == Mode.PEEK || likelyHit || flight.loadsAlone || mayServeBackup(flight, now)) {
       return Op.peek(engine.name, flight.text);
     }
     long margin =
@@ -205,7 +232,8 @@ final class Read<K, V> {
     Op op =
         Op.readOrLease(
             engine.name, flight.text, Tokens.next(), flight.insists ? Op.ALWAYS : margin);
-    op.condition = mode == Mode.REFRESH ? Op.Condition.RESTED : Op.Condition.NONE;
+    op.condition =
+        mode == Mode.REFRESH && !flight.isRetry ? Op.Condition.RESTED : Op.Condition.NONE;
     return op;
   }
 
@@ -216,7 +244,7 @@ final class Read<K, V> {
     LOAD
   }
 
-  private void examine(List<Flight<K, V>> flights, long sentAt) {
+  private void examine(List<Flight<K, V>> flights, long sentAt, @Nullable Turn turn) {
     if (caller.isGone()) {
       engine.abandon(flights);
       return;
@@ -230,7 +258,7 @@ final class Read<K, V> {
       }
     }
     if (unfinished != null) {
-      proceed(unfinished);
+      proceed(unfinished, turn);
     }
   }
 
@@ -260,6 +288,9 @@ final class Read<K, V> {
       boolean usable = !reached && backup != null && sentAt < backup.deadline();
       flight.land(usable ? Found.of(backup, Source.BACKUP) : Found.nothing());
       return Next.NOTHING;
+    }
+    if (flight.loadsAlone) {
+      return Next.LOAD;
     }
     if (op.status != Op.Status.DONE) {
       return withoutStore(flight);
@@ -317,10 +348,17 @@ final class Read<K, V> {
       return defer(flight);
     }
     flight.insists = !leased;
-    return leased ? Next.WAIT : Next.ASK_AGAIN;
+    if (!leased) {
+      return Next.ASK_AGAIN;
+    }
+    long lease = requireNonNull(op.record).leaseToken();
+    flight.leasesMet += lease == flight.awaitedLease ? 0 : 1;
+    flight.awaitedLease = lease;
+    flight.loadsAlone = flight.leasesMet > MAX_AWAITED_LOADS;
+    return flight.loadsAlone ? Next.LOAD : Next.WAIT;
   }
 
-  private void proceed(Map<Next, List<Flight<K, V>>> unfinished) {
+  private void proceed(Map<Next, List<Flight<K, V>>> unfinished, @Nullable Turn turn) {
     List<Flight<K, V>> again = unfinished.get(Next.ASK_AGAIN);
     List<Flight<K, V>> waiting = unfinished.get(Next.WAIT);
     List<Flight<K, V>> loading = unfinished.get(Next.LOAD);
@@ -329,28 +367,73 @@ final class Read<K, V> {
       runner = engine.detachedCaller();
     }
     if (again != null) {
-      ask(again);
+      ask(again, loading == null ? turn : null);
     }
     if (loading != null) {
-      load(loading);
+      load(loading, turn);
+    } else if (again == null && turn != null) {
+      turn.leave();
     }
     if (waiting != null) {
       awaitOtherNode(waiting);
     }
   }
 
-  private void load(List<Flight<K, V>> flights) {
-    new Load<>(engine, caller, requireNonNull(origin), flights, mode == Mode.REFRESH)
-        .start(startedAt + engine.loadTimeoutMillis);
+  private void load(List<Flight<K, V>> flights, @Nullable Turn awaited) {
+    long deadline = startedAt + engine.loadTimeoutMillis;
+    Turn turn = awaited != null ? awaited : engine.guard.request(priority(), deadline);
+    if (!turn.admission.isDone()) {
+      awaitPlace(flights, turn, deadline);
+      return;
+    }
+    turn.admission.whenComplete(
+        (admitted, refusal) -> {
+          if (refusal == null) {
+            new Load<>(engine, caller, requireNonNull(origin), flights, turn, mode == Mode.REFRESH)
+                .start(deadline);
+          } else {
+            engine.fail(flights, Failure.outage(refusal));
+          }
+        });
+  }
+
+  private Priority priority() {
+    if (mode == Mode.REFRESH) {
+      return Priority.REFRESH;
+    }
+    return caller.enclosingLoad() != null ? Priority.LOADER : Priority.CALLER;
+  }
+
+  /** Gives the leases back, so that a node with room can load the keys, and asks again later. */
+  private void awaitPlace(List<Flight<K, V>> flights, Turn turn, long deadline) {
+    CompletableFuture<Void> released = engine.releaseLeases(flights, 0);
+    Watchdog.Watch watch = engine.node.watchdog.watch(deadline, List::of, turn::giveUp);
+    for (Flight<K, V> flight : flights) {
+      flight.op = null;
+      flight.peekedInVain = true;
+      flight.onJoin(
+          () -> turn.requestAgain(flight.isAwaitedByLoader() ? Priority.LOADER : Priority.CALLER));
+    }
+    // Whatever ends the flights without a query must not leave the place taken.
+    Flight.allLanded(flights).thenRun(turn::leave);
+    turn.admission.whenComplete(
+        (admitted, refusal) -> {
+          watch.end();
+          if (refusal == null) {
+            released.thenRun(() -> later(flights, () -> ask(flights, turn)));
+          } else {
+            engine.fail(flights, Failure.outage(refusal));
+          }
+        });
   }
 
   private void awaitOtherNode(List<Flight<K, V>> flights) {
     long waited = engine.clock.now() - startedAt;
     if (waited < engine.loadTimeoutMillis) {
-      engine.node.pause(Pauses.after(waited), () -> later(flights, () -> ask(flights)));
+      engine.node.pause(Pauses.after(waited), () -> later(flights, () -> ask(flights, null)));
       return;
     }
-    LoadException timeout = engine.timedOut("another node's load");
+    Failure timeout = Failure.outage(engine.timedOut("another node's load"));
     flights.forEach(flight -> flight.land(Found.failed(timeout, flight.backup)));
   }
 }

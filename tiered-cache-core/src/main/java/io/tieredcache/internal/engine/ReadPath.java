@@ -67,7 +67,10 @@ final class ReadPath<K, V> {
     }
     Refresher<K, V> refresher = engine.refresher;
     long now = engine.clock.now();
-    long freshUntil = engine.node.freshUntil(entry);
+    if (engine.confirmation.mustCatchUp(now)) {
+      return null;
+    }
+    long freshUntil = engine.confirmation.freshUntil(entry);
     engine.local.countHit(key, entry, ThreadLocalRandom.current().nextLong());
     if (now < freshUntil) {
       if (now >= entry.quietUntil && refresher != null && !refresher.isBusyWith(key)) {
@@ -113,8 +116,7 @@ final class ReadPath<K, V> {
   CompletableFuture<Found<V>> reload(K key, Caller caller) {
     Origin<K, V> origin = engine.requireOrigin("refresh");
     K own = engine.keys.own(key, engine.textOfStorable(key));
-    return engine
-        .writes
+    return (caller.thread() == null ? engine.asyncWrites : engine.writes)
         .expire(own)
         .thenComposeAsync(expired -> start(own, caller, Mode.RELOAD, origin).result, caller)
         .thenApplyAsync(this::answerReload, caller);
@@ -211,29 +213,32 @@ final class ReadPath<K, V> {
   }
 
   /**
-   * Makes a caller's answer: the entry found, else the backup, else the fallback, else why not.
+   * Makes a caller's answer: the entry found; in an outage the backup or the fallback; else why
+   * not.
    *
    * @param loading whether the read was to load, so that an open end means an interrupt
    */
   Found<V> answer(K key, Found<V> found, boolean loading) {
-    Throwable failure = found.failure();
+    Failure failure = found.failure();
     if (loading && found.isOpen()) {
       throw engine.interrupted();
     }
     engine.counters.countRead(found.source());
-    if (failure == null || (found.entry() != null && failure instanceof LoadException)) {
+    if (failure == null || found.entry() != null) {
       return found;
     }
-    if (engine.fallback != null && failure instanceof LoadException refusal) {
+    if (engine.fallback != null
+        && failure.isOutage()
+        && failure.cause() instanceof LoadException refusal) {
       engine.counters.fallbacks.increment();
       return new Found<>(null, Source.FALLBACK, engine.fallback.apply(key, refusal), null);
     }
-    throw rethrow(failure);
+    throw rethrow(failure.cause());
   }
 
   private Found<V> answerReload(Found<V> found) {
     if (found.failure() != null) {
-      throw rethrow(found.failure());
+      throw rethrow(found.failure().cause());
     }
     if (found.isOpen()) {
       throw engine.interrupted();

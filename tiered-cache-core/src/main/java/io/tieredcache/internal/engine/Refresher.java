@@ -1,5 +1,7 @@
 package io.tieredcache.internal.engine;
 
+import com.google.common.collect.Lists;
+import io.tieredcache.internal.guard.RefreshLimit;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -13,6 +15,8 @@ import java.util.concurrent.Executor;
 /**
  * Reloads keys in the background, with the cache's own loader. While it is busy with a key, be that
  * queued, loading or backing off, this node serves the key's backup without asking Redis.
+ *
+ * <p>A bulk query that fails is repeated in halves, so that one bad row holds up no other.
  */
 final class Refresher<K, V> {
   /** Past this a request is dropped; the key's next reader makes it again. */
@@ -24,11 +28,15 @@ final class Refresher<K, V> {
   /** Before a bulk query that could take more keys, so that a fast origin gets large batches. */
   private static final long BULK_PAUSE_MILLIS = 20;
 
+  /** After this many outages in a row the origin is to blame, and halving stops. */
+  private static final int MAX_OUTAGES = 16;
+
   /** How soon to look again while another node refreshes. */
   private static final long RECHECK_MILLIS = 50;
 
   private final Engine<K, V> engine;
   private final Origin<K, V> origin;
+  private final RefreshLimit limit;
   private final int maxRunning;
   private final Set<K> busy = ConcurrentHashMap.newKeySet();
 
@@ -39,7 +47,8 @@ final class Refresher<K, V> {
   Refresher(Engine<K, V> engine, Origin<K, V> origin, int maximumConcurrentLoads) {
     this.engine = engine;
     this.origin = origin;
-    int half = Math.max(1, maximumConcurrentLoads / 2);
+    this.limit = engine.node.refreshLimit;
+    int half = Math.min(limit.placesPerCache(), Math.max(1, maximumConcurrentLoads / 2));
     this.maxRunning = origin.bulk() ? Math.min(BULK_QUERIES, half) : half;
   }
 
@@ -63,9 +72,9 @@ final class Refresher<K, V> {
 
   private void scheduleNext() {
     if (origin.bulk() && !hasBacklog()) {
-      engine.clock.after(BULK_PAUSE_MILLIS, () -> engine.node.steps.execute(this::runNext));
+      engine.clock.after(BULK_PAUSE_MILLIS, () -> limit.acquire(this::runNext));
     } else {
-      engine.node.steps.execute(this::runNext);
+      limit.acquire(this::runNext);
     }
   }
 
@@ -76,15 +85,36 @@ final class Refresher<K, V> {
   private void runNext() {
     List<Flight<K, V>> flights = takeBatch();
     if (flights.isEmpty()) {
-      return;
+      limit.release();
+    } else {
+      refresh(new ArrayDeque<>(List.of(flights)), 0);
     }
+  }
+
+  /** Runs the queries one after another, in one place of the limit. */
+  private void refresh(Deque<List<Flight<K, V>>> queries, int outagesInARow) {
+    List<Flight<K, V>> flights = queries.pop();
     new Read<>(engine, flights.get(0).caller, Read.Mode.REFRESH, origin).start(flights);
     Flight.allLanded(flights)
-        .thenRun(
+        .thenRunAsync(
             () -> {
-              conclude(flights);
-              scheduleNext();
-            });
+              int outages = flights.stream().anyMatch(Refresher::metOutage) ? outagesInARow + 1 : 0;
+              List<Flight<K, V>> retries = conclude(flights, outages < MAX_OUTAGES);
+              Lists.partition(retries, Math.max(1, (retries.size() + 1) / 2))
+                  .forEach(queries::push);
+              if (queries.isEmpty()) {
+                limit.release();
+                scheduleNext();
+              } else {
+                refresh(queries, outages);
+              }
+            },
+            engine.node.steps);
+  }
+
+  private static boolean metOutage(Flight<?, ?> flight) {
+    Failure failure = flight.result.join().failure();
+    return failure != null && failure.isOutage();
   }
 
   /** Takes keys of one context, and sends that to the back, so that contexts take turns. */
@@ -99,7 +129,7 @@ final class Refresher<K, V> {
     Executor context = first.getKey();
     Deque<Map.Entry<K, String>> queue = first.getValue();
     contexts.remove();
-    Caller caller = new Caller.Detached(engine.node, context);
+    Caller caller = new Caller.Detached(engine.node, context, null);
     List<Flight<K, V>> flights = new ArrayList<>();
     while (!queue.isEmpty() && flights.size() < (origin.bulk() ? BULK_KEYS : 1)) {
       Map.Entry<K, String> next = queue.remove();
@@ -117,18 +147,26 @@ final class Refresher<K, V> {
     return flights;
   }
 
-  private void conclude(List<Flight<K, V>> flights) {
+  /** Ends the work on each key, and returns new flights for those to try in smaller queries. */
+  private List<Flight<K, V>> conclude(List<Flight<K, V>> flights, boolean mayHalve) {
+    List<Flight<K, V>> retries = new ArrayList<>();
     for (Flight<K, V> flight : flights) {
       Found<V> found = flight.result.join();
-      if (found.failure() != null && !engine.isClosed()) {
-        rest(flight.key, Lifetimes.backOff(flight.backup, engine.clock.now()));
-        engine.listeners.refreshFailed(flight.key, found.failure());
-      } else if (found.isOpen()) {
+      Failure failure = found.failure();
+      if (found.isOpen() || (failure != null && failure.kind() == Failure.Kind.DECLINED)) {
         rest(flight.key, RECHECK_MILLIS);
-      } else {
+      } else if (failure == null || engine.isClosed()) {
         busy.remove(flight.key);
+      } else if (failure.ofSeveralKeys() && mayHalve) {
+        Flight<K, V> retry = new Flight<>(flight.key, flight.text, flight.caller);
+        retry.isRetry = true;
+        retries.add(retry);
+      } else {
+        rest(flight.key, Lifetimes.backOff(found.entry(), engine.clock.now()));
+        engine.listeners.refreshFailed(flight.key, failure.cause());
       }
     }
+    return retries;
   }
 
   private void rest(K key, long millis) {

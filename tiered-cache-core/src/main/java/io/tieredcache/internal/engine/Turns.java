@@ -47,6 +47,10 @@ final class Turns<K> {
     return before;
   }
 
+  boolean isDeciding(Thread thread) {
+    return deciders.containsValue(thread);
+  }
+
   /** Runs a user's function, which would wait for itself if it entered the same line. */
   <T> T deciding(K key, Supplier<T> function) {
     Thread thread = Thread.currentThread();

@@ -8,7 +8,9 @@ import io.tieredcache.TieredCacheException;
 import io.tieredcache.internal.codec.AllowedClasses;
 import io.tieredcache.internal.codec.DefaultValueCodec;
 import io.tieredcache.internal.codec.Immutability;
+import io.tieredcache.internal.codec.KeyCodec;
 import io.tieredcache.internal.local.Entry;
+import io.tieredcache.internal.local.HeapBudget;
 import io.tieredcache.internal.store.Body;
 import io.tieredcache.internal.store.Op;
 import io.tieredcache.internal.store.StoredRecord;
@@ -35,6 +37,7 @@ final class Values<K, V> {
   private final int fingerprint;
   private final boolean shareAll;
   private final boolean weighted;
+  private final boolean sharesHeap;
   private final @Nullable ToIntBiFunction<? super K, ? super V> weigher;
   private final Lifetimes<K, V> lifetimes;
   private final AtomicBoolean warned = new AtomicBoolean();
@@ -52,6 +55,7 @@ final class Values<K, V> {
     fingerprint = Body.fingerprint(codec.format());
     shareAll = settings.shareValues;
     weighted = settings.maximumWeight != null;
+    sharesHeap = !weighted && settings.maximumSize == null;
     weigher = settings.weigher;
   }
 
@@ -88,10 +92,15 @@ final class Values<K, V> {
   Draft<V> draft(K key, @Nullable V value, int hits, @Nullable Duration exactLife) {
     if (value == null) {
       long life = lifetimes.ofAbsence;
-      return new Draft<>(life == 0 ? Op.NO_BODY : Body.wrap(fingerprint, null), null, 1, life, 0);
+      return life == 0
+          ? Draft.nothing()
+          : new Draft<>(Body.wrap(fingerprint, null), null, 1, life, 0);
+    }
+    long life = exactLife != null ? Millis.of(exactLife) : lifetimes.of(key, value, hits);
+    if (life == 0) {
+      return Draft.nothing();
     }
     byte[] body = Body.wrap(fingerprint, encode(value));
-    long life = exactLife != null ? Millis.of(exactLife) : lifetimes.of(key, value, hits);
     return new Draft<>(
         body, isShared(value) ? value : null, weigh(key, value, body.length), life, lifetimes.kept);
   }
@@ -127,12 +136,12 @@ final class Values<K, V> {
 
   /** Returns the entry that storing a draft leaves, or null if it removes the key. */
   @Nullable Entry<V> entryOf(Draft<V> draft, Op op, long sentAt) {
-    if (draft.body().length == 0) {
+    if (draft.isNothing()) {
       return null;
     }
     StoredRecord record = StoredRecord.written(draft.body(), op.writtenAt, draft.life());
     boolean absent = Body.isAbsence(draft.body());
-    return entryOf(record, absent, draft.shared(), draft.weight(), sentAt - op.storeTime);
+    return entryOf(op, record, absent, draft.shared(), draft.weight(), sentAt - op.storeTime);
   }
 
   /**
@@ -150,7 +159,7 @@ final class Values<K, V> {
     }
     long shift = sentAt - op.storeTime;
     if (content == Body.Content.ABSENT) {
-      return Found.of(entryOf(record, true, null, 1, shift), Lookup.Source.L2);
+      return Found.of(entryOf(op, record, true, null, 1, shift), Lookup.Source.L2);
     }
     int size = record.bytes().length - record.bodyOffset();
 
@@ -164,12 +173,12 @@ final class Values<K, V> {
       return null;
     }
     Entry<V> entry =
-        entryOf(record, false, isShared(value) ? value : null, weigh(key, value, size), shift);
+        entryOf(op, record, false, isShared(value) ? value : null, weigh(key, value, size), shift);
     return new Found<>(entry, Lookup.Source.L2, value, null);
   }
 
   private Entry<V> entryOf(
-      StoredRecord record, boolean absent, @Nullable V shared, int weight, long shift) {
+      Op op, StoredRecord record, boolean absent, @Nullable V shared, int weight, long shift) {
     long writtenAt = record.writtenAt() + shift;
     long deadline = record.freshUntil() + shift;
     boolean copied = !absent && shared == null;
@@ -179,7 +188,12 @@ final class Values<K, V> {
             writtenAt,
             absent ? deadline : lifetimes.refreshTime(writtenAt, deadline),
             record.version())
-        .with(deadline, weight);
+        .with(
+            deadline,
+            sharesHeap
+                ? HeapBudget.weigh(
+                    KeyCodec.lengthOf(requireNonNull(op.key)), shared, record.bytes().length)
+                : weight);
   }
 
   /** Returns the entry with another deadline. */
@@ -197,5 +211,15 @@ final class Values<K, V> {
    * @param shared the value, if readers may share it
    */
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
-  record Draft<V>(byte[] body, @Nullable V shared, int weight, long life, long kept) {}
+  record Draft<V>(byte[] body, @Nullable V shared, int weight, long life, long kept) {
+
+    /** Returns the draft that removes the key. */
+    static <V> Draft<V> nothing() {
+      return new Draft<>(Op.NO_BODY, null, 1, 0, 0);
+    }
+
+    boolean isNothing() {
+      return body.length == 0;
+    }
+  }
 }

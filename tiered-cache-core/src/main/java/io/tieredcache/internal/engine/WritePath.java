@@ -4,20 +4,25 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import com.google.common.collect.Lists;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.StoreException;
 import io.tieredcache.internal.store.Op;
 import io.tieredcache.internal.util.Futures;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Change.Kind;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Changes that read nothing first, top to bottom: prepare all, send them in slices, and record on
- * the bus what the shared tier did not take. The futures may complete on an I/O thread.
+ * Changes that read nothing first, top to bottom: prepare all, wait for this node's earlier changes
+ * of their keys, send them in slices, and record on the bus what the shared tier did not take. The
+ * futures may complete on an I/O thread.
  */
 final class WritePath<K, V> {
   private static final int SLICE_WRITES = 2_000;
@@ -26,27 +31,53 @@ final class WritePath<K, V> {
 
   private final Engine<K, V> engine;
 
-  WritePath(Engine<K, V> engine) {
+  /** Whether callers may make their next change before this one has ended. */
+  private final boolean async;
+
+  WritePath(Engine<K, V> engine, boolean async) {
     this.engine = engine;
+    this.async = async;
   }
 
   CompletableFuture<Void> put(K key, V value) {
-    return send(List.of(preparePut(key, value)));
+    Write<K, V> write;
+    try {
+      write = preparePut(key, value);
+    } catch (RuntimeException e) {
+      return refuse(Collections.singleton(key), e);
+    }
+    return submit(List.of(write));
   }
 
   CompletableFuture<Void> putAll(Map<? extends K, ? extends V> entries) {
     List<Write<K, V>> writes = new ArrayList<>(entries.size());
-    entries.forEach((key, value) -> writes.add(preparePut(key, value)));
-    return sendInSlices(writes);
+    try {
+      entries.forEach((key, value) -> writes.add(preparePut(key, value)));
+    } catch (RuntimeException e) {
+      return refuse(entries.keySet(), e);
+    }
+    return submit(writes);
+  }
+
+  /** The origin has the new values already, so the old ones must go even so. */
+  private CompletableFuture<Void> refuse(Iterable<? extends K> keys, RuntimeException refusal) {
+    List<Write<K, V>> writes = new ArrayList<>();
+    prepareEach(Kind.INVALIDATE, keys, 0, 0, writes);
+    return Futures.failAfter(submit(writes), refusal);
   }
 
   /** Tells whether the value was stored. If not, the outcome is unknown or nothing has changed. */
   CompletableFuture<Boolean> putIfUnchanged(K key, V value, long fence) {
     engine.checkOpen();
-    Write<K, V> write = preparePut(key, value);
-    String text = requireNonNull(write.op.key);
-    write.op.onlyIfUnchanged(() -> !engine.hasChangedSince(text, fence));
-    return sendIfUnchanged(write, FENCED_ATTEMPTS);
+    String text = engine.textOfStorable(key);
+    Values.Draft<V> draft = engine.draftOfResult(key, requireNonNull(value), engine.hitsOf(key));
+    if (draft.isNothing()) {
+      return completedFuture(false);
+    }
+    Write<K, V> write = Write.of(engine, engine.keys.own(key, text), text, draft);
+    write.op.loggedAs(Kind.PUT).onlyIfUnchanged(() -> !engine.hasChangedSince(text, fence));
+    return engine.afterEarlierChanges(
+        List.of(text), engine.node.steps, () -> sendIfUnchanged(write, FENCED_ATTEMPTS));
   }
 
   /** Redis also refuses a node that is far behind its log, so this one catches up and retries. */
@@ -82,12 +113,20 @@ final class WritePath<K, V> {
     String text = engine.textOfStorable(key);
     Values.Draft<V> draft = engine.values.draft(key, value, engine.hitsOf(key), null);
     Write<K, V> write = Write.of(engine, engine.keys.own(key, text), text, draft);
-    write.op.loggedAs(Kind.PUT);
+    write.op.loggedAs(draft.isNothing() ? Kind.INVALIDATE : Kind.PUT);
     return write;
   }
 
   CompletableFuture<Void> invalidate(Iterable<? extends K> keys) {
     return change(Kind.INVALIDATE, keys, 0, 0);
+  }
+
+  /** Invalidates as a step of a load or an update, which must not wait for its turn again. */
+  @CanIgnoreReturnValue
+  CompletableFuture<Void> invalidateNow(List<K> keys) {
+    List<Write<K, V>> writes = new ArrayList<>();
+    prepareEach(Kind.INVALIDATE, keys, 0, 0, writes);
+    return sendInSlices(writes).thenCompose(recorded -> recorded);
   }
 
   CompletableFuture<Void> expire(K key) {
@@ -96,14 +135,28 @@ final class WritePath<K, V> {
 
   CompletableFuture<Void> change(Kind kind, Iterable<? extends K> keys, long owner, long hold) {
     List<Write<K, V>> writes = new ArrayList<>();
-    for (K key : keys) {
-      String text = engine.textOf(key);
-      Change change = new Change(kind, engine.name, text, owner, hold);
-      writes.add(Write.of(engine, engine.keys.own(key, text), change));
-    }
-    return sendInSlices(writes);
+    RuntimeException refusal = prepareEach(kind, keys, owner, hold, writes);
+    return refusal == null ? submit(writes) : Futures.failAfter(submit(writes), refusal);
   }
 
+  /** Adds a write for each key that has a text, and returns why the first other key has none. */
+  @CanIgnoreReturnValue
+  private @Nullable RuntimeException prepareEach(
+      Kind kind, Iterable<? extends K> keys, long owner, long hold, List<Write<K, V>> writes) {
+    RuntimeException refusal = null;
+    for (K key : keys) {
+      try {
+        String text = engine.textOf(key);
+        Change change = new Change(kind, engine.name, text, owner, hold);
+        writes.add(Write.of(engine, engine.keys.own(key, text), change));
+      } catch (RuntimeException e) {
+        refusal = refusal == null ? e : refusal;
+      }
+    }
+    return refusal;
+  }
+
+  @CanIgnoreReturnValue
   CompletableFuture<Void> changeAll(Kind kind, long owner, long hold) {
     List<Write<K, V>> writes = new ArrayList<>();
     for (int shard = 0; shard < engine.shared.shards(); shard++) {
@@ -111,43 +164,67 @@ final class WritePath<K, V> {
       write.op.shard = shard;
       writes.add(write);
     }
-    return send(writes);
+    return submit(null, writes);
   }
 
-  private CompletableFuture<Void> sendInSlices(List<Write<K, V>> writes) {
-    List<Supplier<CompletableFuture<Void>>> slices = new ArrayList<>();
+  private CompletableFuture<Void> submit(List<Write<K, V>> writes) {
+    List<String> texts = Lists.transform(writes, write -> requireNonNull(write.op.key));
+    return writes.isEmpty() ? Futures.done() : submit(texts, writes);
+  }
+
+  /**
+   * Sends writes in their turn. The next change waits for Redis's answer, but not for the bus.
+   *
+   * @param texts the keys, or null for the whole cache
+   */
+  private CompletableFuture<Void> submit(@Nullable List<String> texts, List<Write<K, V>> writes) {
+    engine.checkOpen();
+    Supplier<CompletableFuture<CompletableFuture<Void>>> send = () -> sendInSlices(writes);
+    // If too many wait, only a clear behind them all can keep them from outliving this change.
+    Runnable onOverflow = texts == null ? () -> {} : () -> changeAll(Kind.INVALIDATE, 0, 0);
+    return (async
+            ? engine.order.enter(texts, engine.node.steps, send, onOverflow)
+            : engine.afterEarlierChanges(texts, engine.node.steps, send))
+        .thenCompose(recorded -> recorded);
+  }
+
+  /** Like {@link #send}. After a slice has failed, the rest must still leave L1 and be recorded. */
+  private CompletableFuture<CompletableFuture<Void>> sendInSlices(List<Write<K, V>> writes) {
+    if (writes.size() == 1) {
+      return send(writes);
+    }
+    List<List<Write<K, V>>> slices = new ArrayList<>();
     for (int start = 0, end = 0; start < writes.size(); start = end) {
       for (int bytes = 0;
           end < writes.size() && end - start < SLICE_WRITES && bytes < SLICE_BYTES; ) {
         bytes += writes.get(end++).op.body.length;
       }
-      List<Write<K, V>> slice = writes.subList(start, end);
-      List<Write<K, V>> rest = writes.subList(end, writes.size());
-      slices.add(() -> rest.isEmpty() ? send(slice) : sendAhead(slice, rest));
+      slices.add(writes.subList(start, end));
     }
-    return Futures.inTurn(slices, engine.node.steps, Supplier::get);
+    List<CompletableFuture<Void>> recorded = new ArrayList<>();
+    return Futures.inTurn(slices, engine.node.steps, slice -> send(slice).thenAccept(recorded::add))
+        .thenApply(answered -> Futures.all(recorded));
   }
 
-  /** If a slice fails, the rest must still leave L1 and be owed to the shared tier. */
-  private CompletableFuture<Void> sendAhead(List<Write<K, V>> slice, List<Write<K, V>> rest) {
-    return send(slice)
-        .exceptionallyComposeAsync(
-            failure -> send(rest).thenCompose(sent -> failedFuture(failure)), engine.node.steps);
-  }
-
-  private CompletableFuture<Void> send(List<Write<K, V>> writes) {
-    engine.checkOpen();
+  /**
+   * Completes when the shared tier has answered or failed. Its result completes when all writes are
+   * recorded, there or on the bus.
+   */
+  private CompletableFuture<CompletableFuture<Void>> send(List<Write<K, V>> writes) {
+    if (engine.isClosed()) {
+      return failedFuture(engine.closedException());
+    }
     List<Op> ops = new ArrayList<>(writes.size());
     for (Write<K, V> write : writes) {
       write.reserve();
       ops.add(write.op);
     }
-    CompletableFuture<Void> done = new CompletableFuture<>();
-    engine.shared.execute(ops, () -> settle(writes, done));
-    return done;
+    CompletableFuture<CompletableFuture<Void>> answered = new CompletableFuture<>();
+    engine.shared.execute(ops, () -> answered.complete(settle(writes)));
+    return answered;
   }
 
-  private void settle(List<Write<K, V>> writes, CompletableFuture<Void> done) {
+  private CompletableFuture<Void> settle(List<Write<K, V>> writes) {
     List<Write<K, V>> failed = null;
     for (Write<K, V> write : writes) {
       write.release();
@@ -156,11 +233,7 @@ final class WritePath<K, V> {
         failed.add(write);
       }
     }
-    if (failed == null) {
-      done.complete(null);
-    } else {
-      Futures.forward(recordElsewhere(failed), done);
-    }
+    return failed == null ? Futures.done() : recordElsewhere(failed);
   }
 
   /** L1 is dropped last: from then on, reads of these keys know that the shared tier is behind. */

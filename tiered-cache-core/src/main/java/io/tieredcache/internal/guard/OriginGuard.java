@@ -1,35 +1,27 @@
 package io.tieredcache.internal.guard;
 
-import static java.util.Comparator.comparingLong;
-
 import com.google.common.util.concurrent.AtomicLongMap;
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import dev.failsafe.Bulkhead;
-import dev.failsafe.CircuitBreaker;
 import dev.failsafe.RateLimiter;
 import io.tieredcache.CacheStats.Breaker;
 import io.tieredcache.Health;
 import io.tieredcache.LoadException;
 import io.tieredcache.LoadException.Reason;
-import io.tieredcache.internal.util.Alarm;
+import io.tieredcache.internal.guard.Turn.Priority;
+import io.tieredcache.internal.guard.Turn.State;
 import io.tieredcache.internal.util.Clock;
 import java.time.Duration;
+import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.NavigableSet;
 import java.util.Set;
-import java.util.TreeSet;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Admits one cache's origin queries: past the bulkhead, the rate limiter and the circuit breaker.
+ * Admits one cache's origin queries, within its limits on their number and rate.
  *
- * <p>Callers go before background refreshes, and each in the order of arrival. But once the oldest
- * has spent half its time on waiting, the newest goes first. Under lasting overload, every query
- * would otherwise start just before its deadline, and none would finish.
+ * <p>A loader that waits for a read of any cache leaves the origin idle. Its place then serves the
+ * queries that loaders wait for, and no others. So loaders that read other keys cannot deadlock,
+ * and the limit still holds. {@link StallRelief} covers the reads that cannot be traced to their
+ * loader.
  */
 public final class OriginGuard {
   private static final int MAX_WAITING = 100_000;
@@ -43,32 +35,27 @@ public final class OriginGuard {
    * @param perSecond 0 for no limit
    * @param breakerFailures 0 for no breaker
    */
-  public record Limits(int concurrent, int perSecond, int breakerFailures, Duration breakerDelay) {}
+  public record Limits(
+      int concurrent,
+      int perSecond,
+      long timeoutMillis,
+      int breakerFailures,
+      Duration breakerDelay) {}
 
-  /** How an admitted query ended. */
-  public enum Outcome {
-    SUCCEEDED,
-    FAILED,
-    /** It says nothing about the origin. */
-    ABANDONED
-  }
+  final OriginBreaker breaker;
 
   private final String subject;
   private final Limits limits;
   private final Clock clock;
-  private final Alarm alarm;
-  private final Bulkhead<Object> bulkhead;
   private final @Nullable RateLimiter<Object> rateLimiter;
-  private final @Nullable CircuitBreaker<Object> breaker;
   private final AtomicLongMap<Reason> refusals = AtomicLongMap.create();
-  private final AtomicLong turns = new AtomicLong();
-
-  /** A loader that reads its own cache must not wait for the place that it occupies itself. */
-  private final Set<Thread> querying = ConcurrentHashMap.newKeySet();
 
   // Guarded by this.
-  private final NavigableSet<Turn> callers = new TreeSet<>(comparingLong(turn -> turn.number));
-  private final NavigableSet<Turn> refreshes = new TreeSet<>(callers.comparator());
+  private final WaitingLine line = new WaitingLine();
+  private final Set<Turn> holders = new LinkedHashSet<>();
+  private final StallRelief relief;
+  private int holdersAwaitingReads;
+  private int lentPlaces;
   private Reason bottleneck = Reason.TOO_MANY_LOADS;
   private boolean awaitsRate;
 
@@ -76,19 +63,9 @@ public final class OriginGuard {
     this.subject = subject;
     this.limits = limits;
     this.clock = clock;
-    alarm = new Alarm(Health.Part.ORIGIN, "The origin of " + subject);
-    bulkhead = Bulkhead.of(limits.concurrent());
+    breaker = new OriginBreaker(subject, limits.breakerFailures(), limits.breakerDelay());
+    relief = new StallRelief(limits.concurrent(), limits.timeoutMillis());
     rateLimiter = limits.perSecond() == 0 ? null : rateLimiter(limits.perSecond());
-    breaker =
-        limits.breakerFailures() == 0
-            ? null
-            : CircuitBreaker.builder()
-                .withFailureThreshold(limits.breakerFailures())
-                .withSuccessThreshold(1)
-                .withDelay(limits.breakerDelay())
-                .onOpen(event -> alarm.raise("keeps failing, so its circuit breaker is open"))
-                .onClose(event -> alarm.clear())
-                .build();
   }
 
   private static RateLimiter<Object> rateLimiter(int perSecond) {
@@ -97,10 +74,7 @@ public final class OriginGuard {
   }
 
   public Breaker breakerState() {
-    if (breaker == null || breaker.isClosed()) {
-      return Breaker.CLOSED;
-    }
-    return breaker.getRemainingDelay().isZero() ? Breaker.HALF_OPEN : Breaker.OPEN;
+    return breaker.state();
   }
 
   public long refusals(Reason reason) {
@@ -108,47 +82,82 @@ public final class OriginGuard {
   }
 
   public void report(List<Health.Problem> problems) {
-    alarm.report(problems);
+    breaker.report(problems);
   }
 
-  /** Returns a turn that has yet to {@link Turn#request} its admission. */
-  public Turn newTurn(boolean background) {
-    return new Turn(background ? refreshes : callers);
+  /** Lines a query up. Its admission is done on return, unless it has to wait. */
+  public Turn request(Priority priority, long deadline) {
+    long now = clock.now();
+    Turn turn = new Turn(this, priority, (now + deadline) / 2);
+    Runnable decision = null;
+    synchronized (this) {
+      if (line.size() == 0) {
+        decision = decide(turn, now);
+      } else if (line.size() >= MAX_WAITING && priority != Priority.LOADER) {
+        decision = refuse(turn, bottleneck);
+      }
+      if (decision == null) {
+        line.add(turn);
+      }
+    }
+    if (decision == null) {
+      dispatch();
+    } else {
+      decision.run();
+    }
+    return turn;
   }
 
+  /** Announces each decision outside the lock, since the caller's next step hangs on it. */
   private void dispatch() {
-    for (Turn turn = takeNext(); turn != null; turn = takeNext()) {
-      turn.admit();
+    for (Runnable decision = decideNext(); decision != null; decision = decideNext()) {
+      decision.run();
     }
   }
 
-  /** Takes the turn that may go now, with its place. An open breaker lets all go, to be refused. */
-  private synchronized @Nullable Turn takeNext() {
-    NavigableSet<Turn> queue = callers.isEmpty() ? refreshes : callers;
-    if (queue.isEmpty()) {
+  private synchronized @Nullable Runnable decideNext() {
+    if (line.size() == 0) {
+      lentPlaces = 0;
       return null;
     }
-    Turn next = clock.now() > queue.first().halfTime ? queue.last() : queue.first();
-    if (breakerState() != Breaker.OPEN) {
-      if (!takePermits()) {
-        return null;
-      }
-      next.holdsPlace.set(true);
-    }
-    queue.remove(next);
-    return next;
+    long now = clock.now();
+    Turn next = line.next(now, relief.prefersNewest());
+    return next == null ? null : decide(next, now);
   }
 
-  private boolean takePermits() {
-    if (!bulkhead.tryAcquirePermit()) {
-      bottleneck = Reason.TOO_MANY_LOADS;
-      return false;
+  /** Admits or refuses a turn, and returns what tells it so. Null means that it must wait. */
+  private @Nullable Runnable decide(Turn turn, long now) {
+    if (breaker.state() == Breaker.OPEN) {
+      return refuse(turn, Reason.CIRCUIT_OPEN);
     }
+    int taken = holders.size() - (turn.priority == Priority.LOADER ? holdersAwaitingReads : 0);
+    if (taken >= limits.concurrent() && lentPlaces == 0) {
+      bottleneck = Reason.TOO_MANY_LOADS;
+      return null;
+    }
+    if (!takeRatePermit()) {
+      bottleneck = Reason.RATE_LIMITED;
+      return null;
+    }
+    lentPlaces = Math.max(0, lentPlaces - 1);
+    line.remove(turn);
+    holders.add(turn);
+    turn.state = State.HOLDS_PLACE;
+    turn.admittedAt = now;
+    relief.onAdmission(now, line.hasCallers());
+    return () -> turn.admission.complete(null);
+  }
+
+  private Runnable refuse(Turn turn, Reason reason) {
+    line.remove(turn);
+    turn.state = State.ENDED;
+    return () -> turn.admission.completeExceptionally(refusal(reason));
+  }
+
+  private boolean takeRatePermit() {
     if (rateLimiter == null || rateLimiter.tryAcquirePermit()) {
       return true;
     }
-    bulkhead.releasePermit();
-    bottleneck = Reason.RATE_LIMITED;
     if (!awaitsRate) {
       awaitsRate = true;
       clock.after(Math.max(1, rateLimiter.getConfig().getPeriod().toMillis() / 4), this::retryRate);
@@ -163,132 +172,86 @@ public final class OriginGuard {
     dispatch();
   }
 
-  /** One query's way through the guard. */
-  public final class Turn {
-    /** Completes when the query may run, or fails with {@link LoadException}. */
-    public final CompletableFuture<Void> admission = new CompletableFuture<>();
+  LoadException refusal(Reason reason) {
+    String why =
+        switch (reason) {
+          case CIRCUIT_OPEN ->
+              "its circuit breaker is open after " + limits.breakerFailures() + " failed loads";
+          case RATE_LIMITED -> "no turn came at maximumLoadsPerSecond = " + limits.perSecond();
+          default -> "no turn came at maximumConcurrentLoads = " + limits.concurrent();
+        };
+    refusals.incrementAndGet(reason);
+    return new LoadException(reason, "A load for " + subject + " was refused: " + why, null);
+  }
 
-    private final NavigableSet<Turn> queue;
-    private final long number = turns.incrementAndGet();
-    private final AtomicBoolean holdsPlace = new AtomicBoolean();
-    private final AtomicBoolean decided = new AtomicBoolean();
-    private long halfTime;
-
-    private Turn(NavigableSet<Turn> queue) {
-      this.queue = queue;
-    }
-
-    public void request(long deadline) {
-      if (querying.contains(Thread.currentThread())) {
-        if (rateLimiter != null) {
-          rateLimiter.reservePermit(); // Those in line wait for it instead.
-        }
-        askBreaker();
-      } else if (enqueue(deadline)) {
-        dispatch();
-      } else {
-        giveUp();
-      }
-    }
-
-    private boolean enqueue(long deadline) {
-      synchronized (OriginGuard.this) {
-        halfTime = (clock.now() + deadline) / 2;
-        return queue.size() < MAX_WAITING && queue.add(this);
-      }
-    }
-
-    private void admit() {
-      if (!holdsPlace.get()) {
-        refuse(Reason.CIRCUIT_OPEN);
-      } else if (!askBreaker()) {
-        freePlace();
-      }
-    }
-
-    @CanIgnoreReturnValue
-    private boolean askBreaker() {
-      if (decided.getAndSet(true)) {
-        return false;
-      }
-      if (breaker != null && !breaker.tryAcquirePermit()) {
-        fail(Reason.CIRCUIT_OPEN);
-        return false;
-      }
-      admission.complete(null);
-      return true;
-    }
-
-    /** Refuses the turn if it is still waiting, and tells whether it has been refused. */
-    @CanIgnoreReturnValue
-    public boolean giveUp() {
-      Reason reason;
-      synchronized (OriginGuard.this) {
-        queue.remove(this);
-        reason = bottleneck;
-      }
-      refuse(reason);
-      // Another thread may be deciding, which takes no longer than asking the breaker.
-      return admission.handle((admitted, refusal) -> refusal != null).join();
-    }
-
-    private void refuse(Reason reason) {
-      if (!decided.getAndSet(true)) {
-        fail(reason);
-      }
-    }
-
-    private void fail(Reason reason) {
-      String why =
-          switch (reason) {
-            case CIRCUIT_OPEN ->
-                "its circuit breaker is open after " + limits.breakerFailures() + " failed loads";
-            case RATE_LIMITED -> "no turn came at maximumLoadsPerSecond = " + limits.perSecond();
-            default -> "no turn came at maximumConcurrentLoads = " + limits.concurrent();
-          };
-      refusals.incrementAndGet(reason);
-      admission.completeExceptionally(
-          new LoadException(reason, "A load for " + subject + " was refused: " + why, null));
-    }
-
-    /** Runs the query on this thread. */
-    public void run(Runnable query) {
-      boolean outermost = querying.add(Thread.currentThread());
-      try {
-        query.run();
-      } finally {
-        if (outermost) {
-          querying.remove(Thread.currentThread());
-        }
-      }
-    }
-
-    /** Tells the breaker how an admitted query ended. Call it once. */
-    public void record(Outcome outcome) {
-      if (breaker == null) {
+  void promote(Turn turn, Priority needed) {
+    synchronized (this) {
+      if (turn.state != State.WAITING) {
         return;
       }
-      if (outcome == Outcome.SUCCEEDED) {
-        breaker.recordSuccess();
-      } else if (outcome == Outcome.FAILED || breaker.isHalfOpen()) {
-        breaker.recordFailure(); // A trial must end one way or the other.
-      }
+      line.remove(turn);
+      turn.priority = needed.compareTo(turn.priority) < 0 ? needed : turn.priority;
+      line.add(turn);
     }
+    dispatch();
+  }
 
-    /** Gives the query's place in the bulkhead, if it still has one, to the next in line. */
-    public void leave() {
-      if (freePlace()) {
-        dispatch();
+  void giveUp(Turn turn) {
+    Runnable decision;
+    synchronized (this) {
+      if (turn.state != State.WAITING) {
+        return;
       }
+      decision = refuse(turn, bottleneck);
     }
+    decision.run();
+  }
 
-    @CanIgnoreReturnValue
-    private boolean freePlace() {
-      boolean held = holdsPlace.getAndSet(false);
-      if (held) {
-        bulkhead.releasePermit();
+  void addPendingReads(Turn turn, int count) {
+    synchronized (this) {
+      int before = Integer.signum(turn.pendingReads);
+      turn.pendingReads += count;
+      if (turn.state == State.HOLDS_PLACE) {
+        holdersAwaitingReads += Integer.signum(turn.pendingReads) - before;
       }
-      return held;
     }
+    dispatch();
+  }
+
+  void leave(Turn turn, boolean answered) {
+    synchronized (this) {
+      if (turn.state == State.HOLDS_PLACE) {
+        holders.remove(turn);
+        holdersAwaitingReads -= Integer.signum(turn.pendingReads);
+      } else if (turn.state == State.LENT_PLACE) {
+        relief.onLenderEnded();
+      } else {
+        return;
+      }
+      turn.state = State.ENDED;
+      if (answered) {
+        long now = clock.now();
+        relief.onAnswer(now, now - turn.admittedAt);
+      }
+      if (line.size() == 0) {
+        return;
+      }
+    }
+    dispatch();
+  }
+
+  /** Looks for a stall. */
+  public void tick() {
+    synchronized (this) {
+      if (!line.hasCallers() || bottleneck != Reason.TOO_MANY_LOADS) {
+        return;
+      }
+      for (Turn lender : relief.chooseLenders(clock.now(), holders, line.size())) {
+        holders.remove(lender);
+        lender.state = State.LENT_PLACE;
+        lentPlaces++;
+      }
+    }
+    dispatch();
   }
 }

@@ -25,21 +25,35 @@ import org.jspecify.annotations.Nullable;
  * @param <K> the type of keys
  * @param <V> the type of values
  */
-public final class LocalTier<K, V> {
+public final class LocalTier<K, V> implements HeapBudget.Member {
   private static final long MIN_ABSENCES = 1_000;
   private static final long WEIGHTED_ABSENCES = 10_000;
+  private static final long ABSENCE_BYTES = 1 << 20;
 
   /** One in 128 hits on a hot entry has this many leading zeros in its dice. */
   private static final int SAMPLE_BITS = 7;
 
-  private final long maximum;
   private final boolean weighted;
+  private final @Nullable HeapBudget budget;
+  private final LongAdder evictedWeight = new LongAdder();
 
   private final LongAdder evictions = new LongAdder();
   private final HotTable<K, V> noneHot = new HotTable<>(0);
+  private volatile long maximum;
   private volatile Generation current;
 
   public LocalTier(long maximum, boolean weighted) {
+    this(maximum, weighted, null);
+  }
+
+  /** Takes a share of the budget, until it is closed. Entries must weigh their bytes. */
+  public LocalTier(HeapBudget budget) {
+    this(0, true, budget);
+    budget.add(this);
+  }
+
+  private LocalTier(long maximum, boolean weighted, @Nullable HeapBudget budget) {
+    this.budget = budget;
     this.maximum = maximum;
     this.weighted = weighted;
     this.current = new Generation();
@@ -102,8 +116,35 @@ public final class LocalTier<K, V> {
         });
   }
 
-  public void dropAll() {
+  public synchronized void dropAll() {
     current = new Generation();
+  }
+
+  public void close() {
+    dropAll();
+    if (budget != null) {
+      budget.remove(this);
+    }
+  }
+
+  @Override
+  public long usedBytes() {
+    return current.eviction().weightedSize().orElseThrow();
+  }
+
+  @Override
+  public long evictedBytes() {
+    return evictedWeight.sum();
+  }
+
+  @Override
+  public void resize(long bytes) {
+    Generation generation;
+    synchronized (this) {
+      maximum = bytes;
+      generation = current;
+    }
+    generation.eviction().setMaximum(bytes);
   }
 
   public long size() {
@@ -116,7 +157,7 @@ public final class LocalTier<K, V> {
   }
 
   public List<K> hottest(int limit) {
-    return List.copyOf(current.values.policy().eviction().orElseThrow().hottest(limit).keySet());
+    return List.copyOf(current.eviction().hottest(limit).keySet());
   }
 
   private final class Generation {
@@ -125,14 +166,7 @@ public final class LocalTier<K, V> {
     final Policy<K, Entry<V>> quietly;
 
     /** Apart from the values, so that a flood of unknown keys cannot evict those. */
-    final Cache<K, Entry<V>> absences =
-        Caffeine.newBuilder()
-            .maximumSize(
-                weighted
-                    ? WEIGHTED_ABSENCES
-                    : Math.min(maximum, Math.max(MIN_ABSENCES, maximum / 10)))
-            .executor(Runnable::run)
-            .build();
+    final Cache<K, Entry<V>> absences = newAbsences();
 
     /** Spares the lookups in a cache that has never found nothing. */
     volatile boolean hasAbsences;
@@ -150,8 +184,28 @@ public final class LocalTier<K, V> {
       quietly = values.policy();
     }
 
+    private Cache<K, Entry<V>> newAbsences() {
+      Caffeine<Object, Object> builder = Caffeine.newBuilder().executor(Runnable::run);
+      if (budget != null) {
+        return builder
+            .maximumWeight(ABSENCE_BYTES)
+            .<K, Entry<V>>weigher((key, e) -> e.weight())
+            .build();
+      }
+      long tenth = Math.min(maximum, Math.max(MIN_ABSENCES, maximum / 10));
+      return builder.maximumSize(weighted ? WEIGHTED_ABSENCES : tenth).build();
+    }
+
+    Policy.Eviction<K, Entry<V>> eviction() {
+      return quietly.eviction().orElseThrow();
+    }
+
     void evicted(@Nullable K key, @Nullable Entry<V> entry, RemovalCause cause) {
       evictions.increment();
+      if (budget != null) {
+        evictedWeight.add(requireNonNull(entry).weight());
+        budget.notePressure();
+      }
       hot.remove(requireNonNull(key));
     }
 

@@ -231,6 +231,11 @@ public final class InProcessTier implements SharedTier {
   }
 
   @Override
+  public CompletableFuture<Void> probe() {
+    return Futures.done();
+  }
+
+  @Override
   public CompletableFuture<Void> syncUpTo(Op read) {
     return Futures.done();
   }

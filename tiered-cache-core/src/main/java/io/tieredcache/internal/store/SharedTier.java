@@ -31,6 +31,9 @@ public interface SharedTier extends AutoCloseable {
   /** Completes once this node has applied every change that was acknowledged before the call. */
   CompletableFuture<Void> sync();
 
+  /** Like {@link #sync}, but tries the store even if it is thought to be down or held back. */
+  CompletableFuture<Void> probe();
+
   /** Completes once this node has applied every change that came before a finished read. */
   CompletableFuture<Void> syncUpTo(Op read);
 

@@ -318,6 +318,11 @@ public final class FollowedTier implements SharedTier, LoggedStore.Observer {
   }
 
   @Override
+  public CompletableFuture<Void> probe() {
+    return Futures.all(shards.all().stream().map(shard -> shard.poller().requestRound()).toList());
+  }
+
+  @Override
   public CompletableFuture<Void> syncUpTo(Op read) {
     Place place = place(read.shard);
     return place.term() == read.term && place.number() >= read.latest

@@ -37,6 +37,18 @@ public final class Futures {
     return last;
   }
 
+  /** Fails with the refusal once the step has ended, adding to it any failure of the step. */
+  public static <T> CompletableFuture<T> failAfter(
+      CompletableFuture<?> step, RuntimeException refusal) {
+    return step.handle(
+        (result, failure) -> {
+          if (failure != null) {
+            refusal.addSuppressed(unwrap(failure));
+          }
+          throw refusal;
+        });
+  }
+
   /** Gives the source's outcome to the target. */
   public static <T extends @Nullable Object> void forward(
       CompletableFuture<T> source, CompletableFuture<T> target) {

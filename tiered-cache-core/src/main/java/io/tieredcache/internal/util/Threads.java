@@ -17,8 +17,10 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
 /** The threads of one node. Once it is closed, tasks run on the thread that submits them. */
 public final class Threads implements Timekeeper, AutoCloseable {
@@ -41,6 +43,19 @@ public final class Threads implements Timekeeper, AutoCloseable {
             true);
   }
 
+  /** Makes daemon threads for an adapter's pool, which take nothing over from their creator. */
+  public static ThreadFactory factory(String role, @Nullable ClassLoader classLoader) {
+    AtomicInteger count = new AtomicInteger();
+    return task -> prepare(newThread(task), role + "-" + count.incrementAndGet(), classLoader);
+  }
+
+  private static <T extends Thread> T prepare(T thread, String name, @Nullable ClassLoader loader) {
+    thread.setName("tiered-cache-" + name);
+    thread.setDaemon(true);
+    thread.setContextClassLoader(loader);
+    return thread;
+  }
+
   /** A pooled thread must not inherit the tenant of whichever caller caused it to start. */
   private static Thread newThread(Runnable task) {
     return new Thread(null, task, "", 0, false);
@@ -55,12 +70,9 @@ public final class Threads implements Timekeeper, AutoCloseable {
   }
 
   private <T extends Thread> T adopt(String role, T thread) {
-    thread.setName("tiered-cache-" + role + "-" + count.incrementAndGet());
-    thread.setDaemon(true);
-    thread.setContextClassLoader(classLoader);
     started.removeIf(old -> old.getState() == Thread.State.TERMINATED);
     started.add(thread);
-    return thread;
+    return prepare(thread, role + "-" + count.incrementAndGet(), classLoader);
   }
 
   /** Runs a task that may block. Whoever submits such tasks bounds their number. */
