@@ -39,6 +39,7 @@ final class ApplicationSettings {
   private final Environment environment;
   private final ConfigurableListableBeanFactory beans;
   private final SpringProperties serverProperties;
+  private final boolean inSlice;
   private final boolean hasClient;
   private final @Nullable RedisServers springsRedis;
   private final Map<String, @Nullable Object> flat = new LinkedHashMap<>();
@@ -47,12 +48,14 @@ final class ApplicationSettings {
     this.environment = environment;
     this.beans = beans;
     serverProperties = SpringProperties.ofServers(environment);
-    hasClient = beans.getBeanNamesForType(RedissonClient.class).length > 0;
+    inSlice = TestSlice.isActive(environment);
+    // A slice also has the beans of the main class, and those name the application's servers.
+    hasClient = !inSlice && beans.getBeanNamesForType(RedissonClient.class).length > 0;
     springsRedis = hasClient ? null : findSpringsRedis();
     readOwnKeys();
     if (springsRedis != null) {
       addRedisTimeout();
-    } else if (TestSlice.isActive(environment) && keyOf(REDIS).isEmpty()) {
+    } else if (inSlice && keyOf(REDIS).isEmpty()) {
       flat.put(REDIS, IN_PROCESS);
     }
     keyOf(KAFKA).ifPresent(this::resolveKafkaSwitch);
@@ -78,12 +81,12 @@ final class ApplicationSettings {
     }
     Optional<ConnectionBean> details =
         ConnectionBean.find(beans, REDIS_DETAILS)
-            .filter(bean -> own.isEmpty() || bean.isContainer());
+            .filter(bean -> bean.isContainer() || (own.isEmpty() && !inSlice));
     if (details.isPresent()) {
       return new RedisServers(RedisProperties.of(serverProperties), details.get());
     }
     boolean isNamed =
-        TestSlice.isActive(environment)
+        inSlice
             ? Stream.of("url", "host", "port", "sentinel", "cluster", "masterreplica")
                 .anyMatch(
                     key -> !serverProperties.namesBelow(RedisProperties.PREFIX + key).isEmpty())
@@ -113,7 +116,7 @@ final class ApplicationSettings {
     try {
       return environment.getProperty(name);
     } catch (IllegalArgumentException unresolvedPlaceholder) {
-      if (TestSlice.isActive(environment)) {
+      if (inSlice) {
         return null;
       }
       throw unresolvedPlaceholder;
@@ -172,7 +175,7 @@ final class ApplicationSettings {
     return settings
         .namespace()
         .or(() -> Application.name(environment, beans).map(name -> keyPrefix() + name))
-        .or(() -> Optional.of("test").filter(name -> TestSlice.isActive(environment)))
+        .or(() -> Optional.of("test").filter(name -> inSlice))
         .orElseThrow(
             () ->
                 new IllegalArgumentException(
@@ -191,7 +194,7 @@ final class ApplicationSettings {
     return springsRedis != null;
   }
 
-  /** Redisson's own starter reads Spring's keys to make its client. */
+  /** Whether the manager is to use the application's own client. */
   boolean hasClient() {
     return hasClient;
   }

@@ -44,6 +44,7 @@ final class IgnoredSettings {
   }
 
   void warnOfConnections() {
+    // Redisson's own starter makes its client from Spring's keys.
     boolean springDataReads = Activation.hasSpringDataRedis(beans.getBeanClassLoader());
     if (application.usesSpringsRedis()) {
       warn(

@@ -14,6 +14,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.redisson.client.codec.ByteArrayCodec;
 import org.redisson.config.BaseConfig;
+import org.redisson.config.BaseMasterSlaveServersConfig;
 import org.redisson.config.Config;
 import org.redisson.config.SslVerificationMode;
 import org.springframework.beans.factory.BeanFactory;
@@ -25,6 +26,7 @@ import org.springframework.util.StringUtils;
 final class RedisServers {
   private static final int DEFAULT_PORT = 6379;
   private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(3);
+  private static final int SCAN_MILLIS = 1_000;
   private static final int PING_MILLIS = 5_000;
 
   private enum Topology {
@@ -166,6 +168,12 @@ final class RedisServers {
         Math.toIntExact(
             requireNonNullElse(properties.connectTimeout(), CONNECT_TIMEOUT).toMillis()));
     servers.setClientName(Strings.emptyToNull(properties.clientName()));
+    if (servers instanceof BaseMasterSlaveServersConfig<?> pooled) {
+      // The cache has sockets of its own, and Redisson would keep 24 idle ones to each server.
+      pooled.setMasterConnectionMinimumIdleSize(1);
+      pooled.setSlaveConnectionMinimumIdleSize(1);
+      pooled.setSubscriptionConnectionMinimumIdleSize(0);
+    }
     try {
       secure(config);
     } catch (NoSuchMethodError redisson3) {
@@ -179,7 +187,12 @@ final class RedisServers {
     String[] addresses = nodes.stream().map(node -> scheme + node).toArray(String[]::new);
     return switch (topology) {
       case STANDALONE -> config.useSingleServer().setAddress(addresses[0]).setDatabase(database);
-      case CLUSTER -> config.useClusterServers().addNodeAddress(addresses);
+      case CLUSTER ->
+          config
+              .useClusterServers()
+              .addNodeAddress(addresses)
+              .setScanInterval(SCAN_MILLIS)
+              .setCheckSlotsCoverage(false);
       case MASTER_REPLICA ->
           config.useReplicatedServers().addNodeAddress(addresses).setDatabase(database);
       case SENTINEL ->

@@ -66,7 +66,7 @@ public final class TieredCacheAutoConfiguration {
       ConfigurableListableBeanFactory beans,
       ObjectProvider<RedissonClient> clients,
       ObjectProvider<TieredCacheManagerCustomizer> customizers) {
-    RedissonClient client = clients.getIfUnique();
+    RedissonClient client = application.hasClient() ? clients.getIfUnique() : null;
     ManagerBuilder builder = application.managerBuilder(client);
     if (client != null) {
       // So that the client outlives the manager.

@@ -12,12 +12,15 @@ import java.lang.annotation.Annotation;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import javax.cache.configuration.MutableConfiguration;
 import net.bytebuddy.ByteBuddy;
 import net.bytebuddy.description.annotation.AnnotationDescription;
 import net.bytebuddy.dynamic.loading.ClassLoadingStrategy;
 import org.junit.jupiter.api.Test;
+import org.redisson.api.RedissonClient;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.context.ApplicationContext;
 import org.springframework.test.context.TestContext;
 import org.springframework.test.context.TestContextManager;
@@ -78,6 +81,18 @@ class TestSliceTest {
 
       assertThat(live.command("DBSIZE")).isEqualTo(0L);
     }
+  }
+
+  @Test
+  void aSliceLeavesTheApplicationsOwnClientAlone() {
+    // A stub that answers nothing fails the start if the starter uses it.
+    Apps.withStub(Apps.caching(), RedissonClient.class, Map.of())
+        .withPropertyValues(EnableAutoConfiguration.ENABLED_OVERRIDE_PROPERTY + "=false")
+        .run(
+            context -> {
+              Apps.cache(context, "notes").put("key", "value");
+              assertThat(Apps.cache(context, "notes").get("key", String.class)).isEqualTo("value");
+            });
   }
 
   @Test
