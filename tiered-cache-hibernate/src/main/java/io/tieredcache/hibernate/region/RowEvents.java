@@ -1,5 +1,6 @@
 package io.tieredcache.hibernate.region;
 
+import org.hibernate.StatelessSession;
 import io.tieredcache.hibernate.compat.SessionInternals;
 import io.tieredcache.hibernate.transaction.Fences;
 import io.tieredcache.hibernate.transaction.SessionState;
@@ -59,7 +60,7 @@ public final class RowEvents implements PostInsertEventListener, PostUpdateEvent
   private @Nullable SharedSessionContractImplementor sessionOf(PostInsertEvent event) {
     SharedSessionContractImplementor named = SessionInternals.sessionOf(event);
     SessionState last = named == null ? transactions.sessionOfThisThread() : null;
-    return last != null && last.session().isOpen() ? last.session() : named;
+    return last != null && last.session() instanceof StatelessSession && last.session().isOpen() ? last.session() : named;
   }
 
   /** Hibernate reports the collections that a new entity has, but not those that are null. */

@@ -20,6 +20,7 @@ final class DataSources {
           "com.mchange.v2.c3p0.",
           "io.agroal.pool.",
           "com.alibaba.druid.pool.DruidDataSource",
+          "org.jboss.jca.",
           "oracle.ucp.",
           "oracle.jdbc.",
           "org.postgresql.",

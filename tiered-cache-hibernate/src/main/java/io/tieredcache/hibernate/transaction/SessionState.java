@@ -265,6 +265,9 @@ public final class SessionState implements CacheTransactionSynchronization, Conn
     if (fills != null) {
       fills.end(false); // Likewise for a rollback.
     }
+    if (writes != null) {
+      writes.withdrawRows();
+    }
     joined = true;
     reads = Reads.UNDECIDED;
   }

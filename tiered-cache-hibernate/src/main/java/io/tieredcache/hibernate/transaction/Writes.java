@@ -76,6 +76,10 @@ public final class Writes implements SoftLock {
     return claims.computeIfAbsent(store, Claim::new);
   }
 
+  void withdrawRows() {
+    claims.values().forEach(claim -> claim.rows.withdrawAll());
+  }
+
   /** Starts to look out for other writers of the rows that are to be cached. */
   void watchRows() {
     claims.values().forEach(claim -> claim.rows.watch(owner));
@@ -101,7 +105,7 @@ public final class Writes implements SoftLock {
     Throwable failure = Locks.failureOf(() -> forAll(Claim::unlock));
     stopHiding();
     if (failure != null) {
-      claims.values().forEach(claim -> claim.rows.withdrawAll());
+      withdrawRows();
       Log.log.debug("Locks stay until they expire or this node reaches Redis again", failure);
     }
   }
