@@ -47,7 +47,8 @@ class WrittenRowsTest {
     Order.class,
     Mirror.class,
     Shouted.class,
-    Draft.class
+    Draft.class,
+    Parcel.class
   };
   private static final Node writer = site.node(MODEL);
   private static final Node reader = site.node(MODEL);
@@ -105,6 +106,21 @@ class WrittenRowsTest {
     public String toString() {
       return Arrays.asList(version, fee, due, pages, title, author).toString();
     }
+  }
+
+  /** Has fewer attributes than its embeddable. */
+  @Entity(name = "Parcel")
+  @Cache(usage = READ_WRITE)
+  static class Parcel {
+    @Id long id = Site.nextId();
+    Model.Address address = new Model.Address("Quay", "Leith");
+  }
+
+  @Test
+  void anEmbeddableIsCachedAsItWasWritten() {
+    Parcel parcel = new Parcel();
+    writer.persist(parcel);
+    assertThat(reader.hit(s -> s.find(Parcel.class, parcel.id)).address).isEqualTo(parcel.address);
   }
 
   private static void assertAsInTheDatabase(Draft draft) {

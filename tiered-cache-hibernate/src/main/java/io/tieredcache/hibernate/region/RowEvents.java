@@ -1,10 +1,10 @@
 package io.tieredcache.hibernate.region;
 
-import org.hibernate.StatelessSession;
 import io.tieredcache.hibernate.compat.SessionInternals;
 import io.tieredcache.hibernate.transaction.Fences;
 import io.tieredcache.hibernate.transaction.SessionState;
 import io.tieredcache.hibernate.transaction.Transactions;
+import org.hibernate.StatelessSession;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
 import org.hibernate.engine.spi.SharedSessionContractImplementor;
 import org.hibernate.event.service.spi.EventListenerRegistry;
@@ -60,7 +60,9 @@ public final class RowEvents implements PostInsertEventListener, PostUpdateEvent
   private @Nullable SharedSessionContractImplementor sessionOf(PostInsertEvent event) {
     SharedSessionContractImplementor named = SessionInternals.sessionOf(event);
     SessionState last = named == null ? transactions.sessionOfThisThread() : null;
-    return last != null && last.session() instanceof StatelessSession && last.session().isOpen() ? last.session() : named;
+    return last != null && last.session() instanceof StatelessSession && last.session().isOpen()
+        ? last.session()
+        : named;
   }
 
   /** Hibernate reports the collections that a new entity has, but not those that are null. */

@@ -3,6 +3,7 @@ package io.tieredcache.hibernate.region;
 import static java.util.Objects.requireNonNullElse;
 
 import io.tieredcache.hibernate.compat.MappingInternals;
+import io.tieredcache.hibernate.transaction.Log;
 import java.math.BigDecimal;
 import java.sql.Timestamp;
 import java.time.OffsetDateTime;
@@ -20,6 +21,7 @@ import org.hibernate.generator.Generator;
 import org.hibernate.metamodel.mapping.AttributeMapping;
 import org.hibernate.metamodel.mapping.BasicValuedModelPart;
 import org.hibernate.metamodel.mapping.EmbeddableValuedModelPart;
+import org.hibernate.metamodel.mapping.EntityMappingType;
 import org.hibernate.metamodel.mapping.ManagedMappingType;
 import org.hibernate.metamodel.mapping.SelectableMapping;
 import org.hibernate.persister.entity.EntityPersister;
@@ -58,9 +60,7 @@ final class WrittenState {
   }
 
   static boolean isExactAfterInsert(EntityPersister entity, @Nullable Object[] state) {
-    WrittenState written = new WrittenState(entity, true);
-    written.visit(entity, state, null);
-    return written.verdict == Verdict.EXACT;
+    return new WrittenState(entity, true).judgeAll(state, null) == Verdict.EXACT;
   }
 
   static Verdict afterUpdate(
@@ -71,8 +71,18 @@ final class WrittenState {
         || entity.hasLazyProperties()) {
       written.atBest(loaded == null ? Verdict.UNKNOWN : Verdict.EXACT_IF_LOAD_WAS_CURRENT);
     }
-    written.visit(entity, state, loaded);
-    return written.verdict;
+    return written.judgeAll(state, loaded);
+  }
+
+  /** This runs inside a flush, and calls the application's getters. It must not fail the write. */
+  private Verdict judgeAll(@Nullable Object[] state, @Nullable Object @Nullable [] loaded) {
+    try {
+      visit(entity, state, loaded);
+      return verdict;
+    } catch (RuntimeException e) {
+      Log.log.debug("A written {} is not cached", entity.getEntityName(), e);
+      return Verdict.UNKNOWN;
+    }
   }
 
   private void atBest(Verdict limit) {
@@ -108,8 +118,10 @@ final class WrittenState {
     }
   }
 
+  /** Hibernate knows the generators of an entity's own attributes only, not of an embeddable's. */
   private static boolean isReadBack(AttributeMapping attribute, boolean onInsert) {
-    Generator generator = attribute.getGenerator();
+    Generator generator =
+        attribute.getDeclaringType() instanceof EntityMappingType ? attribute.getGenerator() : null;
     return generator != null
         && generator.generatedOnExecution()
         && (onInsert ? generator.generatesOnInsert() : generator.generatesOnUpdate());
