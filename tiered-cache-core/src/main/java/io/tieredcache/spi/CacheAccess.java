@@ -1,6 +1,7 @@
 package io.tieredcache.spi;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.tieredcache.CacheBuilder;
 import io.tieredcache.CacheListener;
 import io.tieredcache.StoreException;
 import io.tieredcache.TieredCache;
@@ -30,6 +31,14 @@ public interface CacheAccess<K, V> {
   /** Returns the access to a cache that a {@link TieredCacheManager} built. */
   static <K, V> CacheAccess<K, V> of(TieredCache<K, V> cache) {
     return ((BlockingView<K, V>) cache).access();
+  }
+
+  /**
+   * Changes the builder's default, so that only a cache with a loader keeps a backup unless {@link
+   * CacheBuilder#backup} says otherwise.
+   */
+  static void keepBackupOnlyWithLoader(CacheBuilder<?, ?> builder) {
+    Adapters.keepBackupOnlyWithLoader(builder);
   }
 
   /**
@@ -114,7 +123,22 @@ public interface CacheAccess<K, V> {
    *     The future may complete on an I/O thread.
    * @throws IllegalArgumentException if the key cannot be stored
    */
-  CompletableFuture<Boolean> putIfUnchanged(K key, V value, long fence);
+  default CompletableFuture<Boolean> putIfUnchanged(K key, V value, long fence) {
+    return putIfUnchanged(key, value, fence, List.of());
+  }
+
+  /**
+   * Like {@link #putIfUnchanged(Object, Object, long)}, and invalidates other keys in the same
+   * round trip. If the result is false, invalidate those too.
+   */
+  CompletableFuture<Boolean> putIfUnchanged(K key, V value, long fence, List<K> toInvalidate);
+
+  /**
+   * Reports that the caller read the origin itself, and that this threw. If it is an outage, the
+   * future yields the key's backup, or null. Any other exception ends the backup on all nodes, and
+   * the future yields null. It does not fail, and a cache without a backup does no I/O.
+   */
+  CompletableFuture<@Nullable V> reportFailure(K key, Throwable thrown);
 
   /**
    * Reads the key's fresh value, or null, and applies what the function decides, atomically across

@@ -44,8 +44,16 @@ final class AdapterView<K, V> implements CacheAccess<K, V> {
   }
 
   @Override
-  public CompletableFuture<Boolean> putIfUnchanged(K key, V value, long fence) {
-    return engine.writes.putIfUnchanged(key, value, fence);
+  public CompletableFuture<Boolean> putIfUnchanged(
+      K key, V value, long fence, List<K> toInvalidate) {
+    return engine.writes.putIfUnchanged(key, value, fence, toInvalidate);
+  }
+
+  @Override
+  public CompletableFuture<@Nullable V> reportFailure(K key, Throwable thrown) {
+    return engine.lifetimes.kept == 0 || engine.isClosed()
+        ? completedFuture(null)
+        : new ReportedFailure<>(engine, key).answer(thrown).exceptionally(failure -> null);
   }
 
   @Override

@@ -1,5 +1,7 @@
 package io.tieredcache.internal.engine;
 
+import io.tieredcache.Backup;
+import io.tieredcache.CacheBuilder;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.internal.codec.AllowedClasses;
 import io.tieredcache.internal.guard.Turn;
@@ -19,6 +21,10 @@ public final class Adapters {
   public static AllowedClasses allowed(TieredCacheManager manager, Collection<Class<?>> classes) {
     Node node = (Node) manager;
     return AllowedClasses.of(node.classLoader, node.allowedPackages, classes);
+  }
+
+  public static void keepBackupOnlyWithLoader(CacheBuilder<?, ?> builder) {
+    ((CacheSettings<?, ?>) builder).defaultBackupWithoutLoader = Backup.off();
   }
 
   public static Executor currentLoad() {

@@ -45,7 +45,8 @@ final class CacheSettings<K, V> implements CacheBuilder<K, V> {
   @Nullable BiFunction<? super K, ? super V, Duration> timeToLiveOf;
   @Nullable Duration hotTimeToLive;
   Jitter jitter = Jitter.shorten(0.1);
-  Backup backup = Backup.permanent();
+  private @Nullable Backup backup;
+  Backup defaultBackupWithoutLoader = Backup.permanent();
   @Nullable Duration refreshAhead;
   private boolean needsLoader;
   @Nullable Duration nullTimeToLive;
@@ -118,6 +119,13 @@ final class CacheSettings<K, V> implements CacheBuilder<K, V> {
   public CacheBuilder<K, V> backup(Backup backup) {
     this.backup = requireNonNull(backup, "backup");
     return this;
+  }
+
+  Backup backupOfCache(boolean hasLoader) {
+    if (backup != null) {
+      return backup;
+    }
+    return hasLoader ? Backup.permanent() : defaultBackupWithoutLoader;
   }
 
   @Override

@@ -2,6 +2,7 @@ package io.tieredcache.internal.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import io.tieredcache.Backup;
 import io.tieredcache.Jitter;
 import io.tieredcache.internal.local.Entry;
 import io.tieredcache.internal.util.Millis;
@@ -33,8 +34,9 @@ final class Lifetimes<K, V> {
     hot = settings.hotTimeToLive == null ? base : Millis.of(settings.hotTimeToLive);
     chosen = settings.timeToLiveOf;
     jitter = settings.jitter;
-    kept = Millis.of(settings.backup.keepFor());
-    served = hasLoader ? Math.min(kept, Millis.of(settings.backup.serveFor())) : 0;
+    Backup backup = settings.backupOfCache(hasLoader);
+    kept = Millis.of(backup.keepFor());
+    served = hasLoader ? Math.min(kept, Millis.of(backup.serveFor())) : 0;
     refreshLead = settings.refreshAhead == null ? 0 : Millis.of(settings.refreshAhead);
     ofAbsence =
         settings.nullTimeToLive == null

@@ -67,7 +67,7 @@ final class WritePath<K, V> {
   }
 
   /** Tells whether the value was stored. If not, the outcome is unknown or nothing has changed. */
-  CompletableFuture<Boolean> putIfUnchanged(K key, V value, long fence) {
+  CompletableFuture<Boolean> putIfUnchanged(K key, V value, long fence, List<K> toInvalidate) {
     engine.checkOpen();
     String text = engine.textOfStorable(key);
     Values.Draft<V> draft = engine.draftOfResult(key, requireNonNull(value), engine.hitsOf(key));
@@ -76,30 +76,42 @@ final class WritePath<K, V> {
     }
     Write<K, V> write = Write.of(engine, engine.keys.own(key, text), text, draft);
     write.op.loggedAs(Kind.PUT).onlyIfUnchanged(() -> !engine.hasChangedSince(text, fence));
+    List<Write<K, V>> writes = new ArrayList<>(1 + toInvalidate.size());
+    writes.add(write);
+    prepareEach(Kind.INVALIDATE, toInvalidate, 0, 0, writes);
     return engine.afterEarlierChanges(
-        List.of(text), engine.node.steps, () -> sendIfUnchanged(write, FENCED_ATTEMPTS));
+        Lists.transform(writes, each -> requireNonNull(each.op.key)),
+        engine.node.steps,
+        () -> sendIfUnchanged(writes, FENCED_ATTEMPTS));
   }
 
-  /** Redis also refuses a node that is far behind its log, so this one catches up and retries. */
-  private CompletableFuture<Boolean> sendIfUnchanged(Write<K, V> write, int attempts) {
+  /**
+   * Redis also refuses a node that is far behind its log, so this one catches up and retries.
+   *
+   * @param writes the put, and then any invalidations that go with it
+   */
+  private CompletableFuture<Boolean> sendIfUnchanged(List<Write<K, V>> writes, int attempts) {
+    Write<K, V> write = writes.get(0);
     Op op = write.op;
     if (attempts == 0 || !op.isUnchanged.getAsBoolean()) {
       return completedFuture(false);
     }
     CompletableFuture<Boolean> stored = new CompletableFuture<>();
-    write.reserve();
+    writes.forEach(Write::reserve);
     engine.shared.execute(
-        List.of(op),
+        writes.stream().map(each -> each.op).toList(),
         () -> {
-          write.release();
-          if (op.status == Op.Status.REFUSED && op.isUnchanged.getAsBoolean()) {
+          writes.forEach(Write::release);
+          if (writes.stream().anyMatch(each -> each.op.status == Op.Status.FAILED)) {
+            stored.complete(false);
+          } else if (op.status == Op.Status.REFUSED && op.isUnchanged.getAsBoolean()) {
             Futures.forward(
                 engine
                     .shared
                     .syncUpTo(op)
                     .handle((synced, failure) -> null)
                     .thenComposeAsync(
-                        synced -> sendIfUnchanged(write, attempts - 1), engine.node.steps),
+                        synced -> sendIfUnchanged(List.of(write), attempts - 1), engine.node.steps),
                 stored);
           } else {
             stored.complete(op.status == Op.Status.DONE);
