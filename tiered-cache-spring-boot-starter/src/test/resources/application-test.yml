@@ -30,6 +30,8 @@ tieredcache:
   kafka-properties:
     request.timeout.ms: 20000
   caches:
+    products:
+      backup: permanent
     refreshed:
       refresh-in-background: true
     strict:

@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.tieredcache.Loader;
+import io.tieredcache.spi.LoadDeclined;
 import java.time.Duration;
 import java.util.Map;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +19,7 @@ final class BackgroundRefresh implements Loader<Object, Object> {
   private final Workers workers;
   private final Map<Object, Offer> offers =
       Caffeine.newBuilder()
+          .executor(Runnable::run)
           .maximumSize(10_000)
           .expireAfterWrite(Duration.ofMinutes(1))
           .<Object, Offer>build()
@@ -41,9 +44,13 @@ final class BackgroundRefresh implements Loader<Object, Object> {
       offer.context().execute(() -> started.set(offer.run().start()));
     }
     if (!started.get()) {
-      throw new IllegalStateException(
-          "refresh-in-background needs a recent call of a sync=true method for the key");
+      throw new LoadDeclined(); // No sync=true method has been called for the key of late.
     }
-    return requireNonNull(offer).run().result.get();
+    try {
+      return requireNonNull(offer).run().result.get();
+    } catch (ExecutionException e) {
+      Throwable thrown = ((MethodRun.Failure) requireNonNull(e.getCause())).original();
+      throw thrown instanceof Exception exception ? exception : e;
+    }
   }
 }

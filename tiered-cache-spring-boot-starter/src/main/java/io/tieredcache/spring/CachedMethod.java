@@ -39,8 +39,6 @@ final class CachedMethod {
   enum Style {
     /** Returns a value or a future. */
     PLAIN,
-    /** Has JSR-107's annotations, for which Spring may resolve a cache only after the method. */
-    JSR_107,
     /** Returns a {@code Mono}, a {@code Flux} or the like. */
     PUBLISHER,
     /** Is a suspending function, which Spring's proxies turn into a {@code Mono}. */
@@ -49,7 +47,7 @@ final class CachedMethod {
     SUSPENDING_FLOW;
 
     boolean hasSubscriber() {
-      return this != PLAIN && this != JSR_107;
+      return this != PLAIN;
     }
   }
 
@@ -99,14 +97,14 @@ final class CachedMethod {
   static CachedMethod verbatim(Method method, TypeToken<?> owner) {
     return new CachedMethod(
         ClassUtils.getQualifiedMethodName(method),
-        Style.JSR_107,
+        Style.PLAIN,
         owner.resolveType(method.getGenericReturnType()).getType());
   }
 
   /** Describes the exceptions of a method, which JSR-107 can cache too. */
   static CachedMethod thrownBy(Method method, TypeToken<?> owner) {
     return new CachedMethod(
-        ClassUtils.getQualifiedMethodName(method), Style.JSR_107, Throwable.class);
+        ClassUtils.getQualifiedMethodName(method), Style.PLAIN, Throwable.class);
   }
 
   /** Kotlin compiles {@code suspend fun f(): T} to {@code Object f(Continuation<? super T>)}. */

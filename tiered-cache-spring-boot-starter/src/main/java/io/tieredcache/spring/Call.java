@@ -35,8 +35,6 @@ final class Call implements MethodInvocation {
 
   private final MethodInvocation invocation;
   private final AbstractCacheInvoker aspect;
-  private final Supplier<Snapshots> snapshots;
-  private @Nullable Start start;
   private boolean usesOurCaches;
 
   // Guarded by this.
@@ -52,7 +50,6 @@ final class Call implements MethodInvocation {
     this.invocation = invocation;
     this.method = method;
     this.aspect = aspect;
-    this.snapshots = snapshots;
     // Inside a thread's transaction, any method must run at once and on that thread.
     boolean subscribed =
         method.style.hasSubscriber()
@@ -121,18 +118,10 @@ final class Call implements MethodInvocation {
     Call outer = current.get();
     current.set(null);
     try {
-      if (method.style == CachedMethod.Style.JSR_107) {
-        start = snapshots.get().start();
-      }
       return invocation.proceed();
     } finally {
       current.set(outer);
     }
-  }
-
-  /** Returns when a JSR-107 method began, or this moment if it has not. */
-  Start start() {
-    return start != null ? start : snapshots.get().start();
   }
 
   /** A call that has none of our caches is left as Spring made it. */

@@ -144,7 +144,8 @@ final class Deferred implements AutoCloseable {
       cache.tiered.invalidateAll(Sets.difference(changed, puts.keySet()));
       puts.forEach(
           (key, value) ->
-              sent.put(key, cache.tryPut(key, requireNonNull(value.original), putFence)));
+              sent.put(
+                  key, cache.tryPut(key, requireNonNull(value.original), putFence, List.of())));
     } finally {
       Set<Object> stored = Maps.filterValues(sent, CompletableFuture::join).keySet();
       cache.tiered.invalidateAll(Sets.difference(puts.keySet(), stored));

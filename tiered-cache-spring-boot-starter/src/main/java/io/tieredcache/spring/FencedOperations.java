@@ -12,10 +12,12 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.support.DefaultListableBeanFactory;
+import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.interceptor.CacheAspectSupport;
 import org.springframework.cache.interceptor.CacheEvictOperation;
 import org.springframework.cache.interceptor.CacheOperation;
+import org.springframework.cache.interceptor.CacheOperationInvocationContext;
 import org.springframework.cache.interceptor.CacheOperationSource;
 import org.springframework.cache.interceptor.CachePutOperation;
 import org.springframework.cache.interceptor.CacheResolver;
@@ -122,7 +124,7 @@ final class FencedOperations implements CacheOperationSource {
   private synchronized String register(String manager, String resolver) {
     String name = "tieredCache(" + manager + "," + resolver + ")";
     if (!beans.containsLocalBean(name)) {
-      beans.registerSingleton(name, fenced(Suppliers.memoize(() -> find(manager, resolver))));
+      beans.registerSingleton(name, new Resolver(Suppliers.memoize(() -> find(manager, resolver))));
     }
     return name;
   }
@@ -136,8 +138,15 @@ final class FencedOperations implements CacheOperationSource {
         : requireNonNull(aspect.getCacheResolver(), "No CacheResolver or CacheManager is set");
   }
 
-  private CacheResolver fenced(Supplier<CacheResolver> resolver) {
-    return context -> {
+  private final class Resolver implements CacheResolver {
+    private final Supplier<CacheResolver> meant;
+
+    Resolver(Supplier<CacheResolver> meant) {
+      this.meant = meant;
+    }
+
+    @Override
+    public Collection<? extends Cache> resolveCaches(CacheOperationInvocationContext<?> context) {
       Call call = Call.current();
       CachedMethod method =
           call != null ? call.method : methods.of(context.getMethod(), context.getTarget());
@@ -145,7 +154,13 @@ final class FencedOperations implements CacheOperationSource {
           context.getOperation() instanceof CacheableOperation
               ? AnnotationCall.reading(method, call)
               : AnnotationCall.changing(method, call, snapshots.get().start());
-      return use.viewsOf(resolver.get().resolveCaches(context));
-    };
+      return use.viewsOf(meant.get().resolveCaches(context));
+    }
+
+    /** Spring names the resolver in its errors. */
+    @Override
+    public String toString() {
+      return meant.get().toString();
+    }
   }
 }

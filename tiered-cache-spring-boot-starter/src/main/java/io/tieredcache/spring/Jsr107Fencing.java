@@ -1,5 +1,7 @@
 package io.tieredcache.spring;
 
+import java.util.HashMap;
+import java.util.Map;
 import java.util.function.Supplier;
 import javax.cache.annotation.CacheMethodDetails;
 import javax.cache.annotation.CacheResult;
@@ -8,7 +10,10 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.cache.interceptor.CacheResolver;
 import org.springframework.cache.jcache.interceptor.BeanFactoryJCacheOperationSourceAdvisor;
 import org.springframework.cache.jcache.interceptor.DefaultJCacheOperationSource;
+import org.springframework.cache.jcache.interceptor.JCacheAspectSupport;
 import org.springframework.cache.jcache.interceptor.JCacheInterceptor;
+import org.springframework.cache.jcache.interceptor.JCacheOperation;
+import org.springframework.cache.jcache.interceptor.JCacheOperationSource;
 
 /** Does for JSR-107's annotations what {@link AnnotationFencing} does for Spring's own. */
 final class Jsr107Fencing implements BeanPostProcessor {
@@ -16,6 +21,13 @@ final class Jsr107Fencing implements BeanPostProcessor {
   private final Supplier<Snapshots> snapshots;
   private final CachedMethod.Index results = new CachedMethod.Index(CachedMethod::verbatim);
   private final CachedMethod.Index exceptions = new CachedMethod.Index(CachedMethod::thrownBy);
+
+  /**
+   * When this thread's changing methods began, by their operations. A method that throws leaves its
+   * start for the next call, and one that calls itself loses it. Both only turn a put into an
+   * eviction.
+   */
+  private final ThreadLocal<Map<Object, Start>> starts = ThreadLocal.withInitial(HashMap::new);
 
   private Jsr107Fencing(ConfigurableListableBeanFactory beans, Supplier<Snapshots> snapshots) {
     this.beans = beans;
@@ -37,6 +49,9 @@ final class Jsr107Fencing implements BeanPostProcessor {
               + name
               + "\", a subclass of DefaultJCacheOperationSource. Use a JCacheConfigurer instead");
     }
+    if (bean instanceof JCacheAspectSupport aspect) {
+      aspect.setCacheOperationSource(notingStarts(aspect.getCacheOperationSource()));
+    }
     if (bean instanceof BeanFactoryJCacheOperationSourceAdvisor advisor
         && advisor.getAdvice() instanceof JCacheInterceptor interceptor) {
       advisor.setAdvice(new FencingInterceptor<>(() -> interceptor, results, snapshots));
@@ -44,7 +59,20 @@ final class Jsr107Fencing implements BeanPostProcessor {
     return bean;
   }
 
-  /** Spring resolves the cache of a {@code CacheResult} before the method, and others' after it. */
+  /**
+   * Spring resolves the cache of a {@code CacheResult} before the method, but other annotations'
+   * after it. All that it does first for those is to ask for the operation.
+   */
+  private JCacheOperationSource notingStarts(JCacheOperationSource source) {
+    return (method, targetClass) -> {
+      JCacheOperation<?> operation = source.getCacheOperation(method, targetClass);
+      if (operation != null && !(operation.getCacheAnnotation() instanceof CacheResult)) {
+        starts.get().putIfAbsent(operation, snapshots.get().start());
+      }
+      return operation;
+    };
+  }
+
   private CacheResolver fenced(CacheResolver resolver, CachedMethod.Index methods) {
     return context -> {
       Call call = Call.current();
@@ -57,7 +85,8 @@ final class Jsr107Fencing implements BeanPostProcessor {
                 ? AnnotationCall.changing(method, call, snapshots.get().start())
                 : AnnotationCall.reading(method, call);
       } else {
-        use = AnnotationCall.changing(method, call, call == null ? Start.UNKNOWN : call.start());
+        Start start = starts.get().remove(context.getOperation());
+        use = AnnotationCall.changing(method, call, start != null ? start : Start.UNKNOWN);
       }
       return use.viewsOf(resolver.resolveCaches(context));
     };

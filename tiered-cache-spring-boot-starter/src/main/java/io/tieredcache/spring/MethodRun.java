@@ -51,8 +51,8 @@ final class MethodRun {
   static final class Failure extends RuntimeException {
     private static final long serialVersionUID = 1;
 
-    private Failure(Throwable thrown) {
-      super(thrown.toString(), thrown, false, false);
+    Failure(Throwable thrown) {
+      super(thrown.getClass().getName(), thrown, false, false);
     }
 
     Throwable thrown() {

@@ -91,6 +91,6 @@ final class Miss {
    * is one. Any other exception is the origin's answer, and ends the backup on all nodes.
    */
   CompletableFuture<@Nullable Object> reportFailure(Throwable thrown) {
-    return completedFuture(null); // FIXME
+    return cache.access.reportFailure(key, thrown);
   }
 }

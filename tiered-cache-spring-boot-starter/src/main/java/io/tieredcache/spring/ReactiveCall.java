@@ -90,8 +90,9 @@ final class ReactiveCall {
     if (result == null || !call.usesOurCaches()) {
       return result;
     }
-    ReactiveAdapter adapter = adapterOf(result);
-    Publisher<?> publisher = adapter.toPublisher(result);
+    Publisher<?> publisher = adapterOf(result.getClass()).toPublisher(result);
+    Class<?> declared = call.getMethod().getReturnType();
+    ReactiveAdapter adapter = adapterOf(declared.isInstance(result) ? result.getClass() : declared);
     Function<ContextView, Publisher<?>> subscribe =
         context -> mayReplay() ? enter(publisher, scopeOf(context)) : withoutCache();
     return adapter.fromPublisher(
@@ -100,9 +101,8 @@ final class ReactiveCall {
             : Mono.deferContextual(context -> Mono.fromDirect(subscribe.apply(context))));
   }
 
-  private static ReactiveAdapter adapterOf(Object result) {
-    return requireNonNull(
-        ReactiveAdapterRegistry.getSharedInstance().getAdapter(result.getClass()));
+  private static ReactiveAdapter adapterOf(Class<?> type) {
+    return requireNonNull(ReactiveAdapterRegistry.getSharedInstance().getAdapter(type));
   }
 
   /**
@@ -116,7 +116,7 @@ final class ReactiveCall {
   private Publisher<?> withoutCache() {
     try {
       Object result = requireNonNull(invokeOnce());
-      return adapterOf(result).toPublisher(result);
+      return adapterOf(result.getClass()).toPublisher(result);
     } catch (Throwable e) {
       return Mono.error(e);
     }
@@ -177,18 +177,17 @@ final class ReactiveCall {
     return everTransactional ? List.copyOf(subscriptions) : null;
   }
 
-  /** Runs the method for Spring. */
+  /** Runs the method for Spring, which after an asynchronous lookup takes only Reactor's types. */
   @Nullable Object proceed() throws Throwable {
     Object result = invokeOnce();
     if (result == null || !call.usesOurCaches()) {
       return result;
     }
-    ReactiveAdapter adapter = adapterOf(result);
+    ReactiveAdapter adapter = adapterOf(result.getClass());
     Publisher<?> publisher = adapter.toPublisher(result);
-    return adapter.fromPublisher(
-        adapter.isMultiValue()
-            ? Flux.from(publisher).contextWrite(this::restore)
-            : Mono.from(publisher).contextWrite(this::restore));
+    return adapter.isMultiValue()
+        ? Flux.from(publisher).contextWrite(this::restore)
+        : Mono.from(publisher).contextWrite(this::restore);
   }
 
   /** For {@code sync=true}, and for a {@code Flux} before version 7, Spring drops the context. */

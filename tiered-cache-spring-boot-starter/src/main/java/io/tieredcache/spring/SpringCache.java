@@ -185,8 +185,9 @@ final class SpringCache implements Cache {
    * may have been the later one in the database.
    */
   void putUnlessOvertaken(Object key, @Nullable Object value, long fence) {
-    boolean stored = value != null && tryPut(key, value, fence).join();
-    tiered.invalidateAll(stored ? otherSpellingsOf(key) : keys.spellingsOf(key));
+    if (value == null || !tryPut(key, value, fence, otherSpellingsOf(key)).join()) {
+      evictNow(key);
+    }
   }
 
   private List<Object> otherSpellingsOf(Object key) {
@@ -194,10 +195,10 @@ final class SpringCache implements Cache {
     return all.subList(1, all.size());
   }
 
-  /** Tells whether the value is known to be stored. If not, the key must be evicted. */
-  CompletableFuture<Boolean> tryPut(Object key, Object value, long fence) {
+  /** Tells whether the value is known to be stored. If not, all the keys must be evicted. */
+  CompletableFuture<Boolean> tryPut(Object key, Object value, long fence, List<Object> toEvict) {
     try {
-      return access.putIfUnchanged(key, value, fence).exceptionally(failure -> false);
+      return access.putIfUnchanged(key, value, fence, toEvict).exceptionally(failure -> false);
     } catch (IllegalArgumentException rejectedByKeyValidator) {
       return completedFuture(false);
     }

@@ -4,6 +4,7 @@ import io.tieredcache.CacheBuilder;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.config.Settings;
+import io.tieredcache.spi.CacheAccess;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.env.Environment;
@@ -55,11 +56,17 @@ final class SpringCacheFactory {
             .apply(builder(customizer.name(), customizer.keyType(), customizer.valueType()));
   }
 
-  /** No circuit breaker: a method's exceptions are often answers, such as "not found". */
+  /**
+   * These are Spring's defaults. A time to live means what it says, unless the cache has a loader
+   * or asks for a backup. There is no circuit breaker, as it would fail calls that work uncached.
+   */
   private <K, V> CacheBuilder<K, V> builder(String name, Class<K> keyType, Class<V> valueType) {
+    CacheBuilder<K, V> builder = manager.cache(name, keyType, valueType);
+    CacheAccess.keepBackupOnlyWithLoader(builder);
     return settings.configure(
         springProperties
-            .applyTo(manager.cache(name, keyType, valueType))
+            .applyTo(builder)
+            .outageWhen(Outages::includes)
             .circuitBreaker(0, Duration.ZERO)
             .loadTimeout(LOAD_TIMEOUT)
             .maximumConcurrentLoads(CONCURRENT_LOADS));

@@ -5,8 +5,12 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import com.google.common.base.Throwables;
+import com.google.common.collect.MapMaker;
 import io.tieredcache.LoadException;
+import io.tieredcache.spi.CacheAccess;
+import io.tieredcache.spi.LoadDeclined;
 import io.tieredcache.spring.RunningMethods.Frame;
+import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -14,13 +18,13 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache;
 import org.springframework.cache.Cache.ValueWrapper;
+import org.springframework.cache.interceptor.CacheOperationInvoker.ThrowableWrapper;
 
 /**
  * The misses of {@code sync=true} methods. A result that all may see is loaded under the engine's
@@ -31,11 +35,11 @@ import org.springframework.cache.Cache.ValueWrapper;
  * here is that of a dependent stage, so it arrives as the cause of a {@link CompletionException}.
  */
 final class SyncLoads {
-  /** How long a call whose method failed alone waits for another's load, if there is no backup. */
-  private static final long BACKUP_WAIT_SECONDS = 2;
-
   private final SpringCache cache;
   private final RunningMethods running;
+
+  /** What shared runs have thrown, by identity. Only calls of the same method share that. */
+  private final Map<Throwable, CachedMethod> throwers = new MapMaker().weakKeys().makeMap();
 
   SyncLoads(SpringCache cache) {
     this.cache = cache;
@@ -129,16 +133,15 @@ final class SyncLoads {
     }
     AtomicBoolean led = new AtomicBoolean();
     Function<Object, CompletableFuture<@Nullable Object>> loader =
-        key ->
-            CompletableFuture.runAsync(() -> led.set(run.start()), forMethod)
-                .thenCompose(
-                    started ->
-                        led.get()
-                            ? run.result.thenCompose(value -> confirm(miss, value))
-                            : declined());
+        key -> {
+          Executor partOfLoad = CacheAccess.currentLoad();
+          return CompletableFuture.runAsync(
+                  () -> partOfLoad.execute(() -> led.set(run.start())), forMethod)
+              .thenCompose(started -> led.get() ? resultForOthers(call) : declined());
+        };
     CompletableFuture<@Nullable Object> answer = load(miss, loader);
     call.limitWait(
-        answer, () -> answer.completeExceptionally(new CompletionException(new Declined())));
+        answer, () -> answer.completeExceptionally(new CompletionException(new LoadDeclined())));
     return answer
         .handleAsync(
             (value, failure) -> {
@@ -147,6 +150,19 @@ final class SyncLoads {
             },
             forOutcome)
         .thenCompose(outcome -> outcome);
+  }
+
+  /** The engine gets the method's own exception, to judge and to name. */
+  private CompletableFuture<@Nullable Object> resultForOthers(Frame call) {
+    return call.run
+        .result
+        .thenCompose(value -> confirm(call.miss, value))
+        .exceptionallyCompose(
+            failure -> {
+              Throwable thrown = original(failure);
+              throwers.put(thrown, call.miss.method());
+              return failedFuture(thrown);
+            });
   }
 
   /**
@@ -160,49 +176,73 @@ final class SyncLoads {
         : completedFuture(value);
   }
 
-  /** The engine's answer counts only if the method has failed, or has outlasted its deadline. */
-  private static CompletableFuture<@Nullable Object> asLeader(
+  /** The engine's answer is a backup, if the method has failed or has outlasted its deadline. */
+  private CompletableFuture<@Nullable Object> asLeader(
       Frame call, @Nullable Object backup, @Nullable Throwable failure) {
     CompletableFuture<@Nullable Object> own = call.run.result;
-    boolean returned = own.isDone() && !own.isCompletedExceptionally();
-    return returned || failure != null || isDoomed(call.miss) || !call.miss.accepts(backup)
-        ? own
-        : completedFuture(backup);
+    if (failure != null) {
+      return own;
+    }
+    if (own.isDone()) {
+      // After the deadline the engine has not seen the exception, which may be no outage.
+      return own.copy().exceptionallyCompose(thrown -> answerFailure(call, thrown));
+    }
+    return call.miss.accepts(backup) ? completedFuture(backup) : own;
   }
 
-  private static CompletableFuture<@Nullable Object> asFollower(
+  private CompletableFuture<@Nullable Object> asFollower(
       Frame call, @Nullable Object answer, @Nullable Throwable failure) {
     if (failure == null) {
       return call.miss.accepts(answer) ? completedFuture(answer) : runAlone(call);
     }
-    if (failure.getCause() instanceof MethodRun.Failure shared) {
-      return failedFuture(shared);
+    if (!(failure instanceof LoadException load)) {
+      return failure instanceof LoadDeclined ? runAlone(call) : failedFuture(failure);
+    }
+    CachedMethod method = call.miss.method();
+    Throwable thrown = load.getCause();
+    if (thrown != null && throwers.get(thrown) == method) {
+      // Spring's interceptor expects what a method throws in its wrapper.
+      return failedFuture(
+          new MethodRun.Failure(
+              method == CachedMethod.NONE ? thrown : new ThrowableWrapper(thrown)));
     }
     boolean unanswered =
-        failure instanceof Declined
-            || (failure instanceof LoadException load
-                && (load.reason() == LoadException.Reason.FAILED
-                    || load.reason() == LoadException.Reason.TIMED_OUT));
+        load.reason() == LoadException.Reason.FAILED
+            || load.reason() == LoadException.Reason.TIMED_OUT;
     return unanswered ? runAlone(call) : failedFuture(failure);
   }
 
   private CompletableFuture<@Nullable Object> keepPrivate(Frame call) {
-    Miss miss = call.miss;
-    ValueWrapper found = cache.lookUp(miss);
-    if (found != null) {
-      return completedFuture(found.get());
-    }
-    return runAlone(call)
-        .exceptionallyCompose(
-            failure ->
-                failure.getCause() instanceof MethodRun.Failure && mayUseBackup(call)
-                    ? backup(miss).exceptionallyCompose(none -> call.run.result)
-                    : failedFuture(failure));
+    ValueWrapper found = cache.lookUp(call.miss);
+    return found != null ? completedFuture(found.get()) : runAlone(call);
   }
 
-  private static CompletableFuture<@Nullable Object> runAlone(Frame call) {
+  private CompletableFuture<@Nullable Object> runAlone(Frame call) {
     call.run.start();
-    return call.run.result.thenCompose(value -> call.miss.fill(value).thenApply(stored -> value));
+    return call.run
+        .result
+        .thenCompose(value -> call.miss.fill(value).<@Nullable Object>thenApply(stored -> value))
+        .exceptionallyCompose(failure -> answerFailure(call, failure));
+  }
+
+  /** Answers an outage from the backup. Any other exception ends that, and reaches the caller. */
+  private CompletableFuture<@Nullable Object> answerFailure(Frame call, Throwable failure) {
+    if (!(failure.getCause() instanceof MethodRun.Failure thrown)) {
+      return failedFuture(failure);
+    }
+    Miss miss = call.miss;
+    boolean mayUseBackup =
+        !miss.isChangedByTransaction() && !isDoomed(miss) && !call.isInsideOwnKey();
+    return cache
+        .isReadable(miss.key())
+        .thenCompose(
+            readable ->
+                miss.reportFailure(thrown.original())
+                    .thenCompose(
+                        backup ->
+                            backup != null && mayUseBackup && readable && miss.accepts(backup)
+                                ? completedFuture(backup)
+                                : failedFuture(failure)));
   }
 
   private static CompletableFuture<@Nullable Object> runUncached(
@@ -212,19 +252,10 @@ final class SyncLoads {
     return run.result.copy();
   }
 
-  private static boolean mayUseBackup(Frame call) {
-    return !call.miss.isChangedByTransaction() && !isDoomed(call.miss) && !call.isInsideOwnKey();
-  }
-
   /** An answer would only hide the cause of the rollback that is bound to follow. */
   private static boolean isDoomed(Miss miss) {
     Transaction transaction = miss.transaction();
     return transaction != null && transaction.isDoomed();
-  }
-
-  /** The engine answers a load that yields nothing with the backup. */
-  private CompletableFuture<@Nullable Object> backup(Miss miss) {
-    return load(miss, key -> declined()).orTimeout(BACKUP_WAIT_SECONDS, TimeUnit.SECONDS);
   }
 
   private CompletableFuture<@Nullable Object> load(
@@ -236,15 +267,6 @@ final class SyncLoads {
   }
 
   private static CompletableFuture<@Nullable Object> declined() {
-    return failedFuture(new Declined());
-  }
-
-  /** Ends a load without a value. Those who waited for it run their own methods. */
-  private static final class Declined extends RuntimeException {
-    private static final long serialVersionUID = 1;
-
-    Declined() {
-      super("the caller has no result that others may use", null, false, false);
-    }
+    return failedFuture(new LoadDeclined());
   }
 }

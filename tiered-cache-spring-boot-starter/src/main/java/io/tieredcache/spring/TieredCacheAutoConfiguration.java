@@ -92,6 +92,11 @@ public final class TieredCacheAutoConfiguration {
     }
 
     @Bean
+    static ShutdownOrder tieredCacheShutdownOrder(ConfigurableListableBeanFactory beans) {
+      return new ShutdownOrder(beans);
+    }
+
+    @Bean
     Workers tieredCacheWorkers(ConfigurableListableBeanFactory beans) {
       return new Workers(beans);
     }

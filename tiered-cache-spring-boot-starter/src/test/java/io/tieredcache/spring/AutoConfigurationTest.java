@@ -60,6 +60,7 @@ import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
 import org.springframework.util.ClassUtils;
+import reactor.core.publisher.Mono;
 
 class AutoConfigurationTest {
   private final ApplicationContextRunner bare =
@@ -113,6 +114,18 @@ class AutoConfigurationTest {
         key = "'key'")
     public CompletableFuture<String> evictLater() {
       return CompletableFuture.completedFuture("done");
+    }
+
+    @CachePut(cacheNames = "seventh", key = "'key'")
+    @CacheEvict(cacheNames = "eighth", key = "'key'")
+    public CompletableFuture<String> changeLater(CompletableFuture<String> work) {
+      return work;
+    }
+
+    @CachePut(cacheNames = "ninth", key = "'key'")
+    @CacheEvict(cacheNames = "tenth", key = "'key'")
+    public Mono<String> changeOnSubscribing() {
+      return Mono.just("new");
     }
   }
 
@@ -286,7 +299,9 @@ class AutoConfigurationTest {
           .run(
               context -> {
                 List<Cache> caches =
-                    Stream.of("first", "second", "third", "fourth", "fifth", "sixth")
+                    Stream.of(
+                            "first", "second", "third", "fourth", "fifth", "sixth", "seventh",
+                            "eighth", "ninth", "tenth")
                         .map(context.getBean(CacheManager.class)::getCache)
                         .toList();
                 caches.forEach(cache -> cache.put("key", "old"));
@@ -296,6 +311,12 @@ class AutoConfigurationTest {
                     .isInstanceOf(StoreException.class);
                 assertThatThrownBy(context.getBean(Notes.class).evictLater()::join)
                     .hasCauseInstanceOf(StoreException.class);
+                CompletableFuture<String> work = new CompletableFuture<>();
+                CompletableFuture<String> later = context.getBean(Notes.class).changeLater(work);
+                work.complete("new");
+                assertThatThrownBy(later::join).hasCauseInstanceOf(StoreException.class);
+                assertThatThrownBy(context.getBean(Notes.class).changeOnSubscribing()::block)
+                    .isInstanceOf(StoreException.class);
                 reconnect(link, context);
 
                 assertThat(caches).allSatisfy(cache -> assertThat(cache.get("key")).isNull());

@@ -16,7 +16,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import javax.cache.annotation.CacheKey;
-import javax.cache.annotation.CacheRemove;
 import javax.cache.annotation.CacheResult;
 import javax.cache.annotation.CacheValue;
 import org.aopalliance.aop.Advice;
@@ -100,9 +99,6 @@ class FencingTest {
       body.run();
       return value;
     }
-
-    @CacheRemove(cacheName = "notes")
-    public void remove(String key) {}
   }
 
   static class Beans {
@@ -196,6 +192,12 @@ class FencingTest {
       Notes notes(BeanFactory beans) {
         return advise(new NamingBeans(), beans.getBean("aspect", CacheInterceptor.class));
       }
+    },
+    JSR_107_ASPECT {
+      @Override
+      Notes notes(BeanFactory beans) {
+        return advise(new Jsr107(), beans.getBean(JCacheInterceptor.class));
+      }
     };
 
     @SuppressWarnings("ImmutableEnumChecker") // Never written.
@@ -245,7 +247,8 @@ class FencingTest {
               notes.write("key", "put", () -> {});
               assertThat(notes.read("key", Instance::mustNotRun)).isEqualTo("put");
 
-              notes.write("key", "slow", () -> notes.write("key", "later", () -> {}));
+              notes.write(
+                  "key", "slow", () -> elsewhere(() -> notes.write("key", "later", () -> {})));
               assertThat(notes.read("key", () -> "reloaded")).isEqualTo("reloaded");
 
               Apps.cache(context, "notes").put("key", 7);
@@ -281,21 +284,6 @@ class FencingTest {
               assertThat(notes.read("key", () -> "new")).isEqualTo("new");
               Apps.cache(context, "notes").put("key", "direct");
               assertThat(notes.read("key", Instance::mustNotRun)).isEqualTo("direct");
-            });
-  }
-
-  @Test
-  void aJsr107PutWhoseStartIsUnknownEvicts() {
-    Apps.with()
-        .run(
-            context -> {
-              Notes notes = advise(new Jsr107(), context.getBean(JCacheInterceptor.class));
-              notes.read("key", () -> evictAndReturnOld(context));
-              assertThat(notes.read("key", () -> "new")).isEqualTo("new");
-
-              notes.write("key", "put", () -> {});
-
-              assertThat(Apps.cache(context, "notes").get("key")).isNull();
             });
   }
 

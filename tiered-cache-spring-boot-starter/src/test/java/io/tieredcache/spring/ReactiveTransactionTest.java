@@ -8,9 +8,14 @@ import io.r2dbc.h2.H2ConnectionFactory;
 import io.r2dbc.spi.ConnectionFactory;
 import io.tieredcache.testkit.RedisServer;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import kotlin.Metadata;
+import kotlin.coroutines.Continuation;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -18,6 +23,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
@@ -27,6 +33,8 @@ import org.springframework.cache.annotation.CacheConfig;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.CachePut;
 import org.springframework.cache.annotation.Cacheable;
+import org.springframework.cache.interceptor.BeanFactoryCacheOperationSourceAdvisor;
+import org.springframework.cache.interceptor.CacheInterceptor;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
@@ -108,6 +116,26 @@ class ReactiveTransactionTest {
     }
   }
 
+  /** What Kotlin compiles suspending functions to. Spring's proxies turn them into a Mono. */
+  @Metadata
+  @CacheConfig(cacheNames = "prices")
+  static class Suspending {
+    @Cacheable
+    public Object find(long id, Continuation<? super Integer> caller) {
+      return Instance.mustNotRun();
+    }
+
+    @Cacheable(sync = true)
+    public Object findOnce(long id, Continuation<? super Integer> caller) {
+      return Instance.mustNotRun();
+    }
+
+    @CachePut
+    public Object put(long id, Continuation<? super Integer> caller) {
+      return Instance.mustNotRun();
+    }
+  }
+
   enum Read {
     MONO,
     SYNC_MONO,
@@ -162,6 +190,31 @@ class ReactiveTransactionTest {
     Cache.ValueWrapper found = cache.get(id);
     Object value = found == null ? null : found.get();
     return value instanceof List<?> ofFlux ? ofFlux.get(0) : value;
+  }
+
+  /** Calls a suspending function as its proxy would, with the given body. */
+  @SuppressWarnings("unchecked")
+  private Mono<Integer> suspending(String name, Mono<Integer> body) throws Throwable {
+    Map<String, Object> invocation =
+        Map.of(
+            "getMethod",
+            Suspending.class.getMethod(name, long.class, Continuation.class),
+            "getThis",
+            new Suspending(),
+            "getArguments",
+            new Object[] {id, null},
+            "proceed",
+            body);
+    var advice = context.getBean(BeanFactoryCacheOperationSourceAdvisor.class).getAdvice();
+    return (Mono<Integer>)
+        ((MethodInterceptor) advice).invoke(Apps.stub(MethodInvocation.class, invocation));
+  }
+
+  /** Returns the methods as AspectJ's aspect would serve them, with no sight of the subscriber. */
+  private static Prices woven() {
+    ProxyFactory proxies = new ProxyFactory(new Prices());
+    proxies.addAdvice(context.getBean(CacheInterceptor.class));
+    return (Prices) proxies.getProxy();
   }
 
   private static TransactionalOperator operator(int propagation, boolean readOnly) {
@@ -305,5 +358,41 @@ class ReactiveTransactionTest {
     assertThat(cached()).isEqualTo(10);
 
     assertThat(prices.evicting(id, 12).then(read(Read.MONO, query())).block()).isEqualTo(12);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"find,true", "find,false", "findOnce,false", "put,true", "put,false"})
+  void aSuspendingFunctionIsInItsCallersTransaction(String function, boolean commit)
+      throws Throwable {
+    Mono<Integer> own = suspending("find", Mono.error(new AssertionError("the method ran")));
+    Mono<Integer> work =
+        update(id, 12)
+            .then(suspending(function, query()))
+            .then(own)
+            .doOnNext(price -> assertThat(cached()).isNull());
+
+    assertThat(inTransaction(commit, work)).isEqualTo(12);
+
+    assertThat(cached()).isEqualTo(commit ? 12 : null);
+    assertThat(suspending(function, query()).block()).isEqualTo(commit ? 12 : 10);
+  }
+
+  @Test
+  void aTransactionThatIsOutOfSightSharesNothingUncommitted() {
+    Mono<Integer> work = woven().putting(id, 12).then(Mono.defer(() -> woven().mono(id, query())));
+
+    assertThat(inTransaction(false, work.doOnNext(price -> assertThat(cached()).isNull())))
+        .isEqualTo(12);
+
+    assertThat(cached()).isNull();
+  }
+
+  @Test
+  void aTransactionThatIsOutOfSightEvictsAgainAfterItsCommit() {
+    Mono<Integer> work = woven().evicting(id, 12).then(readElsewhere(Read.SYNC_MONO));
+
+    inTransaction(true, work.doOnNext(price -> assertThat(cached()).isEqualTo(10)));
+
+    await().atMost(Instance.PATIENCE).until(() -> cached() == null);
   }
 }

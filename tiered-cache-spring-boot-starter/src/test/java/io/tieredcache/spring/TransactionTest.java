@@ -25,6 +25,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.cache.Cache;
+import org.springframework.dao.QueryTimeoutException;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.orm.jpa.SharedEntityManagerCreator;
@@ -390,7 +391,7 @@ class TransactionTest {
   void theBackupAnswersUnlessTheFailureDoomedTheTransaction(boolean readOnly) {
     A.catalog.find(id);
     A.tiered("products").expire(id);
-    RuntimeException thrown = new IllegalStateException();
+    RuntimeException thrown = new QueryTimeoutException("slow");
 
     A.inTransaction(
         readOnly,
