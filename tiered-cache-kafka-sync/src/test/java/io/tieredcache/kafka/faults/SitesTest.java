@@ -5,10 +5,12 @@ import static io.tieredcache.kafka.faults.Shop.eventually;
 import static io.tieredcache.kafka.faults.Shop.keys;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tieredcache.Health.Part;
 import io.tieredcache.Lookup.Source;
 import io.tieredcache.ManagerBuilder;
+import io.tieredcache.StoreException;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.kafka.KafkaBus;
 import io.tieredcache.testkit.Link;
@@ -17,6 +19,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -76,6 +79,29 @@ class SitesTest {
     assertThat(west.manager().health().problems()).isEmpty();
     assertThat(west.manager().stats().imports()).isOne();
     assertThat(keys(2, 100)).allMatch(key -> west.sourceOf(key) == Source.L1);
+  }
+
+  @Test
+  void anAtomicCallWhoseAnswerIsLostReachesTheOtherSite() {
+    try (Link link = Link.to(eastRedis)) {
+      ManagerBuilder builder = shop.builder().redis(link.redisUri()).redisTimeout(ofSeconds(2));
+      Node east = shop.start(builder.bus(bus())).awaitHealth();
+      Node west = shop.node(westRedis);
+      List.of(east, west).forEach(node -> node.warm(keys(0, 2)));
+
+      BiFunction<Integer, String, String> commitAndLoseTheAnswer =
+          (key, old) -> {
+            shop.rows.put(key, "new");
+            link.freeze(Link.Direction.TO_CLIENT);
+            return "new";
+          };
+      assertThatThrownBy(() -> east.cache().compute(1, commitAndLoseTheAnswer))
+          .isInstanceOf(StoreException.class);
+      link.restore();
+
+      eventually().untilAsserted(() -> west.assertCurrent(keys(0, 2)));
+      assertThat(east.awaitHealth().manager().stats().imports()).isZero();
+    }
   }
 
   @Test

@@ -40,6 +40,7 @@ final class FakeChannel implements Bus, Bus.Channel {
   private @Nullable String stream;
   private Subscriber subscriber;
   private boolean isAwake;
+  private long producerStalledUntil;
 
   FakeChannel(Scheduler scheduler, FakeJvm jvm, FakeTopic topic) {
     this.scheduler = scheduler;
@@ -60,15 +61,15 @@ final class FakeChannel implements Bus, Bus.Channel {
     CompletableFuture<Void> confirmed = new CompletableFuture<>();
     publishing.removeIf(CompletableFuture::isDone);
     publishing.add(confirmed);
-    long delay = link.cutFor() + link.delay();
+    long delay = cannotPublishFor() + link.delay();
     jvm.after(
         Math.min(delay, TIMEOUT_MILLIS),
         () -> {
           // An event can be durable although its writer never learns so.
-          if (link.cutFor() == 0 || scheduler.oneIn(8)) {
+          if (cannotPublishFor() == 0 || scheduler.oneIn(8)) {
             topic.append(0, event);
           }
-          if (link.cutFor() == 0) {
+          if (cannotPublishFor() == 0) {
             jvm.after(link.delay(), () -> confirmed.complete(null));
           } else {
             jvm.after(
@@ -77,6 +78,15 @@ final class FakeChannel implements Bus, Bus.Channel {
           }
         });
     return confirmed;
+  }
+
+  /** Stalls the producer alone, which has its own connection. Replays still work. */
+  void stallProducer(long millis) {
+    producerStalledUntil = scheduler.now() + millis;
+  }
+
+  private long cannotPublishFor() {
+    return Math.max(link.cutFor(), producerStalledUntil - scheduler.now());
   }
 
   @Override

@@ -31,10 +31,20 @@ enum Fault {
       node.channel.link.slowDown(length(world));
     }
   },
+  PRODUCER_STALL {
+    @Override
+    void strike(World world, SimulatedNode node, int shard) {
+      node.channel.stallProducer(2L * length(world));
+    }
+  },
+  /** A node is paused, may miss a change, and is read from as it wakes. */
   PAUSE {
     @Override
     void strike(World world, SimulatedNode node, int shard) {
-      node.jvm.pause(length(world));
+      int millis = length(world);
+      node.jvm.pause(millis);
+      changeAtRisk(world, world.scheduler.anyOf(world.nodes));
+      node.jvm.after(millis + world.scheduler.between(0, 12), () -> node.readAll(0));
     }
   },
   /** A node is killed or closed. Its successor may start without Redis or the bus. */
@@ -56,15 +66,17 @@ enum Fault {
   FAILOVER {
     @Override
     void strike(World world, SimulatedNode node, int shard) {
+      FakeRedis replica = replicaOf(world, node, shard);
       node.site.shards.get(shard).primary().isUp = false;
-      promote(world, node.site, shard, 600);
+      promote(world, node.site, shard, replica, 600);
     }
   },
   /** As a failover, but the old primary goes on, and some nodes stay with it for long. */
   SPLIT_BRAIN {
     @Override
     void strike(World world, SimulatedNode node, int shard) {
-      promote(world, node.site, shard, 8_000);
+      promote(world, node.site, shard, replicaOf(world, node, shard), 8_000);
+      changeAtRisk(world, node);
     }
   },
   /** A node is sent to any server that still acts as the primary. */
@@ -112,20 +124,38 @@ enum Fault {
         : List.of(node);
   }
 
-  private static void promote(World world, Site site, int index, int slowestMove) {
+  /** May make a change that the bus learns of late, so that little besides Redis knows of it. */
+  private static void changeAtRisk(World world, SimulatedNode writer) {
+    Scheduler scheduler = world.scheduler;
+    if (writer.jvm.isRunning() && scheduler.oneIn(2)) {
+      if (scheduler.oneIn(2)) {
+        PRODUCER_STALL.strike(world, writer, 0);
+      }
+      writer.invalidate(scheduler.between(0, Keys.COUNT - 1), 0);
+    }
+  }
+
+  /** Returns an old snapshot, or a replica that lacks at most the last change. */
+  private static FakeRedis replicaOf(World world, SimulatedNode writer, int index) {
+    Site.Shard shard = writer.site.shards.get(index);
+    FakeRedis replica =
+        world.scheduler.oneIn(2) ? shard.primary().copy() : world.scheduler.anyOf(shard.snapshots);
+    changeAtRisk(world, writer);
+    world.scheduler.run(20);
+    return replica;
+  }
+
+  private static void promote(World world, Site site, int index, FakeRedis copy, int slowestMove) {
     Scheduler scheduler = world.scheduler;
     Site.Shard shard = site.shards.get(index);
-    FakeRedis successor =
-        world.promote(
-            shard, scheduler.oneIn(4) ? shard.primary() : scheduler.anyOf(shard.snapshots));
+    FakeRedis successor = world.promote(shard, copy);
     if (scheduler.oneIn(8)) {
       successor.flush();
     }
     for (SimulatedNode node : world.nodes) {
       if (node.site == site) {
-        scheduler.after(
-            scheduler.between(0, scheduler.oneIn(2) ? 50 : slowestMove),
-            () -> move(world, node, index, shard.primary()));
+        int delay = scheduler.between(0, scheduler.oneIn(2) ? 50 : slowestMove);
+        scheduler.after(delay, () -> move(world, node, index, shard.primary()));
       }
     }
   }
@@ -133,6 +163,8 @@ enum Fault {
   private static void move(World world, SimulatedNode node, int shard, FakeRedis server) {
     world.scheduler.log(() -> node + " moves to " + server);
     node.store.routes.get(shard).moveTo(server);
+    // A stale record may show only briefly, just after the node has noticed the move.
+    node.jvm.after(world.scheduler.between(0, 600), node::syncAndReadAll);
   }
 
   private static boolean allHaveCheckpoints(World world) {

@@ -40,9 +40,9 @@ final class Judge {
     mayReset = false;
   }
 
-  /** Notes that all faults have ended and the nodes have recovered. */
-  void expectEverything() {
-    expectsEverything = true;
+  /** Sets whether all faults have ended and the nodes are at rest, so that no read may be stale. */
+  void expectEverything(boolean atRest) {
+    expectsEverything = atRest;
   }
 
   void onReset(FakeRedis server) {

@@ -2,6 +2,7 @@ package io.tieredcache.internal.sync.simulation;
 
 import io.tieredcache.spi.Change;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The few keys whose values are judged. Each is a number, and a set of them is a bit mask. */
@@ -52,6 +53,13 @@ final class Keys {
 
   static boolean contains(int keys, int key) {
     return (keys >> key & 1) != 0;
+  }
+
+  static List<String> describeAll(int keys) {
+    return IntStream.range(0, COUNT)
+        .filter(key -> contains(keys, key))
+        .mapToObj(Keys::describe)
+        .toList();
   }
 
   static String describe(int key) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tieredcache.internal.store.Op;
 import io.tieredcache.internal.store.Op.Status;
+import io.tieredcache.internal.store.SharedTier.Place;
 import io.tieredcache.internal.sync.SyncSettings.Limits;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Event;
@@ -89,6 +90,73 @@ class ScenarioTest {
     time.run(2_000);
     assertThat(second.l1).containsExactly(ABSENT, 0, 0, 0, 0, 0);
     world.healAndJudge();
+  }
+
+  @Test
+  void aShardWithoutACheckpointIsNotReplayedFromItsNeighbours() {
+    world = new World(time, new Shape(List.of(2), 1, true, 1_000, 1_000, Limits.DEFAULT));
+    first = world.nodes.get(0);
+    shard = first.site.shards.get(0);
+    route(first).link.cut(LONG_MILLIS);
+    shard.primary().flush();
+    shard.primary().poll(this, new Place(0, 0));
+    shard.primary().values[PRICE] = 0;
+    world.produce(PRICE);
+    time.run(3_000);
+    first.kill();
+
+    world.addNode(first.site).start();
+    world.awaitRest();
+    assertThat(shard.primary().values[PRICE]).isEqualTo(ABSENT);
+  }
+
+  @Test
+  void aShardNoticesWhatItsNeighboursReplaySkips() {
+    world = new World(time, new Shape(List.of(2), 1, true, 1_000, 1_000, Limits.DEFAULT));
+    first = world.nodes.get(0);
+    time.run(1_000);
+    first.readAll(0);
+    time.run(1_100);
+    first.channel.link.cut(1_000);
+    world.produce(OTHER_PRICE);
+    world.topic.trim();
+    shard = first.site.shards.get(0);
+    route(first).moveTo(world.promote(shard, shard.primary()));
+
+    time.run(1_000);
+    world.healAndJudge();
+    assertThat(first.store.routeOf(OTHER_PRICE).server.values[OTHER_PRICE]).isOne();
+  }
+
+  @Test
+  void aReplayOfARecreatedTopicMakesUpForNothingThatTheOldOneTold() {
+    start(1, true);
+    route(second).moveTo(world.promote(shard, shard.primary()));
+    time.run(2_500);
+    second.channel.link.cut(200);
+    first.invalidate(PRICE, 0);
+    time.run(100);
+    world.topic.recreate();
+    time.run(3_000);
+    assertThat(records(second)).containsOnly(0);
+
+    world.healAndJudge();
+    assertThat(first.l1[PRICE]).isNotZero();
+  }
+
+  @Test
+  void aWriterImportsWhatAFailoverLostAndTheBusHasYetToTake() {
+    start(1, true);
+    first.channel.stallProducer(LONG_MILLIS);
+    route(first).link.cut(100);
+    FakeRedis lagging = shard.primary().copy();
+    first.invalidate(PRICE, 0);
+    time.run(1_500);
+    assertThat(records(first)[PRICE]).isEqualTo(ABSENT);
+
+    route(first).moveTo(world.promote(shard, lagging));
+    time.run(700);
+    assertThat(records(first)).containsExactly(ABSENT, 0, 0, 0, 0, 0);
   }
 
   @Test

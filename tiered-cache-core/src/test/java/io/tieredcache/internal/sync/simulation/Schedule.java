@@ -1,12 +1,13 @@
 package io.tieredcache.internal.sync.simulation;
 
+import io.tieredcache.internal.store.LoggedStore;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One seed's deployment, calls and faults. */
 final class Schedule {
-  private static final int STEPS = 30;
+  private static final int STEPS = 24;
 
   private final Scheduler scheduler;
   private final World world;
@@ -68,12 +69,19 @@ final class Schedule {
     }
   }
 
+  /** Mostly enough to overflow a tiny backlog, and now and then more than one import takes. */
+  private int bulkSize() {
+    return scheduler.oneIn(32)
+        ? LoggedStore.MAX_BATCH
+        : scheduler.between(1, Shape.TINY.backlogChanges() + 4);
+  }
+
   private void call(SimulatedNode node) {
     int key = scheduler.between(0, Keys.COUNT - 1);
     switch (scheduler.between(1, 20)) {
       case 1, 2 -> node.put(key);
       case 3, 4 -> node.invalidate(key, 0);
-      case 5 -> node.invalidate(key, scheduler.between(1, Shape.TINY.backlogChanges() + 4));
+      case 5 -> node.invalidate(key, bulkSize());
       case 6 -> node.compute(key);
       case 7 -> world.produce(key);
       case 8 -> {

@@ -188,10 +188,11 @@ final class SimulatedNode implements Replica {
   /** Invalidates a key, along with further keys of its cache that nobody reads. */
   void invalidate(int key, int furtherKeys) {
     if (!database.wouldRace(1 << key, false)) {
-      List<Op> ops = new ArrayList<>(List.of(Op.of(Keys.invalidation(key))));
+      List<Op> ops = new ArrayList<>();
       for (int i = 0; i < furtherKeys; i++) {
         ops.add(Op.of(new Change(Kind.INVALIDATE, Keys.cacheOf(key), "bulk" + i)));
       }
+      ops.add(Op.of(Keys.invalidation(key)));
       change(database.commit(1 << key, this), ops);
     }
   }
@@ -234,7 +235,7 @@ final class SimulatedNode implements Replica {
   }
 
   private void send(Commit commit, List<Op> ops, Runnable done) {
-    scheduler.log(() -> "%s changes %s:%s".formatted(commit, ops.get(0).cache, ops.get(0).key));
+    scheduler.log(() -> commit + " changes " + Keys.describeAll(commit.keys));
     int[] dropsBefore = drops.clone();
     for (Op op : ops) {
       int keys = Keys.named(op.cache, op.key);

@@ -69,6 +69,7 @@ final class World {
     scheduler.log(() -> "all faults end");
     for (SimulatedNode node : nodes) {
       node.channel.link.restore();
+      node.channel.stallProducer(0);
       for (int shard = 0; shard < node.store.shards(); shard++) {
         FakeStore.Route route = node.store.routes.get(shard);
         route.link.restore();
@@ -76,10 +77,11 @@ final class World {
       }
     }
     awaitRest();
-    judge.expectEverything();
+    judge.expectEverything(true);
     nodes.forEach(node -> node.readAll(0));
     scheduler.run(50);
     nodes.forEach(judge::onRest);
+    judge.expectEverything(false);
   }
 
   /** Stops a healthy site cleanly, for longer than the bus keeps events. That must cost nothing. */
