@@ -8,8 +8,8 @@ import java.util.List;
  * @param shard the shard that numbered the batch, or 0
  * @param term the numbering that {@code number} belongs to, below 2<sup>48</sup>; 0 if no Redis
  *     holds the batch, because its writer reached none or is an outside producer
- * @param number the batch's place in the term, below 2<sup>48</sup>. With term 0: a random id by
- *     which the writer knows its own event, or 0
+ * @param number the batch's place in the term, below 2<sup>48</sup>; 0 if only other sites need it.
+ *     With term 0: a random id by which the writer knows its own event, or 0
  * @param sentAtMillis the writer's wall clock, for metrics only; 0 if unknown
  * @param changes at least one change
  */
