@@ -7,9 +7,11 @@ import io.tieredcache.CacheBuilder;
 import io.tieredcache.Jitter;
 import io.tieredcache.spi.ValueCodec;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** The settings of one cache: its own block, over the defaults. */
@@ -125,6 +127,7 @@ final class CacheBlock {
         .map(CacheBlock::loads)
         .ifPresent(builder::maximumLoadsPerSecond);
     get(Key.LOAD_TIMEOUT).map(Setting::time).ifPresent(builder::loadTimeout);
+    get(Key.OUTAGE_WHEN).map(this::outageRule).ifPresent(builder::outageWhen);
     Optional<Integer> failures = get(Key.CIRCUIT_BREAKER_FAILURES).map(CacheBlock::failures);
     Optional<Duration> openFor = get(Key.CIRCUIT_BREAKER_OPEN_FOR).map(Setting::time);
     if (failures.isPresent() || openFor.isPresent()) {
@@ -133,6 +136,18 @@ final class CacheBlock {
     get(Key.BLOOM_SEEDS)
         .map(seeds -> (Callable<Stream<K>>) seeds.instance(Callable.class, loader))
         .ifPresent(seeds -> builder.bloomGuard(bloomGuard(seeds)));
+  }
+
+  private Predicate<Throwable> outageRule(Setting names) {
+    List<Class<?>> types = new ArrayList<>();
+    for (Setting name : names.list().stream().map(names::part).toList()) {
+      Class<?> type = name.type(loader);
+      if (!Throwable.class.isAssignableFrom(type)) {
+        throw name.mustBe("a class of exceptions");
+      }
+      types.add(type);
+    }
+    return failure -> types.stream().anyMatch(type -> type.isInstance(failure));
   }
 
   <K> BloomGuard<K> bloomGuard(Callable<? extends Stream<? extends K>> seeds) {

@@ -15,6 +15,7 @@ enum Key {
   KAFKA_TOPIC(Scope.MANAGER, Setting::text),
   REPEAT_INVALIDATIONS_AFTER(Scope.MANAGER, Setting::positiveTime),
   BACKUP_BUDGET(Scope.MANAGER, Setting::bytes),
+  MAXIMUM_CONCURRENT_REFRESHES(Scope.MANAGER, CacheBlock::loads),
   ALLOW_PACKAGES(Scope.BOTH, Setting::list),
 
   TIME_TO_LIVE(Scope.CACHE, Setting::positiveTime),
@@ -33,6 +34,7 @@ enum Key {
   MAXIMUM_CONCURRENT_LOADS(Scope.CACHE, CacheBlock::loads),
   MAXIMUM_LOADS_PER_SECOND(Scope.CACHE, CacheBlock::loads),
   LOAD_TIMEOUT(Scope.CACHE, Setting::positiveTime),
+  OUTAGE_WHEN(Scope.CACHE, Setting::list),
   CIRCUIT_BREAKER_FAILURES(Scope.CACHE, CacheBlock::failures),
   CIRCUIT_BREAKER_OPEN_FOR(Scope.CACHE, Setting::positiveTime),
   BLOOM_SEEDS(Scope.CACHE, Setting::text),

@@ -113,6 +113,9 @@ public final class Settings {
         .map(Setting::time)
         .ifPresent(builder::repeatInvalidationsAfter);
     find(Key.BACKUP_BUDGET.text).map(Setting::bytes).ifPresent(builder::backupBudget);
+    find(Key.MAXIMUM_CONCURRENT_REFRESHES.text)
+        .map(CacheBlock::loads)
+        .ifPresent(builder::maximumConcurrentRefreshes);
     find(Key.ALLOW_PACKAGES.text)
         .ifPresent(packages -> packages.list().forEach(builder::allowPackages));
 

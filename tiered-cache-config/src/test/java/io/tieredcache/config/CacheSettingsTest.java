@@ -14,8 +14,10 @@ import io.tieredcache.Backup;
 import io.tieredcache.BloomGuard;
 import io.tieredcache.Jitter;
 import io.tieredcache.spi.ValueCodec;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -23,6 +25,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.Callable;
+import java.util.function.Predicate;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -146,6 +149,19 @@ class CacheSettingsTest {
   }
 
   @Test
+  @SuppressWarnings("unchecked")
+  void theOutageRuleIsTheStrongestListOfClassesAndTheirSubclasses() {
+    Settings settings =
+        settings(
+            "defaults.outage-when=java.io.IOException",
+            "caches.c.outage-when=java.sql.SQLException, java.lang.IllegalArgumentException");
+
+    assertThat((Predicate<Throwable>) calls(settings, "c").get("outageWhen").get(0))
+        .accepts(new SQLException(), new NumberFormatException())
+        .rejects(new IOException(), new RuntimeException());
+  }
+
+  @Test
   void rivalsInOneBlockAreBothNamed() {
     Settings settings = settings("caches.c.maximum-size=1", "caches.c.maximum-weight=1");
     assertThatIllegalArgumentException()
@@ -187,6 +203,9 @@ class CacheSettingsTest {
         "defaults.jitter|add 5m 1m|range",
         "defaults.share-values|maybe|true or false",
         "defaults.time-to-live-by-popularity|1h,1m|cold time",
+        "defaults.outage-when|IOException|class path",
+        "defaults.outage-when|java.lang.String|exceptions",
+        "maximum-concurrent-refreshes|0|whole number",
         "defaults.codec|no.Such|class path",
         "defaults.codec|java.lang.Object|ValueCodec",
         "namespace|\"shop\"|quotes",

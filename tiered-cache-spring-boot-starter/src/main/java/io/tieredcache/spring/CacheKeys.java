@@ -25,6 +25,7 @@ record CacheKeys(
     Integer maximumConcurrentLoads,
     Integer maximumLoadsPerSecond,
     Duration loadTimeout,
+    List<String> outageWhen,
     Integer circuitBreakerFailures,
     Duration circuitBreakerOpenFor,
     String bloomSeeds,
