@@ -81,7 +81,7 @@ final class CacheBlock {
   }
 
   /** The strongest block that speaks of the backup decides whether there is one. */
-  Optional<Backup> backup() {
+  private Optional<Backup> backup() {
     Optional<Duration> serveFor = get(Key.BACKUP_SERVE_FOR).map(Setting::time);
     Optional<Duration> keepFor = get(Key.BACKUP_KEEP_FOR).map(Setting::time);
     return blocks.stream()

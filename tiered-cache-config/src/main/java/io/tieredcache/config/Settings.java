@@ -3,7 +3,6 @@ package io.tieredcache.config;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import io.tieredcache.Backup;
 import io.tieredcache.BloomGuard;
 import io.tieredcache.CacheBuilder;
 import io.tieredcache.ManagerBuilder;
@@ -149,14 +148,6 @@ public final class Settings {
   /** Returns a Bloom guard on these seeds, sized by the cache's {@code bloom-*} settings. */
   public <K> BloomGuard<K> bloomGuard(String cache, Callable<? extends Stream<? extends K>> seeds) {
     return block(cache).bloomGuard(seeds);
-  }
-
-  /**
-   * Returns the backup that the cache's block or the defaults block asks for, if either speaks of
-   * one.
-   */
-  public Optional<Backup> backup(String cache) {
-    return block(cache).backup();
   }
 
   /** Returns whether the cache's block or the defaults block sets a key. */

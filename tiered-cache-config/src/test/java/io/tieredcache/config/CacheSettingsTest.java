@@ -251,15 +251,6 @@ class CacheSettingsTest {
   }
 
   @Test
-  void anAdapterLearnsWhichCachesAskForABackup() {
-    Settings settings = settings("caches.kept.backup-keep-for=1d", "caches.plain.backup=off");
-
-    assertThat(settings.backup("kept")).contains(Backup.permanent().keptFor(ofDays(1)));
-    assertThat(settings.backup("plain")).contains(Backup.off());
-    assertThat(settings.backup("other")).isEmpty();
-  }
-
-  @Test
   void theManualListsEveryKey() throws Exception {
     String manual = Files.readString(Path.of("../docs/settings.md"));
     assertThat(Key.values()).allSatisfy(key -> assertThat(manual).contains("`" + key.text + "`"));

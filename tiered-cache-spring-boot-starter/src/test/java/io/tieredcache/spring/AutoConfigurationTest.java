@@ -413,7 +413,7 @@ class AutoConfigurationTest {
         ofCache.add(text);
       }
     }
-    Class<?> hibernate = Class.forName("io.tieredcache.hibernate.Options");
+    Class<?> hibernate = Class.forName("io.tieredcache.hibernate.transaction.Options");
     for (Object key : (Iterable<?>) ReflectionTestUtils.getField(hibernate, "KEYS")) {
       expected.add("tieredcache.hibernate." + key);
     }
