@@ -5,18 +5,24 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Sets;
 import com.google.common.reflect.Reflection;
+import io.netty.bootstrap.Bootstrap;
 import io.tieredcache.testkit.Link;
 import io.tieredcache.testkit.RedisServer;
+import java.lang.ref.WeakReference;
 import java.time.Duration;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.redisson.Redisson;
 import org.redisson.api.RedissonClient;
+import org.redisson.client.DefaultNettyHook;
 import org.redisson.config.Config;
 
 /** The sockets that a manager opens beside Redisson's pool. */
@@ -97,6 +103,55 @@ class SocketsTest {
       node.sync();
       assertThat(cache.get(1L)).isIn("next", null);
     }
+  }
+
+  @Test
+  void aNodeThatCannotConnectKeepsNothingOfItsAttempts() {
+    List<WeakReference<Bootstrap>> attempts = new CopyOnWriteArrayList<>();
+    try (Link link = Link.to(RedisServer.shared())) {
+      link.cut();
+      Config config = new Config().setThreads(1).setNettyThreads(1);
+      config.useSingleServer().setAddress(link.redisUri());
+      config.setNettyHook(
+          new DefaultNettyHook() {
+            @Override
+            public void afterBoostrapInitialization(Bootstrap bootstrap) {
+              attempts.add(new WeakReference<>(bootstrap));
+            }
+          });
+      nodes.start(builder -> builder.redis(config));
+      eventually(() -> assertThat(attempts).hasSizeGreaterThan(8));
+
+      eventually(
+          () -> {
+            System.gc();
+            assertThat(attempts.stream().limit(6)).allMatch(attempt -> attempt.refersTo(null));
+          });
+    }
+  }
+
+  @Test
+  void noThreadOfRedissonInheritsFromACaller() {
+    AtomicInteger heirs = new AtomicInteger();
+    ThreadLocal<String> tenant =
+        new InheritableThreadLocal<>() {
+          @Override
+          protected String childValue(String value) {
+            heirs.incrementAndGet();
+            return value;
+          }
+        };
+    RedisServer.shared(); // It has threads of its own.
+    tenant.set("first tenant");
+    try {
+      TieredCache<Long, String> cache = cacheOf(nodes.start());
+      cache.put(1L, "large".repeat(10_000));
+      cache.put(2L, "larger".repeat(100_000));
+    } finally {
+      tenant.remove();
+    }
+
+    assertThat(heirs).hasValue(0);
   }
 
   private static TieredCache<Long, String> cacheOf(TieredCacheManager node) {

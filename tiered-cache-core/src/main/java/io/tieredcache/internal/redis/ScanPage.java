@@ -15,7 +15,6 @@ import org.redisson.client.protocol.CommandData;
 record ScanPage(List<byte[]> keys, String cursor) {
   static final String START = "0";
 
-  /** Bounds how long the script that takes a page holds Redis, to about 3 ms. */
   private static final int KEYS_PER_PAGE = 1_000;
 
   /** The prefix is percent-encoded, so it means nothing to the pattern. */

@@ -8,62 +8,65 @@ import java.util.NavigableMap;
  *
  * <p>A pass measures the backups by how long ago they expired. If they exceed the limit, the next
  * pass follows at once and removes the oldest. Two passes also tell how fast backups pile up, and
- * so how long the sweep may rest. If that is no time at all, passes run back to back and without
- * pauses, each removing what the one before found to be too much.
+ * so how long the sweep may rest. If that is no time at all, passes run back to back, as fast as is
+ * needed, and each removes what the one before found to be too much.
  */
 final class SweepPlanner {
   /** Above every age class. Eight classes double an age. */
   static final int KEEP_ALL = 1_000;
 
-  static final long STEP_PAUSE_MILLIS = 10;
+  private static final long STEP_PAUSE_MILLIS = 10;
 
-  private static final long MIN_REST_MILLIS = 1_000;
+  // The least rest where memory is short, where the server does not tell, and otherwise.
+  private static final long TIGHT_REST_MILLIS = 1_000;
+  private static final long BLIND_REST_MILLIS = 10_000;
   private static final long CALM_REST_MILLIS = 60_000;
 
   /** A sweep rests this many times as long as it ran, unless backups pile up too fast for that. */
   private static final int REST_FACTOR = 5;
 
-  /** Removing a little more than needed spares the next pass from removing again. */
-  private static final double TRIM_TO = 0.8;
+  /** A pass removes more than it must, to make room for what expires until the next. */
+  private static final double TRIM_TO = 0.75;
 
   /** Backups may exceed the limit by this much without haste, so that a tiny limit causes none. */
   private static final long MIN_TOLERANCE_BYTES = 1 << 20;
 
-  private static final int TOLERANCE_PER_USED = 50;
+  private static final int USED_PER_TOLERANCE = 50;
 
-  /**
-   * On a server that evicts, others may fill all memory. Backups then still get this part of it.
-   */
+  /** On a server that evicts, others may fill all memory. Backups still get this part of it. */
   private static final int EVICTING_SHARE = 10;
 
-  private static final long FULL_MEMORY_MILLIS = 3_600_000;
-
-  /**
-   * How to run a pass.
-   *
-   * @param doomedClass the age class from which backups are removed
-   * @param hurried whether its steps follow each other without a pause
-   */
-  record Plan(int doomedClass, boolean hurried) {}
+  private static final long LEARNT_LIMIT_MILLIS = 3_600_000;
 
   /**
    * What a pass found.
    *
    * @param backupBytes by age class, with those that it removed
+   * @param busyMillis its duration without the pauses
    * @param full whether Redis was refusing writes for lack of memory
    */
-  record Findings(NavigableMap<Integer, Long> backupBytes, int steps, long millis, boolean full) {}
+  record Findings(
+      NavigableMap<Integer, Long> backupBytes,
+      long startedAt,
+      int steps,
+      long busyMillis,
+      boolean full) {}
 
   private final long budget;
   private final int shards;
 
-  private Plan next = new Plan(KEEP_ALL, false);
+  // How the next pass runs.
+  private int doomedClass = KEEP_ALL;
+  private long pauseMillis = STEP_PAUSE_MILLIS;
+
+  // What the last pass left.
   private boolean hasRun;
   private long endedAt;
-  private long costMillis;
+  private long halfwayAt;
+  private long calmMillis;
   private long keptBytes;
   private long usedAtEnd;
-  private long limitReachedAt;
+  private long dueAt;
 
   /** Stands in for a memory limit that the server does not tell, once it has been full. */
   private long learntLimit = Long.MAX_VALUE;
@@ -75,60 +78,83 @@ final class SweepPlanner {
     this.shards = shards;
   }
 
-  Plan next() {
-    return next;
+  /** Returns the age class from which a pass that starts now removes backups. */
+  int doomedClass() {
+    return doomedClass;
   }
 
-  /** The ages of a plan hold only for a pass that follows at once. */
+  /** Ages that were measured hold only for a pass that follows at once. */
   void interrupted() {
-    next = new Plan(KEEP_ALL, next.hurried());
+    doomedClass = KEEP_ALL;
   }
 
-  /** Returns whether the next pass should start. */
+  /** Returns whether a pass should start. */
   boolean isDue(long now, ServerInfo memory, boolean cleared, boolean full) {
-    long rested = now - endedAt;
-    if (!hasRun || now >= limitReachedAt || fillsFast(memory)) {
+    if (now >= dueAt || hasSurged(memory, now)) {
       return true;
     }
-    // A pass counts as a use of every record, so it is rare where the server evicts by use.
-    boolean mayExceed =
-        !memory.evicts() && (memory.usedBytes() == 0 || memory.usedBytes() > limit(memory, now));
-    long leastRest = cleared ? 0 : full || mayExceed ? MIN_REST_MILLIS : CALM_REST_MILLIS;
-    return rested >= Math.max(leastRest, REST_FACTOR * costMillis);
+    long leastRest = cleared ? 0 : leastRestMillis(memory, full);
+    return now - endedAt >= Math.max(leastRest, REST_FACTOR * calmMillis);
   }
 
-  /** Returns whether a quarter of the memory that the last pass left free is gone. */
-  private boolean fillsFast(ServerInfo memory) {
-    long free = memory.maxBytes() - usedAtEnd;
-    return memory.maxBytes() > 0
-        && !memory.evicts()
-        && memory.usedBytes() - usedAtEnd > Math.max(free / 4, MIN_TOLERANCE_BYTES);
+  /** A pass counts as a use of every record, so it stays rare where the server evicts by use. */
+  private static long leastRestMillis(ServerInfo memory, boolean full) {
+    if (full || (isHardLimited(memory) && memory.usedBytes() > memory.maxBytes() / 2)) {
+      return TIGHT_REST_MILLIS;
+    }
+    return memory.usedBytes() == 0 ? BLIND_REST_MILLIS : CALM_REST_MILLIS;
   }
 
-  /** Takes the result of a pass that ran as planned, and tells whether the next must follow now. */
+  private static boolean isHardLimited(ServerInfo memory) {
+    return memory.maxBytes() > 0 && !memory.evicts();
+  }
+
+  /** Returns the pause before the next step of a pass, which has seen these backups so far. */
+  long pauseMillis(Map<Integer, Long> backupBytes, ServerInfo memory, long now) {
+    boolean isBehind =
+        doomedClass == KEEP_ALL && sum(backupBytes) - tolerance(memory) > limit(memory, now);
+    return isBehind || hasSurged(memory, now) ? 0 : pauseMillis;
+  }
+
+  /**
+   * Returns whether the server's memory has grown so much since the last pass that the limit may be
+   * near. Fresh records look the same, so it takes a quarter more each time.
+   */
+  private boolean hasSurged(ServerInfo memory, long now) {
+    long enough = Math.max((limit(memory, now) - keptBytes) / 2, usedAtEnd / 4);
+    if (isHardLimited(memory)) {
+      enough = Math.min(enough, (memory.maxBytes() - usedAtEnd) / 4);
+    }
+    return hasRun && memory.usedBytes() - usedAtEnd > Math.max(enough, MIN_TOLERANCE_BYTES);
+  }
+
+  /** Takes the result of a pass, and tells whether the next must follow at once. */
   boolean passEnded(Findings found, ServerInfo memory, long now) {
-    long seen = sum(found.backupBytes());
-    double bytesPerMilli = hasRun ? Math.max(0, seen - keptBytes) / (now - endedAt + 1.0) : 0;
-    boolean trimmed = next.doomedClass() != KEEP_ALL;
-    keptBytes = sum(found.backupBytes().headMap(next.doomedClass(), false));
+    long added = hasRun ? Math.max(0, sum(found.backupBytes()) - keptBytes) : 0;
+    long halfway = (found.startedAt() + now) / 2;
+    double bytesPerMilli = added / (halfway - halfwayAt + 1.0);
+    boolean trimmed = doomedClass != KEEP_ALL;
+    hasRun = true;
+    endedAt = now;
+    halfwayAt = halfway;
+    usedAtEnd = memory.usedBytes();
+    keptBytes = sum(found.backupBytes().headMap(doomedClass, false));
+    calmMillis = found.busyMillis() + found.steps() * STEP_PAUSE_MILLIS;
     if (found.full() && memory.maxBytes() == 0 && !trimmed) {
       learntLimit = keptBytes / 2;
       learntAt = now;
     }
+
     long limit = limit(memory, now);
-    long tolerance =
-        Math.max(MIN_TOLERANCE_BYTES, memory.usedBytes() / TOLERANCE_PER_USED / shards);
-    costMillis = found.millis() + (next.hurried() ? found.steps() * STEP_PAUSE_MILLIS : 0);
-    // Before the limit is passed, one pass has to measure and one to remove.
-    double room = (double) Math.max(0, limit - keptBytes) + tolerance;
-    long spareMillis = (long) Math.min(Integer.MAX_VALUE, room / bytesPerMilli - 2.0 * costMillis);
-    boolean hurried = spareMillis <= 0 || keptBytes - tolerance > limit;
-    boolean goesOn = hurried || (keptBytes > limit && !trimmed);
-    next = new Plan(goesOn ? classOver(found.backupBytes(), limit) : KEEP_ALL, hurried);
-    hasRun = true;
-    endedAt = now;
-    usedAtEnd = memory.usedBytes();
-    limitReachedAt = now + Math.max(0, spareMillis);
+    double room = (double) limit - keptBytes + tolerance(memory);
+    double millisLeft = room <= 0 ? 0 : Math.min(Integer.MAX_VALUE, room / bytesPerMilli);
+    // Before the room is used up, one pass has to measure and one to remove.
+    dueAt = now + (long) millisLeft - 2 * calmMillis;
+    // While a pass runs, it has freed half of what expires meanwhile. So it may take twice as long.
+    double affordablePause = (2 * millisLeft - found.busyMillis()) / found.steps();
+    pauseMillis = (long) Math.max(0, Math.min(STEP_PAUSE_MILLIS, affordablePause));
+    boolean goesOn = dueAt <= now || (keptBytes > limit && !trimmed);
+    doomedClass = goesOn ? classOver(found.backupBytes(), limit * TRIM_TO) : KEEP_ALL;
     return goesOn;
   }
 
@@ -138,15 +164,19 @@ final class SweepPlanner {
    */
   private long limit(ServerInfo memory, long now) {
     if (memory.maxBytes() == 0) {
-      return now - learntAt < FULL_MEMORY_MILLIS ? Math.min(budget, learntLimit) : budget;
+      return now - learntAt < LEARNT_LIMIT_MILLIS ? Math.min(budget, learntLimit) : budget;
     }
     long fair = (memory.maxBytes() - memory.usedBytes() + keptBytes) / (shards + 1);
     long least = memory.evicts() ? memory.maxBytes() / EVICTING_SHARE / shards : 0;
     return Math.min(budget, Math.max(fair, least));
   }
 
-  private static int classOver(NavigableMap<Integer, Long> backupBytes, long limit) {
-    double room = limit * TRIM_TO;
+  private long tolerance(ServerInfo memory) {
+    return Math.max(MIN_TOLERANCE_BYTES, memory.usedBytes() / USED_PER_TOLERANCE) / shards;
+  }
+
+  private static int classOver(NavigableMap<Integer, Long> backupBytes, double limit) {
+    double room = limit;
     for (Map.Entry<Integer, Long> ageClass : backupBytes.entrySet()) {
       room -= ageClass.getValue();
       if (room < 0) {

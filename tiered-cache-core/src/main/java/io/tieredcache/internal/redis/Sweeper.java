@@ -1,28 +1,32 @@
 package io.tieredcache.internal.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Lists;
 import io.tieredcache.Health;
 import io.tieredcache.internal.redis.Request.Reply;
+import io.tieredcache.internal.store.LoggedStore;
 import io.tieredcache.internal.store.Uint48;
 import io.tieredcache.internal.util.Alarm;
 import io.tieredcache.internal.util.Clock;
 import io.tieredcache.internal.util.Futures;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import org.redisson.client.protocol.CommandData;
 
 /**
  * Frees a shard's dead records and surplus backups. One node holds the claim to do that for as long
  * as it lives. It looks at the server's memory once a second, and runs the passes that its {@link
  * SweepPlanner} asks for.
  *
- * <p>A step of a pass is one request: {@code sweep.lua} judges the keys of one page, and a plain
- * {@code SCAN} fetches the next. Only one request is under way at a time, so nothing needs a lock.
+ * <p>A step of a pass is one round trip: {@code sweep.lua} judges the keys of one page, and a plain
+ * {@code SCAN} fetches the next. Only one step is under way at a time, so nothing needs a lock.
  */
 final class Sweeper {
   private static final long WATCH_MILLIS = 1_000;
@@ -42,6 +46,9 @@ final class Sweeper {
   /** Whether a cache was cleared since the last pass began. */
   private boolean cleared;
 
+  private boolean full;
+  private ServerInfo memory = ServerInfo.NONE;
+  private long lookedAt;
   private boolean infoIsDenied;
   private int failedPasses;
 
@@ -60,28 +67,42 @@ final class Sweeper {
     }
   }
 
+  private void stop() {
+    planner.interrupted();
+    alarm.clear();
+    running.set(false);
+  }
+
   void report(List<Health.Problem> problems) {
     alarm.report(problems);
   }
 
   private void watch() {
-    send(
-        askingForMemory(request(List.of(), "", SweepPlanner.KEEP_ALL)),
-        reply -> {
-          if (failedPasses > 0
-              || planner.isDue(clock.now(), memoryOf(reply), cleared, isFull(reply))) {
+    look(
+        () -> {
+          if (failedPasses > 0 || planner.isDue(clock.now(), memory, cleared, full)) {
             new Pass().step();
           } else {
             clock.after(WATCH_MILLIS, this::watch);
           }
+        });
+  }
+
+  /** Renews the claim, and reads the server's memory. */
+  private void look(Runnable then) {
+    Request request = request(List.of(), "", SweepPlanner.KEEP_ALL);
+    request.followUp = infoIsDenied ? null : () -> Command.INFO.with("memory");
+    send(
+        List.of(request),
+        replies -> {
+          CommandData<?, Object> info = replies.get(0).followUp();
+          memory = info == null ? ServerInfo.NONE : ServerInfo.of(info);
+          infoIsDenied = memory.equals(ServerInfo.NONE);
+          lookedAt = clock.now();
+          then.run();
         },
         // The polls report an outage, and start this again once the claim has lapsed.
         outage -> stop());
-  }
-
-  private void stop() {
-    alarm.clear();
-    running.set(false);
   }
 
   private Request request(List<byte[]> keys, String lockCursor, int doomedClass) {
@@ -93,38 +114,25 @@ final class Sweeper {
     return request;
   }
 
-  private Request askingForMemory(Request request) {
-    request.followUp = infoIsDenied ? null : () -> Command.INFO.with("memory");
-    return request;
-  }
-
-  private ServerInfo memoryOf(Reply reply) {
-    ServerInfo memory =
-        infoIsDenied ? ServerInfo.NONE : ServerInfo.of(requireNonNull(reply.followUp()));
-    infoIsDenied = memory.equals(ServerInfo.NONE);
-    return memory;
-  }
-
-  private static boolean isFull(Reply reply) {
-    return reply.parts().get(0)[FULL_AT] == 1;
-  }
-
-  private void send(Request request, Consumer<Reply> onClaimed, Consumer<Throwable> onFailure) {
-    shard
-        .sendUncounted(request)
-        .thenAccept(
-            reply -> {
-              if (reply.parts().size() == 1) { // Another node has the claim.
-                planner.interrupted();
-                stop();
-              } else {
+  private void send(
+      List<Request> requests, Consumer<List<Reply>> onClaimed, Consumer<Throwable> onFailure) {
+    List<CompletableFuture<Reply>> sent = requests.stream().map(shard::sendUncounted).toList();
+    Futures.all(sent)
+        .thenRun(
+            () -> {
+              List<Reply> replies = sent.stream().map(CompletableFuture::join).toList();
+              for (Reply reply : replies) {
+                if (reply.parts().size() == 1) { // Another node has the claim.
+                  stop();
+                  return;
+                }
                 cleared |= reply.parts().get(0)[CLEARED_AT] == 1;
-                onClaimed.accept(reply);
+                full = reply.parts().get(0)[FULL_AT] == 1;
               }
+              onClaimed.accept(replies);
             })
         .exceptionally(
             failure -> {
-              planner.interrupted();
               onFailure.accept(Futures.unwrap(failure));
               return null;
             });
@@ -132,59 +140,67 @@ final class Sweeper {
 
   /** One walk over all records and locks. */
   private final class Pass {
-    private final SweepPlanner.Plan plan = planner.next();
+    private final int doomedClass = planner.doomedClass();
     private final long startedAt = clock.now();
     private final NavigableMap<Integer, Long> backupBytes = new TreeMap<>();
     private ScanPage page = new ScanPage(List.of(), ScanPage.START);
     private String lockCursor = ScanPage.START;
     private boolean scanned;
-    private boolean full;
     private int steps;
+    private long pausedMillis;
 
     Pass() {
       cleared = false;
     }
 
+    /** The first request takes the cursors along. */
     void step() {
-      Request request = request(page.keys(), lockCursor, plan.doomedClass());
-      if (scanned) {
-        askingForMemory(request);
-      } else {
-        String prefix = new String(shard.stateKey, UTF_8) + ":";
-        request.followUp = () -> ScanPage.command(prefix, page.cursor());
-      }
-      send(request, this::stepped, this::failed);
+      List<List<byte[]>> parts = Lists.partition(page.keys(), LoggedStore.MAX_BATCH);
+      Request first = request(parts.isEmpty() ? List.of() : parts.get(0), lockCursor, doomedClass);
+      String prefix = new String(shard.stateKey, UTF_8) + ":";
+      first.followUp = scanned ? null : () -> ScanPage.command(prefix, page.cursor());
+      List<Request> requests = new ArrayList<>(List.of(first));
+      parts.stream().skip(1).forEach(keys -> requests.add(request(keys, "", doomedClass)));
+      send(requests, this::stepped, this::failed);
     }
 
-    private void stepped(Reply reply) {
+    private void stepped(List<Reply> replies) {
       steps++;
-      full |= isFull(reply);
-      lockCursor = new String(reply.parts().get(1), UTF_8);
-      for (ByteBuffer sizes = ByteBuffer.wrap(reply.parts().get(2)); sizes.hasRemaining(); ) {
-        backupBytes.merge((int) sizes.getShort(), Uint48.read(sizes), Long::sum);
+      for (Reply reply : replies) {
+        for (ByteBuffer sizes = ByteBuffer.wrap(reply.parts().get(2)); sizes.hasRemaining(); ) {
+          backupBytes.merge((int) sizes.getShort(), Uint48.read(sizes), Long::sum);
+        }
       }
+      Reply first = replies.get(0);
+      lockCursor = new String(first.parts().get(1), UTF_8);
       if (scanned && lockCursor.isEmpty()) {
-        end(memoryOf(reply));
+        look(this::end);
         return;
       }
-      page = scanned ? new ScanPage(List.of(), ScanPage.START) : ScanPage.of(reply);
+      page = scanned ? new ScanPage(List.of(), ScanPage.START) : ScanPage.of(first);
       scanned = page.isLast();
-      clock.after(plan.hurried() ? 0 : SweepPlanner.STEP_PAUSE_MILLIS, this::step);
+      long now = clock.now();
+      long pause = planner.pauseMillis(backupBytes, memory, now);
+      pausedMillis += pause;
+      clock.after(pause, now - lookedAt < WATCH_MILLIS ? this::step : () -> look(this::step));
     }
 
-    private void end(ServerInfo memory) {
+    private void end() {
       failedPasses = 0;
       alarm.clear();
       long now = clock.now();
-      var findings = new SweepPlanner.Findings(backupBytes, steps, now - startedAt, full);
-      if (planner.passEnded(findings, memory, now)) {
-        clock.after(SweepPlanner.STEP_PAUSE_MILLIS, () -> new Pass().step());
+      var found =
+          new SweepPlanner.Findings(
+              backupBytes, startedAt, steps, now - startedAt - pausedMillis, full);
+      if (planner.passEnded(found, memory, now)) {
+        new Pass().step();
       } else {
         clock.after(WATCH_MILLIS, Sweeper.this::watch);
       }
     }
 
     private void failed(Throwable failure) {
+      planner.interrupted();
       if (++failedPasses >= FAILURES_BEFORE_ALARM || RedisErrors.isRefusal(failure)) {
         alarm.raise("fails, so cleared records and old backups stay: " + failure.getMessage());
       }

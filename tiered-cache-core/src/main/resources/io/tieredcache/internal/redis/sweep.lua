@@ -21,30 +21,43 @@ beforeWriting()
 local cleared = call('HDEL', state, 'sweepSoon') == 1 or stored[3] ~= node
 call('HSET', state, 'sweeper', node, 'sweepAt', pack('>I6', now + CLAIM_MILLIS))
 
-local keys, try, find, floor, log = KEYS, redis.pcall, string.find, math.floor, math.log
-local generations, backupBytes, doomed, cacheAt = {}, {}, {}, #state + 2
+-- This loop sets the pace of a sweep. A small record is read whole, which saves asking for its size.
+local SMALL_BYTES, LAST_SMALL_BYTE = 256, '255'
+local keys, try, find, log = KEYS, redis.pcall, string.find, math.log
+local backupBytes, doomed, doomedCount = {}, {}, 0
+local generations, prefix, current = {}, nil, nil
 for i = 2, #keys do
   local key = keys[i]
-  local cacheEnd = find(key, ':', cacheAt, true)
-  local header = cacheEnd and try('GETRANGE', key, '0', '31')
-  if type(header) == 'string' and #header >= 20 and header:byte() == 1 then
-    local cache = key:sub(1, cacheEnd - 1)
-    if not generations[cache] then
-      local packed = call('HGET', state, 'g' .. cache)
-      generations[cache] = packed and unpackAt('>I6', packed) or epoch
+  if not prefix or find(key, prefix, 1, true) ~= 1 then
+    local cacheEnd = find(key, ':', #state + 2, true)
+    prefix = cacheEnd and key:sub(1, cacheEnd)
+    if prefix and not generations[prefix] then
+      local packed = call('HGET', state, 'g' .. prefix:sub(1, -2))
+      generations[prefix] = packed and unpackAt('>I6', packed) or epoch
     end
-    local _, generation, _, freshUntil, leased = unpackAt('>BI6I6I6B', header)
-    local loading = leased == 1 and #header == 32 and unpackAt('>I6', header, 27) > now
-    if generation ~= generations[cache] then
-      doomed[#doomed + 1] = key
-    elseif freshUntil < now and freshUntil ~= 0 and not loading then
-      local class = floor(CLASSES_PER_LOG * log(now - freshUntil))
-      backupBytes[class] = (backupBytes[class] or 0) + #key + call('STRLEN', key) + RECORD_OVERHEAD
-      if class >= doomedClass then doomed[#doomed + 1] = key end
+    current = generations[prefix]
+  end
+  local start = prefix and try('GETRANGE', key, '0', LAST_SMALL_BYTE)
+  -- An error, for a key of another type, is an empty table.
+  local size = start and #start or 0
+  if size >= 20 then
+    local version, generation, freshUntil, leased = unpackAt('>BI6xxxxxxI6B', start)
+    local isDoomed = generation ~= current
+    if version == 1 and not isDoomed and freshUntil < now and freshUntil ~= 0
+        and not (leased == 1 and size >= 32 and unpackAt('>I6', start, 27) > now) then
+      local class = CLASSES_PER_LOG * log(now - freshUntil)
+      class = class - class % 1
+      if size == SMALL_BYTES then size = call('STRLEN', key) end
+      backupBytes[class] = (backupBytes[class] or 0) + #key + size + RECORD_OVERHEAD
+      isDoomed = class >= doomedClass
+    end
+    if version == 1 and isDoomed then
+      doomedCount = doomedCount + 1
+      doomed[doomedCount] = key
     end
   end
 end
-if #doomed > 0 then call('UNLINK', unpack(doomed)) end
+if doomedCount > 0 then call('UNLINK', unpack(doomed)) end
 
 if lockCursor ~= '' and locks > 0 then
   local page = call('HSCAN', state, lockCursor, 'MATCH', 'k*', 'COUNT', '500')

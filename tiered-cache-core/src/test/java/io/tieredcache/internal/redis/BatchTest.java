@@ -10,6 +10,8 @@ import io.tieredcache.internal.store.LoggedStore;
 import io.tieredcache.internal.store.Op;
 import io.tieredcache.internal.store.Op.Condition;
 import io.tieredcache.internal.store.Op.Status;
+import io.tieredcache.internal.store.ShardState.Author;
+import io.tieredcache.internal.store.ShardState.LogEntry;
 import io.tieredcache.internal.store.SharedTier.Place;
 import io.tieredcache.internal.store.StoredRecord;
 import io.tieredcache.internal.util.Millis;
@@ -25,6 +27,7 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -337,6 +340,30 @@ class BatchTest implements LoggedStore.Observer {
     }
 
     assertThat(run(Op.peek("c", "1"), Op.peek("c", "2"))).isEqualTo(2);
+  }
+
+  @Test
+  void aBulkChangeLosesItsKeysInTheLogAndPushesNoOtherChangeOut() {
+    run(Op.of(new Change(Kind.INVALIDATE, "quiet", "1")));
+    for (int batch = 0; batch < 30; batch++) {
+      String prefix = batch + "k".repeat(1_000);
+      Stream<Op> changes = IntStream.range(0, 200).mapToObj(i -> invalidate(prefix + i));
+      run(Stream.concat(Stream.of(Op.peek("read", "1")), changes).toArray(Op[]::new));
+    }
+
+    List<LogEntry> log = new ArrayList<>();
+    while (log.size() < events.size()) {
+      log.addAll(store.poll(0, new Place(term, log.size())).join().entries());
+    }
+    assertThat(log.get(0).changes()).isEqualTo(events.get(0));
+    assertThat(log.subList(1, 16))
+        .containsOnly(new LogEntry(Author.THIS_NODE, List.of(change(Kind.INVALIDATE, null)), true));
+    assertThat(log.subList(17, 31)).map(LogEntry::changes).isEqualTo(events.subList(17, 31));
+
+    // The check after each test expects every key in the log.
+    store.reset(0, term).join();
+    events.clear();
+    trustPresentTerm();
   }
 
   private RedisStore open() {
