@@ -37,11 +37,10 @@ final class AnnotationCall {
 
   /** For {@code @CachePut} and {@code @CacheEvict}. */
   static AnnotationCall changing(CachedMethod method, @Nullable Call call, Start start) {
-    AnnotationCall changing = new AnnotationCall(method, call, start);
-    if (changing.reactive != null) {
-      changing.reactive.noteChange();
+    if (call != null) {
+      call.noteChangingAnnotation();
     }
-    return changing;
+    return new AnnotationCall(method, call, start);
   }
 
   /** Replaces those of the resolved caches that are ours, or may lead to one of ours. */

@@ -32,7 +32,7 @@ final class AnnotationFencing implements BeanPostProcessor {
 
   private final ConfigurableListableBeanFactory beans;
   private final Supplier<Snapshots> snapshots;
-  private final CachedMethod.Index methods = new CachedMethod.Index(CachedMethod::unwrapping);
+  private final MethodTable<CachedMethod> methods = CachedMethod.table(CachedMethod::unwrapping);
 
   private AnnotationFencing(ConfigurableListableBeanFactory beans) {
     this.beans = beans;

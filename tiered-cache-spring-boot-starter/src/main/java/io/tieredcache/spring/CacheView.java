@@ -115,14 +115,13 @@ class CacheView implements Cache {
 
   @Override
   public void put(Object key, @Nullable Object value) {
-    Object own = keyToChange(key);
-    Object stored = withoutMarker(value);
-    if (own == null || defer(held -> held.putOrRefuse(own, stored))) {
+    if (WrappedCache.mayBePuttingLate()) {
+      evict(key);
       return;
     }
-    if (WrappedCache.mayBePuttingLate()) {
-      cache.evictNow(own);
-    } else {
+    Object own = keyToChange(key);
+    Object stored = withoutMarker(value);
+    if (own != null && !defer(held -> held.putOrRefuse(own, stored))) {
       cache.putNow(own, stored);
     }
   }

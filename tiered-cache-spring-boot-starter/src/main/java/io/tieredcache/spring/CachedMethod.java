@@ -8,11 +8,9 @@ import java.lang.reflect.Proxy;
 import java.lang.reflect.Type;
 import java.lang.reflect.WildcardType;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +19,6 @@ import org.slf4j.LoggerFactory;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.core.BridgeMethodResolver;
 import org.springframework.core.KotlinDetector;
-import org.springframework.core.MethodClassKey;
 import org.springframework.core.ReactiveAdapter;
 import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.util.ClassUtils;
@@ -150,29 +147,16 @@ final class CachedMethod {
     return accepted;
   }
 
-  /** Describes each method of each class once. */
-  static final class Index {
-    private final BiFunction<Method, TypeToken<?>, CachedMethod> describe;
-    private final Map<MethodClassKey, CachedMethod> methods = new ConcurrentHashMap<>();
+  /** Returns a table that describes each method once, in one of the ways above. */
+  static MethodTable<CachedMethod> table(BiFunction<Method, TypeToken<?>, CachedMethod> describe) {
+    return new MethodTable<>(
+        (method, owner) -> describe.apply(mostSpecific(method, owner), TypeToken.of(owner)));
+  }
 
-    Index(BiFunction<Method, TypeToken<?>, CachedMethod> describe) {
-      this.describe = describe;
-    }
-
-    CachedMethod of(Method method, Object target) {
-      Class<?> owner = target.getClass();
-      MethodClassKey key = new MethodClassKey(method, owner);
-      CachedMethod known = methods.get(key);
-      return known != null ? known : methods.computeIfAbsent(key, first -> find(method, owner));
-    }
-
-    /** A proxy class, such as a repository's, repeats its methods without their type arguments. */
-    private CachedMethod find(Method method, Class<?> owner) {
-      Method specific =
-          Proxy.isProxyClass(owner)
-              ? BridgeMethodResolver.findBridgedMethod(method)
-              : AopUtils.getMostSpecificMethod(method, owner);
-      return describe.apply(specific, TypeToken.of(owner));
-    }
+  /** A proxy class, such as a repository's, repeats its methods without their type arguments. */
+  private static Method mostSpecific(Method method, Class<?> owner) {
+    return Proxy.isProxyClass(owner)
+        ? BridgeMethodResolver.findBridgedMethod(method)
+        : AopUtils.getMostSpecificMethod(method, owner);
   }
 }

@@ -36,6 +36,7 @@ final class Call implements MethodInvocation {
   private final MethodInvocation invocation;
   private final AbstractCacheInvoker aspect;
   private boolean usesOurCaches;
+  private boolean changes;
 
   // Guarded by this.
   private @Nullable List<Miss> misses;
@@ -68,14 +69,16 @@ final class Call implements MethodInvocation {
     }
     Object result = intercept(spring);
     if (usesOurCaches && result instanceof CompletableFuture<?> future) {
-      return future.isDone() && !future.isCompletedExceptionally() && !hasFailure()
+      return !changes && future.isDone() && !future.isCompletedExceptionally()
           ? future
           : future.handle(this::outcomeOf).thenCompose(outcome -> outcome);
     }
-    synchronized (this) {
-      over = true; // Nobody would throw what a later change held back.
+    if (changes) {
+      synchronized (this) {
+        over = true; // Nobody would throw what a later change held back.
+        throwFailure();
+      }
     }
-    throwFailure();
     return result;
   }
 
@@ -133,6 +136,14 @@ final class Call implements MethodInvocation {
     return usesOurCaches;
   }
 
+  void noteChangingAnnotation() {
+    changes = true;
+  }
+
+  boolean hasChangingAnnotation() {
+    return changes;
+  }
+
   /** Spring tells a cache nothing if the method throws, though that may outdate its backup. */
   synchronized void noteMiss(Miss miss) {
     if (misses == null) {
@@ -163,10 +174,6 @@ final class Call implements MethodInvocation {
         failure = failure == null ? e : failure;
       }
     }
-  }
-
-  private synchronized boolean hasFailure() {
-    return failure != null;
   }
 
   synchronized void throwFailure() {

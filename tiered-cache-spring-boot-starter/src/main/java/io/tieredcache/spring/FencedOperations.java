@@ -4,10 +4,9 @@ import static java.util.Objects.requireNonNull;
 import static org.springframework.beans.factory.annotation.BeanFactoryAnnotationUtils.qualifiedBeanOfType;
 
 import com.google.common.base.Suppliers;
-import com.google.common.collect.MapMaker;
 import java.lang.reflect.Method;
 import java.util.Collection;
-import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
@@ -33,20 +32,23 @@ import org.springframework.util.StringUtils;
 final class FencedOperations implements CacheOperationSource {
   private final CacheAspectSupport aspect;
   private final CacheOperationSource source;
-  private final CachedMethod.Index methods;
+  private final MethodTable<CachedMethod> methods;
   private final Supplier<Snapshots> snapshots;
 
   /** The application's beans and our resolvers. Only the aspect sees the latter. */
   private final DefaultListableBeanFactory beans;
 
-  private final Map<Collection<CacheOperation>, Collection<CacheOperation>> copies =
-      new MapMaker().weakKeys().makeMap();
+  private final MethodTable<AtomicReference<@Nullable Copies>> copies =
+      new MethodTable<>((method, owner) -> new AtomicReference<>());
+
+  /** A method's operations, for as long as the source answers with the same collection. */
+  private record Copies(Object source, Collection<CacheOperation> operations) {}
 
   private FencedOperations(
       CacheAspectSupport aspect,
       CacheOperationSource source,
       BeanFactory application,
-      CachedMethod.Index methods,
+      MethodTable<CachedMethod> methods,
       Supplier<Snapshots> snapshots) {
     this.aspect = aspect;
     this.source = source;
@@ -59,7 +61,7 @@ final class FencedOperations implements CacheOperationSource {
   static void install(
       CacheAspectSupport aspect,
       BeanFactory application,
-      CachedMethod.Index methods,
+      MethodTable<CachedMethod> methods,
       Supplier<Snapshots> snapshots) {
     CacheOperationSource source = requireNonNull(aspect.getCacheOperationSource());
     if (source instanceof FencedOperations earlier) {
@@ -76,17 +78,19 @@ final class FencedOperations implements CacheOperationSource {
   }
 
   @Override
-  @SuppressWarnings("CollectionUndefinedEquality") // Weak keys are compared by identity.
   public @Nullable Collection<CacheOperation> getCacheOperations(
       Method method, @Nullable Class<?> targetClass) {
     Collection<CacheOperation> operations = source.getCacheOperations(method, targetClass);
     if (operations == null) {
       return null;
     }
-    Collection<CacheOperation> known = copies.get(operations);
-    return known != null
-        ? known
-        : copies.computeIfAbsent(operations, first -> operations.stream().map(this::copy).toList());
+    var latest = copies.get(method, targetClass != null ? targetClass : Object.class);
+    Copies known = latest.get();
+    if (known == null || known.source != operations) {
+      known = new Copies(operations, operations.stream().map(this::copy).toList());
+      latest.set(known);
+    }
+    return known.operations;
   }
 
   private CacheOperation copy(CacheOperation operation) {
@@ -149,7 +153,9 @@ final class FencedOperations implements CacheOperationSource {
     public Collection<? extends Cache> resolveCaches(CacheOperationInvocationContext<?> context) {
       Call call = Call.current();
       CachedMethod method =
-          call != null ? call.method : methods.of(context.getMethod(), context.getTarget());
+          call != null
+              ? call.method
+              : methods.get(context.getMethod(), context.getTarget().getClass());
       AnnotationCall use =
           context.getOperation() instanceof CacheableOperation
               ? AnnotationCall.reading(method, call)

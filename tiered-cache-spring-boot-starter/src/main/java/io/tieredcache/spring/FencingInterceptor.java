@@ -16,11 +16,11 @@ import org.springframework.cache.interceptor.AbstractCacheInvoker;
 final class FencingInterceptor<I extends AbstractCacheInvoker & MethodInterceptor>
     implements MethodInterceptor {
   private final Supplier<I> interceptor;
-  private final CachedMethod.Index methods;
+  private final MethodTable<CachedMethod> methods;
   private final Supplier<Snapshots> snapshots;
 
   FencingInterceptor(
-      Supplier<I> interceptor, CachedMethod.Index methods, Supplier<Snapshots> snapshots) {
+      Supplier<I> interceptor, MethodTable<CachedMethod> methods, Supplier<Snapshots> snapshots) {
     this.interceptor = interceptor;
     this.methods = methods;
     this.snapshots = snapshots;
@@ -29,7 +29,8 @@ final class FencingInterceptor<I extends AbstractCacheInvoker & MethodIntercepto
   @Override
   public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
     I spring = interceptor.get();
-    CachedMethod method = methods.of(invocation.getMethod(), requireNonNull(invocation.getThis()));
+    CachedMethod method =
+        methods.get(invocation.getMethod(), requireNonNull(invocation.getThis()).getClass());
     return new Call(invocation, method, spring, snapshots).run(spring);
   }
 }

@@ -19,8 +19,8 @@ import org.springframework.cache.jcache.interceptor.JCacheOperationSource;
 final class Jsr107Fencing implements BeanPostProcessor {
   private final ConfigurableListableBeanFactory beans;
   private final Supplier<Snapshots> snapshots;
-  private final CachedMethod.Index results = new CachedMethod.Index(CachedMethod::verbatim);
-  private final CachedMethod.Index exceptions = new CachedMethod.Index(CachedMethod::thrownBy);
+  private final MethodTable<CachedMethod> results = CachedMethod.table(CachedMethod::verbatim);
+  private final MethodTable<CachedMethod> exceptions = CachedMethod.table(CachedMethod::thrownBy);
 
   /**
    * When this thread's changing methods began, by their operations. A method that throws leaves its
@@ -73,10 +73,10 @@ final class Jsr107Fencing implements BeanPostProcessor {
     };
   }
 
-  private CacheResolver fenced(CacheResolver resolver, CachedMethod.Index methods) {
+  private CacheResolver fenced(CacheResolver resolver, MethodTable<CachedMethod> methods) {
     return context -> {
       Call call = Call.current();
-      CachedMethod method = methods.of(context.getMethod(), context.getTarget());
+      CachedMethod method = methods.get(context.getMethod(), context.getTarget().getClass());
       Object annotation = ((CacheMethodDetails<?>) context.getOperation()).getCacheAnnotation();
       AnnotationCall use;
       if (annotation instanceof CacheResult result) {

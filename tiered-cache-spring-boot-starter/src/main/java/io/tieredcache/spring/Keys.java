@@ -35,13 +35,15 @@ final class Keys {
     Object typed = type.isInstance(requireNonNull(key, "key")) ? key : respelled(key);
     try {
       return access.copyOfKey(typed);
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | StackOverflowError e) {
       if (warnedOf.add(key.getClass())) {
         log.warn(
             "Calls of cache \"{}\" with some keys run uncached{}: {}",
             cacheName,
             mayEqualAnother(key) ? ", and evicting such a key clears the cache" : "",
-            e.getMessage());
+            e instanceof IllegalArgumentException
+                ? e.getMessage()
+                : e.getClass().getName() + " for a " + key.getClass().getName());
       }
       return null;
     }

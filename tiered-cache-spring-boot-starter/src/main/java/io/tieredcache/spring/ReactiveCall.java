@@ -35,7 +35,6 @@ final class ReactiveCall {
 
   // Written only while Spring assembles the result.
   private final List<Consumer<Scope>> onSubscribing = new ArrayList<>();
-  private boolean changes;
 
   private volatile boolean everTransactional;
   private volatile boolean succeeded;
@@ -110,7 +109,9 @@ final class ReactiveCall {
    * would get a {@code NullPointerException} or the first one's error.
    */
   private boolean mayReplay() {
-    return !subscribed.getAndSet(true) || changes || (succeeded && !isInvoked());
+    return !subscribed.getAndSet(true)
+        || call.hasChangingAnnotation()
+        || (succeeded && !isInvoked());
   }
 
   private Publisher<?> withoutCache() {
@@ -156,10 +157,6 @@ final class ReactiveCall {
     return result instanceof Mono<T> mono
         ? mono.doOnSuccess(value -> end.run()).flux()
         : Flux.from(result).doOnComplete(end);
-  }
-
-  void noteChange() {
-    changes = true;
   }
 
   /** Runs the action ahead of each subscription. */

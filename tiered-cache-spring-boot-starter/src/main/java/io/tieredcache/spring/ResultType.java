@@ -41,6 +41,7 @@ final class ResultType {
   private final Map<Class<?>, List<Part>> partsByClass = new ConcurrentHashMap<>();
   private final Set<Object> checked =
       Collections.newSetFromMap(new MapMaker().weakKeys().makeMap());
+  private volatile boolean hasMetLarge;
 
   /** Some of what an object holds, and the type that the declaration gives it. */
   private record Part(Function<Object, Collection<?>> values, ResultType type) {}
@@ -75,12 +76,13 @@ final class ResultType {
     if (!raw.isInstance(value)) {
       return false;
     }
-    if (!generic || partsOf(value).isEmpty() || checked.contains(value)) {
+    if (!generic || (hasMetLarge && checked.contains(value))) {
       return true;
     }
     Walk walk = new Walk();
     boolean accepted = walk.acceptsPartsOf(this, value);
     if (accepted && walk.visits > FEW_PARTS) {
+      hasMetLarge = true;
       checked.add(value);
     }
     return accepted;

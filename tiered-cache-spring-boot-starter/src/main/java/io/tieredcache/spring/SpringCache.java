@@ -74,8 +74,8 @@ final class SpringCache implements Cache {
       return strict || (transaction != null && transaction.hasChanged(this, key))
           ? null
           : access.getIfLocal(key);
-    } catch (RuntimeException e) {
-      return null; // An entity's hashCode can throw, for one. The long way reports such a key.
+    } catch (RuntimeException | StackOverflowError e) {
+      return null; // An entity's hashCode can throw, or run in circles. The long way reports that.
     }
   }
 

@@ -105,8 +105,8 @@ class ResultTypeTest {
             new Class<?>[] {Signatures.class},
             (proxy, method, arguments) -> null);
     CachedMethod method =
-        new CachedMethod.Index(CachedMethod::unwrapping)
-            .of(Signatures.class.getMethod(name), target);
+        CachedMethod.table(CachedMethod::unwrapping)
+            .get(Signatures.class.getMethod(name), target.getClass());
 
     for (int time = 0; time < 2; time++) {
       assertThat(method.canReturn(fitting)).isTrue();
