@@ -89,6 +89,11 @@
       <artifactId>kotlinx-coroutines-reactor</artifactId>
     </dependency>
     <dependency>
+      <!-- Without it, this line of Spring does not recognise a suspending function with sync. -->
+      <groupId>org.jetbrains.kotlin</groupId>
+      <artifactId>kotlin-reflect</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.r2dbc</groupId>
       <artifactId>r2dbc-h2</artifactId>
     </dependency>
