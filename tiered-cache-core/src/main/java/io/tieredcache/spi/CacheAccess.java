@@ -9,6 +9,7 @@ import io.tieredcache.TieredCacheManager;
 import io.tieredcache.internal.engine.Adapters;
 import io.tieredcache.internal.engine.BlockingView;
 import io.tieredcache.internal.engine.Node;
+import io.tieredcache.internal.util.Threads;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Iterator;
@@ -17,6 +18,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ThreadFactory;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -65,6 +67,11 @@ public interface CacheAccess<K, V> {
    */
   static Executor currentLoad() {
     return Adapters.currentLoad();
+  }
+
+  /** Makes daemon threads for an adapter's pool, which inherit no thread-local. */
+  static ThreadFactory threads(String role, @Nullable ClassLoader classLoader) {
+    return Threads.factory(role, classLoader);
   }
 
   /**

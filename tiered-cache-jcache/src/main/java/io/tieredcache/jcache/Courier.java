@@ -3,7 +3,7 @@ package io.tieredcache.jcache;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.tieredcache.internal.util.Threads;
+import io.tieredcache.spi.CacheAccess;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -23,7 +23,7 @@ final class Courier {
     this.subject = subject;
     thread =
         new ScheduledThreadPoolExecutor(
-            1, Threads.factory("events", classLoader), new ThreadPoolExecutor.DiscardPolicy());
+            1, CacheAccess.threads("events", classLoader), new ThreadPoolExecutor.DiscardPolicy());
     thread.setRemoveOnCancelPolicy(true);
     thread.setKeepAliveTime(30, SECONDS);
     thread.allowCoreThreadTimeOut(true);

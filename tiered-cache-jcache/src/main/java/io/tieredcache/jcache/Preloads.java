@@ -2,7 +2,7 @@ package io.tieredcache.jcache;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.tieredcache.internal.util.Threads;
+import io.tieredcache.spi.CacheAccess;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
@@ -26,7 +26,7 @@ final class Preloads {
             30,
             SECONDS,
             new LinkedBlockingQueue<>(MAX_QUEUED),
-            Threads.factory("load", classLoader));
+            CacheAccess.threads("load", classLoader));
     pool.allowCoreThreadTimeOut(true);
   }
 
