@@ -196,7 +196,6 @@ final class Poller {
       confirmedAt = goalPolledAt;
       if (lastImport != null) {
         follower.imported(lastImport);
-        repeater.repeatLater(lastImport.foreign, Poller.this::importAgain);
         lastImport = null;
       }
       return recover(polled);
@@ -220,7 +219,10 @@ final class Poller {
           .importChanges(shard, polled, plan.changes, plan.checkpoint, verifies)
           .thenCompose(
               accepted -> {
-                lastImport = accepted ? plan : null;
+                if (accepted) {
+                  lastImport = plan;
+                  repeater.repeatLater(plan.foreign, Poller.this::importAgain);
+                }
                 boolean triesAgain = closing && !accepted;
                 return plan.changes.isEmpty() && !triesAgain ? Futures.done() : poll();
               });
