@@ -3,8 +3,6 @@ package io.tieredcache;
 import static io.tieredcache.Nodes.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tieredcache.Lookup.Source;
 import io.tieredcache.Nodes.Store;
@@ -111,25 +109,34 @@ class ValuesTest {
   }
 
   @Test
-  void aClassThatIsNotAllowedIsRefusedAtOnceAndNeverRead() {
-    var trusting =
-        nodes
-            .start(builder -> builder.allowPackages("io.tieredcache"))
-            .cache("c", Long.class, Object.class)
-            .build();
-    var strict = nodes.start().cache("c", Long.class, Object.class).build();
-    Product product = new Product(1, "tea");
+  void anUndeclaredClassIsAMissUntilTheNodeHasStoredOne() {
+    var writer = nodes.start().cache("c", Long.class, Object.class).build();
+    var reader = nodes.start().cache("c", Long.class, Object.class).build();
+    writer.put(1L, new Product(1, "tea"));
+    writer.put(2L, new Product(2, "milk"));
 
-    assertThatIllegalArgumentException()
-        .isThrownBy(() -> strict.put(1L, product))
-        .withMessageContainingAll("Product", "allowPackages");
-    assertThatThrownBy(() -> strict.get(1L, key -> product))
-        .isInstanceOf(LoadException.class)
-        .hasMessageContaining("allowPackages");
+    assertThat(reader.get(1L)).isNull();
+    assertThat(reader.stats().unreadableRecords()).isOne();
+    assertThat(reader.get(3L, key -> new Product(3, "rum"))).isEqualTo(new Product(3, "rum"));
+    assertThat(reader.get(2L)).isEqualTo(new Product(2, "milk"));
+  }
 
-    trusting.put(1L, product);
-    assertThat(strict.get(1L)).isNull();
-    assertThat(strict.stats().unreadableRecords()).isOne();
+  @Test
+  void aLongKeyIsSharedAndInvalidatedAcrossNodes() {
+    var writing = nodes.start();
+    var reading = nodes.start();
+    var writer = writing.cache("c", Object.class, String.class).build();
+    var reader = reading.cache("c", Object.class, String.class).build();
+    List<Long> ids = LongStream.range(0, 2_000).boxed().toList();
+
+    writer.put(new ArrayList<>(ids), "old");
+    assertThat(reader.get(new ArrayList<>(ids))).isEqualTo("old");
+    assertThat(reader.get(ids.subList(1, 2_000))).isNull();
+    System.gc();
+    writer.invalidate(ids);
+    reading.sync();
+
+    assertThat(reader.get(ids)).isNull();
   }
 
   @Test

@@ -1,14 +1,9 @@
 package io.tieredcache.internal.codec;
 
-import java.lang.reflect.Field;
 import java.lang.reflect.Type;
-import java.util.ArrayDeque;
 import java.util.Arrays;
-import java.util.Deque;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -18,17 +13,19 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Declaring a class of the application admits its subtypes, and the classes that their fields
  * declare. Declaring one of the JDK's admits no subtypes: every known gadget is an {@code Object},
- * a {@code Map} or a {@code Comparator}.
+ * a {@code Map} or a {@code Comparator}. A class that this node has stored is permitted too, but
+ * admits no subtypes.
  */
 final class ClassPolicy {
   private final AllowedClasses allowed;
   private final List<Class<?>> declared;
   private final List<ClassLoader> loaders;
   private final Map<String, Class<?>> admitted = new ConcurrentHashMap<>();
+  private final Map<String, Class<?>> stored = new ConcurrentHashMap<>();
 
   ClassPolicy(Type declaredType, AllowedClasses allowed) {
     this.allowed = allowed;
-    this.declared = reachableFrom(declaredType);
+    this.declared = Classes.reachableFrom(declaredType);
     declared.forEach(type -> admitted.put(type.getName(), type));
     allowed.classes().forEach(this::admit);
     this.loaders =
@@ -46,6 +43,27 @@ final class ClassPolicy {
     admit(type);
   }
 
+  /** Permits a class that this node stores. */
+  void learn(Class<?> type) {
+    if (stored.get(type.getName()) == type) {
+      return;
+    }
+    Class<?> namesake = find(type.getName());
+    if (namesake != null && namesake != type) {
+      throw new Refusal(
+          "the cache's class loader has another class of the name "
+              + type.getTypeName()
+              + ". Give the manager the value's class loader, or name the class in allowClasses");
+    }
+    stored.put(type.getName(), type);
+  }
+
+  /** Also permits the classes that its fields declare, which Fory sets up along with it. */
+  void learnWithFields(Class<?> type) {
+    learn(type);
+    Classes.reachableFrom(type).forEach(this::learn);
+  }
+
   /** Returns the classes that the declared type is made of, in the same order in every JVM. */
   List<Class<?>> declared() {
     return declared;
@@ -53,7 +71,7 @@ final class ClassPolicy {
 
   /** Returns the class of this name, permitted or not, without initializing it. */
   @Nullable Class<?> find(String name) {
-    Class<?> known = admitted.get(name);
+    Class<?> known = stored.getOrDefault(name, admitted.get(name));
     if (known != null) {
       return known;
     }
@@ -76,6 +94,10 @@ final class ClassPolicy {
   }
 
   boolean permits(Class<?> type) {
+    return isAdmissible(type) || stored.get(type.getName()) == type;
+  }
+
+  private boolean isAdmissible(Class<?> type) {
     if (type.isArray()) {
       return Classes.isAbstract(type.getComponentType()) || permits(type.getComponentType());
     }
@@ -100,44 +122,14 @@ final class ClassPolicy {
     return outer != null
         && Arrays.stream(outer.getDeclaredMethods())
             .anyMatch(method -> method.getName().equals("writeReplace"))
-        && permits(outer);
+        && isAdmissible(outer);
   }
 
   private void admit(Type root) {
-    reachableFrom(root).forEach(type -> admitted.putIfAbsent(type.getName(), type));
+    Classes.reachableFrom(root).forEach(type -> admitted.putIfAbsent(type.getName(), type));
   }
 
   private static boolean admitsSubtypes(Class<?> type) {
     return !Classes.isJdk(type) && !type.isRecord();
-  }
-
-  private static List<Class<?>> reachableFrom(Type root) {
-    Stream.Builder<Class<?>> classes = Stream.builder();
-    Set<Type> seen = new HashSet<>();
-    Deque<Type> pending = new ArrayDeque<>(List.of(root));
-    while (!pending.isEmpty()) {
-      Type next = pending.remove();
-      if (!seen.add(next)) {
-        continue;
-      }
-      pending.addAll(Classes.parts(next));
-      if (next instanceof Class<?> type && !type.isArray()) {
-        classes.add(type);
-        if (!type.isEnum() && !JdkTypes.isValueType(type)) {
-          Classes.storedFields(type).stream().map(Field::getGenericType).forEach(pending::add);
-          pending.addAll(inheritedArguments(type));
-        }
-      }
-    }
-    return classes.build().toList();
-  }
-
-  /** Returns {@code Product} for a class that extends {@code Page<Product>}. */
-  private static List<Type> inheritedArguments(Class<?> type) {
-    return Stream.<Class<?>>iterate(
-            type, owner -> owner != null && !Classes.isJdk(owner), Class::getSuperclass)
-        .map(Class::getGenericSuperclass)
-        .flatMap(base -> Classes.parts(base).stream().skip(1))
-        .toList();
   }
 }

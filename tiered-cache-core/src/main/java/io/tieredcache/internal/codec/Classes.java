@@ -2,20 +2,45 @@ package io.tieredcache.internal.codec;
 
 import static java.util.Comparator.comparing;
 
+import com.google.common.base.Defaults;
 import java.lang.reflect.Field;
 import java.lang.reflect.GenericArrayType;
+import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Proxy;
 import java.lang.reflect.Type;
 import java.lang.reflect.TypeVariable;
 import java.lang.reflect.WildcardType;
+import java.util.AbstractCollection;
+import java.util.AbstractList;
+import java.util.AbstractMap;
+import java.util.AbstractQueue;
+import java.util.AbstractSequentialList;
+import java.util.AbstractSet;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What the codecs ask of reflection. */
 final class Classes {
+  private static final Set<Class<?>> ROOTS = Set.of(Object.class, Record.class, Number.class);
+
+  /** These hold nothing but caches. */
+  private static final Set<Class<?>> SKELETONS =
+      Set.of(
+          AbstractCollection.class,
+          AbstractList.class,
+          AbstractSequentialList.class,
+          AbstractSet.class,
+          AbstractQueue.class,
+          AbstractMap.class);
+
   private Classes() {}
 
   static boolean isJdk(Class<?> type) {
@@ -32,19 +57,57 @@ final class Classes {
     return type.isHidden() || Proxy.isProxyClass(type);
   }
 
-  /** Returns whether a class inherits state from the JDK, whose fields reflection cannot read. */
+  /** Returns whether a class extends one of the JDK's other than the roots of all classes. */
   static boolean extendsJdkClass(Class<?> type) {
+    return !ROOTS.contains(jdkBaseOf(type));
+  }
+
+  /** Returns whether a class inherits state from the JDK, whose fields reflection cannot read. */
+  static boolean inheritsJdkState(Class<?> type) {
+    return extendsJdkClass(type) && !SKELETONS.contains(jdkBaseOf(type));
+  }
+
+  private static Class<?> jdkBaseOf(Class<?> type) {
     Class<?> base = type;
-    while (!isJdk(base)) {
+    while (base != null && !isJdk(base)) {
       base = base.getSuperclass();
     }
-    return base != Object.class && base != Record.class && base != Number.class;
+    return base == null ? Object.class : base;
+  }
+
+  /** Returns a class and then its superclasses, as far as they lie outside the JDK. */
+  static List<Class<?>> lineage(Class<?> type) {
+    return Stream.<Class<?>>iterate(
+            type, owner -> owner != null && !isJdk(owner), Class::getSuperclass)
+        .toList();
+  }
+
+  static boolean hasOwnEquals(Class<?> type) {
+    try {
+      return type.getMethod("equals", Object.class).getDeclaringClass() != Object.class;
+    } catch (NoSuchMethodException anInterfaceOrPrimitive) {
+      return false;
+    }
+  }
+
+  /** Returns whether a field holds what it does before anything is assigned to it. */
+  static boolean isDefault(@Nullable Object value, Field field) {
+    return value == null || value.equals(Defaults.defaultValue(field.getType()));
+  }
+
+  /** Calls an accessible method that takes no arguments. */
+  static @Nullable Object invoke(Method method, Object target) {
+    try {
+      return method.invoke(target);
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalStateException(e);
+    }
   }
 
   /** Returns the instance fields outside the JDK, in an order that is equal in every JVM. */
   static List<Field> instanceFields(Class<?> type) {
     List<Field> fields = new ArrayList<>();
-    for (Class<?> owner = type; owner != null && !isJdk(owner); owner = owner.getSuperclass()) {
+    for (Class<?> owner : lineage(type)) {
       for (Field field : owner.getDeclaredFields()) {
         if (!Modifier.isStatic(field.getModifiers())) {
           fields.add(field);
@@ -62,7 +125,7 @@ final class Classes {
   }
 
   /** Reads a field that has been made accessible. */
-  static @Nullable Object read(Field field, Object owner) {
+  static @Nullable Object read(Field field, @Nullable Object owner) {
     try {
       return field.get(owner);
     } catch (IllegalAccessException e) {
@@ -100,5 +163,35 @@ final class Classes {
       parts.add(plain.getComponentType());
     }
     return parts;
+  }
+
+  /** Returns the classes that a type and its fields declare, in the same order in every JVM. */
+  static List<Class<?>> reachableFrom(Type root) {
+    Stream.Builder<Class<?>> classes = Stream.builder();
+    Set<Type> seen = new HashSet<>();
+    Deque<Type> pending = new ArrayDeque<>(List.of(root));
+    while (!pending.isEmpty()) {
+      Type next = pending.remove();
+      if (!seen.add(next)) {
+        continue;
+      }
+      pending.addAll(parts(next));
+      if (next instanceof Class<?> type && !type.isArray()) {
+        classes.add(type);
+        if (!type.isEnum() && !JdkTypes.isValueType(type)) {
+          storedFields(type).stream().map(Field::getGenericType).forEach(pending::add);
+          pending.addAll(inheritedArguments(type));
+        }
+      }
+    }
+    return classes.build().toList();
+  }
+
+  /** Returns {@code Product} for a class that extends {@code Page<Product>}. */
+  private static List<Type> inheritedArguments(Class<?> type) {
+    return lineage(type).stream()
+        .map(Class::getGenericSuperclass)
+        .flatMap(base -> parts(base).stream().skip(1))
+        .toList();
   }
 }

@@ -2,7 +2,6 @@ package io.tieredcache.internal.codec;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.common.base.Throwables;
 import com.google.common.primitives.Primitives;
 import io.tieredcache.spi.ValueCodec;
 import java.lang.reflect.Type;
@@ -10,8 +9,8 @@ import java.util.Arrays;
 import java.util.Objects;
 
 /**
- * The codec that needs no registration: strings and byte arrays as they are, all else through
- * Apache Fory.
+ * The codec that needs no registration: strings and byte arrays as they are, all else as a graph of
+ * objects.
  *
  * @param <V> the type of values
  */
@@ -34,7 +33,7 @@ public final class DefaultValueCodec<V> implements ValueCodec<V> {
       return new DefaultValueCodec<>(type, new Bytes());
     }
     return new DefaultValueCodec<>(
-        type, new Graphs(declared instanceof Class ? type : declared, allowed));
+        type, new GraphCodec(declared instanceof Class ? type : declared, allowed));
   }
 
   /**
@@ -47,8 +46,8 @@ public final class DefaultValueCodec<V> implements ValueCodec<V> {
     try {
       return encoding.encode(type.cast(value));
     } catch (Exception | StackOverflowError | LinkageError | AssertionError e) {
-      throw new IllegalArgumentException(
-          "Cannot cache this " + value.getClass().getTypeName() + ": " + explain(e), e);
+      throw Refusal.toEncode(
+          value, e, "Cache a record of plain data instead, or set another codec");
     }
   }
 
@@ -63,8 +62,7 @@ public final class DefaultValueCodec<V> implements ValueCodec<V> {
     try {
       return type.cast(encoding.decode(bytes, offset, length));
     } catch (Exception | StackOverflowError | LinkageError | AssertionError e) {
-      throw new IllegalArgumentException(
-          "Cannot read a stored " + type.getTypeName() + ": " + explain(e), e);
+      throw Refusal.toDecode(type.getTypeName(), e);
     }
   }
 
@@ -76,17 +74,6 @@ public final class DefaultValueCodec<V> implements ValueCodec<V> {
   @Override
   public void declare(Type other) {
     encoding.declare(other);
-  }
-
-  private static String explain(Throwable failure) {
-    Throwable cause = Throwables.getRootCause(failure);
-    if (cause instanceof Refusal) {
-      return String.valueOf(cause.getMessage());
-    } else if (cause instanceof StackOverflowError
-        || String.valueOf(cause.getMessage()).contains("max depth")) {
-      return "it nests more than " + GraphSerializer.MAX_DEPTH + " objects deep. Flatten it";
-    }
-    return cause.toString();
   }
 
   private static final class Strings implements ValueCodec<Object> {
@@ -120,45 +107,6 @@ public final class DefaultValueCodec<V> implements ValueCodec<V> {
     @Override
     public String format() {
       return "bytes/1";
-    }
-  }
-
-  /** A serializer that has failed may be left half-way, so only success returns it to the pool. */
-  private static final class Graphs implements ValueCodec<Object> {
-    private final ClassPolicy policy;
-    private final String format;
-    private final Pool<GraphSerializer> pool;
-
-    Graphs(Type declared, AllowedClasses allowed) {
-      this.policy = new ClassPolicy(declared, allowed);
-      this.format = "fory/1/" + Shapes.of(declared, policy.declared());
-      this.pool = new Pool<>(() -> new GraphSerializer(Classes.erase(declared), policy));
-    }
-
-    @Override
-    public byte[] encode(Object value) {
-      GraphSerializer serializer = pool.take();
-      byte[] bytes = serializer.write(value);
-      pool.give(serializer);
-      return bytes;
-    }
-
-    @Override
-    public Object decode(byte[] bytes, int offset, int length) {
-      GraphSerializer serializer = pool.take();
-      Object value = serializer.read(bytes, offset, length);
-      pool.give(serializer);
-      return value;
-    }
-
-    @Override
-    public String format() {
-      return format;
-    }
-
-    @Override
-    public void declare(Type type) {
-      policy.declare(type);
     }
   }
 }

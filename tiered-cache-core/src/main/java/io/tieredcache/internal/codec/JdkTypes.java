@@ -59,6 +59,8 @@ final class JdkTypes {
           Locale.class,
           Currency.class,
           Pattern.class,
+          Class.class,
+          StackTraceElement.class,
           OptionalInt.class,
           OptionalLong.class,
           OptionalDouble.class);
@@ -83,9 +85,14 @@ final class JdkTypes {
           Collections.reverseOrder().getClass(),
           Collections.reverseOrder(String.CASE_INSENSITIVE_ORDER).getClass());
 
-  /** What some value types put in their own place when they are written. */
+  /** What some value types put in their own place, or write along, when they are serialized. */
   private static final Set<String> STAND_INS =
-      Set.of("java.time.Ser", "java.time.chrono.Ser", "java.util.CollSer");
+      Set.of(
+          "java.time.Ser",
+          "java.time.chrono.Ser",
+          "java.util.CollSer",
+          "java.util.EnumSet$SerializationProxy",
+          "java.util.concurrent.ConcurrentHashMap$Segment");
 
   private static final Set<Class<?>> FROZEN_CONTAINERS =
       Set.copyOf(
@@ -135,6 +142,7 @@ final class JdkTypes {
             || Enum.class.isAssignableFrom(type)
             || isContainer(type)
             || isAmong(MUTABLE_FAMILIES, type)
+            || type.getPackageName().equals("java.util.concurrent.locks")
             || STAND_INS.contains(type.getName()));
   }
 

@@ -1,9 +1,7 @@
 package io.tieredcache.internal.codec;
 
 import java.util.Arrays;
-import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import org.apache.fory.Fory;
 import org.apache.fory.collection.IntArray;
 import org.apache.fory.context.RefReader;
@@ -23,22 +21,6 @@ final class References implements RefReader {
   private IntArray unfinished = new IntArray(16);
   private int count;
   private @Nullable Object referent;
-  private boolean referredBack;
-
-  /**
-   * Refuses a graph in which a set or map cannot find its own keys. In a cycle, a key may be added
-   * before the fields that make up its hash code have been read.
-   */
-  void requireSoundHashTables() {
-    for (int i = 0; referredBack && i < count; i++) {
-      Object keys = objects[i] instanceof Map<?, ?> map ? map.keySet() : objects[i];
-      if (keys instanceof Set<?> set && !set.stream().allMatch(set::contains)) {
-        throw new Refusal(
-            "it has a cycle through a set or map whose keys' hashCode depends on that cycle. Base"
-                + " hashCode on the key's own fields, or use a List");
-      }
-    }
-  }
 
   /** Returns a hash of the shapes of all the objects read. */
   int shape() {
@@ -103,11 +85,8 @@ final class References implements RefReader {
   public Object getReadRef(int id) {
     Object object = objects[Objects.checkIndex(id, count)];
     if (object == null) {
-      throw new Refusal(
-          "it has a cycle through a record or an immutable collection. Break the cycle, or close it"
-              + " through an ordinary class");
+      throw new Refusal("it has a cycle through a record or an immutable collection");
     }
-    referredBack = true;
     return object;
   }
 
@@ -126,7 +105,6 @@ final class References implements RefReader {
       unfinished.clear();
     }
     count = 0;
-    referredBack = false;
     referent = null;
   }
 }

@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 
 import com.google.common.hash.HashCode;
 import com.google.common.hash.Hashing;
-import java.lang.reflect.Type;
 import java.util.List;
 
 /** Hashes of the names and types of stored fields, equal in every JVM. */
@@ -27,12 +26,12 @@ final class Shapes {
   }
 
   /** Returns the hash of a declared type and of the classes that it is made of. */
-  static String of(Type declared, List<Class<?>> classes) {
+  static String of(String declared, List<Class<?>> classes) {
     String shapes =
         classes.stream()
             .map(type -> type.getName() + '{' + fieldsOf(type) + '}')
             .collect(joining());
-    return hash(declared.getTypeName() + ':' + shapes).toString();
+    return hash(declared + ':' + shapes).toString();
   }
 
   private static String fieldsOf(Class<?> type) {

@@ -16,7 +16,9 @@ import java.util.stream.Collectors;
 final class ChildJvm {
   /** Jazzer indexes every class that it is given, which for Kafka takes long and much memory. */
   private static final Pattern NEEDED =
-      Pattern.compile("(test-)?classes|(fory|guava|failureaccess|caffeine|jazzer|slf4j)-.*");
+      Pattern.compile(
+          "(test-)?classes|(fory|guava|failureaccess|caffeine|jazzer|slf4j|jackson|protobuf"
+              + "|kotlin-stdlib|spring-(core|jcl|security))-.*");
 
   private ChildJvm() {}
 

@@ -1,10 +1,13 @@
 package io.tieredcache.internal.codec;
 
+import static io.tieredcache.internal.codec.Descriptions.describe;
 import static io.tieredcache.internal.codec.Samples.NOTHING;
 import static io.tieredcache.internal.codec.Samples.THIS_PACKAGE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ImmutableSet;
@@ -67,7 +70,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.SimpleTimeZone;
 import java.util.TimeZone;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -246,28 +248,81 @@ class DefaultValueCodecTest {
   }
 
   @Test
-  void aCycleBackToARecordOrImmutableListIsRefused() {
+  void aCycleBackToARecordOrImmutableListSurvivesIfItPassesABean() {
     Node node = new Node();
-    for (Object root : List.of(new Box(node), List.of(node), List.of(node, 1, 2))) {
-      node.next = root;
-      assertRefused(WRITER, root, "cycle");
-    }
+    node.next = List.of(new Box(node));
+
+    List<?> copy = (List<?>) copy(node.next, Object.class, THIS_PACKAGE);
+
+    assertThat(((Node) ((Box) copy.get(0)).content()).next).isSameAs(copy);
+  }
+
+  @Test
+  void aCycleOfRecordsAndListsAloneIsRefused() {
+    List<Object> list = new ArrayList<>();
+    list.add(new Box(list));
+
+    assertRefused(WRITER, list.get(0), "cycle");
   }
 
   @ParameterizedTest
   @MethodSource("undeclared")
-  void anUndeclaredClassIsNeitherWrittenNorRead(Box box) {
+  void anUndeclaredClassIsReadOnlyByANodeThatHasStoredIt(Box box) {
     Object value = box.content();
-    AllowedClasses allowed =
-        AllowedClasses.of(Samples.LOADER, List.of("io.tieredcache", "java"), List.of());
-    byte[] bytes = codec(Object.class, allowed).encode(value);
+    byte[] bytes = codec(Object.class, NOTHING).encode(value);
 
     for (Class<?> declared : List.of(Object.class, Serializable.class)) {
       assertThatIllegalArgumentException()
           .isThrownBy(() -> read(codec(declared, NOTHING), bytes))
           .withMessageContaining("allowPackages");
     }
-    assertRefused(codec(Object.class, NOTHING), value, "allowPackages");
+    DefaultValueCodec<Object> learner = codec(Object.class, NOTHING);
+    learner.encode(value);
+    assertThat(read(learner, bytes)).hasSameClassAs(value);
+  }
+
+  @Test
+  void aStoredClassAdmitsNoOtherOfItsKind() {
+    DefaultValueCodec<Object> learner = codec(Object.class, NOTHING);
+    learner.encode(new Shelf(null));
+
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> read(learner, WRITER.encode(new Shelf(new Bundle(List.of())))))
+        .withMessageContaining("Bundle");
+  }
+
+  @Test
+  void aTypeThatIsDeclaredLaterIsReadUnderTheSameFormat() {
+    DefaultValueCodec<Object> reader = codec(Object.class, NOTHING);
+    Object value = List.of(new Bundle(List.of(Product.sample())));
+
+    reader.declare(new TypeToken<List<? extends Offer>>() {}.getType());
+
+    assertThat(read(reader, WRITER.encode(value))).isEqualTo(value);
+    assertThat(reader.format()).isEqualTo(WRITER.format());
+  }
+
+  @Test
+  void aDeclaredClassIsReadThroughItsSerializationProxy() throws Exception {
+    JsonNode tree = new ObjectMapper().readTree("{\"a\":[1,null]}");
+    Object message = com.google.protobuf.Duration.newBuilder().setNanos(7).build();
+
+    assertThat(copy(tree, JsonNode.class, NOTHING)).isEqualTo(tree);
+    assertThat(copy(message, message.getClass(), NOTHING)).isEqualTo(message);
+  }
+
+  @Test
+  void theJdksValueTypesNeedNoSettingInEitherFormat() {
+    List<Object> jdk =
+        values()
+            .map(Box::content)
+            .filter(
+                value ->
+                    !describe(value).contains("tieredcache")
+                        && !(value instanceof EnumSet || value instanceof EnumMap))
+            .toList();
+
+    assertThat(describe(copy(jdk, Object.class, NOTHING))).isEqualTo(describe(jdk));
   }
 
   static Stream<Box> undeclared() {
@@ -293,16 +348,18 @@ class DefaultValueCodecTest {
   }
 
   @Test
-  void lossyJdkClassesAreRefused() {
-    assertRefused(WRITER, new SimpleTimeZone(5, "custom"), "ZoneId");
-    assertRefused(WRITER, new HashMap<>().values(), "Copy the view");
+  void whatJavaCannotSerializeIsRefusedWithARemedy() {
+    assertRefused(WRITER, new Box(new HashMap<>().values()), "Copy the view");
+    assertRefused(WRITER, new Box(Thread.currentThread()), "java.lang.Thread is not Serializable");
   }
 
   @Test
   void aPackageDoesNotCoverItsNamesakes() {
     AllowedClasses allowed = AllowedClasses.of(Samples.LOADER, List.of("io.tiered"), List.of());
 
-    assertRefused(codec(Object.class, allowed), Product.sample(), "allowPackages");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> copy(Product.sample(), Object.class, allowed))
+        .withMessageContaining("allowPackages");
     assertThatIllegalArgumentException()
         .isThrownBy(() -> AllowedClasses.of(Samples.LOADER, List.of("com.*"), List.of()))
         .withMessageContainingAll("allowPackages", "com.*");
@@ -310,20 +367,23 @@ class DefaultValueCodecTest {
 
   @Test
   void codeIsRefusedEvenFromAnAllowedPackage() {
-    Runnable lambda = (Runnable & Serializable) () -> {};
+    Runnable lambda = () -> {};
     Object proxy =
         Proxy.newProxyInstance(Samples.LOADER, new Class<?>[] {Offer.class}, (p, m, a) -> null);
 
-    for (Object code : List.of(String.class, lambda, proxy)) {
+    for (Object code : List.of(lambda, proxy)) {
       assertRefused(WRITER, new Box(code), "not data");
     }
   }
 
   @Test
   void depthIsLimitedWhenWriting() {
-    assertThat(copy(chain(150), Node.class, NOTHING)).isInstanceOf(Node.class);
-    assertRefused(WRITER, chain(250), "200 objects deep");
-    assertRefused(WRITER, chain(100_000), "200 objects deep");
+    for (int length : List.of(150, 199, 200, 201, 290)) {
+      assertThat(describe(copy(chain(length), Node.class, NOTHING)))
+          .isEqualTo(describe(chain(length)));
+    }
+    assertRefused(WRITER, chain(400), "too deep");
+    assertRefused(WRITER, chain(100_000), "too deep");
   }
 
   @Test
@@ -410,6 +470,8 @@ class DefaultValueCodecTest {
   }
 
   interface Offer {}
+
+  record Shelf(Offer offer) {}
 
   record Bundle(List<Product> products) implements Offer {}
 

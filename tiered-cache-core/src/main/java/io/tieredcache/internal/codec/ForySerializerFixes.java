@@ -1,6 +1,5 @@
 package io.tieredcache.internal.codec;
 
-import java.io.Serializable;
 import java.lang.invoke.SerializedLambda;
 import java.time.LocalDate;
 import java.time.LocalTime;
@@ -12,7 +11,6 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.SimpleTimeZone;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.apache.fory.Fory;
@@ -25,37 +23,24 @@ import org.apache.fory.serializer.Serializer;
 import org.apache.fory.serializer.collection.CollectionSerializer;
 
 /** Replaces those of Fory's serializers that lose data, or that get past its check of classes. */
-final class Corrections {
-  private Corrections() {}
+final class ForySerializerFixes {
+  private ForySerializerFixes() {}
 
   static void applyTo(Fory fory) {
-    replace(fory, ZonedDateTime.class, Corrections::writeZoned, Corrections::readZoned);
-    replace(fory, Locale.class, Corrections::writeLocale, Corrections::readLocale);
+    replace(
+        fory, ZonedDateTime.class, ForySerializerFixes::writeZoned, ForySerializerFixes::readZoned);
+    replace(fory, Locale.class, ForySerializerFixes::writeLocale, ForySerializerFixes::readLocale);
     fory.registerSerializer(List.of().getClass(), new FrozenLists(fory.getTypeResolver()));
-    replace(fory, frozenEntryClass(), Corrections::writeEntry, Corrections::readEntry);
+    replace(
+        fory, frozenEntryClass(), ForySerializerFixes::writeEntry, ForySerializerFixes::readEntry);
     refuse(fory, Class.class);
     refuse(fory, SerializedLambda.class);
     refuse(fory, LambdaSerializer.ReplaceStub.class);
     refuse(fory, JdkProxySerializer.ReplaceStub.class);
   }
 
-  /** Refuses a class that Fory has no faithful serializer for. */
-  static void requireLossless(Class<?> type) {
-    if (SimpleTimeZone.class.isAssignableFrom(type)) {
-      throw new Refusal("a SimpleTimeZone would lose its rules. Hold a ZoneId instead");
-    } else if (Classes.isJdk(type)
-        && Collection.class.isAssignableFrom(type)
-        && !Serializable.class.isAssignableFrom(type)
-        && type.getEnclosingClass() != null
-        && Map.class.isAssignableFrom(type.getEnclosingClass())) {
-      throw new Refusal("it holds a view of a map. Copy the view into a List or Set");
-    }
-  }
-
-  static Refusal codeIsNoData() {
-    return new Refusal(
-        "it holds a Class, a lambda or a proxy, which are code and not data. Hold a name or an"
-            + " enum instead, or make the field transient");
+  private static Refusal codeIsNoData() {
+    return new Refusal("it names a Class, a lambda or a proxy where Fory would not check it");
   }
 
   /** Keeps the offset, which tells apart the two halves of a daylight-saving overlap. */

@@ -18,10 +18,10 @@ import org.jspecify.annotations.Nullable;
  * One Fory instance, for one thread at a time. A payload is the hash of the shapes of its objects,
  * in four bytes, and then the object graph.
  *
- * <p>Every value written is read back at once. That costs less than a microsecond for a typical
- * one, and makes whatever reading refuses fail where it was stored, not on some other node.
+ * <p>It is given only plain values to write. It reads all that Fory can, since version 0.1 stored
+ * every value this way.
  */
-final class GraphSerializer {
+final class ForySerializer {
   static final int MAX_DEPTH = 200;
 
   private static final int INITIAL_BUFFER_BYTES = 512;
@@ -35,15 +35,13 @@ final class GraphSerializer {
     }
   }
 
-  private final Class<?> declared;
   private final ClassPolicy policy;
   private final References references = new References();
   private final WriteContext out;
   private final ReadContext in;
   private MemoryBuffer buffer = MemoryBuffer.newHeapBuffer(INITIAL_BUFFER_BYTES);
 
-  GraphSerializer(Class<?> declared, ClassPolicy policy) {
-    this.declared = declared;
+  ForySerializer(ClassPolicy policy) {
     this.policy = policy;
     Fory fory =
         Fory.builder()
@@ -59,7 +57,7 @@ final class GraphSerializer {
             .withTypeChecker((resolver, name) -> checkName(name))
             .withSerializerFactory(this::checkClass)
             .build();
-    Corrections.applyTo(fory);
+    ForySerializerFixes.applyTo(fory);
     // These are written as numbers. The format's name covers their order.
     for (Class<?> type : policy.declared()) {
       if (!Classes.isJdk(type)
@@ -80,9 +78,9 @@ final class GraphSerializer {
             new MetaStringReader(resolver.getSharedRegistry()));
   }
 
-  byte[] write(Object value) {
+  byte[] write(Object value, int shape) {
     buffer.writerIndex(0);
-    buffer.writeInt32(0);
+    buffer.writeInt32(shape);
     out.prepare(buffer, null);
     out.writeRootRef(value);
     out.reset();
@@ -90,47 +88,28 @@ final class GraphSerializer {
     if (buffer.size() > RETAINED_BUFFER_BYTES) {
       buffer = MemoryBuffer.newHeapBuffer(INITIAL_BUFFER_BYTES);
     }
-
-    MemoryBuffer written = MemoryBuffer.fromByteArray(bytes);
-    written.readerIndex(Integer.BYTES);
-    Object copy = readGraph(written);
-    if (!declared.isInstance(copy)) {
-      throw new Refusal("it would be read back as a " + copy.getClass().getTypeName());
-    }
-    references.requireSoundHashTables();
-    written.putInt32(0, references.shape());
-    in.reset();
     return bytes;
   }
 
   Object read(byte[] bytes, int offset, int length) {
     MemoryBuffer source = MemoryBuffer.fromByteArray(bytes, offset, length);
     int shape = source.readInt32();
-    Object value = readGraph(source);
-    if (shape != references.shape()) {
-      throw new Refusal("it was written by another version of one of its classes");
+    in.prepare(source, null, false);
+    Object value = requireNonNull(in.readRootRef(), "the value is null");
+    if (source.remaining() != 0) {
+      throw new Refusal("reading it leaves " + source.remaining() + " bytes over");
+    } else if (shape != references.shape()) {
+      throw Refusal.ofOtherShape();
     }
     in.reset();
     return value;
   }
 
-  private Object readGraph(MemoryBuffer source) {
-    in.prepare(source, null, false);
-    Object value = requireNonNull(in.readRootRef(), "the value is null");
-    if (source.remaining() != 0) {
-      throw new Refusal("reading it leaves " + source.remaining() + " bytes over");
-    }
-    return value;
-  }
-
   /** Fory asks this before it loads a class that a payload names. */
   private boolean checkName(String name) {
-    if (name.contains("$$Lambda")) {
-      throw Corrections.codeIsNoData();
-    }
     Class<?> type = policy.find(name);
     if (type == null) {
-      throw notAllowed(name);
+      throw Refusal.ofUnknownClass(name);
     }
     // Fory also asks about the declared types of fields. An abstract one is never instantiated.
     if (!Classes.isAbstract(type) || type.isEnum()) {
@@ -142,31 +121,13 @@ final class GraphSerializer {
   /** Fory asks this before it creates a serializer, also for classes that it knows by number. */
   private @Nullable Serializer<?> checkClass(TypeResolver unused, Class<?> type) {
     requirePermitted(type);
-    Corrections.requireLossless(type);
-    if (policy.find(type.getName()) != type) {
-      throw new Refusal(
-          "the cache's class loader does not find this "
-              + type.getTypeName()
-              + ". Name the class in allowClasses");
-    }
     return null;
   }
 
   private void requirePermitted(Class<?> type) {
-    if (Classes.isGenerated(type)) {
-      throw Corrections.codeIsNoData();
-    } else if (!policy.permits(type)) {
-      throw notAllowed(type.getTypeName());
+    if (Classes.isGenerated(type) || !policy.permits(type)) {
+      throw Refusal.ofUnknownClass(type.getTypeName());
     }
-  }
-
-  private Refusal notAllowed(String name) {
-    return new Refusal(
-        name
-            + " is neither part of the declared type "
-            + declared.getTypeName()
-            + " nor allowed. Add its package to allowPackages (allow-packages in a file), or the"
-            + " class to allowClasses");
   }
 
   private static final class PolicyLoader extends ClassLoader {
