@@ -9,9 +9,12 @@ import com.example.shop.Offer;
 import com.jayway.jsonpath.JsonPath;
 import io.tieredcache.StoreException;
 import io.tieredcache.TieredCacheManager;
+import io.tieredcache.spi.Codecs;
+import io.tieredcache.spi.ValueCodec;
 import io.tieredcache.testkit.Link;
 import io.tieredcache.testkit.RedisServer;
 import jakarta.persistence.EntityManagerFactory;
+import java.io.ByteArrayOutputStream;
 import java.io.InputStream;
 import java.net.URL;
 import java.time.Duration;
@@ -23,7 +26,6 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
@@ -35,6 +37,7 @@ import org.springframework.beans.factory.BeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.boot.test.context.runner.ContextConsumer;
 import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.CacheEvict;
@@ -47,6 +50,7 @@ import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
 import org.springframework.cache.interceptor.CacheErrorHandler;
 import org.springframework.cache.interceptor.CacheInterceptor;
 import org.springframework.cache.interceptor.LoggingCacheErrorHandler;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.ComponentScan;
 import org.springframework.core.env.MapPropertySource;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
@@ -383,17 +387,27 @@ class AutoConfigurationTest {
   }
 
   @Test
-  void onlyScannedOrCustomizedPackagesAreAllowed() {
-    Consumer<BeanFactory> store =
-        beans -> beans.getBean(CacheManager.class).getCache("offers").put(1, new Offer(1, 1));
+  void onlyScannedOrCustomizedPackagesAreReadBeforeTheyAreStored() {
+    Offer offer = new Offer(1, 1);
+    ByteArrayOutputStream stored = new ByteArrayOutputStream();
+    on.run(context -> stored.writeBytes(codecOf(context).encode(offer)));
+    ContextConsumer<ApplicationContext> read =
+        context ->
+            assertThat(codecOf(context).decode(stored.toByteArray(), 0, stored.size()))
+                .isEqualTo(offer);
+
     on.run(
         context ->
-            assertThatThrownBy(() -> store.accept(context)).hasMessageContaining("allowPackages"));
-    on.withUserConfiguration(Scanning.class).run(store::accept);
+            assertThatThrownBy(() -> read.accept(context)).hasMessageContaining("allowPackages"));
+    on.withUserConfiguration(Scanning.class).run(read);
     on.withBean(
             TieredCacheManagerCustomizer.class,
             () -> manager -> manager.allowPackages("com.example"))
-        .run(store::accept);
+        .run(read);
+  }
+
+  private static ValueCodec<Object> codecOf(BeanFactory beans) {
+    return Codecs.values(beans.getBean(TieredCacheManager.class), List.of());
   }
 
   @Test
