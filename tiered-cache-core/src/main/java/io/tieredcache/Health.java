@@ -38,7 +38,7 @@ public record Health(List<Problem> problems) {
   public enum Part {
     /** Redis does not answer, or its records are held back until lost changes are replayed. */
     REDIS,
-    /** Redis is out of memory, so nothing new is shared. */
+    /** Redis is out of memory, so nothing new is shared; or the sweep that frees it fails. */
     REDIS_MEMORY,
     /** The bus does not answer. */
     BUS,

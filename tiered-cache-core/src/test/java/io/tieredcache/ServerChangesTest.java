@@ -138,6 +138,27 @@ class ServerChangesTest {
     assertThat(rows(site.node(first.uri())).get(1)).isNull();
   }
 
+  /** The node's time stands still, so it does not poll, and its write takes the lost number. */
+  @Test
+  void aFailbackUnderAnOpenSocketIsFoundByTheNextPoll() {
+    RedisServer first = site.redis();
+    RedisServer second = site.redis();
+    TieredCacheManager node =
+        site.add(Site.builder().redis(first.uri()).timekeeper(new FakeTime()).build());
+    TieredCache<Integer, String> rows = rows(node);
+    rows.put(1, "replaced");
+    follow(second, first);
+    second.command("REPLICAOF", "NO", "ONE");
+    rows.put(1, "lost");
+    follow(first, second);
+    first.command("REPLICAOF", "NO", "ONE");
+    rows.put(2, "takes the lost number");
+
+    node.sync();
+
+    assertThat(rows.get(1)).isNull();
+  }
+
   @Test
   void withoutInfoAClientIdThatHasGoneBackCountsAsARestart() {
     RedisServer redis = site.redis("user default on nopass ~* +@all -info");
