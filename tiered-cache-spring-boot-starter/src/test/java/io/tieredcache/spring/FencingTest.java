@@ -306,6 +306,10 @@ class FencingTest {
 
               if (evicted) {
                 assertThat(notes.read("key", () -> "new")).isEqualTo("new");
+              } else {
+                assertThatThrownBy(() -> notes.read("key", Instance::mustNotRun))
+                    .isInstanceOf(IllegalStateException.class)
+                    .hasMessage("no such note");
               }
             });
   }

@@ -5,6 +5,8 @@ import static io.tieredcache.spring.Instance.B;
 import static io.tieredcache.spring.Instance.PATIENCE;
 import static io.tieredcache.spring.Instance.newProduct;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -16,7 +18,10 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.springframework.cache.Cache;
 
-/** Methods with {@code sync = true} that call each other. Their load timeout is five minutes. */
+/**
+ * Methods with {@code sync = true} that call or wait for each other. Their load timeout is five
+ * minutes.
+ */
 class NestedCallsTest {
 
   private static Future<Object> start(Callable<Object> call) {
@@ -45,10 +50,29 @@ class NestedCallsTest {
         });
   }
 
+  /** Starts a call, and returns once it waits. */
+  private static Future<Object> startAndPark(Callable<Object> call) {
+    FutureTask<Object> task = new FutureTask<>(call);
+    Thread thread = new Thread(task);
+    thread.start();
+    await().atMost(PATIENCE).until(() -> thread.getState() == Thread.State.WAITING);
+    return task;
+  }
+
   @Test
-  void callsThatWaitForEachOtherFinish() {
+  void callsThatWaitForEachOtherFinishWhileOneBehindASlowMethodWaitsOn() {
+    long slow = newProduct();
+    long outer = newProduct();
+    CompletableFuture<Object> holding = new CompletableFuture<>();
+    CompletableFuture<Object> slowResult = new CompletableFuture<>();
+    start(() -> A.methods.sync(slow, () -> holding.complete(true) ? slowResult.get() : null));
+    holding.join();
+    Future<Object> behindSlow =
+        start(() -> A.methods.sync(outer, () -> A.methods.sync(slow, () -> "ran twice")));
+    // The first cycle takes as long as that call's patience, and the others as long again.
+    assertThat(cross(A, A)).allSatisfy(call -> assertThat(call).succeedsWithin(PATIENCE));
+
     long id = newProduct();
-    List<Future<Object>> onOneInstance = cross(A, A);
     List<Future<Object>> onTwo = cross(A, B);
     CompletableFuture<?> throughAPool =
         A.methods.syncFuture(
@@ -58,10 +82,34 @@ class NestedCallsTest {
                     () -> A.cache("products").get(id, () -> "done"),
                     task -> new Thread(task).start()));
 
-    assertThat(List.of(onOneInstance, onTwo, List.of(throughAPool)))
+    assertThat(List.of(onTwo, List.of(throughAPool)))
         .flatMap(calls -> List.copyOf(calls))
         .allSatisfy(
             call -> assertThat((Future<?>) call).succeedsWithin(PATIENCE).isEqualTo("done"));
+    slowResult.complete("ran once");
+    assertThat(behindSlow).succeedsWithin(PATIENCE).isEqualTo("ran once");
+  }
+
+  @Test
+  void aCallerThatWaitedSharesTheMethodsCheckedException() {
+    long id = newProduct();
+    Exception thrown = new Exception("no such product");
+    CompletableFuture<Object> holding = new CompletableFuture<>();
+    CompletableFuture<Exception> failure = new CompletableFuture<>();
+    start(
+        () ->
+            A.methods.sync(
+                id,
+                () -> {
+                  holding.complete(true);
+                  throw failure.get();
+                }));
+    holding.join();
+    Future<Object> follower = startAndPark(() -> A.methods.sync(id, Instance::mustNotRun));
+
+    failure.complete(thrown);
+
+    assertThatThrownBy(follower::get).cause().isSameAs(thrown);
   }
 
   @Test

@@ -148,6 +148,24 @@ class OutageTest {
   }
 
   @Test
+  void theSettingReplacesTheRule() {
+    Apps.with()
+        .withPropertyValues(
+            "tieredcache.defaults.backup=permanent",
+            "tieredcache.defaults.outage-when=java.lang.IllegalStateException")
+        .run(
+            context -> {
+              SpringCache cache = (SpringCache) Apps.cache(context, "users");
+              cache.put("key", "old");
+              cache.tiered.expire("key");
+
+              assertThat(cache.get("key", throwing(new IllegalStateException()))).isEqualTo("old");
+              assertThatThrownBy(() -> cache.get("key", OutageTest::outage))
+                  .hasRootCauseMessage("down");
+            });
+  }
+
+  @Test
   void answersOpenNoBreaker() {
     Apps.with()
         .withPropertyValues("tieredcache.defaults.circuit-breaker-failures=2")
