@@ -79,6 +79,16 @@
     </dependency>
     <dependency>
       <groupId>io.tieredcache</groupId>
+      <artifactId>tiered-cache-hibernate</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.tieredcache</groupId>
+      <artifactId>tiered-cache-spring-boot-starter</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.tieredcache</groupId>
       <artifactId>tiered-cache-testkit</artifactId>
       <scope>test</scope>
     </dependency>

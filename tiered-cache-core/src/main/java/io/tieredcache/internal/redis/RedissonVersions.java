@@ -5,11 +5,15 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
-import org.redisson.client.RedisException;
 import org.redisson.config.BaseConfig;
+import org.redisson.config.ClusterServersConfig;
 import org.redisson.config.Config;
 import org.redisson.config.ConstantDelay;
+import org.redisson.connection.ConnectionManager;
+import org.redisson.connection.MasterSlaveConnectionManager;
 
 /**
  * What differs between the supported versions of Redisson. No other class may use API that 3.27
@@ -19,6 +23,9 @@ final class RedissonVersions {
   private static final boolean HAS_CREDENTIALS_IN_CONFIG = declares(Config.class, "setPassword");
   private static final boolean HAS_RECONNECTION_DELAY =
       declares(BaseConfig.class, "setReconnectionDelay");
+
+  private static final boolean STARTS_CLUSTER_LAZILY =
+      declares(ClusterServersConfig.class, "setShardedSubscriptionMode");
 
   private RedissonVersions() {}
 
@@ -43,15 +50,6 @@ final class RedissonVersions {
     }
   }
 
-  /**
-   * Returns whether Redis answered with this error code, such as {@code NOSCRIPT} or {@code
-   * READONLY}. Older versions have no exception type for most codes.
-   */
-  static boolean isError(Throwable failure, String code) {
-    return failure instanceof RedisException
-        && String.valueOf(failure.getMessage()).startsWith(code + " ");
-  }
-
   /** Copies the credentials, TLS settings and timeouts, of which each version has other ones. */
   static void copyCommonSettings(BaseConfig<?> from, BaseConfig<?> to) {
     try {
@@ -63,6 +61,39 @@ final class RedissonVersions {
       }
     } catch (IllegalAccessException e) {
       throw new IllegalStateException("Redisson's settings cannot be copied", e);
+    }
+  }
+
+  /**
+   * Starts a lazy cluster client of a version that cannot do so itself. Its start asks for the
+   * servers, which waits for the start. So this marks the start as done before it begins.
+   */
+  static void startIfItWouldDeadlock(ConnectionManager servers) {
+    Config config = servers.getServiceManager().getCfg();
+    if (STARTS_CLUSTER_LAZILY || !config.isClusterConfig() || !config.isLazyInitialization()) {
+      return;
+    }
+    AtomicReference<CompletableFuture<Void>> start = lazyStartOf(servers);
+    CompletableFuture<Void> earlier = start.get();
+    if ((earlier == null || earlier.isCompletedExceptionally())
+        && start.compareAndSet(earlier, CompletableFuture.completedFuture(null))) {
+      try {
+        servers.connect();
+      } catch (RuntimeException e) {
+        start.set(CompletableFuture.failedFuture(e));
+        throw e;
+      }
+    }
+  }
+
+  @SuppressWarnings("unchecked") // That is the field's type in the versions concerned.
+  private static AtomicReference<CompletableFuture<Void>> lazyStartOf(ConnectionManager servers) {
+    try {
+      Field field = MasterSlaveConnectionManager.class.getDeclaredField("lazyConnectLatch");
+      field.setAccessible(true);
+      return (AtomicReference<CompletableFuture<Void>>) field.get(servers);
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalStateException("This Redisson cannot start a cluster client lazily", e);
     }
   }
 

@@ -54,6 +54,7 @@ final class Topology implements AutoCloseable {
       replaceClient(RedisClients.forClusterOf(config()));
     }
     try {
+      RedissonVersions.startIfItWouldDeadlock(servers());
       primaryOf(layout.slotOf(0));
     } catch (RuntimeException e) {
       if (client.owned() && ++failures % FAILURES_PER_CLIENT == 0) {
