@@ -43,6 +43,10 @@ public final class FakeTime implements Timekeeper {
     now += time.toNanos();
   }
 
+  public synchronized boolean hasTimerWithin(Duration time) {
+    return !timers.isEmpty() && timers.peek().dueAt() <= now + time.toNanos();
+  }
+
   private synchronized Timer nextUntil(long end) {
     Timer next = timers.isEmpty() || timers.peek().dueAt() > end ? null : timers.poll();
     now = Math.max(now, next == null ? end : next.dueAt());

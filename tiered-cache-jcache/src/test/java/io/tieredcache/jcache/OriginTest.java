@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import javax.cache.CacheException;
 import javax.cache.CacheManager;
@@ -30,6 +31,37 @@ import org.junit.jupiter.params.provider.ValueSource;
 class OriginTest extends TwoNodes {
   private final Database database = new Database();
   private final Gate gate = new Gate();
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void loadAllRunsInItsCallersContextAndInheritsNothing(boolean replace) throws Exception {
+    ThreadLocal<String> tenant = new ThreadLocal<>();
+    InheritableThreadLocal<String> secret = new InheritableThreadLocal<>();
+    List<String> seen = new CopyOnWriteArrayList<>();
+    database.afterLoad = () -> seen.add(tenant.get() + " " + secret.get());
+    TieredConfiguration<String, Integer> configuration =
+        new TieredConfiguration<String, Integer>(database.readThrough(numbers()))
+            .customize(
+                cache ->
+                    cache.context(
+                        tenant::get,
+                        (name, task) -> {
+                          tenant.set(name);
+                          task.run();
+                          tenant.remove();
+                        }));
+    create(configuration);
+    secret.set("inherited");
+
+    for (String name : List.of("acme", "globex")) {
+      tenant.set(name);
+      CompletionListenerFuture done = new CompletionListenerFuture();
+      a.loadAll(Set.of(name), replace, done);
+      done.get();
+    }
+
+    assertThat(seen).containsExactly("acme null", "globex null");
+  }
 
   @Test
   void aColdKeyIsLoadedOnceInTheCluster() throws Exception {
