@@ -2,7 +2,7 @@ package io.tieredcache;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tieredcache.internal.util.Checks;
+import io.tieredcache.internal.runtime.Checks;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;

@@ -1,6 +1,6 @@
 package io.tieredcache;
 
-import io.tieredcache.internal.util.Millis;
+import io.tieredcache.internal.runtime.Millis;
 import java.time.Duration;
 import java.util.random.RandomGenerator;
 

@@ -22,10 +22,10 @@ class ArchitectureTest {
   @Test
   void eachLayerIsUsedOnlyFromAbove() {
     var layers = layeredArchitecture().consideringOnlyDependenciesInLayers();
-    for (String name : List.of("engine", "guard", "sync", "redis", "local", "codec", "store")) {
+    for (String name : List.of("engine", "origin", "bloom", "sync", "redis", "l1", "codec", "l2")) {
       layers = layers.layer(name).definedBy(INTERNAL + name);
     }
-    for (String name : List.of("guard", "sync", "redis", "local", "codec")) {
+    for (String name : List.of("origin", "bloom", "sync", "redis", "l1", "codec")) {
       layers = layers.whereLayer(name).mayOnlyBeAccessedByLayers("engine");
     }
     layers.whereLayer("engine").mayNotBeAccessedByAnyLayer().check(CORE);

@@ -11,7 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tieredcache.Health.Part;
-import io.tieredcache.internal.store.StoredRecord;
+import io.tieredcache.internal.format.StoredRecord;
 import io.tieredcache.spi.CacheAccess;
 import io.tieredcache.testkit.Link;
 import io.tieredcache.testkit.RedisServer;

@@ -12,7 +12,7 @@ import io.tieredcache.ManagerStats;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.internal.engine.BlockingView;
 import io.tieredcache.internal.engine.Node;
-import io.tieredcache.internal.util.Library;
+import io.tieredcache.internal.runtime.Library;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Locale;

@@ -9,7 +9,7 @@ import io.tieredcache.TieredCacheManager;
 import io.tieredcache.internal.engine.Adapters;
 import io.tieredcache.internal.engine.BlockingView;
 import io.tieredcache.internal.engine.Node;
-import io.tieredcache.internal.util.Threads;
+import io.tieredcache.internal.runtime.Threads;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Iterator;

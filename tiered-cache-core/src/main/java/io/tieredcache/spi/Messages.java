@@ -1,6 +1,6 @@
 package io.tieredcache.spi;
 
-import io.tieredcache.internal.util.Text;
+import io.tieredcache.internal.runtime.Text;
 
 /** Lets an adapter show users' text as the engine does. */
 public final class Messages {

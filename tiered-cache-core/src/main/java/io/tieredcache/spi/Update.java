@@ -1,6 +1,6 @@
 package io.tieredcache.spi;
 
-import io.tieredcache.internal.util.Millis;
+import io.tieredcache.internal.runtime.Millis;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 

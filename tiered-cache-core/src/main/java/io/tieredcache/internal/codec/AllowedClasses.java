@@ -1,6 +1,6 @@
 package io.tieredcache.internal.codec;
 
-import io.tieredcache.internal.util.Text;
+import io.tieredcache.internal.runtime.Text;
 import java.util.Collection;
 import java.util.List;
 import java.util.regex.Pattern;

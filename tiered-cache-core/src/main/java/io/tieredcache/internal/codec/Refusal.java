@@ -1,7 +1,7 @@
 package io.tieredcache.internal.codec;
 
 import com.google.common.base.Throwables;
-import io.tieredcache.internal.util.Text;
+import io.tieredcache.internal.runtime.Text;
 import java.util.Collection;
 import java.util.List;
 

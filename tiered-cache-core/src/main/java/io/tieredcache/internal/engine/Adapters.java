@@ -4,7 +4,7 @@ import io.tieredcache.Backup;
 import io.tieredcache.CacheBuilder;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.internal.codec.AllowedClasses;
-import io.tieredcache.internal.guard.Turn;
+import io.tieredcache.internal.origin.Turn;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.concurrent.Executor;

@@ -5,8 +5,8 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import io.tieredcache.AsyncTieredCache;
 import io.tieredcache.Lookup;
-import io.tieredcache.internal.local.Entry;
-import io.tieredcache.internal.util.Futures;
+import io.tieredcache.internal.l1.Entry;
+import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.spi.Change;
 import java.util.List;
 import java.util.Map;

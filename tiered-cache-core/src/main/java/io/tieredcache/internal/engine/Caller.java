@@ -1,6 +1,6 @@
 package io.tieredcache.internal.engine;
 
-import io.tieredcache.internal.guard.Turn;
+import io.tieredcache.internal.origin.Turn;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 

@@ -3,7 +3,7 @@ package io.tieredcache.internal.engine;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import io.tieredcache.StoreException;
-import io.tieredcache.internal.util.Futures;
+import io.tieredcache.internal.runtime.Futures;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;

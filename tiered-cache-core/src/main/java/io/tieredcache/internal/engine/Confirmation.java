@@ -1,8 +1,8 @@
 package io.tieredcache.internal.engine;
 
-import io.tieredcache.internal.local.Entry;
-import io.tieredcache.internal.store.SharedTier;
-import io.tieredcache.internal.util.Clock;
+import io.tieredcache.internal.l1.Entry;
+import io.tieredcache.internal.l2.SharedTier;
+import io.tieredcache.internal.runtime.Clock;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 

@@ -3,9 +3,9 @@ package io.tieredcache.internal.engine;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.tieredcache.internal.local.LocalTier;
-import io.tieredcache.internal.store.Op;
-import io.tieredcache.internal.util.Tokens;
+import io.tieredcache.internal.l1.LocalTier;
+import io.tieredcache.internal.l2.Op;
+import io.tieredcache.internal.runtime.Tokens;
 import io.tieredcache.spi.CacheAccess.FillOption;
 import io.tieredcache.spi.Change;
 import java.util.List;

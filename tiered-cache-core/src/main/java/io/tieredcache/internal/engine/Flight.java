@@ -2,10 +2,10 @@ package io.tieredcache.internal.engine;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tieredcache.internal.local.Entry;
-import io.tieredcache.internal.local.LocalTier;
-import io.tieredcache.internal.store.Op;
-import io.tieredcache.internal.util.Futures;
+import io.tieredcache.internal.l1.Entry;
+import io.tieredcache.internal.l1.LocalTier;
+import io.tieredcache.internal.l2.Op;
+import io.tieredcache.internal.runtime.Futures;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;

@@ -1,7 +1,7 @@
 package io.tieredcache.internal.engine;
 
 import io.tieredcache.Lookup.Source;
-import io.tieredcache.internal.local.Entry;
+import io.tieredcache.internal.l1.Entry;
 import org.jspecify.annotations.Nullable;
 
 /**

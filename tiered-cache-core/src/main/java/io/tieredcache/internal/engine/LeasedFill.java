@@ -3,8 +3,8 @@ package io.tieredcache.internal.engine;
 import static java.util.Objects.requireNonNull;
 
 import io.tieredcache.Lookup.Source;
-import io.tieredcache.internal.local.Entry;
-import io.tieredcache.internal.store.Op;
+import io.tieredcache.internal.l1.Entry;
+import io.tieredcache.internal.l2.Op;
 import io.tieredcache.spi.Change;
 import java.util.ArrayList;
 import java.util.List;

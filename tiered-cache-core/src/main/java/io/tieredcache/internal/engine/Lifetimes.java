@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.tieredcache.Backup;
 import io.tieredcache.Jitter;
-import io.tieredcache.internal.local.Entry;
-import io.tieredcache.internal.util.Millis;
+import io.tieredcache.internal.l1.Entry;
+import io.tieredcache.internal.runtime.Millis;
 import java.time.Duration;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BiFunction;

@@ -1,8 +1,8 @@
 package io.tieredcache.internal.engine;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import io.tieredcache.internal.guard.Turn;
-import io.tieredcache.internal.util.Futures;
+import io.tieredcache.internal.origin.Turn;
+import io.tieredcache.internal.runtime.Futures;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;

@@ -1,6 +1,6 @@
 package io.tieredcache.internal.engine;
 
-import io.tieredcache.internal.util.Clock;
+import io.tieredcache.internal.runtime.Clock;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 

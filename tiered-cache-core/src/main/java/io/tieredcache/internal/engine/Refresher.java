@@ -1,7 +1,7 @@
 package io.tieredcache.internal.engine;
 
 import com.google.common.collect.Lists;
-import io.tieredcache.internal.guard.RefreshLimit;
+import io.tieredcache.internal.origin.RefreshLimit;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

@@ -3,8 +3,8 @@ package io.tieredcache.internal.engine;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.tieredcache.Lookup.Source;
-import io.tieredcache.internal.local.Entry;
-import io.tieredcache.internal.store.Op;
+import io.tieredcache.internal.l1.Entry;
+import io.tieredcache.internal.l2.Op;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;

@@ -1,14 +1,14 @@
 package io.tieredcache.internal.redis;
 
 import io.tieredcache.StoreException;
+import io.tieredcache.internal.format.StoredRecord;
+import io.tieredcache.internal.format.Uint48;
+import io.tieredcache.internal.l2.Op;
+import io.tieredcache.internal.l2.Op.Status;
+import io.tieredcache.internal.l2.SharedTier.Place;
 import io.tieredcache.internal.redis.Connection.Route;
 import io.tieredcache.internal.redis.Request.Reply;
-import io.tieredcache.internal.store.Op;
-import io.tieredcache.internal.store.Op.Status;
-import io.tieredcache.internal.store.SharedTier.Place;
-import io.tieredcache.internal.store.StoredRecord;
-import io.tieredcache.internal.store.Uint48;
-import io.tieredcache.internal.util.Futures;
+import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.spi.Change;
 import java.util.ArrayList;
 import java.util.List;

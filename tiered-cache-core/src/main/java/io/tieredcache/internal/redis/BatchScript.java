@@ -2,11 +2,11 @@ package io.tieredcache.internal.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.tieredcache.internal.format.StoredRecord;
+import io.tieredcache.internal.format.Uint48;
+import io.tieredcache.internal.l2.Op;
+import io.tieredcache.internal.l2.Op.Status;
 import io.tieredcache.internal.redis.Request.Reply;
-import io.tieredcache.internal.store.Op;
-import io.tieredcache.internal.store.Op.Status;
-import io.tieredcache.internal.store.StoredRecord;
-import io.tieredcache.internal.store.Uint48;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;

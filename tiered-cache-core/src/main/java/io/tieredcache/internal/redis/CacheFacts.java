@@ -2,7 +2,7 @@ package io.tieredcache.internal.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.tieredcache.internal.store.Body;
+import io.tieredcache.internal.format.Body;
 
 /** A cache's names in one shard, and what the last replies told of it. Races only blur that. */
 final class CacheFacts {

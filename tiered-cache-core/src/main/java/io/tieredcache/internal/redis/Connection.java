@@ -2,8 +2,8 @@ package io.tieredcache.internal.redis;
 
 import io.tieredcache.StoreException;
 import io.tieredcache.internal.redis.Request.Reply;
-import io.tieredcache.internal.util.Clock;
-import io.tieredcache.internal.util.Threads;
+import io.tieredcache.internal.runtime.Clock;
+import io.tieredcache.internal.runtime.Threads;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Objects;

@@ -2,8 +2,8 @@ package io.tieredcache.internal.redis;
 
 import io.tieredcache.StoreException;
 import io.tieredcache.internal.redis.Request.Reply;
-import io.tieredcache.internal.util.Clock;
-import io.tieredcache.internal.util.Futures;
+import io.tieredcache.internal.runtime.Clock;
+import io.tieredcache.internal.runtime.Futures;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.hash.Hashing;
 import com.google.common.net.PercentEscaper;
-import io.tieredcache.internal.store.Uint48;
+import io.tieredcache.internal.format.Uint48;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Change.Kind;
 import java.net.URLDecoder;

@@ -1,9 +1,9 @@
 package io.tieredcache.internal.redis;
 
 import io.tieredcache.StoreException;
-import io.tieredcache.internal.store.LoggedStore;
-import io.tieredcache.internal.store.Op;
-import io.tieredcache.internal.util.Futures;
+import io.tieredcache.internal.l2.LoggedStore;
+import io.tieredcache.internal.l2.Op;
+import io.tieredcache.internal.runtime.Futures;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

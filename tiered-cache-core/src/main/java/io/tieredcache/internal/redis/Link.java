@@ -1,7 +1,7 @@
 package io.tieredcache.internal.redis;
 
 import io.tieredcache.StoreException;
-import io.tieredcache.internal.util.Clock;
+import io.tieredcache.internal.runtime.Clock;
 import java.nio.channels.ClosedChannelException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -3,12 +3,12 @@ package io.tieredcache.internal.redis;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Sets;
+import io.tieredcache.internal.format.StoredRecord;
+import io.tieredcache.internal.format.Uint48;
+import io.tieredcache.internal.l2.Name;
+import io.tieredcache.internal.l2.Op;
 import io.tieredcache.internal.redis.Request.Reply;
-import io.tieredcache.internal.store.Name;
-import io.tieredcache.internal.store.Op;
-import io.tieredcache.internal.store.StoredRecord;
-import io.tieredcache.internal.store.Uint48;
-import io.tieredcache.internal.util.Millis;
+import io.tieredcache.internal.runtime.Millis;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;

@@ -4,8 +4,8 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.net.HostAndPort;
-import io.tieredcache.internal.store.RefusedException;
-import io.tieredcache.internal.util.Futures;
+import io.tieredcache.internal.l2.RefusedException;
+import io.tieredcache.internal.runtime.Futures;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.net.URLDecoder;

@@ -2,8 +2,8 @@ package io.tieredcache.internal.redis;
 
 import com.google.common.base.Throwables;
 import io.tieredcache.StoreException;
-import io.tieredcache.internal.store.RefusedException;
-import io.tieredcache.internal.util.Futures;
+import io.tieredcache.internal.l2.RefusedException;
+import io.tieredcache.internal.runtime.Futures;
 import java.util.regex.Pattern;
 import org.redisson.client.RedisRedirectException;
 import org.redisson.client.RedisTryAgainException;

@@ -3,10 +3,10 @@ package io.tieredcache.internal.redis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tieredcache.StoreException;
-import io.tieredcache.internal.store.SharedTier.Place;
-import io.tieredcache.internal.store.Uint48;
-import io.tieredcache.internal.util.Futures;
-import io.tieredcache.internal.util.Tokens;
+import io.tieredcache.internal.format.Uint48;
+import io.tieredcache.internal.l2.SharedTier.Place;
+import io.tieredcache.internal.runtime.Futures;
+import io.tieredcache.internal.runtime.Tokens;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;

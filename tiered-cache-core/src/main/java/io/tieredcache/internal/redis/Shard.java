@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.primitives.Bytes;
 import io.tieredcache.StoreException;
+import io.tieredcache.internal.format.Uint48;
+import io.tieredcache.internal.l2.LoggedStore;
+import io.tieredcache.internal.l2.Op;
 import io.tieredcache.internal.redis.Connection.Route;
 import io.tieredcache.internal.redis.Request.Reply;
-import io.tieredcache.internal.store.LoggedStore;
-import io.tieredcache.internal.store.Op;
-import io.tieredcache.internal.store.Uint48;
-import io.tieredcache.internal.util.Tokens;
+import io.tieredcache.internal.runtime.Tokens;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;

@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.collect.Lists;
 import io.tieredcache.Health;
+import io.tieredcache.internal.format.Uint48;
+import io.tieredcache.internal.l2.LoggedStore;
 import io.tieredcache.internal.redis.Request.Reply;
-import io.tieredcache.internal.store.LoggedStore;
-import io.tieredcache.internal.store.Uint48;
-import io.tieredcache.internal.util.Alarm;
-import io.tieredcache.internal.util.Clock;
-import io.tieredcache.internal.util.Futures;
+import io.tieredcache.internal.runtime.Alarm;
+import io.tieredcache.internal.runtime.Clock;
+import io.tieredcache.internal.runtime.Futures;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;

@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.StoreException;
-import io.tieredcache.internal.store.RefusedException;
+import io.tieredcache.internal.l2.RefusedException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;

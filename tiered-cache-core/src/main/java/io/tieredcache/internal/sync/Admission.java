@@ -1,8 +1,8 @@
 package io.tieredcache.internal.sync;
 
 import io.tieredcache.StoreException;
-import io.tieredcache.internal.store.LoggedStore;
-import io.tieredcache.internal.store.Op;
+import io.tieredcache.internal.l2.LoggedStore;
+import io.tieredcache.internal.l2.Op;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -1,9 +1,9 @@
 package io.tieredcache.internal.sync;
 
 import io.tieredcache.Health;
-import io.tieredcache.internal.util.Alarm;
-import io.tieredcache.internal.util.Clock;
-import io.tieredcache.internal.util.Futures;
+import io.tieredcache.internal.runtime.Alarm;
+import io.tieredcache.internal.runtime.Clock;
+import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.spi.Bus;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -2,7 +2,7 @@ package io.tieredcache.internal.sync;
 
 import io.tieredcache.Health;
 import io.tieredcache.StoreException;
-import io.tieredcache.internal.util.Alarm;
+import io.tieredcache.internal.runtime.Alarm;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

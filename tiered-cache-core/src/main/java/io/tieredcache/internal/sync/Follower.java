@@ -1,13 +1,13 @@
 package io.tieredcache.internal.sync;
 
 import io.tieredcache.TieredCacheManager;
-import io.tieredcache.internal.store.ShardState;
-import io.tieredcache.internal.store.ShardState.Author;
-import io.tieredcache.internal.store.ShardState.LogEntry;
-import io.tieredcache.internal.store.SharedTier.Place;
+import io.tieredcache.internal.l2.ShardState;
+import io.tieredcache.internal.l2.ShardState.Author;
+import io.tieredcache.internal.l2.ShardState.LogEntry;
+import io.tieredcache.internal.l2.SharedTier.Place;
+import io.tieredcache.internal.runtime.Clock;
 import io.tieredcache.internal.sync.Position.Loss;
 import io.tieredcache.internal.sync.Recovery.Verdict;
-import io.tieredcache.internal.util.Clock;
 import io.tieredcache.spi.Bus;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Event;

@@ -2,10 +2,10 @@ package io.tieredcache.internal.sync;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.tieredcache.internal.store.LoggedStore;
-import io.tieredcache.internal.store.ShardState;
-import io.tieredcache.internal.store.SharedTier;
-import io.tieredcache.internal.store.SharedTier.Place;
+import io.tieredcache.internal.l2.LoggedStore;
+import io.tieredcache.internal.l2.ShardState;
+import io.tieredcache.internal.l2.SharedTier;
+import io.tieredcache.internal.l2.SharedTier.Place;
 import io.tieredcache.spi.Change;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;

@@ -1,7 +1,7 @@
 package io.tieredcache.internal.sync;
 
-import io.tieredcache.internal.store.Name;
-import io.tieredcache.internal.store.Op;
+import io.tieredcache.internal.l2.Name;
+import io.tieredcache.internal.l2.Op;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;

@@ -1,7 +1,7 @@
 package io.tieredcache.internal.sync;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import io.tieredcache.internal.util.Futures;
+import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.spi.Bus;
 import io.tieredcache.spi.Event;
 import java.util.ArrayList;

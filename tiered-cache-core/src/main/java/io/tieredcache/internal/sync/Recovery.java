@@ -2,7 +2,7 @@ package io.tieredcache.internal.sync;
 
 import com.google.common.collect.Comparators;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import io.tieredcache.internal.store.ShardState;
+import io.tieredcache.internal.l2.ShardState;
 import io.tieredcache.internal.sync.Position.Loss;
 import io.tieredcache.spi.Bus;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package io.tieredcache.internal.sync;
 
-import io.tieredcache.internal.util.Clock;
-import io.tieredcache.internal.util.Tokens;
+import io.tieredcache.internal.runtime.Clock;
+import io.tieredcache.internal.runtime.Tokens;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Event;
 import java.util.List;

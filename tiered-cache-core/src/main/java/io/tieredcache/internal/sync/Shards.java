@@ -1,9 +1,9 @@
 package io.tieredcache.internal.sync;
 
 import io.tieredcache.StoreException;
-import io.tieredcache.internal.store.LoggedStore;
-import io.tieredcache.internal.store.ShardState;
-import io.tieredcache.internal.store.SharedTier;
+import io.tieredcache.internal.l2.LoggedStore;
+import io.tieredcache.internal.l2.ShardState;
+import io.tieredcache.internal.l2.SharedTier;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Event;
 import java.util.ArrayList;

@@ -1,7 +1,7 @@
 package io.tieredcache.internal.sync;
 
 import io.tieredcache.ManagerStats;
-import io.tieredcache.internal.store.LoggedStore;
+import io.tieredcache.internal.l2.LoggedStore;
 import java.time.Duration;
 import java.util.concurrent.atomic.LongAdder;
 

@@ -1,6 +1,6 @@
 package io.tieredcache.internal.sync;
 
-import io.tieredcache.internal.util.Text;
+import io.tieredcache.internal.runtime.Text;
 import io.tieredcache.spi.Bus;
 import org.jspecify.annotations.Nullable;
 

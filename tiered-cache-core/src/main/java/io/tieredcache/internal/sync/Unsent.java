@@ -1,6 +1,6 @@
 package io.tieredcache.internal.sync;
 
-import io.tieredcache.internal.store.SharedTier;
+import io.tieredcache.internal.l2.SharedTier;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Change.Kind;
 import io.tieredcache.spi.Event;

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tieredcache.internal.codec.Fuzzer;
-import io.tieredcache.internal.store.Body;
-import io.tieredcache.internal.store.StoredRecord;
-import io.tieredcache.internal.store.Uint48;
+import io.tieredcache.internal.format.Body;
+import io.tieredcache.internal.format.StoredRecord;
+import io.tieredcache.internal.format.Uint48;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Change.Kind;
 import java.io.ByteArrayOutputStream;

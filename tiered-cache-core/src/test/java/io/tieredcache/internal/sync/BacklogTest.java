@@ -6,8 +6,8 @@ import static io.tieredcache.internal.sync.States.change;
 import static io.tieredcache.internal.sync.States.event;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tieredcache.internal.store.LoggedStore;
-import io.tieredcache.internal.store.Op;
+import io.tieredcache.internal.l2.LoggedStore;
+import io.tieredcache.internal.l2.Op;
 import io.tieredcache.internal.sync.Backlog.Plan;
 import io.tieredcache.internal.sync.Backlog.Source;
 import io.tieredcache.spi.Bus.Cursor;

@@ -8,7 +8,7 @@ import static io.tieredcache.internal.sync.States.epoch;
 import static io.tieredcache.internal.sync.States.failover;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tieredcache.internal.store.ShardState;
+import io.tieredcache.internal.l2.ShardState;
 import io.tieredcache.internal.sync.Position.Loss;
 import io.tieredcache.internal.sync.Recovery.Verdict;
 import io.tieredcache.spi.Bus.Replay;

@@ -1,6 +1,6 @@
 package io.tieredcache.internal.sync;
 
-import io.tieredcache.internal.store.ShardState;
+import io.tieredcache.internal.l2.ShardState;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Event;
 import java.util.List;

@@ -2,7 +2,7 @@ package io.tieredcache.internal.sync.simulation;
 
 import static io.tieredcache.internal.sync.simulation.FakeTopic.PARTITIONS;
 
-import io.tieredcache.internal.util.Futures;
+import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.spi.Bus;
 import io.tieredcache.spi.Bus.Cursor;
 import io.tieredcache.spi.Bus.Delivery;

@@ -1,12 +1,12 @@
 package io.tieredcache.internal.sync.simulation;
 
-import io.tieredcache.internal.store.Op;
-import io.tieredcache.internal.store.Op.Status;
-import io.tieredcache.internal.store.ShardState;
-import io.tieredcache.internal.store.ShardState.Author;
-import io.tieredcache.internal.store.ShardState.LogEntry;
-import io.tieredcache.internal.store.SharedTier.Place;
-import io.tieredcache.internal.store.StoredRecord;
+import io.tieredcache.internal.format.StoredRecord;
+import io.tieredcache.internal.l2.Op;
+import io.tieredcache.internal.l2.Op.Status;
+import io.tieredcache.internal.l2.ShardState;
+import io.tieredcache.internal.l2.ShardState.Author;
+import io.tieredcache.internal.l2.ShardState.LogEntry;
+import io.tieredcache.internal.l2.SharedTier.Place;
 import io.tieredcache.internal.sync.simulation.Commit.Notice;
 import io.tieredcache.spi.Change;
 import java.util.ArrayList;

@@ -3,12 +3,12 @@ package io.tieredcache.internal.sync.simulation;
 import static java.util.Objects.requireNonNullElse;
 
 import io.tieredcache.StoreException;
-import io.tieredcache.internal.store.LoggedStore;
-import io.tieredcache.internal.store.Op;
-import io.tieredcache.internal.store.ShardState;
-import io.tieredcache.internal.store.SharedTier.KeyPage;
-import io.tieredcache.internal.store.SharedTier.Place;
-import io.tieredcache.internal.util.Futures;
+import io.tieredcache.internal.l2.LoggedStore;
+import io.tieredcache.internal.l2.Op;
+import io.tieredcache.internal.l2.ShardState;
+import io.tieredcache.internal.l2.SharedTier.KeyPage;
+import io.tieredcache.internal.l2.SharedTier.Place;
+import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.spi.Change;
 import java.util.ArrayList;
 import java.util.List;

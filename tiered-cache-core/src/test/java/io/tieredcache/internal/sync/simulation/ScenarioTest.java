@@ -3,9 +3,9 @@ package io.tieredcache.internal.sync.simulation;
 import static io.tieredcache.internal.sync.simulation.FakeRedis.ABSENT;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tieredcache.internal.store.Op;
-import io.tieredcache.internal.store.Op.Status;
-import io.tieredcache.internal.store.SharedTier.Place;
+import io.tieredcache.internal.l2.Op;
+import io.tieredcache.internal.l2.Op.Status;
+import io.tieredcache.internal.l2.SharedTier.Place;
 import io.tieredcache.internal.sync.SyncSettings.Limits;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Event;

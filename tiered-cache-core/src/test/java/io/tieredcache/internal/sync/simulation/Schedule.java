@@ -1,6 +1,6 @@
 package io.tieredcache.internal.sync.simulation;
 
-import io.tieredcache.internal.store.LoggedStore;
+import io.tieredcache.internal.l2.LoggedStore;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -3,13 +3,13 @@ package io.tieredcache.internal.sync.simulation;
 import static io.tieredcache.internal.sync.simulation.FakeRedis.ABSENT;
 
 import io.tieredcache.Health;
-import io.tieredcache.internal.store.Op;
-import io.tieredcache.internal.store.Op.Status;
+import io.tieredcache.internal.l2.Op;
+import io.tieredcache.internal.l2.Op.Status;
+import io.tieredcache.internal.runtime.Clock;
 import io.tieredcache.internal.sync.FollowedTier;
 import io.tieredcache.internal.sync.Replica;
 import io.tieredcache.internal.sync.SyncSettings;
 import io.tieredcache.internal.sync.simulation.Judge.Read;
-import io.tieredcache.internal.util.Clock;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Change.Kind;
 import java.util.ArrayList;

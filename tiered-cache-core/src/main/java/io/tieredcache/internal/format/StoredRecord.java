@@ -1,0 +1,92 @@
+package io.tieredcache.internal.format;
+
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A record as the shared tier holds it. Until its deadline it is cache A, and after that cache B.
+ * The lease is part of it, so whatever replaces or removes the record also ends the lease.
+ *
+ * @param writtenAt on the store's clock, like the other times
+ * @param leaseToken 0 if nobody holds the lease; {@code leasedUntil} is then the end of a back-off
+ * @param bytes holds the {@link Body} from {@code bodyOffset} on; a bare lease has none
+ */
+@SuppressWarnings("ArrayRecordComponent") // Never compared; a copy would slow every read.
+public record StoredRecord(
+    long writtenAt,
+    long freshUntil,
+    long leaseToken,
+    long leasedUntil,
+    byte[] bytes,
+    int bodyOffset) {
+  private static final int FORMAT = 1;
+  private static final int GENERATION_AT = 1;
+  private static final int WRITTEN_AT = 7;
+  private static final int FRESH_UNTIL_AT = 13;
+  private static final int HEADER_BYTES = 20;
+  private static final int LEASE_BYTES = 12;
+
+  /** Returns null for bytes that are no record of this format. */
+  public static @Nullable StoredRecord parse(byte[] bytes) {
+    if (bytes.length < HEADER_BYTES || bytes[0] != FORMAT) {
+      return null;
+    }
+    boolean leased = bytes[HEADER_BYTES - 1] == 1;
+    if (leased && bytes.length < HEADER_BYTES + LEASE_BYTES) {
+      return null;
+    }
+    return new StoredRecord(
+        Uint48.read(bytes, WRITTEN_AT),
+        Uint48.read(bytes, FRESH_UNTIL_AT),
+        leased ? Uint48.read(bytes, HEADER_BYTES) : 0,
+        leased ? Uint48.read(bytes, HEADER_BYTES + Uint48.BYTES) : 0,
+        bytes,
+        leased ? HEADER_BYTES + LEASE_BYTES : HEADER_BYTES);
+  }
+
+  /**
+   * Reads what a plain command fetched. Returns null if it is of another generation. Bytes that are
+   * no record pass for a fresh one with a corrupt body, so that they are counted.
+   */
+  public static @Nullable StoredRecord peeked(byte[] bytes, long generation, long now) {
+    if (bytes.length < HEADER_BYTES || bytes[0] != FORMAT) {
+      return written(new byte[1], now, 1);
+    }
+    return Uint48.read(bytes, GENERATION_AT) == generation ? parse(bytes) : null;
+  }
+
+  /** Returns the bytes of a record without a lease. */
+  public static byte[] format(long generation, long writtenAt, long freshUntil, byte[] body) {
+    ByteBuffer record = ByteBuffer.allocate(HEADER_BYTES + body.length).put((byte) FORMAT);
+    Uint48.write(record, generation);
+    Uint48.write(record, writtenAt);
+    Uint48.write(record, freshUntil);
+    return record.put((byte) 0).put(body).array();
+  }
+
+  public boolean hasBody() {
+    return bytes.length > bodyOffset;
+  }
+
+  /** Tells writes apart by their checksum and millisecond, for compare-and-set. */
+  public long version() {
+    if (bytes.length < bodyOffset + Integer.BYTES) {
+      return 0;
+    }
+    return (writtenAt & 0xffff) << 32
+        | Integer.toUnsignedLong(ByteBuffer.wrap(bytes).getInt(bodyOffset));
+  }
+
+  /** Returns the record that a write of this body leaves. */
+  public static StoredRecord written(byte[] body, long now, long life) {
+    return new StoredRecord(now, now + life, 0, 0, body, 0);
+  }
+
+  public StoredRecord withLease(long token, long until) {
+    return new StoredRecord(writtenAt, freshUntil, token, until, bytes, bodyOffset);
+  }
+
+  public StoredRecord withDeadline(long deadline) {
+    return new StoredRecord(writtenAt, deadline, leaseToken, leasedUntil, bytes, bodyOffset);
+  }
+}

@@ -1,0 +1,353 @@
+package io.tieredcache.internal.l1;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.Policy;
+import com.github.benmanes.caffeine.cache.RemovalCause;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One cache's L1. Whoever may install an entry first reserves the key's {@link Slot}, and only then
+ * asks Redis or the origin. Applying a change cancels the slot, so an answer that predates the
+ * change is never installed after it. A key's slot and entry change together, under the slot map's
+ * lock for that key.
+ *
+ * <p>Clearing swaps in an empty generation, which cancels all slots in constant time.
+ *
+ * @param <K> the type of keys
+ * @param <V> the type of values
+ */
+public final class LocalTier<K, V> implements HeapBudget.Member {
+  private static final long MIN_ABSENCES = 1_000;
+  private static final long WEIGHTED_ABSENCES = 10_000;
+  private static final long ABSENCE_BYTES = 1 << 20;
+
+  /** One in 128 hits on a hot entry has this many leading zeros in its dice. */
+  private static final int SAMPLE_BITS = 7;
+
+  private final boolean weighted;
+  private final @Nullable HeapBudget budget;
+  private final LongAdder evictedWeight = new LongAdder();
+
+  private final LongAdder evictions = new LongAdder();
+  private final HotTable<K, V> noneHot = new HotTable<>(0);
+  private volatile long maximum;
+  private volatile Generation current;
+
+  public LocalTier(long maximum, boolean weighted) {
+    this(maximum, weighted, null);
+  }
+
+  /** Takes a share of the budget, until it is closed. Entries must weigh their bytes. */
+  public LocalTier(HeapBudget budget) {
+    this(0, true, budget);
+    budget.add(this);
+  }
+
+  private LocalTier(long maximum, boolean weighted, @Nullable HeapBudget budget) {
+    this.budget = budget;
+    this.maximum = maximum;
+    this.weighted = weighted;
+    this.current = new Generation();
+  }
+
+  /** Returns the key's entry if that has a value. */
+  public @Nullable Entry<V> findValue(K key) {
+    Generation generation = current;
+    Entry<V> hot = generation.hot.find(key);
+    return hot != null ? hot : generation.quietly.getIfPresentQuietly(key);
+  }
+
+  /**
+   * Counts a read of an entry. Caffeine's eviction policy costs more than the lookup, and a sample
+   * tells it enough about an entry that is hot already.
+   *
+   * @param dice random in its high bits
+   */
+  public void countHit(K key, Entry<V> entry, long dice) {
+    if (entry.countHit()) {
+      current.touch(key);
+    } else if (dice >>> (Long.SIZE - SAMPLE_BITS) == 0) {
+      current.keepHot(key);
+    }
+  }
+
+  /** Returns the key's entry, with a value or without. */
+  public @Nullable Entry<V> find(K key) {
+    Generation generation = current;
+    Entry<V> entry = generation.quietly.getIfPresentQuietly(key);
+    return entry != null || !generation.hasAbsences ? entry : generation.absences.getIfPresent(key);
+  }
+
+  /** Reserves the key, which must not change afterwards. Release the slot exactly once. */
+  public Slot reserve(K key) {
+    Generation generation = current;
+    Slot fresh = new Slot(generation, key);
+    return generation.slots.putIfAbsent(key, fresh) == null
+        ? fresh
+        : generation.slots.merge(
+            key,
+            fresh,
+            (held, unused) -> {
+              held.holders++;
+              return held;
+            });
+  }
+
+  /** Removes the key's entry and cancels its slot. */
+  public void drop(K key) {
+    Generation generation = current;
+    generation.slots.compute(
+        key,
+        (unused, slot) -> {
+          if (slot != null) {
+            slot.cancelled = true;
+          }
+          generation.set(key, null);
+          return null;
+        });
+  }
+
+  public synchronized void dropAll() {
+    current = new Generation();
+  }
+
+  public void close() {
+    dropAll();
+    if (budget != null) {
+      budget.remove(this);
+    }
+  }
+
+  @Override
+  public long usedBytes() {
+    return current.eviction().weightedSize().orElseThrow();
+  }
+
+  @Override
+  public long evictedBytes() {
+    return evictedWeight.sum();
+  }
+
+  @Override
+  public void resize(long bytes) {
+    Generation generation;
+    synchronized (this) {
+      maximum = bytes;
+      generation = current;
+    }
+    generation.eviction().setMaximum(bytes);
+  }
+
+  public long size() {
+    current.values.cleanUp(); // Writers that race can leave a few evictions to the next one.
+    return current.values.estimatedSize();
+  }
+
+  public long evictions() {
+    return evictions.sum();
+  }
+
+  public List<K> hottest(int limit) {
+    return List.copyOf(current.eviction().hottest(limit).keySet());
+  }
+
+  private final class Generation {
+    final Map<K, Slot> slots = new ConcurrentHashMap<>();
+    final Cache<K, Entry<V>> values;
+    final Policy<K, Entry<V>> quietly;
+
+    /** Apart from the values, so that a flood of unknown keys cannot evict those. */
+    final Cache<K, Entry<V>> absences = newAbsences();
+
+    /** Spares the lookups in a cache that has never found nothing. */
+    volatile boolean hasAbsences;
+
+    /** Made with the first hot entry, so that a cold cache pays nothing. */
+    volatile HotTable<K, V> hot = noneHot;
+
+    Generation() {
+      Caffeine<K, Entry<V>> builder =
+          Caffeine.newBuilder().executor(Runnable::run).evictionListener(this::evicted);
+      values =
+          weighted
+              ? builder.maximumWeight(maximum).<K, Entry<V>>weigher((key, e) -> e.weight()).build()
+              : builder.maximumSize(maximum).build();
+      quietly = values.policy();
+    }
+
+    private Cache<K, Entry<V>> newAbsences() {
+      Caffeine<Object, Object> builder = Caffeine.newBuilder().executor(Runnable::run);
+      if (budget != null) {
+        return builder
+            .maximumWeight(ABSENCE_BYTES)
+            .<K, Entry<V>>weigher((key, e) -> e.weight())
+            .build();
+      }
+      long tenth = Math.min(maximum, Math.max(MIN_ABSENCES, maximum / 10));
+      return builder.maximumSize(weighted ? WEIGHTED_ABSENCES : tenth).build();
+    }
+
+    Policy.Eviction<K, Entry<V>> eviction() {
+      return quietly.eviction().orElseThrow();
+    }
+
+    void evicted(@Nullable K key, @Nullable Entry<V> entry, RemovalCause cause) {
+      evictions.increment();
+      if (budget != null) {
+        evictedWeight.add(requireNonNull(entry).weight());
+        budget.notePressure();
+      }
+      hot.remove(requireNonNull(key));
+    }
+
+    void keepHot(K key) {
+      touch(key);
+      if (hot.find(key) == null) {
+        slots.compute(
+            key,
+            (unused, slot) -> {
+              promote(key);
+              return slot;
+            });
+      }
+    }
+
+    /** Takes Caffeine's lock too, or an entry evicted meanwhile would stay in the table. */
+    private void promote(K key) {
+      var stored = quietly.getEntryIfPresentQuietly(key);
+      if (stored != null) {
+        values
+            .asMap()
+            .computeIfPresent(
+                stored.getKey(),
+                (own, entry) -> {
+                  hotTable().add(own, entry);
+                  return entry;
+                });
+      }
+    }
+
+    private synchronized HotTable<K, V> hotTable() {
+      if (hot == noneHot) {
+        hot = new HotTable<>(maximum);
+      }
+      return hot;
+    }
+
+    @SuppressWarnings("CheckReturnValue") // The lookup is what the policy counts.
+    void touch(K key) {
+      values.getIfPresent(key);
+    }
+
+    /** Readers take no lock, so the entry that must go goes first. */
+    void set(K key, @Nullable Entry<V> entry) {
+      hot.remove(key);
+      if (entry != null && !entry.hasValue()) {
+        hasAbsences = true;
+      } else if (hasAbsences) {
+        absences.invalidate(key);
+      }
+      if (entry == null || !entry.hasValue()) {
+        values.invalidate(key);
+      }
+      if (entry != null) {
+        (entry.hasValue() ? values : absences).put(key, entry);
+      }
+    }
+  }
+
+  /** The right to install an entry, shared by all who reserved the key since its last change. */
+  public final class Slot {
+    private final Generation generation;
+    private final K key;
+    private int holders = 1;
+    private volatile boolean cancelled;
+    private volatile @Nullable Object leader;
+
+    private Slot(Generation generation, K key) {
+      this.generation = generation;
+      this.key = key;
+    }
+
+    public boolean isLive() {
+      return !cancelled && generation == current;
+    }
+
+    /** Returns the load that holders of this slot can join, which is the candidate if none was. */
+    public synchronized Object elect(Object candidate) {
+      Object elected = requireNonNullElse(leader, candidate);
+      leader = elected;
+      return elected;
+    }
+
+    public void resign(Object candidate) {
+      if (leader == candidate) {
+        synchronized (this) {
+          leader = leader == candidate ? null : leader;
+        }
+      }
+    }
+
+    /** Installs what a read found, if the slot is live. */
+    public void install(Entry<V> entry) {
+      update(entry, 0);
+    }
+
+    /**
+     * Installs what a write stored, or removes the entry, if the slot is live. The slot ends with
+     * that, since its other holders may have read what the write replaced.
+     */
+    @CanIgnoreReturnValue
+    public boolean replace(@Nullable Entry<V> entry) {
+      boolean[] replaced = {false};
+      generation.slots.computeIfPresent(
+          key,
+          (unused, slot) -> {
+            if (slot != this) {
+              return slot;
+            }
+            generation.set(key, entry);
+            cancelled = true;
+            replaced[0] = true;
+            return null;
+          });
+      return replaced[0] && generation == current;
+    }
+
+    public void release() {
+      update(null, 1);
+    }
+
+    /** Installs and releases, for the price of one. */
+    public void release(@Nullable Entry<V> entry) {
+      update(entry, 1);
+    }
+
+    private void update(@Nullable Entry<V> entry, int released) {
+      if (cancelled) {
+        return;
+      }
+      generation.slots.computeIfPresent(
+          key,
+          (unused, slot) -> {
+            if (slot != this) {
+              return slot;
+            }
+            if (entry != null) {
+              generation.set(key, entry);
+            }
+            holders -= released;
+            return holders == 0 ? null : slot;
+          });
+    }
+  }
+}

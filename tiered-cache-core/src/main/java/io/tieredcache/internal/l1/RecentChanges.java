@@ -1,0 +1,169 @@
+package io.tieredcache.internal.l1;
+
+import com.google.common.collect.MapMaker;
+import io.tieredcache.spi.CacheAccess;
+import io.tieredcache.spi.Change;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicLongArray;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells whether this node has applied a change to a key since some moment, in constant space. It
+ * may say yes wrongly, but never no.
+ *
+ * <p>Keys share cells. A cell has its last change, with a fingerprint of that key, and the moment
+ * of the last change that gave way to another key's. So a wrong yes takes two other keys in the
+ * cell.
+ */
+public final class RecentChanges {
+  private static final int CELL_BITS = 15;
+  private static final int PRINT_BITS = 15;
+  private static final long PRINT_MASK = (1 << PRINT_BITS) - 1;
+
+  private final AtomicLong counter = new AtomicLong();
+  private final AtomicLong everythingChangedAt = new AtomicLong();
+
+  /** Made for the first mark, so that a node which takes none pays nothing. */
+  private volatile @Nullable AtomicLongArray cells;
+
+  /** When a node that takes marks last missed changes, on {@link System#nanoTime}. */
+  private volatile @Nullable Long missedAt;
+
+  /** By cache and key. Weak, because a transaction may be abandoned with its watches. */
+  private final Map<List<String>, Watch> watches =
+      new MapMaker().concurrencyLevel(1).weakValues().makeMap();
+
+  /** Returns the present moment. */
+  public long mark() {
+    if (cells == null) {
+      synchronized (this) {
+        if (cells == null) {
+          cells = new AtomicLongArray(2 << CELL_BITS);
+        }
+      }
+    }
+    return counter.get();
+  }
+
+  public void note(Change change) {
+    AtomicLongArray table = cells;
+    if (table == null) {
+      return;
+    }
+    // Before, for a watch that is ending; and after, for one that has begun meanwhile.
+    tellWatches(change);
+    record(table, change);
+    tellWatches(change);
+  }
+
+  private void record(AtomicLongArray table, Change change) {
+    int hash = hashOf(change.cache(), change.key());
+    int cell = cellOf(hash, change.key());
+    long noted = counter.incrementAndGet() << PRINT_BITS | (hash & PRINT_MASK);
+    long last;
+    do {
+      last = table.get(cell);
+      if (((last ^ noted) & PRINT_MASK) != 0) {
+        table.accumulateAndGet(cell + 1, Math.min(last, noted) >>> PRINT_BITS, Math::max);
+      }
+    } while (last < noted && !table.compareAndSet(cell, last, noted));
+  }
+
+  private void tellWatches(Change change) {
+    if (watches.isEmpty()) {
+      return;
+    }
+    String key = change.key();
+    if (key == null) {
+      watches.values().forEach(watch -> watch.see(change));
+    } else {
+      Watch watch = watches.get(List.of(change.cache(), key));
+      if (watch != null) {
+        watch.see(change);
+      }
+    }
+  }
+
+  public void noteEverything() {
+    if (cells != null) {
+      missedAt = System.nanoTime();
+    }
+    watches.values().forEach(watch -> watch.contested = true);
+    everythingChangedAt.accumulateAndGet(counter.incrementAndGet(), Math::max);
+    watches.values().forEach(watch -> watch.contested = true);
+  }
+
+  /** Starts to look out for changes since the mark, other than the owner's lock and unlock. */
+  public CacheAccess.Watch watch(String cache, String key, long mark, long owner) {
+    Watch watch = new Watch(List.of(cache, key), owner);
+    Watch rival = watches.put(watch.name, watch);
+    if (rival != null) {
+      rival.contested = true;
+    }
+    if (mayHaveChanged(cache, key, mark)) {
+      watch.contested = true;
+    }
+    return watch;
+  }
+
+  private final class Watch implements CacheAccess.Watch {
+    final List<String> name;
+    final long owner;
+    volatile boolean contested;
+
+    Watch(List<String> name, long owner) {
+      this.name = name;
+      this.owner = owner;
+    }
+
+    void see(Change change) {
+      if (change.owner() != owner && change.cache().equals(name.get(0))) {
+        contested = true;
+      }
+    }
+
+    @Override
+    public OptionalLong end() {
+      long now = mark();
+      return watches.remove(name, this) && !contested ? OptionalLong.of(now) : OptionalLong.empty();
+    }
+  }
+
+  public boolean missedChangesWithin(Duration time) {
+    Long at = missedAt;
+    return at != null && Duration.ofNanos(System.nanoTime() - at).compareTo(time) < 0;
+  }
+
+  public boolean mayHaveChanged(String cache, String key, long mark) {
+    AtomicLongArray table = cells;
+    return table == null
+        || everythingChangedAt.get() > mark
+        || mayHaveChanged(table, cache, null, mark)
+        || mayHaveChanged(table, cache, key, mark);
+  }
+
+  private static boolean mayHaveChanged(
+      AtomicLongArray table, String cache, @Nullable String key, long mark) {
+    int hash = hashOf(cache, key);
+    int cell = cellOf(hash, key);
+    // Read first, since a change leaves this half only after it is in the other.
+    long last = table.get(cell);
+    return (last >>> PRINT_BITS > mark && ((last ^ hash) & PRINT_MASK) == 0)
+        || table.get(cell + 1) > mark;
+  }
+
+  private static int hashOf(String cache, @Nullable String key) {
+    return (cache.hashCode() * 0x9e3779b9 + Objects.hashCode(key)) * 0x9e3779b9;
+  }
+
+  /** Whole caches have the odd cells, where busy keys cannot pass for a clear. */
+  private static int cellOf(int hash, @Nullable String key) {
+    int cell = hash >>> (Integer.SIZE - CELL_BITS);
+    return 2 * (key == null ? cell | 1 : cell & ~1);
+  }
+}

@@ -1,0 +1,93 @@
+package io.tieredcache.internal.origin;
+
+import io.tieredcache.internal.origin.Turn.HiddenRead;
+import io.tieredcache.internal.runtime.Clock;
+import java.util.Collection;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * Ends the deadlock of loaders that read the cache from another thread or a later stage. The guard
+ * cannot tell such a read from any caller's, so it waits for a place that its own loader holds.
+ *
+ * <p>When no query has ended for a second, loaders that may be waiting in this way lend their
+ * places to the line, one at a time. If the origin is slow or hangs, that only probes it. If a
+ * query comes back quickly, the origin is not what holds the others up, and all that have taken
+ * several times as long lend theirs. The relief ends when the line is empty. If the loaders only
+ * wait for latches or locks, it begins after a quarter of the load timeout.
+ *
+ * <p>It is used under its guard's lock.
+ */
+final class StallRelief {
+  private static final long STALL_MILLIS = 1_000;
+
+  /** A loader is suspect once it has run this many times as long as the quickest recent query. */
+  private static final int SLOWNESS = 3;
+
+  private final int places;
+  private final long longestPatience;
+
+  private boolean active;
+  private boolean newestIsNext;
+  private int lent;
+  private long lentAt;
+  private long progressAt;
+  private long quickest;
+  private long quickestAt = Long.MIN_VALUE / 2;
+
+  StallRelief(int places, long loadTimeoutMillis) {
+    this.places = places;
+    this.longestPatience = loadTimeoutMillis / 4;
+  }
+
+  /**
+   * Returns which end of the line to serve. A loader's read is among the newest after a burst, and
+   * among the oldest under steady traffic, so both ends take turns.
+   */
+  boolean prefersNewest() {
+    return active && newestIsNext;
+  }
+
+  void onAdmission(long now, boolean callersLeft) {
+    newestIsNext = !newestIsNext;
+    active &= callersLeft;
+    progressAt = active ? progressAt : now;
+  }
+
+  void onAnswer(long now, long millis) {
+    progressAt = now;
+    if (millis <= quickest || now - quickestAt > STALL_MILLIS) {
+      quickest = millis;
+      quickestAt = now;
+    }
+  }
+
+  void onLenderEnded() {
+    lent--;
+  }
+
+  /** Returns the holders that must lend their places now, at most one for each waiting turn. */
+  List<Turn> chooseLenders(long now, Collection<Turn> holders, int waiting) {
+    long slow = Math.max(Clock.TICK_MILLIS, SLOWNESS * quickest);
+    boolean stalled = now - progressAt >= Math.min(longestPatience, Math.max(STALL_MILLIS, slow));
+    if (stalled && !active && isSuspicious(holders, now - progressAt)) {
+      active = true;
+      newestIsNext = true;
+    }
+    Stream<Turn> candidates = holders.stream().filter(turn -> turn.hiddenRead() != HiddenRead.NO);
+    List<Turn> lenders = List.of();
+    if (active && !stalled) {
+      lenders = candidates.filter(turn -> now - turn.admittedAt > slow).limit(waiting).toList();
+    } else if (active && (lent < places || now - lentAt >= STALL_MILLIS)) {
+      lenders = candidates.limit(1).toList();
+    }
+    lent += lenders.size();
+    lentAt = lenders.isEmpty() ? lentAt : now;
+    return lenders;
+  }
+
+  private boolean isSuspicious(Collection<Turn> holders, long stalledFor) {
+    HiddenRead needed = stalledFor < longestPatience ? HiddenRead.LIKELY : HiddenRead.POSSIBLE;
+    return holders.stream().anyMatch(turn -> turn.hiddenRead().compareTo(needed) >= 0);
+  }
+}

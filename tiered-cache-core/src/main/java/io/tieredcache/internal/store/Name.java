@@ -1,6 +1,0 @@
-package io.tieredcache.internal.store;
-
-import org.jspecify.annotations.Nullable;
-
-/** Names a record, or with a null key a whole cache. */
-public record Name(String cache, @Nullable String key) {}

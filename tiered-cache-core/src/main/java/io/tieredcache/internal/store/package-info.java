@@ -1,5 +1,0 @@
-/** What the engine asks of the shared tier, the format of its records, and the in-process tier. */
-@NullMarked
-package io.tieredcache.internal.store;
-
-import org.jspecify.annotations.NullMarked;
