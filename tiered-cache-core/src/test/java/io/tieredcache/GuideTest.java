@@ -131,4 +131,26 @@ class GuideTest {
 
     assertThat(images.get("logo")).isSameAs(images.get("logo"));
   }
+
+@Test void aRuleForOutages() {
+    FakeTime time = new FakeTime();
+    TieredCacheManager caches = nodes.start(time);
+    Catalog catalog = id -> { throw new ServiceUnavailable(); };
+    // docs:start guide-outage
+    TieredCache<Long, Product> products =
+        caches
+            .cache("products", Long.class, Product.class)
+            .outageWhen(e -> LoadException.isOutage(e) || e instanceof ServiceUnavailable)
+            .build(catalog::find);
+    // docs:end
+    products.put(42L, TEA);
+    time.jump(Duration.ofDays(1));
+
+    assertThat(products.get(42L)).isEqualTo(TEA);
+  }
+
+  private interface Catalog { Product find(long id); }
+
+  private static final class ServiceUnavailable extends RuntimeException {}
+
 }
