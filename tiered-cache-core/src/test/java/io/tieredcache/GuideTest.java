@@ -132,10 +132,14 @@ class GuideTest {
     assertThat(images.get("logo")).isSameAs(images.get("logo"));
   }
 
-@Test void aRuleForOutages() {
+  @Test
+  void aRuleForOutages() {
     FakeTime time = new FakeTime();
     TieredCacheManager caches = nodes.start(time);
-    Catalog catalog = id -> { throw new ServiceUnavailable(); };
+    Catalog catalog =
+        id -> {
+          throw new ServiceUnavailable();
+        };
     // docs:start guide-outage
     TieredCache<Long, Product> products =
         caches
@@ -149,8 +153,9 @@ class GuideTest {
     assertThat(products.get(42L)).isEqualTo(TEA);
   }
 
-  private interface Catalog { Product find(long id); }
+  private interface Catalog {
+    Product find(long id);
+  }
 
   private static final class ServiceUnavailable extends RuntimeException {}
-
 }
