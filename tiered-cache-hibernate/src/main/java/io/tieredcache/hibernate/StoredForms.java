@@ -1,11 +1,11 @@
 package io.tieredcache.hibernate;
 
-import io.tieredcache.hibernate.query.ResultRegion;
-import io.tieredcache.hibernate.query.RowCodec;
-import io.tieredcache.hibernate.region.EntryFormat;
-import io.tieredcache.hibernate.region.ReferenceEntries;
-import io.tieredcache.hibernate.region.RowEntries;
-import io.tieredcache.hibernate.region.Token;
+import io.tieredcache.hibernate.internal.query.ResultRegion;
+import io.tieredcache.hibernate.internal.query.RowCodec;
+import io.tieredcache.hibernate.internal.region.EntryFormat;
+import io.tieredcache.hibernate.internal.region.ReferenceEntries;
+import io.tieredcache.hibernate.internal.region.RowStore;
+import io.tieredcache.hibernate.internal.region.Token;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
@@ -45,9 +45,9 @@ final class StoredForms implements EntryFormat {
 
   @Override
   public Object toStored(Object value) {
-    if (value instanceof RowEntries.Copy copy) {
+    if (value instanceof RowStore.Copy copy) {
       return new TenantCopies.Copy((Tokens.Token) copy.token(), toStored(copy.value()));
-    } else if (value instanceof RowEntries.Spelled spelled) {
+    } else if (value instanceof RowStore.Spelled spelled) {
       return new Spelled((Tokens.Token) spelled.token(), toStored(spelled.value()));
     } else if (value instanceof ReferenceEntries.LocalReference local) {
       return local.state();
@@ -67,9 +67,9 @@ final class StoredForms implements EntryFormat {
   @Override
   public Object fromStored(Object stored, MappingMetamodel model) {
     if (stored instanceof TenantCopies.Copy copy) {
-      return new RowEntries.Copy(copy.token(), fromStored(copy.value(), model));
+      return new RowStore.Copy(copy.token(), fromStored(copy.value(), model));
     } else if (stored instanceof Spelled spelled) {
-      return new RowEntries.Spelled(spelled.token(), fromStored(spelled.value(), model));
+      return new RowStore.Spelled(spelled.token(), fromStored(spelled.value(), model));
     } else if (stored instanceof Mapping.Reference reference) {
       return ReferenceEntries.ofDecoded(
           reference.entity(), model.getEntityDescriptor(reference.entityName()));
@@ -117,7 +117,7 @@ final class StoredForms implements EntryFormat {
 }
 
 final class Tokens {
-  record Token(long value) implements io.tieredcache.hibernate.region.Token {}
+  record Token(long value) implements io.tieredcache.hibernate.internal.region.Token {}
 
   private Tokens() {}
 }

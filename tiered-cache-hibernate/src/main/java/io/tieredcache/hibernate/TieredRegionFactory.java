@@ -2,9 +2,10 @@ package io.tieredcache.hibernate;
 
 import io.tieredcache.TieredCacheException;
 import io.tieredcache.TieredCacheManager;
-import io.tieredcache.hibernate.compat.Compatibility;
-import io.tieredcache.hibernate.transaction.QueryLookups;
-import io.tieredcache.hibernate.transaction.SessionState;
+import io.tieredcache.hibernate.internal.PersistenceUnitCache;
+import io.tieredcache.hibernate.internal.compat.Compatibility;
+import io.tieredcache.hibernate.internal.transaction.QueryTracker;
+import io.tieredcache.hibernate.internal.transaction.SessionState;
 import java.util.Map;
 import org.hibernate.boot.spi.SessionFactoryOptions;
 import org.hibernate.cache.CacheException;
@@ -36,10 +37,10 @@ public final class TieredRegionFactory implements RegionFactory {
   public static final String SHORT_NAME = "tiered";
 
   /** The property that may hold a {@link TieredCacheManager} to use, which is then left open. */
-  public static final String MANAGER = "tieredcache.hibernate.manager";
+  public static final String MANAGER = PersistenceUnitCache.MANAGER;
 
   /** The property that may hold the {@link io.tieredcache.config.Settings} to use. */
-  public static final String SETTINGS = "tieredcache.hibernate.settings";
+  public static final String SETTINGS = PersistenceUnitCache.SETTINGS;
 
   private static final long serialVersionUID = 1;
 
@@ -74,7 +75,7 @@ public final class TieredRegionFactory implements RegionFactory {
               + " registry");
     }
     try {
-      unit = new PersistenceUnitCache(this, options, properties);
+      unit = new PersistenceUnitCache(this, new StoredForms(), options, properties);
     } catch (IllegalArgumentException | TieredCacheException e) {
       throw new CacheException("The tiered region factory cannot start: " + e.getMessage(), e);
     }
@@ -113,13 +114,13 @@ public final class TieredRegionFactory implements RegionFactory {
   /** Returns a constant: nothing here depends on a clock reading. */
   @Override
   public long nextTimestamp() {
-    return QueryLookups.EARLIER;
+    return QueryTracker.EARLIER;
   }
 
   /** Returns what marks the timestamp of a flush, as opposed to that of a commit. */
   @Override
   public long getTimeout() {
-    return QueryLookups.LATER - QueryLookups.EARLIER;
+    return QueryTracker.LATER - QueryTracker.EARLIER;
   }
 
   @Override

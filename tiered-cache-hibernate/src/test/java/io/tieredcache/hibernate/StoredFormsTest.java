@@ -2,8 +2,8 @@ package io.tieredcache.hibernate;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tieredcache.hibernate.query.ResultRegion.Result;
-import io.tieredcache.hibernate.query.RowCodec;
+import io.tieredcache.hibernate.internal.query.ResultRegion.Result;
+import io.tieredcache.hibernate.internal.query.RowCodec;
 import io.tieredcache.spi.CacheAccess;
 import io.tieredcache.spi.ValueCodec;
 import java.util.Base64;

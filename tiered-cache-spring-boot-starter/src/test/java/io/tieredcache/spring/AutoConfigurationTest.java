@@ -427,7 +427,8 @@ class AutoConfigurationTest {
         ofCache.add(text);
       }
     }
-    Class<?> hibernate = Class.forName("io.tieredcache.hibernate.transaction.Options");
+    Class<?> hibernate =
+        Class.forName("io.tieredcache.hibernate.internal.transaction.HibernateSettings");
     for (Object key : (Iterable<?>) ReflectionTestUtils.getField(hibernate, "KEYS")) {
       expected.add("tieredcache.hibernate." + key);
     }

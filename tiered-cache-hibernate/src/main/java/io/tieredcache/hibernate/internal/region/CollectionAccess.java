@@ -1,0 +1,35 @@
+package io.tieredcache.hibernate.internal.region;
+
+import org.hibernate.cache.cfg.spi.DomainDataCachingConfig;
+import org.hibernate.cache.spi.access.CollectionDataAccess;
+import org.hibernate.engine.spi.SessionFactoryImplementor;
+import org.hibernate.persister.collection.CollectionPersister;
+import org.jspecify.annotations.Nullable;
+
+/** The collections of one role, by owner. */
+final class CollectionAccess extends DataAccess implements CollectionDataAccess {
+
+  CollectionAccess(DomainRegion region, DomainDataCachingConfig config) {
+    super(region, config);
+  }
+
+  @Override
+  String keyPrefix() {
+    return region.context.mapping().stableNameOfCollection(role);
+  }
+
+  @Override
+  @SuppressWarnings({"deprecation", "removal"}) // Hibernate's own keys use this type in both lines.
+  public Object generateCacheKey(
+      Object id,
+      CollectionPersister persister,
+      SessionFactoryImplementor factory,
+      @Nullable String tenant) {
+    return key(id, KeyEncoder.disassemble(id, persister.getKeyType(), factory), tenant, null);
+  }
+
+  @Override
+  public @Nullable Object getCacheKeyId(Object key) {
+    return idOf(key);
+  }
+}

@@ -1,0 +1,43 @@
+package io.tieredcache.hibernate.internal.region;
+
+import io.tieredcache.hibernate.internal.transaction.SessionState;
+import java.util.List;
+import org.hibernate.engine.spi.SessionFactoryImplementor;
+import org.hibernate.event.service.spi.EventListenerGroup;
+import org.hibernate.event.spi.EventType;
+import org.hibernate.event.spi.PersistContext;
+import org.hibernate.event.spi.PersistEvent;
+import org.hibernate.event.spi.PersistEventListener;
+
+/**
+ * Keeps an old entry from failing a {@code persist}. Hibernate first looks an assigned id up in the
+ * cache, and takes a hit to mean that the row exists. That lookup is made a miss, which leaves the
+ * question to the database.
+ */
+public abstract class PersistListener implements PersistEventListener {
+  private final boolean starting;
+
+  private PersistListener(boolean starting) {
+    this.starting = starting;
+  }
+
+  public static void watch(SessionFactoryImplementor factory) {
+    for (var type : List.of(EventType.PERSIST, EventType.PERSIST_ONFLUSH)) {
+      EventListenerGroup<PersistEventListener> listeners =
+          factory.getEventEngine().getListenerRegistry().getEventListenerGroup(type);
+      // Hibernate refuses two listeners of one class.
+      listeners.prependListener(new PersistListener(true) {});
+      listeners.appendListener(new PersistListener(false) {});
+    }
+  }
+
+  @Override
+  public void onPersist(PersistEvent event) {
+    SessionState.of(event.getSession()).skipNextLookup(starting);
+  }
+
+  @Override
+  public void onPersist(PersistEvent event, PersistContext context) {
+    onPersist(event);
+  }
+}

@@ -1,0 +1,97 @@
+package io.tieredcache.hibernate.internal.transaction;
+
+import io.tieredcache.Backup;
+import io.tieredcache.TieredCache;
+import io.tieredcache.TieredCacheException;
+import io.tieredcache.TieredCacheManager;
+import io.tieredcache.spi.CacheAccess;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+
+/**
+ * Tells whether a commit may be under way whose lock Redis has lost. Nothing is cached until such a
+ * lock would have expired.
+ *
+ * <p>A running node sees the loss. One that starts cannot tell a new Redis from one that has just
+ * lost its data, so it waits too, unless the database is new as well. It then leaves a note that
+ * spares later nodes the wait, for as long as Redis keeps the same {@linkplain CacheAccess#terms
+ * terms}.
+ */
+final class LockLossDetector {
+  private static final String NOTES = "hibernate-settled";
+  private static final Duration NOTE_LIFE = Duration.ofDays(30);
+
+  private final TieredCacheManager manager;
+  private final Duration lockTimeout;
+  private final List<Long> termsAtStart;
+  private volatile boolean settled;
+
+  LockLossDetector(TieredCacheManager manager, Duration lockTimeout) {
+    this.manager = manager;
+    this.lockTimeout = lockTimeout;
+    var unused = CacheAccess.fence(manager); // From here on, the manager reports each loss.
+    termsAtStart = withNotes(manager, notes -> CacheAccess.of(notes).terms());
+  }
+
+  /** Ask after taking a fence. */
+  boolean arePossible() {
+    return !settled || CacheAccess.mayHaveLostLocks(manager, lockTimeout);
+  }
+
+  /**
+   * Rules out a loss from before this object was made, now or after the wait.
+   *
+   * @param isNew whether the database's tables are younger than this object
+   */
+  void settle(String database, boolean isNew) {
+    String note = Digest.of(database + termsAtStart);
+    if (isNew || termsAtStart.isEmpty() || tryNotes(notes -> notes.getIfPresent(note) != null)) {
+      settle(note);
+    } else {
+      Log.log.info(
+          "Redis may have just lost its locks, so this node caches nothing new for {} s"
+              + " (tieredcache.hibernate.lock-timeout)",
+          lockTimeout.toSeconds());
+      CompletableFuture.delayedExecutor(lockTimeout.toMillis(), TimeUnit.MILLISECONDS)
+          .execute(() -> settle(note));
+    }
+  }
+
+  private void settle(String note) {
+    var unused =
+        tryNotes(
+            notes -> {
+              notes.put(note, true);
+              return true;
+            });
+    settled = true;
+  }
+
+  /** Returns false if the call fails. A missing note costs only a wait. */
+  private boolean tryNotes(Function<TieredCache<String, Boolean>, Boolean> call) {
+    try {
+      return withNotes(manager, call);
+    } catch (TieredCacheException | IllegalStateException unreachableOrClosed) {
+      return false;
+    }
+  }
+
+  /** Opens the cache for one call at a time, since the units that share a manager all use it. */
+  private static synchronized <T> T withNotes(
+      TieredCacheManager manager, Function<TieredCache<String, Boolean>, T> call) {
+    TieredCache<String, Boolean> notes =
+        manager
+            .cache(NOTES, String.class, Boolean.class)
+            .timeToLive(NOTE_LIFE)
+            .backup(Backup.off())
+            .build();
+    try {
+      return call.apply(notes);
+    } finally {
+      CacheAccess.of(notes).close();
+    }
+  }
+}
