@@ -1,5 +1,6 @@
 package io.tieredcache;
 
+import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -44,8 +45,14 @@ public interface AsyncTieredCache<K, V> {
   /** See {@link TieredCache#getAllPresent}. */
   CompletableFuture<Map<K, V>> getAllPresent(Iterable<? extends K> keys);
 
-  /** See {@link TieredCache#put}. */
+  /** See {@link TieredCache#put(Object, Object)}. */
   CompletableFuture<Void> put(K key, V value);
+
+  /** See {@link TieredCache#put(Object, Object, Duration)}. */
+  CompletableFuture<Void> put(K key, V value, Duration lifetime);
+
+  /** See {@link TieredCache#put(Object, Object, CallOptions)}. */
+  CompletableFuture<Void> put(K key, V value, CallOptions options);
 
   /** See {@link TieredCache#putAll}. */
   CompletableFuture<Void> putAll(Map<? extends K, ? extends V> entries);

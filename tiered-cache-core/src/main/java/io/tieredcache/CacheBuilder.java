@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param <K> the type of keys
  * @param <V> the type of values
  */
-public interface CacheBuilder<K, V> {
+public interface CacheBuilder<K, V> extends Unwrappable {
 
   /** Returns the name of the cache. */
   String name();
@@ -168,6 +168,15 @@ public interface CacheBuilder<K, V> {
   @CanIgnoreReturnValue
   <C extends @Nullable Object> CacheBuilder<K, V> context(
       Supplier<C> capture, BiConsumer<C, Runnable> runWith);
+
+  /**
+   * Sets whether each read first catches up with Redis, as {@link TieredCacheManager#sync} does. A
+   * read then sees every change that Redis acknowledged before it began. That costs one round trip,
+   * even for an L1 hit, which concurrent reads share. If the node cannot catch up, the read fails
+   * with {@link StoreException} and runs no loader. The default is false.
+   */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> strictReads(boolean strict);
 
   /** Adds a listener. */
   @CanIgnoreReturnValue

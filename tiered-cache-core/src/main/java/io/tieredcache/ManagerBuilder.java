@@ -3,10 +3,10 @@ package io.tieredcache;
 import static java.util.Objects.requireNonNull;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.tieredcache.adapter.Library;
 import io.tieredcache.internal.engine.Node;
 import io.tieredcache.internal.engine.NodeSettings;
 import io.tieredcache.internal.redis.RedisClients;
-import io.tieredcache.internal.runtime.Library;
 import io.tieredcache.spi.Bus;
 import io.tieredcache.spi.Timekeeper;
 import java.time.Duration;

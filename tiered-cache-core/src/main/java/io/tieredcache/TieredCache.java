@@ -1,6 +1,7 @@
 package io.tieredcache;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param <K> the type of keys
  * @param <V> the type of values
  */
-public interface TieredCache<K, V> {
+public interface TieredCache<K, V> extends Unwrappable {
 
   /** Returns the name that all nodes know this cache by. */
   String name();
@@ -56,6 +57,12 @@ public interface TieredCache<K, V> {
 
   /** Stores a value. If Redis is full or down, the key is invalidated instead. */
   void put(K key, V value);
+
+  /** Stores a value with its own {@linkplain CallOptions#withLifetime lifetime}. */
+  void put(K key, V value, Duration lifetime);
+
+  /** Stores a value as the options say. */
+  void put(K key, V value, CallOptions options);
 
   /** Stores each value, though not all in one atomic step. */
   void putAll(Map<? extends K, ? extends V> entries);

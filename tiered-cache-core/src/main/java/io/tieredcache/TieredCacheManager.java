@@ -8,7 +8,7 @@ import java.util.concurrent.CompletableFuture;
  *
  * <p>Commit to the database first, and change the cache second.
  */
-public interface TieredCacheManager extends AutoCloseable {
+public interface TieredCacheManager extends Unwrappable, AutoCloseable {
 
   /**
    * Starts to configure a manager.

@@ -8,10 +8,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.tieredcache.Database.Gate;
 import io.tieredcache.Lookup.Source;
 import io.tieredcache.Nodes.Store;
-import io.tieredcache.spi.CacheAccess;
-import io.tieredcache.spi.CacheAccess.FillOption;
-import io.tieredcache.spi.CacheAccess.Isolation;
-import io.tieredcache.spi.Update;
+import io.tieredcache.adapter.CacheAccess;
+import io.tieredcache.adapter.CacheAccess.FillOption;
+import io.tieredcache.adapter.EntryAccess;
+import io.tieredcache.adapter.EntryAccess.Isolation;
+import io.tieredcache.adapter.Fence;
+import io.tieredcache.adapter.LockAccess;
+import io.tieredcache.adapter.ManagerAccess;
+import io.tieredcache.adapter.Update;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -63,7 +67,7 @@ class AccessContractTest {
 
   private boolean fill(long key, String value, FillOption... options) {
     node.sync();
-    return access.fill(key, value, CacheAccess.fence(node), Set.of(options)).join();
+    return access.fill(key, value, ManagerAccess.of(node).fence(), Set.of(options)).join();
   }
 
   @Test
@@ -82,17 +86,17 @@ class AccessContractTest {
   @Test
   void aFencedPutLosesToAnyChangeOfItsKeyAndToNoOther() {
     for (Runnable change : List.<Runnable>of(() -> cache.invalidate(1L), cache::clear)) {
-      long fence = CacheAccess.fence(node);
+      Fence fence = ManagerAccess.of(node).fence();
       change.run();
 
-      assertThat(access.putIfUnchanged(1L, "old", fence).join()).isFalse();
+      assertThat(access.putIfUnchanged(1L, "old", fence, List.of()).join()).isFalse();
       assertThat(cache.get(1L)).isNull();
     }
 
-    long fence = CacheAccess.fence(node);
+    Fence fence = ManagerAccess.of(node).fence();
     cache.invalidate(2L);
-    assertThat(access.putIfUnchanged(1L, "new", fence).join()).isTrue();
-    assertThat(access.putIfUnchanged(1L, "rival", fence).join()).isFalse();
+    assertThat(access.putIfUnchanged(1L, "new", fence, List.of()).join()).isTrue();
+    assertThat(access.putIfUnchanged(1L, "rival", fence, List.of()).join()).isFalse();
     assertThat(cache.lookup(1L).source()).isEqualTo(Source.L1);
     emptyL1();
     assertThat(cache.get(1L)).isEqualTo("new");
@@ -103,7 +107,7 @@ class AccessContractTest {
     TieredCacheManager stalled = nodes.start(store, builder -> builder.executor(task -> {}));
     TieredCache<Long, String> heard = stalled.cache("heard", Long.class, String.class).build();
     List<CacheEvent.Kind> kinds = new CopyOnWriteArrayList<>();
-    CacheAccess.of(heard).addListener(event -> kinds.add(event.kind()));
+    EntryAccess.of(heard).addListener(event -> kinds.add(event.kind()), Runnable::run);
 
     heard.put(1L, "one");
 
@@ -113,7 +117,7 @@ class AccessContractTest {
   @Test
   void aFillLosesToAnyChangeSinceItsFence() {
     for (Runnable change : List.<Runnable>of(() -> cache.invalidate(1L), cache::clear)) {
-      long fence = CacheAccess.fence(node);
+      Fence fence = ManagerAccess.of(node).fence();
       change.run();
 
       assertThat(access.fill(1L, "old", fence, Set.of(FillOption.OVERWRITE)).join()).isFalse();
@@ -144,20 +148,22 @@ class AccessContractTest {
             Update.fill("filled"),
             Update.<String>put("put").livingFor(HOUR),
             Update.amend("amended"))) {
-      access.update(
-          1L,
-          isolation,
-          value -> {
-            seen.add(value);
-            return decision;
-          });
+      EntryAccess.of(cache)
+          .update(
+              1L,
+              isolation,
+              value -> {
+                seen.add(value);
+                return decision;
+              });
     }
 
     assertThat(seen).containsExactly(null, null, "filled", "put");
     emptyL1();
     assertThat(cache.get(1L)).isEqualTo("amended");
-    assertThat(access.remainingLife(1L)).isBetween(HOUR.minusMinutes(1), HOUR.plusMinutes(1));
-    access.update(1L, isolation, value -> Update.remove());
+    assertThat(EntryAccess.of(cache).remainingLife(1L))
+        .isBetween(HOUR.minusMinutes(1), HOUR.plusMinutes(1));
+    EntryAccess.of(cache).update(1L, isolation, value -> Update.remove());
     assertThat(cache.get(1L)).isNull();
   }
 
@@ -166,15 +172,16 @@ class AccessContractTest {
   void anUpdateStartsOverAfterAChange(Isolation isolation) {
     for (int round = 0; round < 2; round++) { // The key is missing at first, and then present.
       AtomicBoolean disturbed = new AtomicBoolean();
-      access.update(
-          1L,
-          isolation,
-          value -> {
-            if (!disturbed.getAndSet(true)) {
-              cache.put(1L, "between");
-            }
-            return Update.put(value + "!");
-          });
+      EntryAccess.of(cache)
+          .update(
+              1L,
+              isolation,
+              value -> {
+                if (!disturbed.getAndSet(true)) {
+                  cache.put(1L, "between");
+                }
+                return Update.put(value + "!");
+              });
 
       assertThat(cache.get(1L)).isEqualTo("between!");
     }
@@ -186,64 +193,65 @@ class AccessContractTest {
 
     assertThatThrownBy(
             () ->
-                access.update(
-                    1L,
-                    Isolation.LEASED,
-                    value -> {
-                      throw failure;
-                    }))
+                EntryAccess.of(cache)
+                    .update(
+                        1L,
+                        Isolation.LEASED,
+                        value -> {
+                          throw failure;
+                        }))
         .isSameAs(failure);
     assertThat(cache.putIfAbsent(1L, "free")).isNull();
   }
 
   @Test
   void touchMovesTheDeadlineBothWays() {
-    assertThat(access.touch(1L, HOUR).join()).isFalse();
+    assertThat(EntryAccess.of(cache).touch(1L, HOUR).join()).isFalse();
     cache.put(1L, "value");
 
-    assertThat(access.touch(1L, HOUR).join()).isTrue();
+    assertThat(EntryAccess.of(cache).touch(1L, HOUR).join()).isTrue();
     emptyL1();
     assertThat(cache.get(1L)).isEqualTo("value");
-    assertThat(access.remainingLife(1L)).isBetween(HOUR.minusMinutes(1), HOUR);
+    assertThat(EntryAccess.of(cache).remainingLife(1L)).isBetween(HOUR.minusMinutes(1), HOUR);
 
-    assertThat(access.touch(1L, Duration.ZERO).join()).isTrue();
+    assertThat(EntryAccess.of(cache).touch(1L, Duration.ZERO).join()).isTrue();
     assertThat(cache.get(1L)).isNull();
-    assertThat(access.remainingLife(1L)).isZero();
+    assertThat(EntryAccess.of(cache).remainingLife(1L)).isZero();
   }
 
   @Test
   void aLockRefusesFillsUntilEachOwnerUnlocks() {
     cache.put(1L, "old");
-    access.lockAsync(List.of(1L), 7, HOUR).join();
-    access.lockAsync(List.of(1L), 8, HOUR).join();
-    access.unlockAsync(List.of(1L), 7).join();
+    LockAccess.of(cache).lockAsync(List.of(1L), 7, HOUR).join();
+    LockAccess.of(cache).lockAsync(List.of(1L), 8, HOUR).join();
+    LockAccess.of(cache).unlockAsync(List.of(1L), 7).join();
 
     assertThat(fill(1, "filled")).isFalse();
     assertThat(cache.get(1L, key -> "loaded")).isEqualTo("loaded");
     assertThat(cache.get(1L)).isNull();
     assertThat(fill(2, "another key")).isTrue();
 
-    access.unlockAsync(List.of(1L), 8).join();
+    LockAccess.of(cache).unlockAsync(List.of(1L), 8).join();
     assertThat(fill(1, "filled")).isTrue();
   }
 
   @Test
   void aLockOnTheCacheClearsItAndRefusesAllFills() {
     cache.put(1L, "old");
-    access.lockAsync(null, 7, HOUR).join();
+    LockAccess.of(cache).lockAsync(null, 7, HOUR).join();
 
     assertThat(cache.get(1L)).isNull();
     assertThat(fill(2, "filled")).isFalse();
-    access.unlockAsync(null, 7).join();
+    LockAccess.of(cache).unlockAsync(null, 7).join();
     assertThat(fill(2, "filled")).isTrue();
   }
 
   @Test
   void aLocksExpiryFencesWhatWasReadUnderIt() {
-    long underLock;
+    Fence underLock;
     do {
-      access.lockAsync(List.of(1L), 7, Duration.ofMillis(200)).join();
-      underLock = CacheAccess.fence(node);
+      LockAccess.of(cache).lockAsync(List.of(1L), 7, Duration.ofMillis(200)).join();
+      underLock = ManagerAccess.of(node).fence();
     } while (fill(1, "too slow to see the lock"));
 
     eventually(() -> assertThat(fill(1, "after")).isTrue());
@@ -272,7 +280,7 @@ class AccessContractTest {
 
   private Set<Long> keys() {
     Set<Long> keys = new HashSet<>();
-    access.keyPages().forEachRemaining(keys::addAll);
+    EntryAccess.of(cache).keyPages().forEachRemaining(keys::addAll);
     return keys;
   }
 }

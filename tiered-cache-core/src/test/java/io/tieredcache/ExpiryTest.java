@@ -8,7 +8,8 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.tieredcache.Database.Gate;
 import io.tieredcache.Lookup.Source;
-import io.tieredcache.spi.CacheAccess;
+import io.tieredcache.adapter.CacheAccess;
+import io.tieredcache.adapter.EntryAccess;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -88,7 +89,7 @@ class ExpiryTest {
     LongSummaryStatistics lives = new LongSummaryStatistics();
     for (long key = 0; key < 1_000; key++) {
       cache.put(key, "value");
-      lives.accept(CacheAccess.of(cache).remainingLife(key).toMillis());
+      lives.accept(EntryAccess.of(cache).remainingLife(key).toMillis());
     }
 
     long from = fromMinutes * 60_000;

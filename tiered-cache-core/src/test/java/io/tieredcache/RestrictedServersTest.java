@@ -11,8 +11,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tieredcache.Health.Part;
+import io.tieredcache.adapter.EntryAccess;
+import io.tieredcache.adapter.LockAccess;
 import io.tieredcache.internal.format.StoredRecord;
-import io.tieredcache.spi.CacheAccess;
 import io.tieredcache.testkit.Link;
 import io.tieredcache.testkit.RedisServer;
 import java.io.BufferedReader;
@@ -45,15 +46,14 @@ class RestrictedServersTest {
 
   private static void useEverything(TieredCacheManager node, RedisServer redis) {
     TieredCache<Integer, String> rows = rows(node);
-    CacheAccess<Integer, String> access = CacheAccess.of(rows);
     putAll(rows, keys(0, 10), "small");
     rows.put(10, "large".repeat(100_000));
     assertThat(rows.compute(1, (key, value) -> value + "er")).isEqualTo("smaller");
     assertThat(rows.get(11, key -> "loaded")).isEqualTo("loaded");
     rows.expire(2);
-    access.lockAsync(List.of(3), 7, Duration.ofMinutes(1)).join();
+    LockAccess.of(rows).lockAsync(List.of(3), 7, Duration.ofMinutes(1)).join();
     assertThat(rows.getAllPresent(keys(0, 12))).hasSize(10).doesNotContainKeys(2, 3);
-    assertThat(access.keyPages().next()).contains(1, 10, 11);
+    assertThat(EntryAccess.of(rows).keyPages().next()).contains(1, 10, 11);
     rows.clear();
     eventually(() -> assertThat(redis.command("DBSIZE")).isEqualTo(1L));
     assertThat(node.health().problems()).isEmpty();

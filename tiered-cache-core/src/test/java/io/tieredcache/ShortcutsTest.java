@@ -4,7 +4,9 @@ import static io.tieredcache.Nodes.PATIENCE;
 import static io.tieredcache.Nodes.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tieredcache.spi.CacheAccess;
+import io.tieredcache.adapter.CacheAccess;
+import io.tieredcache.adapter.Fence;
+import io.tieredcache.adapter.ManagerAccess;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -93,16 +95,16 @@ class ShortcutsTest {
     TieredCacheManager node = nodes.start(builder -> builder.timekeeper(new FakeTime()));
     var access = CacheAccess.of(builderOf(node).build());
     TieredCache<Long, String> other = builderOf(nodes.start()).build();
-    long fence = CacheAccess.fence(node);
+    Fence fence = ManagerAccess.of(node).fence();
 
     other.put(1L, "later");
-    assertThat(access.putIfUnchanged(1L, "earlier", fence).join()).isFalse();
+    assertThat(access.putIfUnchanged(1L, "earlier", fence, List.of()).join()).isFalse();
     assertThat(other.getIfPresent(1L)).isEqualTo("later");
 
     for (int change = 0; change < 300; change++) {
       other.invalidate(2L);
     }
-    assertThat(access.putIfUnchanged(3L, "spared", fence).join()).isTrue();
+    assertThat(access.putIfUnchanged(3L, "spared", fence, List.of()).join()).isTrue();
     assertThat(other.getIfPresent(3L)).isEqualTo("spared");
   }
 
@@ -116,7 +118,7 @@ class ShortcutsTest {
       List<Supplier<CompletableFuture<?>>> writers = new ArrayList<>();
       for (int left = 1 + random.nextInt(4); left > 0; left--) {
         int node = random.nextInt(2);
-        long fence = CacheAccess.fence(managers.get(node));
+        Fence fence = ManagerAccess.of(managers.get(node)).fence();
         String committed = "version " + ++version;
         writers.add(() -> putOrEvict(caches.get(node), committed, fence));
       }
@@ -133,9 +135,9 @@ class ShortcutsTest {
   }
 
   private static CompletableFuture<?> putOrEvict(
-      TieredCache<Long, String> cache, String value, long fence) {
+      TieredCache<Long, String> cache, String value, Fence fence) {
     return CacheAccess.of(cache)
-        .putIfUnchanged(1L, value, fence)
+        .putIfUnchanged(1L, value, fence, List.of())
         .thenCompose(
             stored ->
                 stored

@@ -9,7 +9,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.tieredcache.Database.Gate;
 import io.tieredcache.Lookup.Source;
 import io.tieredcache.Nodes.Store;
-import io.tieredcache.spi.CacheAccess;
+import io.tieredcache.adapter.CacheAccess;
+import io.tieredcache.adapter.EntryAccess;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -324,7 +325,7 @@ class StoreContractTest {
     for (String name : names) {
       var cache = node.cache(name, String.class, String.class).build();
       List<String> listed = new ArrayList<>();
-      CacheAccess.of(cache).keyPages().forEachRemaining(listed::addAll);
+      EntryAccess.of(cache).keyPages().forEachRemaining(listed::addAll);
       assertThat(listed).hasSameElementsAs(keys);
       assertThat(keys).allSatisfy(key -> assertThat(cache.get(key)).isEqualTo(name + '|' + key));
       cache.clear();

@@ -3,7 +3,10 @@ package io.tieredcache;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tieredcache.Nodes.Store;
-import io.tieredcache.spi.CacheAccess;
+import io.tieredcache.adapter.CacheAccess;
+import io.tieredcache.adapter.EntryAccess;
+import io.tieredcache.adapter.LockAccess;
+import io.tieredcache.adapter.ManagerAccess;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -70,23 +73,22 @@ class StoreEquivalenceTest {
         case 3 -> cache.getAll(List.of(0, 1, 2), keys -> Map.of(key, value));
         case 4 -> cache.putIfAbsent(key, value);
         case 5 -> cache.compute(key, (unused, old) -> old == null ? value : null);
-        case 6 -> access.fill(key, value, CacheAccess.fence(node), Set.of()).join();
-        case 7 -> access.touch(key, Duration.ofHours(random.nextInt(2))).join();
+        case 6 -> access.fill(key, value, ManagerAccess.of(node).fence(), Set.of()).join();
+        case 7 -> EntryAccess.of(cache).touch(key, Duration.ofHours(random.nextInt(2))).join();
         default -> cache.getIfPresent(key);
       };
     }
 
     private Object change(int call, int key, String value) {
-      CacheAccess<Integer, String> access = CacheAccess.of(cache);
       switch (call) {
         case 0, 1 -> cache.put(key, value);
         case 2 -> cache.invalidate(key);
         case 3 -> cache.expire(key);
         case 4 -> cache.clear();
-        case 5 -> access.lockAsync(List.of(key), 1, Duration.ofHours(1)).join();
-        case 6, 7 -> access.unlockAsync(List.of(key), 1).join();
+        case 5 -> LockAccess.of(cache).lockAsync(List.of(key), 1, Duration.ofHours(1)).join();
+        case 6, 7 -> LockAccess.of(cache).unlockAsync(List.of(key), 1).join();
         default -> {
-          access.close();
+          CacheAccess.of(cache).close();
           open();
         }
       }

@@ -8,7 +8,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.Lookup.Source;
-import io.tieredcache.spi.CacheAccess;
+import io.tieredcache.adapter.CacheAccess;
+import io.tieredcache.adapter.LockAccess;
+import io.tieredcache.adapter.ManagerAccess;
 import io.tieredcache.testkit.RedisServer;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -130,7 +132,7 @@ class StoredFormatTest {
 
     cache.put(1L, "tea");
     cache.invalidateAll(List.of(2L, 3L));
-    CacheAccess.of(cache).lockAsync(List.of(4L), 0xaa, Duration.ofHours(1)).join();
+    LockAccess.of(cache).lockAsync(List.of(4L), 0xaa, Duration.ofHours(1)).join();
     cache.clear();
 
     assertThat(field("l\0\0\0\0\0\1")).matches(joined(ANY_48, "f9", hex("tc:{shop}:products:1")));
@@ -161,7 +163,8 @@ class StoredFormatTest {
 
     assertThat(cache.lookup(1L).source()).isEqualTo(Source.L2);
     assertThat(cache.lookup(2L).source()).isEqualTo(Source.L1);
-    assertThat(CacheAccess.of(cache).fill(3L, "tea", CacheAccess.fence(node), Set.of()).join())
+    assertThat(
+            CacheAccess.of(cache).fill(3L, "tea", ManagerAccess.of(node).fence(), Set.of()).join())
         .as("a fill of the locked key")
         .isFalse();
   }

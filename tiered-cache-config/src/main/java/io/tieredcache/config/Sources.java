@@ -1,7 +1,7 @@
 package io.tieredcache.config;
 
 import com.google.common.base.Ascii;
-import io.tieredcache.spi.Messages;
+import io.tieredcache.adapter.Messages;
 import java.net.URI;
 import java.util.ArrayList;
 import java.util.Collection;

@@ -11,7 +11,7 @@ import io.micrometer.core.instrument.TimeGauge;
 import io.micrometer.core.instrument.Timer;
 import io.tieredcache.CacheStats;
 import io.tieredcache.TieredCache;
-import io.tieredcache.internal.engine.CacheObserver;
+import io.tieredcache.adapter.CacheObserver;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

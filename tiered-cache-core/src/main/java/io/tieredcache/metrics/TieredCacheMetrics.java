@@ -10,9 +10,9 @@ import io.micrometer.core.instrument.binder.MeterBinder;
 import io.tieredcache.Health;
 import io.tieredcache.ManagerStats;
 import io.tieredcache.TieredCacheManager;
-import io.tieredcache.internal.engine.BlockingView;
-import io.tieredcache.internal.engine.Node;
-import io.tieredcache.internal.runtime.Library;
+import io.tieredcache.adapter.CacheAccess;
+import io.tieredcache.adapter.Library;
+import io.tieredcache.adapter.ManagerAccess;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Locale;
@@ -27,7 +27,8 @@ import java.util.function.ToLongFunction;
  * counts that a cache keeps anyway, so they cost a hit nothing.
  */
 public final class TieredCacheMetrics implements MeterBinder {
-  private final Node node;
+  private final TieredCacheManager node;
+  private final ManagerAccess access;
   private final Tags tags;
   private final Set<MeterRegistry> bound = Collections.newSetFromMap(new WeakHashMap<>());
 
@@ -39,11 +40,8 @@ public final class TieredCacheMetrics implements MeterBinder {
   /** Creates a binder whose meters bear further tags, or another {@code cache.manager}. */
   public TieredCacheMetrics(TieredCacheManager manager, Iterable<Tag> tags) {
     Library.MICROMETER.require();
-    if (!(manager instanceof Node built)) {
-      throw new IllegalArgumentException(
-          "manager must come from TieredCacheManager.builder, but was " + manager);
-    }
-    this.node = built;
+    this.node = manager;
+    this.access = ManagerAccess.of(manager);
     this.tags = Tags.of("cache.manager", manager.namespace()).and(tags);
   }
 
@@ -55,7 +53,7 @@ public final class TieredCacheMetrics implements MeterBinder {
     bindTraffic(registry);
     bindHealth(registry);
     Map<String, CacheMeters> caches = new HashMap<>();
-    node.observeCaches(
+    access.observeCaches(
         cache -> {
           // A namesake's meters would be taken for this cache's, had they not gone yet.
           CacheMeters namesake = caches.remove(cache.name());
@@ -64,7 +62,7 @@ public final class TieredCacheMetrics implements MeterBinder {
           }
           CacheMeters meters = new CacheMeters(cache, registry, tags);
           caches.put(cache.name(), meters);
-          ((BlockingView<?, ?>) cache).addObserver(meters);
+          CacheAccess.of(cache).addObserver(meters);
         });
   }
 

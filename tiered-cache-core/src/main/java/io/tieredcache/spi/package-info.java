@@ -1,4 +1,4 @@
-/** What a bus, a codec, a clock or an adapter for another caching API implements or calls. */
+/** What an application can implement or replace: the bus, the codec of values, and the clock. */
 @NullMarked
 package io.tieredcache.spi;
 

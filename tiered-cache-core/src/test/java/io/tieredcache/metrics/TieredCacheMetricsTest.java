@@ -21,7 +21,7 @@ import io.tieredcache.Nodes;
 import io.tieredcache.Style;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheManager;
-import io.tieredcache.spi.CacheAccess;
+import io.tieredcache.adapter.CacheAccess;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;

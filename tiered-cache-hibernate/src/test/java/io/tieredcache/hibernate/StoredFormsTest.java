@@ -2,9 +2,9 @@ package io.tieredcache.hibernate;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tieredcache.adapter.CacheAccess;
 import io.tieredcache.hibernate.internal.query.ResultRegion.Result;
 import io.tieredcache.hibernate.internal.query.RowCodec;
-import io.tieredcache.spi.CacheAccess;
 import io.tieredcache.spi.ValueCodec;
 import java.util.Base64;
 import org.junit.jupiter.api.AfterAll;

@@ -1,10 +1,10 @@
 package io.tieredcache.jcache;
 
 import io.tieredcache.StoreException;
-import io.tieredcache.spi.CacheAccess;
-import io.tieredcache.spi.CacheAccess.Isolation;
-import io.tieredcache.spi.Decision;
-import io.tieredcache.spi.Update;
+import io.tieredcache.adapter.Decision;
+import io.tieredcache.adapter.EntryAccess;
+import io.tieredcache.adapter.EntryAccess.Isolation;
+import io.tieredcache.adapter.Update;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -19,11 +19,11 @@ import org.jspecify.annotations.Nullable;
 final class Accesses<K, V> {
   private static final int STEPS = 16;
 
-  private final CacheAccess<K, V> access;
+  private final EntryAccess<K, V> access;
   private final Expiry expiry;
   private final Set<Touch> underWay = ConcurrentHashMap.newKeySet();
 
-  Accesses(CacheAccess<K, V> access, Expiry expiry) {
+  Accesses(EntryAccess<K, V> access, Expiry expiry) {
     this.access = access;
     this.expiry = expiry;
   }

@@ -1,12 +1,10 @@
 package io.tieredcache.jcache;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.tieredcache.spi.CacheAccess;
+import io.tieredcache.adapter.Pools;
 import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -15,18 +13,13 @@ final class Courier {
   private static final int MAX_QUEUED = 100_000;
 
   private final String subject;
-  private final ScheduledThreadPoolExecutor thread;
+  private final ScheduledExecutorService thread;
   private final AtomicInteger queued = new AtomicInteger();
   private final AtomicBoolean overflowing = new AtomicBoolean();
 
   Courier(String subject, ClassLoader classLoader) {
     this.subject = subject;
-    thread =
-        new ScheduledThreadPoolExecutor(
-            1, CacheAccess.threads("events", classLoader), new ThreadPoolExecutor.DiscardPolicy());
-    thread.setRemoveOnCancelPolicy(true);
-    thread.setKeepAliveTime(30, SECONDS);
-    thread.allowCoreThreadTimeOut(true);
+    thread = Pools.timer("events", classLoader);
   }
 
   void post(Runnable task) {

@@ -53,7 +53,7 @@ final class Events<K, V> implements CacheListener<K> {
   /** Listens to the engine only once somebody cares, since that costs each change an event. */
   void listenIfHeard() {
     if (isHeard() && !listening.getAndSet(true)) {
-      cache.access.addListener(this);
+      cache.access.addListener(this, courier::post);
     }
   }
 
@@ -117,7 +117,7 @@ final class Events<K, V> implements CacheListener<K> {
     boolean announcedByCall =
         !event.remote() && event.key() != null && event.kind() != CacheEvent.Kind.EXPIRED;
     if (isHeard() && !announcedByCall) {
-      courier.post(() -> relay(event));
+      relay(event);
     }
   }
 

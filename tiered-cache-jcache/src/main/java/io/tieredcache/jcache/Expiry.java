@@ -2,7 +2,7 @@ package io.tieredcache.jcache;
 
 import com.google.common.collect.Comparators;
 import io.tieredcache.CacheBuilder;
-import io.tieredcache.spi.Update;
+import io.tieredcache.adapter.Update;
 import java.time.Duration;
 import java.util.function.Supplier;
 import javax.cache.expiry.AccessedExpiryPolicy;

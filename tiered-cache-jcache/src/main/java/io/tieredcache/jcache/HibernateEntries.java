@@ -1,6 +1,6 @@
 package io.tieredcache.jcache;
 
-import io.tieredcache.spi.Messages;
+import io.tieredcache.adapter.Messages;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;

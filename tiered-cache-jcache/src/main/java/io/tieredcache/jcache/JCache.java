@@ -8,10 +8,10 @@ import io.tieredcache.CacheBuilder;
 import io.tieredcache.StoreException;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheException;
+import io.tieredcache.adapter.EntryAccess;
+import io.tieredcache.adapter.Messages;
 import io.tieredcache.jcache.Mutation.Kind;
 import io.tieredcache.jcache.WorkingEntry.Effect;
-import io.tieredcache.spi.CacheAccess;
-import io.tieredcache.spi.Messages;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.Map;
@@ -41,7 +41,7 @@ final class JCache<K, V> implements Cache<K, V> {
   final Expiry expiry;
   final Events<K, V> events;
   final TieredCache<K, V> tiered;
-  final CacheAccess<K, V> access;
+  final EntryAccess<K, V> access;
   final Accesses<K, V> accesses;
   final Statistics statistics;
   final Management<K, V> management;
@@ -75,7 +75,7 @@ final class JCache<K, V> implements Cache<K, V> {
       closeUserParts();
       throw e;
     }
-    access = CacheAccess.of(tiered);
+    access = EntryAccess.of(tiered);
     events.listenIfHeard();
     accesses = new Accesses<>(access, expiry);
     statistics = new Statistics(() -> tiered.stats().evictions());

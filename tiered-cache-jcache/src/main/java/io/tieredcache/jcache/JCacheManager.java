@@ -8,8 +8,9 @@ import io.tieredcache.CacheBuilder;
 import io.tieredcache.Jitter;
 import io.tieredcache.TieredCacheException;
 import io.tieredcache.TieredCacheManager;
+import io.tieredcache.adapter.ManagerAccess;
+import io.tieredcache.adapter.Messages;
 import io.tieredcache.config.Settings;
-import io.tieredcache.spi.Messages;
 import java.net.URI;
 import java.time.Duration;
 import java.util.Collections;
@@ -84,7 +85,8 @@ final class JCacheManager implements CacheManager {
    * @param application identifies its mapping and database
    */
   synchronized void serveHibernate(LongSupplier application, boolean updatesInPlace) {
-    boolean shared = caches.values().stream().anyMatch(cache -> !cache.access.terms().isEmpty());
+    boolean shared =
+        caches.values().stream().anyMatch(cache -> !ManagerAccess.of(node).terms().isEmpty());
     if (shared && hibernate == null) {
       Calls.log.warn(
           "Hibernate's second-level cache runs through JCache, whose locks hold within one JVM only."

@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.StoreException;
+import io.tieredcache.adapter.Decision;
+import io.tieredcache.adapter.EntryAccess.Isolation;
+import io.tieredcache.adapter.Update;
 import io.tieredcache.jcache.WorkingEntry.Effect;
-import io.tieredcache.spi.CacheAccess.Isolation;
-import io.tieredcache.spi.Decision;
-import io.tieredcache.spi.Update;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import javax.cache.event.EventType;

@@ -1,12 +1,9 @@
 package io.tieredcache.jcache;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
-
-import io.tieredcache.spi.CacheAccess;
+import io.tieredcache.adapter.Pools;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.ThreadPoolExecutor;
 import javax.cache.CacheException;
 import javax.cache.integration.CompletionListener;
 import org.jspecify.annotations.Nullable;
@@ -16,18 +13,10 @@ final class Preloads {
   private static final int THREADS = 8;
   private static final int MAX_QUEUED = 10_000;
 
-  private final ThreadPoolExecutor pool;
+  private final ExecutorService pool;
 
   Preloads(ClassLoader classLoader) {
-    pool =
-        new ThreadPoolExecutor(
-            THREADS,
-            THREADS,
-            30,
-            SECONDS,
-            new LinkedBlockingQueue<>(MAX_QUEUED),
-            CacheAccess.threads("load", classLoader));
-    pool.allowCoreThreadTimeOut(true);
+    pool = Pools.queued("load", classLoader, THREADS, MAX_QUEUED);
   }
 
   void submit(String subject, Runnable load, @Nullable CompletionListener listener) {

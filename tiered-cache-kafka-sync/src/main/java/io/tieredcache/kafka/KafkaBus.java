@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Ascii;
 import com.google.common.hash.Hashing;
-import io.tieredcache.internal.runtime.Library;
+import io.tieredcache.adapter.Library;
 import io.tieredcache.spi.Bus;
 import java.util.Map;
 import org.apache.kafka.clients.CommonClientConfigs;

@@ -2,8 +2,8 @@ package io.tieredcache.spring;
 
 import com.google.common.base.Ascii;
 import io.tieredcache.ManagerBuilder;
+import io.tieredcache.adapter.Messages;
 import io.tieredcache.config.Settings;
-import io.tieredcache.spi.Messages;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;

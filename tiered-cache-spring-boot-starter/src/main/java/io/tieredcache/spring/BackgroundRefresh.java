@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.tieredcache.Loader;
-import io.tieredcache.spi.LoadDeclined;
+import io.tieredcache.adapter.LoadDeclined;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;

@@ -1,5 +1,6 @@
 package io.tieredcache.spring;
 
+import io.tieredcache.adapter.Fence;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.Ordered;
 import org.springframework.transaction.reactive.TransactionContext;
@@ -13,7 +14,7 @@ final class ContextTransaction extends Transaction implements TransactionSynchro
   private final TransactionSynchronizationManager callbacks;
 
   private ContextTransaction(
-      Snapshots owner, TransactionSynchronizationManager callbacks, long fence) {
+      Snapshots owner, TransactionSynchronizationManager callbacks, Fence fence) {
     super(
         owner,
         fence,
@@ -39,9 +40,9 @@ final class ContextTransaction extends Transaction implements TransactionSynchro
         }
       }
       // With a second resource, another manager's uncommitted rows may be within reach.
-      long fence =
+      Fence fence =
           context.getResources().size() > 1
-              ? Snapshots.UNKNOWN
+              ? Fence.NONE
               : owner.reactive.fenceOf(callbacks.getCurrentTransactionName());
       ContextTransaction first = new ContextTransaction(owner, callbacks, fence);
       callbacks.registerSynchronization(first);
@@ -63,7 +64,7 @@ final class ContextTransaction extends Transaction implements TransactionSynchro
   @Override
   public Mono<Void> beforeCommit(boolean readOnly) {
     noteCommitting();
-    if (fence == Snapshots.UNKNOWN) {
+    if (fence.isNone()) {
       distrustValues(); // Its manager's savepoints may have gone unseen too.
     }
     // Last, because an error skips the callbacks after it.

@@ -4,7 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
-import io.tieredcache.spi.CacheAccess;
+import io.tieredcache.adapter.Fence;
+import io.tieredcache.adapter.ManagerAccess;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -34,15 +35,15 @@ final class Deferred implements AutoCloseable {
   private final Set<Object> changed = new HashSet<>();
   private final Map<Object, Value> puts = new HashMap<>();
   private final Map<Object, Fill> fills = new HashMap<>();
-  private final long putFence;
+  private final Fence putFence;
   private int changedKeys;
   private long bytes;
   private boolean cleared;
   private boolean announced;
 
-  Deferred(SpringCache cache, long fence) {
+  Deferred(SpringCache cache, Fence fence) {
     this.cache = cache;
-    this.putFence = fence == Snapshots.UNKNOWN ? CacheAccess.fence(cache.manager) : fence;
+    this.putFence = fence.isNone() ? ManagerAccess.of(cache.manager).fence() : fence;
   }
 
   boolean hasChanged(Object key) {

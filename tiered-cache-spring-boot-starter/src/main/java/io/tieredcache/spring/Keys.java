@@ -2,8 +2,7 @@ package io.tieredcache.spring;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tieredcache.spi.CacheAccess;
-import io.tieredcache.spi.Codecs;
+import io.tieredcache.adapter.CacheAccess;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -56,7 +55,7 @@ final class Keys {
 
   /** Returns the keys that a change of this one must reach too, such as "42" for 42, and itself. */
   List<Object> spellingsOf(Object key) {
-    List<Object> all = Codecs.spellingsOf(key);
+    List<Object> all = access.spellingsOf(key);
     return type == Object.class ? all : all.stream().filter(type::isInstance).toList();
   }
 

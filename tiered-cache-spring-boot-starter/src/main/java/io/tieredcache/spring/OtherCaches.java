@@ -2,7 +2,7 @@ package io.tieredcache.spring;
 
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheManager;
-import io.tieredcache.spi.Messages;
+import io.tieredcache.adapter.Messages;
 import java.util.Collection;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;

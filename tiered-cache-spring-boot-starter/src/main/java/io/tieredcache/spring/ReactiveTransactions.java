@@ -3,7 +3,8 @@ package io.tieredcache.spring;
 import com.google.common.base.Strings;
 import com.google.common.collect.MapMaker;
 import io.tieredcache.TieredCacheManager;
-import io.tieredcache.spi.CacheAccess;
+import io.tieredcache.adapter.Fence;
+import io.tieredcache.adapter.ManagerAccess;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -31,12 +32,12 @@ final class ReactiveTransactions implements TransactionExecutionListener {
   }
 
   /** Returns the fence of the oldest open transaction of that name. */
-  long fenceOf(@Nullable String name) {
+  Fence fenceOf(@Nullable String name) {
     return open.entrySet().stream()
         .filter(each -> each.getKey().getTransactionName().equals(Strings.nullToEmpty(name)))
-        .mapToLong(each -> each.getValue().fence)
-        .min()
-        .orElse(Snapshots.UNKNOWN);
+        .map(each -> each.getValue().fence)
+        .min(Fence::compareTo)
+        .orElse(Fence.NONE);
   }
 
   /** A subscriber that is out of sight may be in any open transaction. */
@@ -56,7 +57,7 @@ final class ReactiveTransactions implements TransactionExecutionListener {
   @Override
   public void afterBegin(TransactionExecution execution, @Nullable Throwable failure) {
     if (failure == null) {
-      open.put(execution, new Open(owner, CacheAccess.fence(manager)));
+      open.put(execution, new Open(owner, ManagerAccess.of(manager).fence()));
     }
   }
 
@@ -84,7 +85,7 @@ final class ReactiveTransactions implements TransactionExecutionListener {
 
   /** A transaction of which only the beginning and the end are known. */
   private static final class Open extends Transaction {
-    Open(Snapshots owner, long fence) {
+    Open(Snapshots owner, Fence fence) {
       super(owner, fence, null, false);
     }
   }

@@ -1,5 +1,6 @@
 package io.tieredcache.spring;
 
+import io.tieredcache.adapter.Fence;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
@@ -48,7 +49,7 @@ final class RequestFilter extends OncePerRequestFilter implements Ordered {
     Start start =
         async.getCallableInterceptor(this) instanceof Start earlier ? earlier : new Start();
     async.registerCallableInterceptor(this, start);
-    Long outer = snapshots.swapRequestFence(start.fence);
+    Fence outer = snapshots.swapRequestFence(start.fence);
     try {
       chain.doFilter(request, response);
     } finally {
@@ -57,8 +58,8 @@ final class RequestFilter extends OncePerRequestFilter implements Ordered {
   }
 
   private final class Start implements CallableProcessingInterceptor {
-    final long fence = snapshots.fence();
-    private @Nullable Long outer;
+    final Fence fence = snapshots.fence();
+    private @Nullable Fence outer;
 
     @Override
     public <T> void preProcess(NativeWebRequest request, Callable<T> task) {

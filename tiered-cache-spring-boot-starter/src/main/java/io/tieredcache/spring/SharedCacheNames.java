@@ -4,7 +4,7 @@ import io.tieredcache.Backup;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheException;
 import io.tieredcache.TieredCacheManager;
-import io.tieredcache.spi.CacheAccess;
+import io.tieredcache.adapter.CacheAccess;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;

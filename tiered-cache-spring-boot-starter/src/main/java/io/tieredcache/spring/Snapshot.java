@@ -1,5 +1,6 @@
 package io.tieredcache.spring;
 
+import io.tieredcache.adapter.Fence;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -8,10 +9,10 @@ import org.jspecify.annotations.Nullable;
  * @param fence no later than the oldest data that the method can see
  * @param beganEarlier whether the fence is that of a transaction or request, and not of the read
  */
-record Snapshot(long fence, boolean beganEarlier, @Nullable Transaction transaction) {
+record Snapshot(Fence fence, boolean beganEarlier, @Nullable Transaction transaction) {
 
   /** Returns whether the data may be uncommitted, or of any age. */
   boolean isUnknown() {
-    return fence == Snapshots.UNKNOWN;
+    return fence.isNone();
   }
 }

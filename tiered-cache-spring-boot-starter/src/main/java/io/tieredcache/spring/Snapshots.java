@@ -2,7 +2,8 @@ package io.tieredcache.spring;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.TieredCacheManager;
-import io.tieredcache.spi.CacheAccess;
+import io.tieredcache.adapter.Fence;
+import io.tieredcache.adapter.ManagerAccess;
 import java.util.LinkedHashSet;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -25,15 +26,16 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  * may serve rows from before the miss, so a fill is fenced from where those began.
  */
 final class Snapshots implements TransactionExecutionListener, SmartInitializingSingleton {
-  /** The fence of a reader whose data may be uncommitted, or of any age. */
-  static final long UNKNOWN = Long.MIN_VALUE;
 
   final ReactiveTransactions reactive;
   final Workers workers;
 
   private final TieredCacheManager manager;
   private final BeanFactory beans;
-  private final ThreadLocal<@Nullable Long> requestFence = new ThreadLocal<>();
+
+  @SuppressWarnings("ThreadLocalUsage") // Each manager has its own fences.
+  private final ThreadLocal<@Nullable Fence> requestFence = new ThreadLocal<>();
+
   private final ThreadLocal<Boolean> beginsInsideAnother = ThreadLocal.withInitial(() -> false);
 
   Snapshots(TieredCacheManager manager, Workers workers, BeanFactory beans) {
@@ -75,21 +77,21 @@ final class Snapshots implements TransactionExecutionListener, SmartInitializing
         && execution.isNewTransaction()
         && TransactionSynchronizationManager.isSynchronizationActive()) {
       TransactionSynchronizationManager.registerSynchronization(
-          new ThreadTransaction(this, execution, beginsInsideAnother.get() ? UNKNOWN : fence()));
+          new ThreadTransaction(this, execution, beginsInsideAnother.get() ? Fence.NONE : fence()));
     }
   }
 
   /** Enters a request, or with null leaves it. Returns what to restore afterwards. */
   @CanIgnoreReturnValue
-  @Nullable Long swapRequestFence(@Nullable Long fence) {
-    Long outer = requestFence.get();
+  @Nullable Fence swapRequestFence(@Nullable Fence fence) {
+    Fence outer = requestFence.get();
     requestFence.set(fence);
     return outer;
   }
 
-  long fence() {
-    Long request = requestFence.get();
-    return request != null ? request : CacheAccess.fence(manager);
+  Fence fence() {
+    Fence request = requestFence.get();
+    return request != null ? request : ManagerAccess.of(manager).fence();
   }
 
   /** Returns this thread's transaction, if it has one that still takes callbacks. */
@@ -103,7 +105,7 @@ final class Snapshots implements TransactionExecutionListener, SmartInitializing
         return known;
       }
     }
-    ThreadTransaction unseen = new ThreadTransaction(this, null, UNKNOWN);
+    ThreadTransaction unseen = new ThreadTransaction(this, null, Fence.NONE);
     TransactionSynchronizationManager.registerSynchronization(unseen);
     return unseen;
   }
@@ -126,7 +128,7 @@ final class Snapshots implements TransactionExecutionListener, SmartInitializing
     // In a completion callback, the finished transaction's persistence context is still bound.
     boolean completing = TransactionSynchronizationManager.isActualTransactionActive();
     boolean inRequest = requestFence.get() != null;
-    long fence = completing || (!inRequest && scopeKeepsSession()) ? UNKNOWN : fence();
+    Fence fence = completing || (!inRequest && scopeKeepsSession()) ? Fence.NONE : fence();
     return new Snapshot(fence, inRequest, null);
   }
 

@@ -6,8 +6,10 @@ import io.tieredcache.Lookup;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheException;
 import io.tieredcache.TieredCacheManager;
-import io.tieredcache.spi.CacheAccess;
-import io.tieredcache.spi.CacheAccess.FillOption;
+import io.tieredcache.adapter.CacheAccess;
+import io.tieredcache.adapter.CacheAccess.FillOption;
+import io.tieredcache.adapter.Fence;
+import io.tieredcache.adapter.ManagerAccess;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -149,7 +151,7 @@ final class SpringCache implements Cache {
   }
 
   private CompletableFuture<?> fill(
-      Object key, @Nullable Object value, long fence, Set<FillOption> options) {
+      Object key, @Nullable Object value, Fence fence, Set<FillOption> options) {
     CompletableFuture<?> fill;
     try {
       fill = access.fill(key, value, fence, options);
@@ -170,7 +172,7 @@ final class SpringCache implements Cache {
   void putNow(Object key, @Nullable Object value) {
     if (value == null) {
       evictNow(key);
-      fill(key, null, CacheAccess.fence(manager), FILL).join();
+      fill(key, null, ManagerAccess.of(manager).fence(), FILL).join();
       return;
     }
     try {
@@ -184,7 +186,7 @@ final class SpringCache implements Cache {
    * Stores the value, or evicts the key if it may have changed since the fence: the other writer
    * may have been the later one in the database.
    */
-  void putUnlessOvertaken(Object key, @Nullable Object value, long fence) {
+  void putUnlessOvertaken(Object key, @Nullable Object value, Fence fence) {
     if (value == null || !tryPut(key, value, fence, otherSpellingsOf(key)).join()) {
       evictNow(key);
     }
@@ -196,7 +198,7 @@ final class SpringCache implements Cache {
   }
 
   /** Tells whether the value is known to be stored. If not, all the keys must be evicted. */
-  CompletableFuture<Boolean> tryPut(Object key, Object value, long fence, List<Object> toEvict) {
+  CompletableFuture<Boolean> tryPut(Object key, Object value, Fence fence, List<Object> toEvict) {
     try {
       return access.putIfUnchanged(key, value, fence, toEvict).exceptionally(failure -> false);
     } catch (IllegalArgumentException rejectedByKeyValidator) {

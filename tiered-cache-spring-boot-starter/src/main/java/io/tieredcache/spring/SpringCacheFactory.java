@@ -3,8 +3,8 @@ package io.tieredcache.spring;
 import io.tieredcache.CacheBuilder;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheManager;
+import io.tieredcache.adapter.BuilderAccess;
 import io.tieredcache.config.Settings;
-import io.tieredcache.spi.CacheAccess;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.env.Environment;
@@ -62,7 +62,7 @@ final class SpringCacheFactory {
    */
   private <K, V> CacheBuilder<K, V> builder(String name, Class<K> keyType, Class<V> valueType) {
     CacheBuilder<K, V> builder = manager.cache(name, keyType, valueType);
-    CacheAccess.keepBackupOnlyWithLoader(builder);
+    BuilderAccess.of(builder).keepBackupOnlyWithLoader();
     return settings.configure(
         springProperties
             .applyTo(builder)

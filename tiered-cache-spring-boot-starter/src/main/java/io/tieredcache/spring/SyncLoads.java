@@ -7,8 +7,8 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import com.google.common.base.Throwables;
 import com.google.common.collect.MapMaker;
 import io.tieredcache.LoadException;
-import io.tieredcache.spi.CacheAccess;
-import io.tieredcache.spi.LoadDeclined;
+import io.tieredcache.adapter.LoadDeclined;
+import io.tieredcache.adapter.LoadScope;
 import io.tieredcache.spring.RunningMethods.Frame;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
@@ -134,7 +134,7 @@ final class SyncLoads {
     AtomicBoolean led = new AtomicBoolean();
     Function<Object, CompletableFuture<@Nullable Object>> loader =
         key -> {
-          Executor partOfLoad = CacheAccess.currentLoad();
+          Executor partOfLoad = LoadScope.current();
           return CompletableFuture.runAsync(
                   () -> partOfLoad.execute(() -> led.set(run.start())), forMethod)
               .thenCompose(started -> led.get() ? resultForOthers(call) : declined());

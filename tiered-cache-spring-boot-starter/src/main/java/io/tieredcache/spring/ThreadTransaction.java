@@ -1,5 +1,6 @@
 package io.tieredcache.spring;
 
+import io.tieredcache.adapter.Fence;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.support.TransactionSynchronization;
@@ -9,7 +10,7 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 final class ThreadTransaction extends Transaction implements TransactionSynchronization {
   private final @Nullable TransactionExecution execution;
 
-  ThreadTransaction(Snapshots owner, @Nullable TransactionExecution execution, long fence) {
+  ThreadTransaction(Snapshots owner, @Nullable TransactionExecution execution, Fence fence) {
     super(
         owner,
         fence,

@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.springframework.transaction.support.TransactionSynchronization.STATUS_COMMITTED;
 import static org.springframework.transaction.support.TransactionSynchronization.STATUS_ROLLED_BACK;
 
+import io.tieredcache.adapter.Fence;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +29,7 @@ abstract class Transaction {
   }
 
   final Snapshots owner;
-  final long fence;
+  final Fence fence;
 
   private final boolean seesOnlyCommittedData;
   private final Map<SpringCache, Deferred> deferred = new LinkedHashMap<>();
@@ -39,11 +40,11 @@ abstract class Transaction {
   private boolean committing;
   private @Nullable RuntimeException failure;
 
-  Transaction(Snapshots owner, long fence, @Nullable Integer isolation, boolean readOnly) {
+  Transaction(Snapshots owner, Fence fence, @Nullable Integer isolation, boolean readOnly) {
     boolean dirty = Objects.equals(isolation, TransactionDefinition.ISOLATION_READ_UNCOMMITTED);
     this.owner = owner;
-    this.fence = dirty ? Snapshots.UNKNOWN : fence;
-    this.seesOnlyCommittedData = this.fence != Snapshots.UNKNOWN && readOnly;
+    this.fence = dirty ? Fence.NONE : fence;
+    this.seesOnlyCommittedData = !this.fence.isNone() && readOnly;
   }
 
   boolean seesOnlyCommittedData() {

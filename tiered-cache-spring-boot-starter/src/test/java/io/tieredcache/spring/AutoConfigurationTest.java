@@ -9,7 +9,8 @@ import com.example.shop.Offer;
 import com.jayway.jsonpath.JsonPath;
 import io.tieredcache.StoreException;
 import io.tieredcache.TieredCacheManager;
-import io.tieredcache.spi.Codecs;
+import io.tieredcache.adapter.EntryAccess;
+import io.tieredcache.adapter.ManagerAccess;
 import io.tieredcache.spi.ValueCodec;
 import io.tieredcache.testkit.Link;
 import io.tieredcache.testkit.RedisServer;
@@ -360,7 +361,7 @@ class AutoConfigurationTest {
   private static Duration lifeIn(BeanFactory beans, String name) {
     SpringCache cache = (SpringCache) beans.getBean(CacheManager.class).getCache(name);
     cache.put("key", "value");
-    return cache.access.remainingLife("key");
+    return EntryAccess.of(cache.tiered).remainingLife("key");
   }
 
   @Test
@@ -407,7 +408,7 @@ class AutoConfigurationTest {
   }
 
   private static ValueCodec<Object> codecOf(BeanFactory beans) {
-    return Codecs.values(beans.getBean(TieredCacheManager.class), List.of());
+    return ManagerAccess.of(beans.getBean(TieredCacheManager.class)).valueCodec(List.of());
   }
 
   @Test

@@ -12,7 +12,9 @@ import static org.junit.jupiter.params.provider.EnumSource.Mode.MATCH_ALL;
 
 import com.example.shop.Offer;
 import com.example.shop.Shop;
-import io.tieredcache.spi.CacheAccess;
+import io.tieredcache.adapter.CacheAccess;
+import io.tieredcache.adapter.Fence;
+import io.tieredcache.adapter.ManagerAccess;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -57,7 +59,7 @@ class CacheableTest {
   @EnumSource
   void aResultServesBothInstancesAndIsNoChange(Style style) throws Exception {
     B.manager.sync();
-    long fence = CacheAccess.fence(B.manager);
+    Fence fence = ManagerAccess.of(B.manager).fence();
 
     assertThat(style.read(A, id)).isEqualTo(old);
 

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheManager;
-import io.tieredcache.spi.CacheAccess;
+import io.tieredcache.adapter.EntryAccess;
 import io.tieredcache.testkit.RedisServer;
 import java.time.Duration;
 import java.util.Map;
@@ -40,7 +40,7 @@ class LeftOverSettingsTest {
   private static Duration lifeIn(BeanFactory beans, String name) {
     Cache cache = cache(beans, name);
     cache.put("key", "value");
-    return CacheAccess.of((TieredCache<Object, Object>) cache.getNativeCache())
+    return EntryAccess.of((TieredCache<Object, Object>) cache.getNativeCache())
         .remainingLife("key");
   }
 

@@ -5,17 +5,21 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.common.collect.AbstractIterator;
 import io.tieredcache.CacheListener;
+import io.tieredcache.TieredCache;
+import io.tieredcache.adapter.CacheObserver;
+import io.tieredcache.adapter.EntryAccess;
+import io.tieredcache.adapter.Fence;
+import io.tieredcache.adapter.LockAccess;
+import io.tieredcache.adapter.Update;
+import io.tieredcache.internal.codec.KeySpellings;
 import io.tieredcache.internal.l1.Entry;
 import io.tieredcache.internal.l1.LocalTier;
-import io.tieredcache.internal.l2.InProcessTier;
 import io.tieredcache.internal.l2.Op;
 import io.tieredcache.internal.l2.SharedTier;
 import io.tieredcache.internal.runtime.Checks;
 import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.internal.runtime.Millis;
-import io.tieredcache.spi.CacheAccess;
 import io.tieredcache.spi.Change.Kind;
-import io.tieredcache.spi.Update;
 import io.tieredcache.spi.ValueCodec;
 import java.time.Duration;
 import java.util.Collection;
@@ -29,23 +33,26 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The engine, for adapters. */
-final class AdapterView<K, V> implements CacheAccess<K, V> {
+final class AdapterView<K, V> implements LockAccess<K, V>, EntryAccess<K, V> {
   private final Engine<K, V> engine;
 
-  AdapterView(Engine<K, V> engine) {
+  private final boolean strict;
+
+  AdapterView(Engine<K, V> engine, boolean strict) {
+    this.strict = strict;
     this.engine = engine;
   }
 
   @Override
   public CompletableFuture<Boolean> fill(
-      K key, @Nullable V value, long fence, Set<FillOption> options) {
+      K key, @Nullable V value, Fence fence, Set<FillOption> options) {
     engine.checkOpen();
     return new FencedFill<>(engine, key, value, fence, options).start().copy();
   }
 
   @Override
   public CompletableFuture<Boolean> putIfUnchanged(
-      K key, V value, long fence, List<K> toInvalidate) {
+      K key, V value, Fence fence, List<K> toInvalidate) {
     return engine.writes.putIfUnchanged(key, value, fence, toInvalidate);
   }
 
@@ -53,7 +60,9 @@ final class AdapterView<K, V> implements CacheAccess<K, V> {
   public CompletableFuture<@Nullable V> reportFailure(K key, Throwable thrown) {
     return engine.lifetimes.kept == 0 || engine.isClosed()
         ? completedFuture(null)
-        : new ReportedFailure<>(engine, key).answer(thrown).exceptionally(failure -> null);
+        : (strict ? engine.shared.sync() : Futures.done())
+            .thenCompose(synced -> new ReportedFailure<>(engine, key).answer(thrown))
+            .exceptionally(failure -> null);
   }
 
   @Override
@@ -101,7 +110,7 @@ final class AdapterView<K, V> implements CacheAccess<K, V> {
 
   @Override
   public @Nullable V getIfLocal(K key) {
-    Entry<V> hit = engine.hit(key);
+    Entry<V> hit = strict ? null : engine.hit(key);
     return hit == null ? null : engine.values.valueOf(hit);
   }
 
@@ -121,14 +130,27 @@ final class AdapterView<K, V> implements CacheAccess<K, V> {
   }
 
   @Override
-  public List<Long> terms() {
-    return engine.shared instanceof InProcessTier
-        ? List.of()
-        : engine.shared.places().stream().map(SharedTier.Place::term).toList();
+  public boolean hasStrictReads() {
+    return strict;
   }
 
   @Override
-  public boolean hasChangedSince(K key, long fence) {
+  public TieredCache<K, V> withoutStrictReads() {
+    return new BlockingView<>(engine, false);
+  }
+
+  @Override
+  public List<Object> spellingsOf(Object key) {
+    return KeySpellings.of(key);
+  }
+
+  @Override
+  public void addObserver(CacheObserver observer) {
+    engine.counters.addObserver(observer);
+  }
+
+  @Override
+  public boolean hasChangedSince(K key, Fence fence) {
     return engine.hasChangedSince(engine.textOf(key), fence);
   }
 
@@ -144,7 +166,7 @@ final class AdapterView<K, V> implements CacheAccess<K, V> {
   }
 
   @Override
-  public Watch watch(K key, long fence, long owner) {
+  public Watch watch(K key, Fence fence, long owner) {
     return engine.node.recentChanges.watch(engine.name, engine.textOf(key), fence, checked(owner));
   }
 
@@ -180,8 +202,8 @@ final class AdapterView<K, V> implements CacheAccess<K, V> {
   }
 
   @Override
-  public void addListener(CacheListener<K> listener) {
-    engine.listeners.addRelay(listener);
+  public void addListener(CacheListener<K> listener, Executor queue) {
+    engine.listeners.addRelay(event -> queue.execute(() -> listener.onChange(event)));
   }
 
   @Override

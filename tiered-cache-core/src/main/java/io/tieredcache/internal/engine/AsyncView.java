@@ -4,10 +4,13 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import io.tieredcache.AsyncTieredCache;
+import io.tieredcache.CallOptions;
 import io.tieredcache.Lookup;
 import io.tieredcache.internal.l1.Entry;
 import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.spi.Change;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -22,7 +25,10 @@ import org.jspecify.annotations.Nullable;
 final class AsyncView<K, V> implements AsyncTieredCache<K, V> {
   private final Engine<K, V> engine;
 
-  AsyncView(Engine<K, V> engine) {
+  private final boolean strict;
+
+  AsyncView(Engine<K, V> engine, boolean strict) {
+    this.strict = strict;
     this.engine = engine;
   }
 
@@ -44,7 +50,7 @@ final class AsyncView<K, V> implements AsyncTieredCache<K, V> {
 
   private CompletableFuture<@Nullable V> value(K key, @Nullable Origin<K, V> origin) {
     try {
-      Entry<V> hit = engine.hit(key);
+      Entry<V> hit = strict ? null : engine.hit(key);
       return hit != null
           ? completedFuture(engine.values.valueOf(hit))
           : read(key, origin).thenApply(engine.values::valueOf);
@@ -64,33 +70,67 @@ final class AsyncView<K, V> implements AsyncTieredCache<K, V> {
   }
 
   private CompletableFuture<Found<V>> read(K key, @Nullable Origin<K, V> origin) {
+    if (!strict) {
+      return read(key, null, origin);
+    }
+    K copy = engine.copyOf(key);
+    Caller caller = engine.detachedCaller();
+    return engine.node.syncAsync().thenCompose(synced -> read(copy, caller, origin));
+  }
+
+  private CompletableFuture<Found<V>> read(
+      K key, @Nullable Caller caller, @Nullable Origin<K, V> origin) {
     Found<V> found = engine.reads.probe(key);
     return found != null
         ? completedFuture(engine.reads.answer(key, found, false))
-        : engine.reads.fetch(key, engine.detachedCaller(), origin);
+        : engine.reads.fetch(key, caller != null ? caller : engine.detachedCaller(), origin);
+  }
+
+  private CompletableFuture<Map<K, V>> readAll(
+      Iterable<? extends K> keys, @Nullable Origin<K, V> origin) {
+    Caller caller = engine.detachedCaller();
+    if (!strict) {
+      return engine.reads.getAll(keys, caller, origin);
+    }
+    List<K> copies = new ArrayList<>();
+    keys.forEach(key -> copies.add(engine.copyOf(key)));
+    return engine
+        .node
+        .syncAsync()
+        .thenCompose(synced -> engine.reads.getAll(copies, caller, origin));
   }
 
   @Override
   public CompletableFuture<Map<K, V>> getAll(Iterable<? extends K> keys) {
-    return onSteps(() -> engine.reads.getAll(keys, engine.detachedCaller(), engine.origin));
+    return onSteps(() -> readAll(keys, engine.origin));
   }
 
   @Override
   public CompletableFuture<Map<K, V>> getAll(
       Iterable<? extends K> keys,
       Function<? super Set<K>, ? extends CompletionStage<? extends Map<K, ? extends V>>> loader) {
-    return onSteps(
-        () -> engine.reads.getAll(keys, engine.detachedCaller(), Origin.ofAsyncBulk(loader)));
+    return onSteps(() -> readAll(keys, Origin.ofAsyncBulk(loader)));
   }
 
   @Override
   public CompletableFuture<Map<K, V>> getAllPresent(Iterable<? extends K> keys) {
-    return onSteps(() -> engine.reads.getAll(keys, engine.detachedCaller(), null));
+    return onSteps(() -> readAll(keys, null));
   }
 
   @Override
   public CompletableFuture<Void> put(K key, V value) {
-    return offIoThread(() -> engine.asyncWrites.put(key, value));
+    return put(key, value, CallOptions.defaults());
+  }
+
+  @Override
+  public CompletableFuture<Void> put(K key, V value, Duration lifetime) {
+    return offIoThread(
+        () -> engine.asyncWrites.put(key, value, CallOptions.defaults().withLifetime(lifetime)));
+  }
+
+  @Override
+  public CompletableFuture<Void> put(K key, V value, CallOptions options) {
+    return offIoThread(() -> engine.asyncWrites.put(key, value, options));
   }
 
   @Override

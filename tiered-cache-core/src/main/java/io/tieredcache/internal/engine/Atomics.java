@@ -2,8 +2,8 @@ package io.tieredcache.internal.engine;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tieredcache.spi.CacheAccess.Isolation;
-import io.tieredcache.spi.Update;
+import io.tieredcache.adapter.EntryAccess.Isolation;
+import io.tieredcache.adapter.Update;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;

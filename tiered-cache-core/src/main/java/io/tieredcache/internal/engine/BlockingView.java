@@ -6,14 +6,15 @@ import dev.failsafe.RateLimiter;
 import io.tieredcache.AsyncTieredCache;
 import io.tieredcache.BulkLoader;
 import io.tieredcache.CacheStats;
+import io.tieredcache.CallOptions;
 import io.tieredcache.Loader;
 import io.tieredcache.Lookup;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheException;
+import io.tieredcache.adapter.CacheAccess;
 import io.tieredcache.internal.l1.Entry;
 import io.tieredcache.internal.runtime.Checks;
 import io.tieredcache.internal.runtime.Futures;
-import io.tieredcache.spi.CacheAccess;
 import io.tieredcache.spi.Change;
 import java.time.Duration;
 import java.util.Iterator;
@@ -37,17 +38,19 @@ public final class BlockingView<K, V> implements TieredCache<K, V> {
   private final Engine<K, V> engine;
   private final AsyncView<K, V> async;
 
-  BlockingView(Engine<K, V> engine) {
+  private final boolean strict;
+
+  BlockingView(Engine<K, V> engine, boolean strict) {
     this.engine = engine;
-    this.async = new AsyncView<>(engine);
+    this.strict = strict;
+    this.async = new AsyncView<>(engine, strict);
   }
 
-  public CacheAccess<K, V> access() {
-    return new AdapterView<>(engine);
-  }
-
-  public void addObserver(CacheObserver observer) {
-    engine.counters.addObserver(observer);
+  @Override
+  public <T> T unwrap(Class<T> type) {
+    return CacheAccess.class.isAssignableFrom(type)
+        ? type.cast(new AdapterView<>(engine, strict))
+        : TieredCache.super.unwrap(type);
   }
 
   @Override
@@ -57,19 +60,19 @@ public final class BlockingView<K, V> implements TieredCache<K, V> {
 
   @Override
   public @Nullable V get(K key) {
-    Entry<V> hit = engine.hit(key);
+    Entry<V> hit = strict ? null : engine.hit(key);
     return hit != null ? engine.values.valueOf(hit) : value(key, engine.origin);
   }
 
   @Override
   public @Nullable V get(K key, Loader<? super K, ? extends V> loader) {
-    Entry<V> hit = engine.hit(key);
+    Entry<V> hit = strict ? null : engine.hit(key);
     return hit != null ? engine.values.valueOf(hit) : value(key, Origin.of(loader));
   }
 
   @Override
   public @Nullable V getIfPresent(K key) {
-    Entry<V> hit = engine.hit(key);
+    Entry<V> hit = strict ? null : engine.hit(key);
     return hit != null ? engine.values.valueOf(hit) : value(key, null);
   }
 
@@ -88,6 +91,9 @@ public final class BlockingView<K, V> implements TieredCache<K, V> {
   }
 
   private Found<V> read(K key, @Nullable Origin<K, V> origin) {
+    if (strict) {
+      engine.node.sync();
+    }
     Found<V> found = engine.reads.probe(key);
     return found != null ? engine.reads.answer(key, found, false) : engine.reads.await(key, origin);
   }
@@ -109,13 +115,26 @@ public final class BlockingView<K, V> implements TieredCache<K, V> {
 
   @CanIgnoreReturnValue
   private Map<K, V> readAll(Iterable<? extends K> keys, @Nullable Origin<K, V> origin) {
+    if (strict) {
+      engine.node.sync();
+    }
     Mailbox caller = new Mailbox(engine);
     return caller.await(engine.reads.getAll(keys, caller, origin));
   }
 
   @Override
   public void put(K key, V value) {
-    Futures.await(engine.writes.put(key, value));
+    put(key, value, CallOptions.defaults());
+  }
+
+  @Override
+  public void put(K key, V value, Duration lifetime) {
+    put(key, value, CallOptions.defaults().withLifetime(lifetime));
+  }
+
+  @Override
+  public void put(K key, V value, CallOptions options) {
+    Futures.await(engine.writes.put(key, value, options));
   }
 
   @Override

@@ -11,6 +11,7 @@ import io.tieredcache.Jitter;
 import io.tieredcache.LoadException;
 import io.tieredcache.Loader;
 import io.tieredcache.TieredCache;
+import io.tieredcache.adapter.BuilderAccess;
 import io.tieredcache.internal.l2.SharedTier;
 import io.tieredcache.internal.runtime.Checks;
 import io.tieredcache.internal.runtime.Text;
@@ -33,7 +34,7 @@ import java.util.function.ToIntBiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Collects a cache's settings, checks them, and builds its engine. */
-final class CacheSettings<K, V> implements CacheBuilder<K, V> {
+final class CacheSettings<K, V> implements CacheBuilder<K, V>, BuilderAccess {
   private static final Duration DEFAULT_TIME_TO_LIVE = Duration.ofMinutes(10);
 
   final Node node;
@@ -54,6 +55,7 @@ final class CacheSettings<K, V> implements CacheBuilder<K, V> {
   @Nullable Long maximumWeight;
   @Nullable ToIntBiFunction<? super K, ? super V> weigher;
   boolean shareValues;
+  boolean strictReads;
   @Nullable ValueCodec<V> codec;
   final List<String> allowedPackages;
   final List<Class<?>> allowedClasses = new ArrayList<>();
@@ -119,6 +121,17 @@ final class CacheSettings<K, V> implements CacheBuilder<K, V> {
   public CacheBuilder<K, V> backup(Backup backup) {
     this.backup = requireNonNull(backup, "backup");
     return this;
+  }
+
+  @Override
+  public CacheBuilder<K, V> strictReads(boolean strict) {
+    strictReads = strict;
+    return this;
+  }
+
+  @Override
+  public void keepBackupOnlyWithLoader() {
+    defaultBackupWithoutLoader = Backup.off();
   }
 
   Backup backupOfCache(boolean hasLoader) {

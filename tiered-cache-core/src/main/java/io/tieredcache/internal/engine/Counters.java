@@ -3,6 +3,7 @@ package io.tieredcache.internal.engine;
 import io.tieredcache.CacheStats;
 import io.tieredcache.LoadException.Reason;
 import io.tieredcache.Lookup;
+import io.tieredcache.adapter.CacheObserver;
 import io.tieredcache.internal.l1.HitCounter;
 import io.tieredcache.internal.l1.LocalTier;
 import io.tieredcache.internal.origin.OriginGuard;

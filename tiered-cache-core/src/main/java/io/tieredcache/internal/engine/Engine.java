@@ -6,6 +6,7 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.Health;
 import io.tieredcache.LoadException;
 import io.tieredcache.TieredCacheException;
+import io.tieredcache.adapter.Fence;
 import io.tieredcache.internal.bloom.BloomKeeper;
 import io.tieredcache.internal.codec.AllowedClasses;
 import io.tieredcache.internal.codec.KeyCodec;
@@ -116,7 +117,7 @@ final class Engine<K, V> {
     turns = new Turns<>(subject);
     refresher =
         origin == null ? null : new Refresher<>(this, origin, settings.maximumConcurrentLoads);
-    view = new BlockingView<>(this);
+    view = new BlockingView<>(this, settings.strictReads);
     // Last, since it joins the heap budget, which an invalid setting must not leave it in.
     local = localTierOf(settings);
   }
@@ -155,7 +156,7 @@ final class Engine<K, V> {
         : null;
   }
 
-  boolean hasChangedSince(String text, long fence) {
+  boolean hasChangedSince(String text, Fence fence) {
     return node.recentChanges.mayHaveChanged(name, text, fence);
   }
 

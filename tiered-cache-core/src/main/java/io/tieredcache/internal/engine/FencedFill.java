@@ -3,10 +3,11 @@ package io.tieredcache.internal.engine;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.tieredcache.adapter.CacheAccess.FillOption;
+import io.tieredcache.adapter.Fence;
 import io.tieredcache.internal.l1.LocalTier;
 import io.tieredcache.internal.l2.Op;
 import io.tieredcache.internal.runtime.Tokens;
-import io.tieredcache.spi.CacheAccess.FillOption;
 import io.tieredcache.spi.Change;
 import java.util.List;
 import java.util.Set;
@@ -22,13 +23,13 @@ final class FencedFill<K, V> {
   private final Engine<K, V> engine;
   private final K key;
   private final String text;
-  private final long fence;
+  private final Fence fence;
   private final Set<FillOption> options;
   private final Write<K, V> write;
   private final boolean leavesNoValue;
   private final CompletableFuture<Boolean> stored = new CompletableFuture<>();
 
-  FencedFill(Engine<K, V> engine, K key, @Nullable V value, long fence, Set<FillOption> options) {
+  FencedFill(Engine<K, V> engine, K key, @Nullable V value, Fence fence, Set<FillOption> options) {
     this.engine = engine;
     this.text = engine.textOfStorable(key);
     this.key = engine.keys.own(key, text);

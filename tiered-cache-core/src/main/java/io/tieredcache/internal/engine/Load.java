@@ -6,13 +6,14 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import com.google.common.collect.Lists;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.LoadException;
+import io.tieredcache.adapter.LoadDeclined;
+import io.tieredcache.adapter.LoadScope;
 import io.tieredcache.internal.l2.Op;
 import io.tieredcache.internal.l2.Watchdog;
 import io.tieredcache.internal.origin.Outages;
 import io.tieredcache.internal.origin.Turn;
 import io.tieredcache.internal.origin.Turn.Outcome;
 import io.tieredcache.internal.runtime.Futures;
-import io.tieredcache.spi.LoadDeclined;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -106,7 +107,7 @@ final class Load<K, V> {
     CompletableFuture<Map<K, ? extends V>> query = new CompletableFuture<>();
     try {
       Executor context = caller.thread() == null ? caller.context() : Context.NONE;
-      turn.run(() -> context.execute(() -> query(query)));
+      LoadScope.current().with(turn).execute(() -> context.execute(() -> query(query)));
     } catch (RuntimeException | Error e) {
       query.completeExceptionally(e);
     }

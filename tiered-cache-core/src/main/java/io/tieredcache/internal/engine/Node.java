@@ -6,6 +6,7 @@ import io.tieredcache.ManagerStats;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.ValueType;
+import io.tieredcache.adapter.ManagerAccess;
 import io.tieredcache.internal.bloom.BloomKeeper;
 import io.tieredcache.internal.codec.KeySpellings;
 import io.tieredcache.internal.l1.HeapBudget;
@@ -46,7 +47,9 @@ public final class Node implements TieredCacheManager, Replica {
   final Clock clock;
   final SharedTier shared;
   final Watchdog watchdog;
-  final RecentChanges recentChanges = new RecentChanges();
+  final RecentChanges recentChanges;
+  final boolean hasRedis;
+  private final ManagerAccess access;
   final ClassLoader classLoader;
   final List<String> allowedPackages;
 
@@ -77,6 +80,10 @@ public final class Node implements TieredCacheManager, Replica {
     allowedPackages = List.copyOf(settings.allowedPackages);
     clock = new Clock(settings.timekeeper != null ? settings.timekeeper : threads);
     pauses = new Pauses(clock);
+    recentChanges = new RecentChanges(clock);
+    hasRedis = redis != null;
+    access =
+        new DefaultManagerAccess(this, settings.timekeeper != null ? settings.timekeeper : threads);
     steps = threads::runStep;
     Executor chosen = settings.executor;
     workers = threads::runBlocking;
@@ -142,8 +149,9 @@ public final class Node implements TieredCacheManager, Replica {
     pauses.add(millis, step);
   }
 
-  public long fence() {
-    return recentChanges.mark();
+  @Override
+  public <T> T unwrap(Class<T> type) {
+    return type == ManagerAccess.class ? type.cast(access) : TieredCacheManager.super.unwrap(type);
   }
 
   @Override

@@ -6,7 +6,9 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import com.google.common.collect.Lists;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.tieredcache.CallOptions;
 import io.tieredcache.StoreException;
+import io.tieredcache.adapter.Fence;
 import io.tieredcache.internal.l2.Op;
 import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.spi.Change;
@@ -39,10 +41,10 @@ final class WritePath<K, V> {
     this.async = async;
   }
 
-  CompletableFuture<Void> put(K key, V value) {
+  CompletableFuture<Void> put(K key, V value, CallOptions options) {
     Write<K, V> write;
     try {
-      write = preparePut(key, value);
+      write = preparePut(key, value, options);
     } catch (RuntimeException e) {
       return refuse(Collections.singleton(key), e);
     }
@@ -52,7 +54,7 @@ final class WritePath<K, V> {
   CompletableFuture<Void> putAll(Map<? extends K, ? extends V> entries) {
     List<Write<K, V>> writes = new ArrayList<>(entries.size());
     try {
-      entries.forEach((key, value) -> writes.add(preparePut(key, value)));
+      entries.forEach((key, value) -> writes.add(preparePut(key, value, CallOptions.defaults())));
     } catch (RuntimeException e) {
       return refuse(entries.keySet(), e);
     }
@@ -67,7 +69,7 @@ final class WritePath<K, V> {
   }
 
   /** Tells whether the value was stored. If not, the outcome is unknown or nothing has changed. */
-  CompletableFuture<Boolean> putIfUnchanged(K key, V value, long fence, List<K> toInvalidate) {
+  CompletableFuture<Boolean> putIfUnchanged(K key, V value, Fence fence, List<K> toInvalidate) {
     engine.checkOpen();
     String text = engine.textOfStorable(key);
     Values.Draft<V> draft = engine.draftOfResult(key, requireNonNull(value), engine.hitsOf(key));
@@ -120,10 +122,11 @@ final class WritePath<K, V> {
     return stored;
   }
 
-  private Write<K, V> preparePut(K key, V value) {
+  private Write<K, V> preparePut(K key, V value, CallOptions options) {
     requireNonNull(value, "value");
     String text = engine.textOfStorable(key);
-    Values.Draft<V> draft = engine.values.draft(key, value, engine.hitsOf(key), null);
+    Values.Draft<V> draft =
+        engine.values.draft(key, value, engine.hitsOf(key), options.lifetime().orElse(null));
     Write<K, V> write = Write.of(engine, engine.keys.own(key, text), text, draft);
     write.op.loggedAs(draft.isNothing() ? Kind.INVALIDATE : Kind.PUT);
     return write;

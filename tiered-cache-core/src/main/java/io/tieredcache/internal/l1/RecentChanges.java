@@ -1,13 +1,15 @@
 package io.tieredcache.internal.l1;
 
 import com.google.common.collect.MapMaker;
-import io.tieredcache.spi.CacheAccess;
+import io.tieredcache.adapter.Fence;
+import io.tieredcache.adapter.LockAccess;
+import io.tieredcache.internal.runtime.Clock;
+import io.tieredcache.internal.runtime.Millis;
 import io.tieredcache.spi.Change;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicLongArray;
 import org.jspecify.annotations.Nullable;
@@ -25,21 +27,26 @@ public final class RecentChanges {
   private static final int PRINT_BITS = 15;
   private static final long PRINT_MASK = (1 << PRINT_BITS) - 1;
 
+  private final Clock clock;
   private final AtomicLong counter = new AtomicLong();
   private final AtomicLong everythingChangedAt = new AtomicLong();
 
-  /** Made for the first mark, so that a node which takes none pays nothing. */
+  /** Made for the first fence, so that a node which takes none pays nothing. */
   private volatile @Nullable AtomicLongArray cells;
 
-  /** When a node that takes marks last missed changes, on {@link System#nanoTime}. */
+  /** When a node that takes fences last missed changes. */
   private volatile @Nullable Long missedAt;
 
   /** By cache and key. Weak, because a transaction may be abandoned with its watches. */
   private final Map<List<String>, Watch> watches =
       new MapMaker().concurrencyLevel(1).weakValues().makeMap();
 
+  public RecentChanges(Clock clock) {
+    this.clock = clock;
+  }
+
   /** Returns the present moment. */
-  public long mark() {
+  public Fence fence() {
     if (cells == null) {
       synchronized (this) {
         if (cells == null) {
@@ -47,7 +54,7 @@ public final class RecentChanges {
         }
       }
     }
-    return counter.get();
+    return new Fence(counter.get());
   }
 
   public void note(Change change) {
@@ -91,27 +98,27 @@ public final class RecentChanges {
 
   public void noteEverything() {
     if (cells != null) {
-      missedAt = System.nanoTime();
+      missedAt = clock.now();
     }
     watches.values().forEach(watch -> watch.contested = true);
     everythingChangedAt.accumulateAndGet(counter.incrementAndGet(), Math::max);
     watches.values().forEach(watch -> watch.contested = true);
   }
 
-  /** Starts to look out for changes since the mark, other than the owner's lock and unlock. */
-  public CacheAccess.Watch watch(String cache, String key, long mark, long owner) {
+  /** Starts to look out for changes since the fence, other than the owner's lock and unlock. */
+  public LockAccess.Watch watch(String cache, String key, Fence fence, long owner) {
     Watch watch = new Watch(List.of(cache, key), owner);
     Watch rival = watches.put(watch.name, watch);
     if (rival != null) {
       rival.contested = true;
     }
-    if (mayHaveChanged(cache, key, mark)) {
+    if (mayHaveChanged(cache, key, fence)) {
       watch.contested = true;
     }
     return watch;
   }
 
-  private final class Watch implements CacheAccess.Watch {
+  private final class Watch implements LockAccess.Watch {
     final List<String> name;
     final long owner;
     volatile boolean contested;
@@ -128,18 +135,19 @@ public final class RecentChanges {
     }
 
     @Override
-    public OptionalLong end() {
-      long now = mark();
-      return watches.remove(name, this) && !contested ? OptionalLong.of(now) : OptionalLong.empty();
+    public Fence end() {
+      Fence now = fence();
+      return watches.remove(name, this) && !contested ? now : Fence.NONE;
     }
   }
 
   public boolean missedChangesWithin(Duration time) {
     Long at = missedAt;
-    return at != null && Duration.ofNanos(System.nanoTime() - at).compareTo(time) < 0;
+    return at != null && clock.now() - at < Millis.of(time);
   }
 
-  public boolean mayHaveChanged(String cache, String key, long mark) {
+  public boolean mayHaveChanged(String cache, String key, Fence fence) {
+    long mark = fence.position();
     AtomicLongArray table = cells;
     return table == null
         || everythingChangedAt.get() > mark

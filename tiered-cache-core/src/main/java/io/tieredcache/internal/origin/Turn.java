@@ -1,6 +1,7 @@
 package io.tieredcache.internal.origin;
 
 import io.tieredcache.LoadException;
+import io.tieredcache.adapter.LoadScope;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -9,7 +10,7 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** One origin query's way through its {@link OriginGuard}: waiting, holding a place, leaving. */
-public final class Turn {
+public final class Turn implements LoadScope.Work {
 
   /** Who needs the query. Waiting turns go in this order. */
   public enum Priority {
@@ -48,8 +49,6 @@ public final class Turn {
     LIKELY
   }
 
-  private static final ThreadLocal<@Nullable Turn> current = new ThreadLocal<>();
-
   /** Completes when the query has a place, or fails with {@link LoadException}. */
   public final CompletableFuture<Void> admission = new CompletableFuture<>();
 
@@ -59,7 +58,7 @@ public final class Turn {
   final long halfTime;
 
   // Guarded by the guard.
-  State state = State.WAITING;
+  volatile State state = State.WAITING;
   Priority priority;
   long arrival;
   long latestRequest;
@@ -79,7 +78,7 @@ public final class Turn {
 
   /** Returns the turn whose loader this thread is running, if any. */
   public static @Nullable Turn current() {
-    return current.get();
+    return LoadScope.current().find(Turn.class, any -> true);
   }
 
   /** Notes that one more reader depends on this turn. */
@@ -101,17 +100,19 @@ public final class Turn {
         : null;
   }
 
-  /** Runs the loader, or a part of it, on this thread. */
-  public void run(Runnable loader) {
-    Turn outer = current.get();
-    current.set(this);
-    thread = Thread.currentThread();
-    started = true;
-    try {
-      loader.run();
-    } finally {
+  @Override
+  public boolean isRunning() {
+    return state != State.ENDED;
+  }
+
+  @Override
+  public void onThread(boolean entering) {
+    Thread self = Thread.currentThread();
+    if (entering) {
+      thread = self;
+      started = true;
+    } else if (thread == self) {
       thread = null;
-      current.set(outer);
     }
   }
 

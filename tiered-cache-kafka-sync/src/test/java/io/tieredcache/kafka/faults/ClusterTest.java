@@ -12,8 +12,12 @@ import io.tieredcache.BloomGuard;
 import io.tieredcache.Lookup.Source;
 import io.tieredcache.ManagerBuilder;
 import io.tieredcache.TieredCache;
-import io.tieredcache.spi.CacheAccess;
-import io.tieredcache.spi.Update;
+import io.tieredcache.adapter.CacheAccess;
+import io.tieredcache.adapter.EntryAccess;
+import io.tieredcache.adapter.Fence;
+import io.tieredcache.adapter.LockAccess;
+import io.tieredcache.adapter.ManagerAccess;
+import io.tieredcache.adapter.Update;
 import io.tieredcache.testkit.RedisCluster;
 import io.tieredcache.testkit.RedisServer;
 import java.util.HashSet;
@@ -96,32 +100,32 @@ class ClusterTest {
   private static void adapterCalls(Node a, Node b) {
     TieredCache<Integer, String> cacheOfB =
         b.manager().cache("rows", Integer.class, String.class).build();
-    CacheAccess<Integer, String> onA =
-        CacheAccess.of(a.manager().cache("rows", Integer.class, String.class).build());
+    var cacheOfA = a.manager().cache("rows", Integer.class, String.class).build();
     CacheAccess<Integer, String> onB = CacheAccess.of(cacheOfB);
     Supplier<Long> fillAll =
         () -> {
-          long fence = CacheAccess.fence(b.awaitHealth().manager());
+          Fence fence = ManagerAccess.of(b.awaitHealth().manager()).fence();
           return CHANGED.stream()
               .filter(key -> onB.fill(key, "row", fence, Set.of()).join())
               .count();
         };
 
-    onA.lockAsync(CHANGED, 7, ofMinutes(1)).join();
+    LockAccess.of(cacheOfA).lockAsync(CHANGED, 7, ofMinutes(1)).join();
     assertThat(fillAll.get()).isZero();
-    onA.unlockAsync(CHANGED, 7).join();
+    LockAccess.of(cacheOfA).unlockAsync(CHANGED, 7).join();
     assertThat(fillAll.get()).isEqualTo(CHANGED.size());
-    onA.lockAsync(null, 7, ofMinutes(1)).join();
+    LockAccess.of(cacheOfA).lockAsync(null, 7, ofMinutes(1)).join();
     assertThat(fillAll.get()).isZero();
-    onA.unlockAsync(null, 7).join();
+    LockAccess.of(cacheOfA).unlockAsync(null, 7).join();
     assertThat(fillAll.get()).isEqualTo(CHANGED.size());
 
     Set<Integer> walked = new HashSet<>();
-    onA.keyPages().forEachRemaining(walked::addAll);
+    EntryAccess.of(cacheOfA).keyPages().forEachRemaining(walked::addAll);
     assertThat(walked).containsExactlyInAnyOrderElementsOf(CHANGED);
-    assertThat(onB.touch(1, ofMinutes(60)).join()).isTrue();
-    assertThat(onB.remainingLife(1)).isGreaterThan(ofMinutes(30));
-    onA.update(2, CacheAccess.Isolation.LEASED, value -> Update.put(value + "!"));
+    assertThat(EntryAccess.of(cacheOfB).touch(1, ofMinutes(60)).join()).isTrue();
+    assertThat(EntryAccess.of(cacheOfB).remainingLife(1)).isGreaterThan(ofMinutes(30));
+    EntryAccess.of(cacheOfA)
+        .update(2, EntryAccess.Isolation.LEASED, value -> Update.put(value + "!"));
     b.manager().sync();
     assertThat(cacheOfB.get(2)).isEqualTo("row!");
   }

@@ -9,7 +9,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.google.common.base.Throwables;
 import io.tieredcache.ManagerBuilder;
 import io.tieredcache.StoreException;
-import io.tieredcache.spi.CacheAccess;
+import io.tieredcache.adapter.EntryAccess;
+import io.tieredcache.adapter.LockAccess;
 import io.tieredcache.testkit.RedisServer;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -43,15 +44,14 @@ class PermissionsTest {
             .replace("{shop", "{" + shop.namespace);
     try (RedisServer redis = RedisServer.start(rule)) {
       Node node = shop.node(uri(redis, PASSWORD));
-      CacheAccess<Integer, String> access = CacheAccess.of(node.cache());
       node.warm(keys(0, 10));
       node.put(1, "new");
       node.cache().compute(1, (key, value) -> "newer");
-      access.touch(1, ofMinutes(60)).join();
+      EntryAccess.of(node.cache()).touch(1, ofMinutes(60)).join();
       node.cache().refresh(2);
-      access.lockAsync(List.of(3), 7, ofMinutes(1)).join();
+      LockAccess.of(node.cache()).lockAsync(List.of(3), 7, ofMinutes(1)).join();
       node.get(3);
-      assertThat(access.keyPages().next()).isNotEmpty();
+      assertThat(EntryAccess.of(node.cache()).keyPages().next()).isNotEmpty();
       node.cache().expire(4);
       node.manager()
           .cache("pages", String.class, String.class)
@@ -59,7 +59,7 @@ class PermissionsTest {
           .invalidateAll(keys(0, 3_000).stream().map(key -> key + "k".repeat(2_000)).toList());
       node.cache().clear();
       eventually().until(() -> redis.command("DBSIZE").equals(1L));
-      access.unlockAsync(List.of(3), 7).join();
+      LockAccess.of(node.cache()).unlockAsync(List.of(3), 7).join();
 
       // Redisson probes for a cluster with the key test1, and takes a refusal for "no".
       assertThat((List<?>) redis.command("ACL", "LOG"))

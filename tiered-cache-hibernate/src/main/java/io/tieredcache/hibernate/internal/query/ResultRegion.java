@@ -1,23 +1,23 @@
 package io.tieredcache.hibernate.internal.query;
 
 import io.tieredcache.CacheBuilder;
+import io.tieredcache.adapter.CacheAccess.FillOption;
+import io.tieredcache.adapter.Fence;
 import io.tieredcache.hibernate.internal.compat.QueryInternals;
 import io.tieredcache.hibernate.internal.region.RegionContext;
 import io.tieredcache.hibernate.internal.region.TieredRegion;
 import io.tieredcache.hibernate.internal.region.Token;
 import io.tieredcache.hibernate.internal.region.TokenStore;
-import io.tieredcache.hibernate.internal.transaction.FenceSource;
 import io.tieredcache.hibernate.internal.transaction.LoadBuffer.Fill;
 import io.tieredcache.hibernate.internal.transaction.QueryTracker;
 import io.tieredcache.hibernate.internal.transaction.RegionStore;
 import io.tieredcache.hibernate.internal.transaction.SessionState;
 import io.tieredcache.hibernate.internal.transaction.SnapshotTracker;
 import io.tieredcache.hibernate.internal.transaction.WriteBuffer.Row;
-import io.tieredcache.spi.CacheAccess.FillOption;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.LongPredicate;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.hibernate.cache.spi.QueryKey;
 import org.hibernate.cache.spi.QueryResultsRegion;
@@ -138,11 +138,11 @@ public final class ResultRegion extends TieredRegion<ResultRegion.Result>
     }
     if (!state.isRefreshing()) {
       if (state.mayFill()) {
-        fill(state, new QueryTracker.Lookup(key, Set.of(), false, FenceSource.NONE), item);
+        fill(state, new QueryTracker.Lookup(key, Set.of(), false, Fence.NONE), item);
       }
       return;
     }
-    long fence = state.fences().ofLoadedRow(store(), List.of(key));
+    Fence fence = state.fences().ofLoadedRow(store(), List.of(key));
     byte[] rows = state.mayFill() ? encode(item) : null;
     Row row =
         rows == null || rows.length > MAX_REFRESHED_BYTES
@@ -158,11 +158,11 @@ public final class ResultRegion extends TieredRegion<ResultRegion.Result>
     }
     String key = lookup.key();
     List<String> read = lookup.tables().isEmpty() ? ALL_TABLES : List.copyOf(lookup.tables());
-    LongPredicate changedSince =
+    Predicate<Fence> changedSince =
         since ->
             tables.store().mayHaveChanged(read, since)
                 || store().access.hasChangedSince(key, since);
-    long fence = state.fences().ofLoad(lookup.fence(), changedSince);
+    Fence fence = state.fences().ofLoad(lookup.fence(), changedSince);
     Fill fill = new Fill(store(), key, () -> store(key, read, rows, fence, fence));
     Result unstamped = new Result(read, List.of(), rows);
     var unused = state.loaded(fill, unstamped, 1 + rows.length / 1024, tables.store(), read);
@@ -178,7 +178,7 @@ public final class ResultRegion extends TieredRegion<ResultRegion.Result>
   }
 
   private CompletableFuture<Boolean> store(
-      String key, List<String> read, byte[] rows, long fenceOfTables, long fenceOfKey) {
+      String key, List<String> read, byte[] rows, Fence fenceOfTables, Fence fenceOfKey) {
     Set<FillOption> overwrite = Set.of(FillOption.OVERWRITE);
     return tables
         .tokens()

@@ -1,6 +1,7 @@
 package io.tieredcache.hibernate.internal.region;
 
 import com.google.common.base.Suppliers;
+import io.tieredcache.adapter.Fence;
 import io.tieredcache.hibernate.internal.transaction.LoadBuffer.Fill;
 import io.tieredcache.hibernate.internal.transaction.RegionStore;
 import io.tieredcache.hibernate.internal.transaction.RouteResolver;
@@ -135,14 +136,14 @@ abstract class DataAccess implements CachedDomainDataAccess {
       return false;
     }
     if (state.isRefreshing()) {
-      long fence = state.fences().ofLoadedRow(store, row.keysToTrust());
+      Fence fence = state.fences().ofLoadedRow(store, row.keysToTrust());
       return state.refreshed(store, row.keysToChange(), rowToCache(state, row, value), fence);
     }
     String slot = state.mayFill() ? slotOf(row, state.route()) : null;
     if (slot == null || region.entries().isLocal(row, slot)) {
       return false;
     }
-    long fence = state.fences().ofLoadedRow(store, row.keysToTrust());
+    Fence fence = state.fences().ofLoadedRow(store, row.keysToTrust());
     Fill fill = new Fill(store, slot, () -> region.entries().fill(row, slot, value, fence));
     return state.loaded(fill, value, 1, store, row.keysToTrust());
   }
@@ -179,7 +180,7 @@ abstract class DataAccess implements CachedDomainDataAccess {
   }
 
   /** See {@link WriteBuffer#accept}. */
-  final void accept(SharedSessionContractImplementor session, RowKey key, long fence) {
+  final void accept(SharedSessionContractImplementor session, RowKey key, Fence fence) {
     WriteBuffer rows = SessionState.of(session).writtenRows(region.store());
     if (rows != null && key.isCacheable()) {
       rows.accept(key.keysToChange(), fence);

@@ -1,9 +1,9 @@
 package io.tieredcache.hibernate.internal.region;
 
 import io.tieredcache.TieredCacheManager;
+import io.tieredcache.adapter.ManagerAccess;
 import io.tieredcache.hibernate.internal.compat.QueryInternals;
 import io.tieredcache.hibernate.internal.transaction.Digest;
-import io.tieredcache.spi.Codecs;
 import java.lang.reflect.Array;
 import java.math.BigDecimal;
 import java.sql.Timestamp;
@@ -30,7 +30,7 @@ public final class KeyEncoder {
   private final Function<Object, String> canonical;
 
   KeyEncoder(TieredCacheManager manager) {
-    canonical = Codecs.keys(manager);
+    canonical = ManagerAccess.of(manager).keyEncoder();
   }
 
   static @Nullable Object disassemble(Object id, Type type, SessionFactoryImplementor factory) {

@@ -1,7 +1,8 @@
 package io.tieredcache.hibernate.internal.region;
 
+import io.tieredcache.adapter.CacheAccess.FillOption;
+import io.tieredcache.adapter.Fence;
 import io.tieredcache.hibernate.internal.transaction.RegionStore;
-import io.tieredcache.spi.CacheAccess.FillOption;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -57,7 +58,7 @@ public final class RowStore {
     return value instanceof Token ? null : value; // Other sessions may have a tenant.
   }
 
-  CompletableFuture<Boolean> fill(RowKey key, String slot, Object value, long fence) {
+  CompletableFuture<Boolean> fill(RowKey key, String slot, Object value, Fence fence) {
     List<String> trusted = key.keysToTrust();
     boolean isCopy = !slot.equals(key.row());
     boolean isSpelled = trusted.size() > 1;

@@ -1,7 +1,7 @@
 package io.tieredcache.hibernate.internal.region;
 
+import io.tieredcache.adapter.Fence;
 import io.tieredcache.hibernate.internal.compat.SessionInternals;
-import io.tieredcache.hibernate.internal.transaction.FenceSource;
 import io.tieredcache.hibernate.internal.transaction.SessionState;
 import io.tieredcache.hibernate.internal.transaction.SessionSupport;
 import org.hibernate.StatelessSession;
@@ -49,7 +49,7 @@ public final class RowWriteListener implements PostInsertEventListener, PostUpda
       RowKey key = keyOf(access, entity, event.getId(), session);
       access.inserted(session, key);
       boolean exact = WrittenState.isExactAfterInsert(entity, event.getState());
-      access.accept(session, key, exact ? transactions.fences.take() : FenceSource.NONE);
+      access.accept(session, key, exact ? transactions.fences.take() : Fence.NONE);
     }
     if (entity.hasCollections()) {
       endOldCollections(event, session);
@@ -90,11 +90,11 @@ public final class RowWriteListener implements PostInsertEventListener, PostUpda
     if (session == null || !(entity.getCacheAccessStrategy() instanceof EntityAccess access)) {
       return;
     }
-    long fence =
+    Fence fence =
         switch (WrittenState.afterUpdate(entity, event.getState(), event.getOldState())) {
           case EXACT -> transactions.fences.take();
           case EXACT_IF_LOAD_WAS_CURRENT -> SessionState.of(session).fences().ofSession();
-          case UNKNOWN -> FenceSource.NONE;
+          case UNKNOWN -> Fence.NONE;
         };
     access.accept(session, keyOf(access, entity, event.getId(), session), fence);
   }

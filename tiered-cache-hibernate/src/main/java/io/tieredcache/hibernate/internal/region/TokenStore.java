@@ -3,8 +3,9 @@ package io.tieredcache.hibernate.internal.region;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.tieredcache.TieredCacheManager;
+import io.tieredcache.adapter.CacheAccess.FillOption;
+import io.tieredcache.adapter.Fence;
 import io.tieredcache.hibernate.internal.transaction.RegionStore;
-import io.tieredcache.spi.CacheAccess.FillOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -44,7 +45,7 @@ public final class TokenStore {
    * tokens, it knows of any such change, as one that came after the fence.
    */
   public CompletableFuture<Boolean> stamp(
-      List<String> keys, long fence, Function<List<Token>, CompletableFuture<Boolean>> fill) {
+      List<String> keys, Fence fence, Function<List<Token>, CompletableFuture<Boolean>> fill) {
     if (store.mayHaveChanged(keys, fence)) {
       return completedFuture(false);
     }
@@ -69,7 +70,7 @@ public final class TokenStore {
   }
 
   /** The result is null if the key is being written. */
-  private CompletableFuture<@Nullable Token> fetch(String key, long fence) {
+  private CompletableFuture<@Nullable Token> fetch(String key, Fence fence) {
     CompletableFuture<@Nullable Token> mine = new CompletableFuture<>();
     CompletableFuture<@Nullable Token> running = fetches.putIfAbsent(key, mine);
     if (running != null) {
@@ -88,7 +89,7 @@ public final class TokenStore {
   }
 
   /** A session without a tenant may have put the row itself under the key. */
-  private CompletableFuture<@Nullable Object> create(String key, boolean taken, long fence) {
+  private CompletableFuture<@Nullable Object> create(String key, boolean taken, Fence fence) {
     Token token = format.newToken();
     Set<FillOption> options = taken ? Set.of(FillOption.OVERWRITE) : Set.of();
     return store.access.fill(key, token, fence, options).thenCompose(stored -> read(key));

@@ -1,9 +1,9 @@
 package io.tieredcache.hibernate.internal.region;
 
 import io.tieredcache.TieredCacheManager;
+import io.tieredcache.adapter.ManagerAccess;
 import io.tieredcache.hibernate.internal.compat.MappingInternals;
 import io.tieredcache.hibernate.internal.transaction.Digest;
-import io.tieredcache.spi.Codecs;
 import io.tieredcache.spi.ValueCodec;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -43,7 +43,7 @@ public final class UnitMapping {
     Set<Class<?>> classes = new HashSet<>(MappingInternals.ENTRY_CLASSES);
     classes.addAll(entries.storedClasses());
     classes.addAll(shape.classes);
-    codec = Codecs.values(manager, classes);
+    codec = ManagerAccess.of(manager).valueCodec(classes);
     format = "hibernate/1/" + Digest.of(origin + '\n' + shape) + '/' + codec.format();
     typeConfiguration = factory.getTypeConfiguration();
     types = shape.types;

@@ -5,7 +5,8 @@ import static java.sql.Connection.TRANSACTION_READ_COMMITTED;
 import static java.sql.Connection.TRANSACTION_READ_UNCOMMITTED;
 
 import io.tieredcache.TieredCacheManager;
-import io.tieredcache.spi.CacheAccess;
+import io.tieredcache.adapter.Fence;
+import io.tieredcache.adapter.ManagerAccess;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.function.Supplier;
@@ -16,8 +17,6 @@ import org.hibernate.resource.jdbc.spi.LogicalConnectionImplementor;
  * session's fence, so the fence must predate the database snapshot that the session reads.
  */
 public final class FenceSource {
-  /** The fence of a session that may cache nothing. */
-  public static final long NONE = -1;
 
   /** How long a JTA transaction may have been running when its first session opens. */
   private static final long HEAD_START_NANOS = Duration.ofMinutes(1).toNanos();
@@ -25,32 +24,32 @@ public final class FenceSource {
   private final TieredCacheManager manager;
   private final LockLossDetector lostLocks;
   private final Supplier<Database> database;
-  private long older;
-  private long newer;
+  private Fence older;
+  private Fence newer;
   private long newerAt = System.nanoTime();
 
   FenceSource(TieredCacheManager manager, LockLossDetector lostLocks, Supplier<Database> database) {
     this.manager = manager;
     this.lostLocks = lostLocks;
     this.database = database;
-    older = CacheAccess.fence(manager);
+    older = ManagerAccess.of(manager).fence();
     newer = older;
   }
 
   /** Returns this moment, also when nothing may be cached. */
-  long now() {
-    return CacheAccess.fence(manager);
+  Fence now() {
+    return ManagerAccess.of(manager).fence();
   }
 
   int defaultIsolation() {
     return database.get().isolation();
   }
 
-  public long take() {
+  public Fence take() {
     Database origin = database.get();
-    long fence = now();
+    Fence fence = now();
     if (origin.isolation() == TRANSACTION_READ_UNCOMMITTED || lostLocks.arePossible()) {
-      return NONE;
+      return Fence.NONE;
     }
     return origin.earlySnapshots() ? earlierThan(fence) : fence;
   }
@@ -77,7 +76,7 @@ public final class FenceSource {
     }
   }
 
-  private synchronized long earlierThan(long fence) {
+  private synchronized Fence earlierThan(Fence fence) {
     long now = System.nanoTime();
     if (now - newerAt >= HEAD_START_NANOS) {
       older = newer;

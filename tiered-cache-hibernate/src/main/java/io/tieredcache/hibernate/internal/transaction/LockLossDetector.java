@@ -4,7 +4,8 @@ import io.tieredcache.Backup;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheException;
 import io.tieredcache.TieredCacheManager;
-import io.tieredcache.spi.CacheAccess;
+import io.tieredcache.adapter.CacheAccess;
+import io.tieredcache.adapter.ManagerAccess;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -17,7 +18,7 @@ import java.util.function.Function;
  *
  * <p>A running node sees the loss. One that starts cannot tell a new Redis from one that has just
  * lost its data, so it waits too, unless the database is new as well. It then leaves a note that
- * spares later nodes the wait, for as long as Redis keeps the same {@linkplain CacheAccess#terms
+ * spares later nodes the wait, for as long as Redis keeps the same {@linkplain ManagerAccess#terms
  * terms}.
  */
 final class LockLossDetector {
@@ -32,13 +33,13 @@ final class LockLossDetector {
   LockLossDetector(TieredCacheManager manager, Duration lockTimeout) {
     this.manager = manager;
     this.lockTimeout = lockTimeout;
-    var unused = CacheAccess.fence(manager); // From here on, the manager reports each loss.
-    termsAtStart = withNotes(manager, notes -> CacheAccess.of(notes).terms());
+    var unused = ManagerAccess.of(manager).fence(); // From here on, the manager reports each loss.
+    termsAtStart = ManagerAccess.of(manager).terms();
   }
 
   /** Ask after taking a fence. */
   boolean arePossible() {
-    return !settled || CacheAccess.mayHaveLostLocks(manager, lockTimeout);
+    return !settled || ManagerAccess.of(manager).mayHaveLostLocks(lockTimeout);
   }
 
   /**

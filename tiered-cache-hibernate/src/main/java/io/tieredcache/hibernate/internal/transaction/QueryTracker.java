@@ -1,5 +1,6 @@
 package io.tieredcache.hibernate.internal.transaction;
 
+import io.tieredcache.adapter.Fence;
 import java.util.Collection;
 import java.util.IdentityHashMap;
 import java.util.Set;
@@ -22,13 +23,13 @@ public final class QueryTracker {
   private final IdentityHashMap<Object, Lookup> open = new IdentityHashMap<>(4);
   private @Nullable Lookup latest;
 
-  public record Lookup(String key, Set<String> tables, boolean hit, long fence) {}
+  public record Lookup(String key, Set<String> tables, boolean hit, Fence fence) {}
 
   public void hit(Object query, String key, Collection<String> tables) {
-    begin(query, new Lookup(key, new TreeSet<>(tables), true, FenceSource.NONE));
+    begin(query, new Lookup(key, new TreeSet<>(tables), true, Fence.NONE));
   }
 
-  public void missed(Object query, String key, long fence) {
+  public void missed(Object query, String key, Fence fence) {
     begin(query, new Lookup(key, new TreeSet<>(), false, fence));
   }
 

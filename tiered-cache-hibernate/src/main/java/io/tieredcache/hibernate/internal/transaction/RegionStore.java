@@ -2,7 +2,8 @@ package io.tieredcache.hibernate.internal.transaction;
 
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheException;
-import io.tieredcache.spi.CacheAccess;
+import io.tieredcache.adapter.Fence;
+import io.tieredcache.adapter.LockAccess;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -17,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RegionStore<V> {
   public final TieredCache<String, V> cache;
-  public final CacheAccess<String, V> access;
+  public final LockAccess<String, V> access;
   public final boolean strict;
 
   private final Map<String, Integer> writers = new ConcurrentHashMap<>();
@@ -26,7 +27,7 @@ public final class RegionStore<V> {
 
   public RegionStore(TieredCache<String, V> cache, boolean strict) {
     this.cache = cache;
-    this.access = CacheAccess.of(cache);
+    this.access = LockAccess.of(cache);
     this.strict = strict;
   }
 
@@ -62,11 +63,11 @@ public final class RegionStore<V> {
   }
 
   /** Returns whether this node knows of no write to the keys since the fence, ended or not. */
-  boolean areUnchanged(List<String> keys, long fence) {
+  boolean areUnchanged(List<String> keys, Fence fence) {
     return keys.stream().noneMatch(this::isBeingWritten) && !mayHaveChanged(keys, fence);
   }
 
-  public boolean mayHaveChanged(List<String> keys, long fence) {
+  public boolean mayHaveChanged(List<String> keys, Fence fence) {
     return keys.stream().anyMatch(key -> access.hasChangedSince(key, fence));
   }
 

@@ -1,5 +1,6 @@
 package io.tieredcache.hibernate.internal.transaction;
 
+import io.tieredcache.adapter.Fence;
 import io.tieredcache.hibernate.internal.transaction.LoadBuffer.Fill;
 import io.tieredcache.hibernate.internal.transaction.LoadBuffer.Loaded;
 import io.tieredcache.hibernate.internal.transaction.WriteBuffer.Row;
@@ -164,7 +165,7 @@ public final class SessionState
       return true;
     }
     // The transaction's own hits need not ask what changed before the load: it was read after that.
-    long now = shared.fences.now();
+    Fence now = shared.fences.now();
     BooleanSupplier isCurrent =
         () ->
             owner.areUnchanged(sources, now) && fill.store().areUnchanged(List.of(fill.key()), now);
@@ -194,7 +195,7 @@ public final class SessionState
    * @return whether the row is to be cached
    */
   public boolean refreshed(
-      RegionStore<?> store, List<String> keys, @Nullable Row row, long loadedAfter) {
+      RegionStore<?> store, List<String> keys, @Nullable Row row, Fence loadedAfter) {
     if (session.isTransactionInProgress()) {
       return writes().refresh(store, keys, committing ? null : row, loadedAfter);
     }
@@ -210,7 +211,7 @@ public final class SessionState
     if (session.isTransactionInProgress()) {
       writes().addOutdated(store, keys);
     } else {
-      var unused = refreshed(store, keys, null, FenceSource.NONE);
+      var unused = refreshed(store, keys, null, Fence.NONE);
     }
   }
 

@@ -2,8 +2,9 @@ package io.tieredcache.hibernate.internal.transaction;
 
 import static java.sql.Connection.TRANSACTION_READ_COMMITTED;
 
+import io.tieredcache.adapter.Fence;
 import java.util.List;
-import java.util.function.LongPredicate;
+import java.util.function.Predicate;
 import org.hibernate.engine.spi.SharedSessionContractImplementor;
 import org.hibernate.resource.jdbc.spi.LogicalConnectionImplementor;
 
@@ -13,19 +14,19 @@ public final class SnapshotTracker {
   private final SharedSessionContractImplementor session;
 
   /** Predates every entity that the session holds. */
-  private final long ofSession;
+  private final Fence ofSession;
 
   /**
    * Taken as the session opens and as a transaction ends, not as one begins: SQL that ran before
    * that without auto-commit may have fixed the snapshot.
    */
-  private long ofTransaction;
+  private Fence ofTransaction = Fence.NONE;
 
   /** Predates all statements that are open. */
-  private long ofStatements = FenceSource.NONE;
+  private Fence ofStatements = Fence.NONE;
 
   /** Predates the transaction's first statement, if all its statements share one snapshot. */
-  private long ofSnapshot = FenceSource.NONE;
+  private Fence ofSnapshot = Fence.NONE;
 
   private int isolation;
 
@@ -37,24 +38,24 @@ public final class SnapshotTracker {
     isolation = fences.defaultIsolation();
   }
 
-  public long ofSession() {
+  public Fence ofSession() {
     return ofSession;
   }
 
   /** Returns whether the transaction may cache anything. */
   boolean hold() {
-    return ofTransaction != FenceSource.NONE;
+    return !ofTransaction.isNone();
   }
 
   /** Keeps the transaction from caching anything. */
   void drop() {
-    ofTransaction = FenceSource.NONE;
+    ofTransaction = Fence.NONE;
   }
 
   void transactionEnded() {
     ofTransaction = fences.take();
-    ofStatements = FenceSource.NONE;
-    ofSnapshot = FenceSource.NONE;
+    ofStatements = Fence.NONE;
+    ofSnapshot = Fence.NONE;
   }
 
   void isolationSet(int level) {
@@ -65,7 +66,7 @@ public final class SnapshotTracker {
     if (!isReading()) {
       ofStatements = fences.take();
     }
-    if (ofSnapshot == FenceSource.NONE
+    if (ofSnapshot.isNone()
         && isolation > TRANSACTION_READ_COMMITTED
         && session.isTransactionInProgress()) {
       ofSnapshot = fences.now();
@@ -78,22 +79,21 @@ public final class SnapshotTracker {
   }
 
   public boolean hasSnapshot() {
-    return ofSnapshot != FenceSource.NONE;
+    return !ofSnapshot.isNone();
   }
 
   /** Returns a fence that predates every row that the session goes on to read, or none. */
-  public long ofNextStatement() {
-    return isReading() ? FenceSource.NONE : fences.take();
+  public Fence ofNextStatement() {
+    return isReading() ? Fence.NONE : fences.take();
   }
 
   /** Returns the fence for the row that Hibernate is handing over. */
-  public long ofLoadedRow(RegionStore<?> store, List<String> keys) {
+  public Fence ofLoadedRow(RegionStore<?> store, List<String> keys) {
     // Otherwise the row may come from an earlier statement, or from the session's memory.
     boolean fromOpenStatement =
         isReading() && !session.getPersistenceContextInternal().isFlushing();
     return ofLoad(
-        fromOpenStatement ? ofStatements : FenceSource.NONE,
-        since -> store.mayHaveChanged(keys, since));
+        fromOpenStatement ? ofStatements : Fence.NONE, since -> store.mayHaveChanged(keys, since));
   }
 
   /**
@@ -101,9 +101,9 @@ public final class SnapshotTracker {
    * catches up, which is after the transaction's fence. If each statement has its own snapshot, the
    * statement's fence then still lets the new data be cached.
    */
-  public long ofLoad(long ofStatement, LongPredicate changedSince) {
+  public Fence ofLoad(Fence ofStatement, Predicate<Fence> changedSince) {
     return hold()
-            && ofStatement > ofTransaction
+            && ofStatement.isAfter(ofTransaction)
             && changedSince.test(ofTransaction)
             && fences.holdPerStatement(connection())
         ? ofStatement

@@ -1,16 +1,16 @@
 package io.tieredcache.hibernate.internal.transaction;
 
+import io.tieredcache.adapter.Fence;
+import io.tieredcache.adapter.LockAccess.Watch;
 import io.tieredcache.hibernate.internal.transaction.LoadBuffer.Fill;
-import io.tieredcache.spi.CacheAccess.Watch;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.LongFunction;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,12 +29,15 @@ public final class WriteBuffer {
    * @param fill stores it, given a fence
    */
   public record Row(
-      String slot, Object value, List<String> trusted, LongFunction<CompletableFuture<?>> fill) {}
+      String slot,
+      Object value,
+      List<String> trusted,
+      Function<Fence, CompletableFuture<?>> fill) {}
 
   private static final class Offer {
     final Row row;
     final List<Watch> watches = new ArrayList<>(1);
-    long fence = FenceSource.NONE;
+    Fence fence = Fence.NONE;
 
     Offer(Row row) {
       this.row = row;
@@ -60,13 +63,10 @@ public final class WriteBuffer {
    *
    * @param fence none if the value may differ from the database's, as later ones then may
    */
-  public void accept(List<String> changed, long fence) {
+  public void accept(List<String> changed, Fence fence) {
     String name = nameOf(changed);
     Offer offer = offers.get(name);
-    if (offer == null
-        || isAccepted(changed)
-        || fence == FenceSource.NONE
-        || refused.contains(name)) {
+    if (offer == null || isAccepted(changed) || fence.isNone() || refused.contains(name)) {
       refused.add(name);
       offers.remove(name);
     } else {
@@ -76,7 +76,7 @@ public final class WriteBuffer {
 
   public boolean isAccepted(List<String> changed) {
     Offer offer = offers.get(nameOf(changed));
-    return offer != null && offer.fence != FenceSource.NONE;
+    return offer != null && !offer.fence.isNone();
   }
 
   /** Returns the accepted value for the slot, unless anyone else has written the row since. */
@@ -112,7 +112,7 @@ public final class WriteBuffer {
   /** Must come before the owner locks or unlocks. */
   void watch(long owner) {
     for (Offer offer : offers.values()) {
-      if (offer.fence != FenceSource.NONE && offer.watches.isEmpty()) {
+      if (!offer.fence.isNone() && offer.watches.isEmpty()) {
         for (String key : offer.row.trusted()) {
           offer.watches.add(store.access.watch(key, offer.fence, owner));
         }
@@ -134,11 +134,11 @@ public final class WriteBuffer {
   }
 
   private @Nullable Fill fillOf(Offer offer) {
-    List<OptionalLong> ends = offer.watches.stream().map(Watch::end).toList();
-    if (ends.isEmpty() || ends.contains(OptionalLong.empty())) {
+    List<Fence> ends = offer.watches.stream().map(Watch::end).toList();
+    if (ends.isEmpty() || ends.contains(Fence.NONE)) {
       return null;
     }
-    long earliest = ends.get(0).getAsLong();
+    Fence earliest = ends.get(0);
     return new Fill(store, offer.row.slot(), () -> offer.row.fill().apply(earliest));
   }
 }

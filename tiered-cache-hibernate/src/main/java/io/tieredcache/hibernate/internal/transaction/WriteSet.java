@@ -1,6 +1,7 @@
 package io.tieredcache.hibernate.internal.transaction;
 
 import com.google.common.collect.Sets;
+import io.tieredcache.adapter.Fence;
 import io.tieredcache.hibernate.internal.transaction.LoadBuffer.Fill;
 import io.tieredcache.hibernate.internal.transaction.WriteBuffer.Row;
 import java.time.Duration;
@@ -49,7 +50,7 @@ public final class WriteSet implements SoftLock {
   }
 
   /** Notes that the keys are outdated by a row loaded after the fence. True if that is cached. */
-  boolean refresh(RegionStore<?> store, List<String> keys, @Nullable Row row, long fence) {
+  boolean refresh(RegionStore<?> store, List<String> keys, @Nullable Row row, Fence fence) {
     addOutdated(store, keys);
     Claim claim = claimOf(store);
     // After its own write or lock, Hibernate may raise a row's version without a word.

@@ -1,4 +1,4 @@
-package io.tieredcache.spi;
+package io.tieredcache.adapter;
 
 import io.tieredcache.internal.runtime.Text;
 

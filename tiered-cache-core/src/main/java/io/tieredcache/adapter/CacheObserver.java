@@ -1,4 +1,4 @@
-package io.tieredcache.internal.engine;
+package io.tieredcache.adapter;
 
 /** Hears what meters need to know of a cache and cannot poll. Its calls must be short. */
 public interface CacheObserver {

@@ -1,11 +1,11 @@
-package io.tieredcache.spi;
+package io.tieredcache.adapter;
 
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A function for {@link CacheAccess#update} that takes a closer part in it. To a decision, a record
+ * A function for {@link EntryAccess#update} that takes a closer part in it. To a decision, a record
  * that this node cannot read is a missing value, as it is to a read.
  *
  * @param <K> the type of keys

@@ -1,4 +1,4 @@
-package io.tieredcache.spi;
+package io.tieredcache.adapter;
 
 /**
  * Ends a load of an adapter that has no result for others. It is neither an outage nor an answer:

@@ -1,4 +1,4 @@
-package io.tieredcache.internal.runtime;
+package io.tieredcache.adapter;
 
 import java.net.URL;
 import org.jspecify.annotations.Nullable;

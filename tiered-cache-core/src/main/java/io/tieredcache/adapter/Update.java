@@ -1,11 +1,11 @@
-package io.tieredcache.spi;
+package io.tieredcache.adapter;
 
 import io.tieredcache.internal.runtime.Millis;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What {@link CacheAccess#update} should do with a key.
+ * What {@link EntryAccess#update} should do with a key.
  *
  * @param action what to do
  * @param value the value to store, if any
@@ -22,7 +22,7 @@ public record Update<V>(Action action, @Nullable V value, @Nullable Duration tim
     return new Update<>(Action.KEEP, null, null);
   }
 
-  /** Moves the deadline of the value, as {@link CacheAccess#touch} does. */
+  /** Moves the deadline of the value, as {@link EntryAccess#touch} does. */
   public static <V> Update<V> touch(Duration timeToLive) {
     return new Update<>(Action.TOUCH, null, timeToLive);
   }
