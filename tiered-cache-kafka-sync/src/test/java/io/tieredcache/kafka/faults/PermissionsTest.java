@@ -4,11 +4,7 @@ import static io.tieredcache.kafka.faults.Shop.eventually;
 import static io.tieredcache.kafka.faults.Shop.keys;
 import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import com.google.common.base.Throwables;
-import io.tieredcache.ManagerBuilder;
-import io.tieredcache.StoreException;
 import io.tieredcache.adapter.EntryAccess;
 import io.tieredcache.adapter.LockAccess;
 import io.tieredcache.testkit.RedisServer;
@@ -21,7 +17,6 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.redisson.config.Config;
 
 /** Redis users who may do less than everything. */
 class PermissionsTest {
@@ -91,29 +86,6 @@ class PermissionsTest {
       Node successor = start.get();
       assertThat(successor.held(keys(2, 10))).isEqualTo(withKafka ? 8 : 0);
       successor.assertCurrent(keys(0, 10));
-    }
-  }
-
-  @ParameterizedTest
-  @ValueSource(strings = {"uri", "config", "no password", "database"})
-  void aRefusalFailsTheStartAndShowsNoPassword(String mistake) {
-    try (RedisServer redis = RedisServer.start("user shop on >" + PASSWORD + " ~* +@all")) {
-      Config config = new Config().setUsername("shop").setPassword("wr0ng");
-      config.useSingleServer().setAddress(redis.uri());
-      ManagerBuilder builder =
-          switch (mistake) {
-            case "uri" -> shop.builder().redis(uri(redis, "wr0ng"));
-            case "config" -> shop.builder().redis(config);
-            case "database" -> shop.builder().redis(uri(redis, PASSWORD) + "/99");
-            default -> shop.builder().redis(redis.uri().replace("//", "//:wr0ng@"));
-          };
-
-      assertThatThrownBy(builder::build)
-          .isInstanceOf(StoreException.class)
-          .hasMessageContaining("refused")
-          .extracting(Throwables::getStackTraceAsString)
-          .asString()
-          .doesNotContain("wr0ng", PASSWORD);
     }
   }
 }

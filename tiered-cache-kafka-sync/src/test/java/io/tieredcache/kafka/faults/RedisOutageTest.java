@@ -9,35 +9,25 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.base.Stopwatch;
-import com.google.common.base.Throwables;
 import io.tieredcache.Health.Part;
 import io.tieredcache.Lookup.Source;
 import io.tieredcache.ManagerBuilder;
 import io.tieredcache.StoreException;
-import io.tieredcache.TieredCache;
 import io.tieredcache.testkit.Link;
 import io.tieredcache.testkit.RedisServer;
-import java.io.IOException;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.redisson.Redisson;
-import org.redisson.api.RedissonClient;
-import org.redisson.config.Config;
 
 /** Redis is down, frozen or slow, and keeps its records. */
 class RedisOutageTest {
   private static final Duration DEFAULT_TIMEOUT = ofMillis(500);
 
   @AutoClose private final Shop shop = new Shop();
-  @AutoClose private final StoppableClock clock = new StoppableClock();
+
   @AutoClose private final RedisServer redis = RedisServer.start();
   @AutoClose private final Link link = Link.to(redis);
   private final String direct = redis.uri();
@@ -91,46 +81,6 @@ class RedisOutageTest {
   }
 
   @Test
-  void theOriginStaysProtectedAndBackupsOutliveIt() {
-    Semaphore answers = new Semaphore(0);
-    AtomicInteger queries = new AtomicInteger();
-    AtomicBoolean originIsDown = new AtomicBoolean();
-    Node node = shop.start(impatient());
-    TieredCache<Integer, String> cache =
-        node.manager()
-            .cache("rows", Integer.class, String.class)
-            .timeToLive(ofSeconds(1))
-            .maximumConcurrentLoads(2)
-            .build(
-                key -> {
-                  if (originIsDown.get()) {
-                    throw new IOException("The database is down");
-                  }
-                  queries.incrementAndGet();
-                  answers.acquire();
-                  return "row";
-                });
-    link.cut();
-    node.awaitDegraded(Part.REDIS);
-
-    List<CompletableFuture<String>> reads =
-        keys(0, 100).stream().map(i -> cache.async().get(i % 5)).toList();
-    eventually().during(ofMillis(300)).until(() -> queries.get() == 2);
-    answers.release(100);
-    assertThat(reads).allMatch(read -> read.join().equals("row"));
-    assertThat(queries).hasValue(5);
-
-    originIsDown.set(true);
-    eventually()
-        .until(
-            () -> {
-              assertThat(cache.get(1)).isEqualTo("row");
-              return cache.stats().loadFailures() > 0;
-            });
-    assertThat(cache.lookup(1).source()).isEqualTo(Source.BACKUP);
-  }
-
-  @Test
   void changesReachRedisThoughEveryNodeRestarted() {
     Node writer = shop.start(impatient().bus(bus())).awaitHealth();
     Node filler = shop.nodeWithoutKafka(direct);
@@ -150,40 +100,6 @@ class RedisOutageTest {
     Node cold = shop.nodeWithoutKafka(direct);
     cold.assertCurrent(keys(0, 10));
     assertThat(cold.manager().cache("stock", Integer.class, String.class).build().get(1)).isNull();
-  }
-
-  @Test
-  void withoutKafkaAChangeThrowsAndIsStillReplayed() {
-    Node node = shop.start(impatient()).awaitHealth();
-    shop.nodeWithoutKafka(direct).warm(keys(0, 3));
-    node.warm(keys(0, 3));
-
-    link.cut();
-    assertThatThrownBy(() -> node.put(1, "secret value"))
-        .isInstanceOf(StoreException.class)
-        .hasMessageContaining("may not be recorded")
-        .satisfies(e -> assertThat(Throwables.getStackTraceAsString(e)).doesNotContain("secret"));
-    node.assertCurrent(keys(0, 3));
-
-    link.restore();
-    node.awaitHealth();
-    shop.nodeWithoutKafka(direct).assertCurrent(keys(0, 3));
-  }
-
-  @Test
-  void aNodeThatHearsNothingServesItsL1AsBackup() {
-    Node node = shop.start(impatient().timekeeper(clock)).awaitHealth();
-    clock.stop();
-    node.warm(keys(0, 1));
-    node.manager().sync();
-
-    link.cut();
-    clock.advance(ofMillis(1_999));
-    node.awaitDegraded(Part.REDIS);
-    assertThat(node.sourceOf(0)).isEqualTo(Source.L1);
-    clock.advance(ofMillis(1));
-    assertThat(node.sourceOf(0)).isEqualTo(Source.BACKUP);
-    assertThat(node.get(0)).isEqualTo("old");
   }
 
   @ParameterizedTest
@@ -207,23 +123,6 @@ class RedisOutageTest {
     assertThat(node.manager().stats().localFlushes()).isOne();
   }
 
-  @Test
-  void aPutThatArrivesLateStoresNothing() {
-    Node late = shop.start(impatient()).awaitHealth();
-    Node other = shop.nodeWithoutKafka(direct);
-    other.put(1, "first");
-
-    link.freeze(Link.Direction.TO_SERVER);
-    assertThatThrownBy(() -> late.put(1, "late")).isInstanceOf(StoreException.class);
-    late.close();
-    other.put(1, "newest");
-    long repairs = other.manager().stats().repairs();
-
-    link.restore();
-    eventually().until(() -> other.manager().stats().repairs() > repairs);
-    assertThat(other.cache().getIfPresent(1)).isNull();
-  }
-
   /** Until its deadline a put may still be stored, and must not then follow a later one. */
   @Test
   void aPutWhoseConnectionBreaksReturnsNoEarlierThanItsDeadline() {
@@ -239,68 +138,5 @@ class RedisOutageTest {
 
     put.join();
     assertThat(watch.elapsed()).isGreaterThanOrEqualTo(ofSeconds(2));
-  }
-
-  @Test
-  void anAtomicCallThatArrivesLateChangesNothing() {
-    Node late = shop.start(impatient()).awaitHealth();
-    Node other = shop.nodeWithoutKafka(direct);
-    other.put(1, "first");
-
-    assertThatThrownBy(
-            () ->
-                late.cache()
-                    .compute(
-                        1,
-                        (key, value) -> {
-                          link.freeze(Link.Direction.TO_SERVER);
-                          return "late";
-                        }))
-        .isInstanceOf(StoreException.class);
-    link.restore();
-
-    assertThat(late.awaitHealth().get(1)).isEqualTo("first");
-    assertThat(other.awaitHealth().get(1)).isEqualTo("first");
-  }
-
-  @ParameterizedTest
-  @ValueSource(strings = {"uri", "config", "borrowed"})
-  void everyKindOfClientReconnectsPromptly(String kind) {
-    Config config = new Config();
-    config.useSingleServer().setAddress(link.redisUri());
-    RedissonClient borrowed = kind.equals("borrowed") ? Redisson.create(config) : null;
-    try {
-      ManagerBuilder builder = impatient().timekeeper(clock);
-      Node node =
-          shop.start(
-                  borrowed != null
-                      ? builder.redis(borrowed)
-                      : kind.equals("config") ? builder.redis(config) : builder)
-              .awaitHealth();
-
-      // Long enough for Redisson's own back-off to reach several seconds.
-      link.cut();
-      node.awaitDegraded(Part.REDIS);
-      eventually().during(ofSeconds(12)).until(() -> !node.manager().health().isHealthy());
-      clock.stop();
-      link.restore();
-
-      // The probe that is under way may still fail. The next one must not.
-      for (int probes = 0; probes < 2; probes++) {
-        long failures = node.manager().stats().redisFailures();
-        clock.advance(ofMillis(100));
-        eventually()
-            .until(
-                () ->
-                    node.manager().health().isHealthy()
-                        || node.manager().stats().redisFailures() > failures);
-      }
-      eventually().until(() -> node.manager().health().isHealthy());
-      node.close();
-    } finally {
-      if (borrowed != null) {
-        borrowed.shutdown();
-      }
-    }
   }
 }

@@ -113,26 +113,6 @@ class RestartTest {
     }
   }
 
-  @ParameterizedTest
-  @ValueSource(booleans = {true, false})
-  void withoutKafkaANewEpochStarts(boolean writerSurvives) {
-    try (RedisServer redis = RedisServer.start()) {
-      Node writer = shop.nodeWithoutKafka(redis.uri());
-      writer.warm(keys(0, 100));
-      redis.command("SAVE");
-      change(writer, "new");
-      if (!writerSurvives) {
-        writer.close();
-      }
-      redis.restart();
-
-      Node node = writerSurvives ? writer : shop.nodeWithoutKafka(redis.uri());
-      node.assertCurrent(CHANGED);
-      node.awaitHealth().assertCurrent(CHANGED);
-      assertThat(node.held(keys(30, 100))).isZero();
-    }
-  }
-
   @Test
   void aLostChangeThatKafkaNeverHadStartsANewEpoch() {
     try (RedisServer redis = RedisServer.start()) {

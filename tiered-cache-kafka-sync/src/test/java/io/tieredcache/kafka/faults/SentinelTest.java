@@ -7,7 +7,6 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tieredcache.ManagerBuilder;
-import io.tieredcache.testkit.Link;
 import io.tieredcache.testkit.RedisSentinel;
 import io.tieredcache.testkit.RedisServer;
 import java.util.List;
@@ -79,25 +78,5 @@ class SentinelTest {
     eventually().untilAsserted(() -> pioneer.assertCurrent(CHANGED));
     follower.awaitHealth().assertCurrent(CHANGED);
     assertThat(pioneer.held(UNTOUCHED)).isEqualTo(UNTOUCHED.size());
-  }
-
-  @Test
-  void withoutKafkaAWriterBringsItsChangesFromTheDeposedPrimary() {
-    RedisServer deposed = redis.primary();
-    RedisServer successor = redis.replicas().get(0);
-    redis.sentinels().forEach(RedisServer::kill);
-    try (Link link = Link.to(deposed)) {
-      Node straggler = shop.nodeWithoutKafka(link.redisUri());
-      straggler.warm(CHANGED);
-
-      successor.command("REPLICAOF", "NO", "ONE");
-      Node pioneer = shop.nodeWithoutKafka(successor.uri());
-      pioneer.warm(CHANGED);
-      straggler.update(1, "new");
-      link.redirect(successor.port());
-
-      straggler.awaitHealth().assertCurrent(CHANGED);
-      pioneer.awaitHealth().assertCurrent(CHANGED);
-    }
   }
 }

@@ -1,7 +1,7 @@
-package io.tieredcache.kafka.faults;
+package io.tieredcache.faults;
 
-import static io.tieredcache.kafka.faults.Shop.eventually;
-import static io.tieredcache.kafka.faults.Shop.keys;
+import static io.tieredcache.faults.Shop.eventually;
+import static io.tieredcache.faults.Shop.keys;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -37,8 +37,8 @@ class MemoryTest {
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void losingTheLogLosesNoChange(boolean flush) {
-    Node a = shop.nodeWithoutKafka(redis.uri());
-    Node b = shop.nodeWithoutKafka(redis.uri());
+    Node a = shop.node(redis.uri());
+    Node b = shop.node(redis.uri());
     b.warm(keys(0, 100));
 
     shop.rows.put(2, "new");
@@ -63,8 +63,8 @@ class MemoryTest {
         "volatile-ttl"
       })
   void evictionNeverYieldsAWrongAnswer(String policy) {
-    Node a = shop.nodeWithoutKafka(redis.uri());
-    Node b = shop.nodeWithoutKafka(redis.uri());
+    Node a = shop.node(redis.uri());
+    Node b = shop.node(redis.uri());
     limitMemory(1 << 20, policy);
 
     for (int round = 0; round < 3; round++) {
@@ -84,8 +84,8 @@ class MemoryTest {
 
   @Test
   void aFullRedisStillServesAndInvalidates() {
-    Node a = shop.nodeWithoutKafka(redis.uri());
-    Node b = shop.nodeWithoutKafka(redis.uri());
+    Node a = shop.node(redis.uri());
+    Node b = shop.node(redis.uri());
     b.warm(keys(0, 10));
     redis.command("CONFIG", "SET", "maxmemory", "1");
 
@@ -116,8 +116,8 @@ class MemoryTest {
   @Test
   void aNodeThatTheLogHasLeftBehindEmptiesItsL1() {
     try (Link link = Link.to(redis)) {
-      Node writer = shop.nodeWithoutKafka(redis.uri());
-      Node reader = shop.nodeWithoutKafka(link.redisUri());
+      Node writer = shop.node(redis.uri());
+      Node reader = shop.node(link.redisUri());
       reader.warm(keys(0, 10));
       link.cut();
 
@@ -137,10 +137,10 @@ class MemoryTest {
   @Test
   void aDamagedLogEntryCountsAsAGap() {
     try (Link link = Link.to(redis)) {
-      Node reader = shop.nodeWithoutKafka(link.redisUri());
+      Node reader = shop.node(link.redisUri());
       reader.warm(keys(0, 3));
       link.cut();
-      shop.nodeWithoutKafka(redis.uri()).update(1, "new");
+      shop.node(redis.uri()).update(1, "new");
       assertThat(redis.command("HSET", shop.stateKey(), "l\0\0\0\0\0\1", "not an entry"))
           .isEqualTo(0L);
       link.restore();
@@ -151,7 +151,7 @@ class MemoryTest {
 
   @Test
   void theSweepFreesWhatAClearLeft() {
-    Node node = shop.nodeWithoutKafka(redis.uri());
+    Node node = shop.node(redis.uri());
     TieredCache<Integer, String> other =
         node.manager().cache("prices:other", Integer.class, String.class).build();
     other.put(1, "kept");
@@ -161,7 +161,7 @@ class MemoryTest {
     node.put(1, "new");
 
     eventually().until(() -> records() == 2);
-    assertThat(shop.nodeWithoutKafka(redis.uri()).cache().getIfPresent(1)).isEqualTo("new");
+    assertThat(shop.node(redis.uri()).cache().getIfPresent(1)).isEqualTo("new");
     assertThat(redis.info("cmdstat_keys")).isEmpty();
   }
 
