@@ -3,7 +3,8 @@ package io.tieredcache.spi;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What happened to one key, or to a whole cache. It never carries a value.
+ * What happened to one key, or to a whole cache. It never carries a value. The constructors check
+ * nothing; a bus may refuse a change that exceeds the limits below.
  *
  * @param kind what happened
  * @param cache the cache's name
@@ -24,7 +25,11 @@ public record Change(Kind kind, String cache, @Nullable String key, long owner, 
     this(kind, cache, key, 0, 0);
   }
 
-  /** The kinds of change. The log in Redis stores the ordinal, so new kinds go last. */
+  /**
+   * The kinds of change. Later versions may add some, and they go last because the change log
+   * stores the ordinal. A {@link Bus} that reads a kind which it does not know must deliver an
+   * {@link #INVALIDATE} of the whole cache instead, since it cannot tell which keys are affected.
+   */
   public enum Kind {
     /** Removed, with its backup. Without a key: the cache was cleared. */
     INVALIDATE,

@@ -3,7 +3,9 @@ package io.tieredcache.spi;
 import java.util.List;
 
 /**
- * A batch of changes, as it travels on the {@link Bus}.
+ * A batch of changes, as it travels on the {@link Bus}. A node publishes one after Redis has
+ * numbered its changes, or instead if Redis does not answer. A bus must deliver all its components
+ * as they were, and must not alter the list, which other threads read.
  *
  * @param shard the shard that numbered the batch, or 0
  * @param term the numbering that {@code number} belongs to, below 2<sup>48</sup>; 0 if no Redis

@@ -7,42 +7,43 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A call of {@code replay} or {@code catchUp} that is under way. The {@link TopicWatcher} gives it
- * a route, the {@link EventReader} travels that, and it times out if neither makes progress.
+ * A call of {@code replay} or {@code catchUp} that is under way. The {@link TopicWatcher} finds the
+ * offsets that it spans, and the {@link EventReader} reads up to their end. It times out if neither
+ * makes progress.
  */
 final class Barrier {
 
   /** Where a replay was asked to start: at the cursor, or failing that at the time. */
-  record Origin(@Nullable Cursor cursor, long epochMillis) {}
+  record Start(@Nullable Cursor cursor, long epochMillis) {}
 
   /**
    * The offsets between which to read, by partition, as the broker gave them after the call.
    *
    * @param starts empty if delivery just goes on
    */
-  record Route(Layout layout, List<Long> starts, List<Long> ends, Replay outcome) {}
+  record Span(Layout layout, List<Long> starts, List<Long> ends, Replay outcome) {}
 
   final CompletableFuture<Replay> done = new CompletableFuture<>();
-  final @Nullable Origin origin;
+  final @Nullable Start start;
 
-  private volatile @Nullable Route route;
+  private volatile @Nullable Span span;
   private volatile long progressAt = System.nanoTime();
   private long lastDistance;
 
-  Barrier(@Nullable Origin origin) {
-    this.origin = origin;
+  Barrier(@Nullable Start start) {
+    this.start = start;
   }
 
   boolean isReplay() {
-    return origin != null;
+    return start != null;
   }
 
-  @Nullable Route route() {
-    return route;
+  @Nullable Span span() {
+    return span;
   }
 
-  void setRoute(@Nullable Route route) {
-    this.route = route;
+  void setSpan(@Nullable Span span) {
+    this.span = span;
     progressAt = System.nanoTime();
   }
 
@@ -50,9 +51,9 @@ final class Barrier {
     return progressAt;
   }
 
-  /** Completes if the reader's place is at the end of the route. */
+  /** Completes if the reader's place is at the end of the span. */
   void advanceTo(Cursor place) {
-    Route current = route;
+    Span current = span;
     if (current == null
         || !current.layout().stream().equals(place.stream())
         || current.ends().size() > place.offsets().size()) {

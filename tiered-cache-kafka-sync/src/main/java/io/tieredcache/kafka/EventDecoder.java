@@ -114,14 +114,16 @@ final class EventDecoder {
     expect(JsonToken.START_OBJECT);
     while (nextField()) {
       switch (json.currentName()) {
-        case "kind" -> {
-          Kind known = EventFormat.KINDS.inverse().get(readString());
-          kind = known == null ? Kind.INVALIDATE : known;
-        }
+        case "kind" -> kind = EventFormat.KINDS.inverse().get(readString());
         case "owner" -> owner = readLong();
         case "hold" -> hold = readLong();
         default -> target.readField();
       }
+    }
+    if (kind == null) {
+      // A later version's change may affect more than the keys that it names, if it names any.
+      target.widenToWholeCache();
+      kind = Kind.INVALIDATE;
     }
     boolean isLock = kind == Kind.LOCK || kind == Kind.UNLOCK;
     target.addChanges(kind, isLock ? owner : 0, isLock ? hold : 0, changes);
@@ -180,6 +182,11 @@ final class EventDecoder {
         }
         default -> json.skipChildren();
       }
+    }
+
+    void widenToWholeCache() {
+      keys.clear();
+      all = true;
     }
 
     void addChanges(Kind kind, long owner, long hold, List<Change> changes) {

@@ -1,6 +1,6 @@
 package io.tieredcache.kafka;
 
-import io.tieredcache.kafka.Barrier.Route;
+import io.tieredcache.kafka.Barrier.Span;
 import io.tieredcache.kafka.ChannelHealth.Activity;
 import io.tieredcache.spi.Bus.Cursor;
 import io.tieredcache.spi.Bus.Delivery;
@@ -27,8 +27,8 @@ import org.slf4j.LoggerFactory;
 /**
  * Reads every partition by assignment, and makes all calls to the subscriber.
  *
- * <p>The truth is {@link #place}, which moves only once the subscriber has taken what lies before
- * it. After any failure, the subscriber's included, the consumer is put back there.
+ * <p>{@link #place} moves only once the subscriber has taken the events before it. After any
+ * failure, the subscriber's included, the consumer seeks back there.
  */
 final class EventReader extends Worker {
   private static final Logger logger = LoggerFactory.getLogger(KafkaBus.class);
@@ -71,7 +71,7 @@ final class EventReader extends Worker {
   }
 
   /** Makes the reader look at the topic's layout and at the barriers. */
-  void onNews(Layout layout) {
+  void onLayout(Layout layout) {
     latest = layout;
     wake();
     Consumer<byte[], byte[]> polling = consumer;
@@ -86,7 +86,7 @@ final class EventReader extends Worker {
     Layout layout = latest;
     Cursor from = place;
     if (layout == null || from == null) {
-      rest(LONG_WAIT);
+      awaitWork(LONG_WAIT);
     } else if (!from.stream().equals(layout.stream())) {
       reportBreak(layout, "it was recreated");
       jumpTo(layout, List.of());
@@ -95,8 +95,8 @@ final class EventReader extends Worker {
     } else {
       Consumer<byte[], byte[]> positioned = consumerAt(layout, from);
       advanceBarriers(layout, from);
-      // News that came before there was a consumer to wake must not wait for the poll.
-      if (!rest(Duration.ZERO)) {
+      // A wake-up that came before the consumer existed would not interrupt its poll.
+      if (!awaitWork(Duration.ZERO)) {
         poll(positioned, layout, from);
       }
     }
@@ -104,10 +104,10 @@ final class EventReader extends Worker {
 
   private void startReplay() {
     for (Barrier barrier : barriers) {
-      Route route = barrier.route();
-      if (barrier.isReplay() && !barrier.equals(currentReplay) && route != null) {
+      Span span = barrier.span();
+      if (barrier.isReplay() && !barrier.equals(currentReplay) && span != null) {
         subscriber.onRestart();
-        jumpTo(route.layout(), route.starts());
+        jumpTo(span.layout(), span.starts());
         currentReplay = barrier;
       }
     }
@@ -118,9 +118,9 @@ final class EventReader extends Worker {
       if (barrier.isReplay() && !barrier.equals(currentReplay)) {
         return; // it starts delivery over, and later calls wait for that
       }
-      Route route = barrier.route();
-      if (route != null && !route.layout().stream().equals(layout.stream())) {
-        barrier.setRoute(null);
+      Span span = barrier.span();
+      if (span != null && !span.layout().stream().equals(layout.stream())) {
+        barrier.setSpan(null);
       }
       barrier.advanceTo(reached);
     }
@@ -175,7 +175,7 @@ final class EventReader extends Worker {
         skipToWhatRemains(consumer, e.partitions(), layout, offsets);
       }
     } catch (WakeupException e) {
-      // There is news for the next step.
+      // The layout or the barriers have changed, which the next step handles.
     }
   }
 

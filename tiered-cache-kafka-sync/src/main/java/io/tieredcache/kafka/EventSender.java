@@ -1,7 +1,7 @@
 package io.tieredcache.kafka;
 
 import io.tieredcache.kafka.ChannelHealth.Activity;
-import io.tieredcache.kafka.Outbox.Letter;
+import io.tieredcache.kafka.Outbox.Pending;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -53,7 +53,7 @@ final class EventSender extends Worker {
     this.outbox = outbox;
   }
 
-  void onNews(Layout layout) {
+  void onLayout(Layout layout) {
     if (!layout.stream().equals(stream)) {
       stream = layout.stream();
       wake();
@@ -66,19 +66,19 @@ final class EventSender extends Worker {
     // Until the topic is known to exist, a producer might make the broker create it by default.
     if (current != null) {
       Producer<byte[], byte[]> ready = producerFor(current);
-      List<Letter> letters = outbox.takeUnsent();
+      List<Pending> events = outbox.takeUnsent();
       try {
-        send(ready, letters);
+        send(ready, events);
       } catch (RuntimeException e) {
-        Outbox.fail(letters, e);
+        Outbox.fail(events, e);
         release(); // a producer that throws, rather than calls back, is beyond recovery
         throw e;
       }
-      if (!letters.isEmpty() && outbox.unconfirmedCount() > BURST) {
+      if (!events.isEmpty() && outbox.unconfirmedCount() > BURST) {
         Thread.sleep(PACE.toMillis());
       }
     }
-    rest(LONG_WAIT);
+    awaitWork(LONG_WAIT);
   }
 
   private Producer<byte[], byte[]> producerFor(String current) {
@@ -92,26 +92,26 @@ final class EventSender extends Worker {
     return producer;
   }
 
-  private void send(Producer<byte[], byte[]> producer, List<Letter> letters) {
-    Parcel parcel = new Parcel();
-    for (Letter letter : letters) {
-      List<byte[]> parts = partsOf(letter);
+  private void send(Producer<byte[], byte[]> producer, List<Pending> events) {
+    RecordBuilder record = new RecordBuilder();
+    for (Pending pending : events) {
+      List<byte[]> parts = partsOf(pending);
       for (int i = 0; i < parts.size(); i++) {
-        if (parcel.bytes + parts.get(i).length > SHARED_RECORD_BYTES) {
-          parcel.sendWith(producer);
-          parcel = new Parcel();
+        if (record.bytes + parts.get(i).length > SHARED_RECORD_BYTES) {
+          record.sendWith(producer);
+          record = new RecordBuilder();
         }
-        parcel.add(parts.get(i), letter, i == parts.size() - 1);
+        record.add(parts.get(i), pending, i == parts.size() - 1);
       }
     }
-    parcel.sendWith(producer);
+    record.sendWith(producer);
   }
 
-  private List<byte[]> partsOf(Letter letter) {
+  private List<byte[]> partsOf(Pending pending) {
     try {
-      return letter.confirmed().isDone() ? List.of() : encoder.encode(letter.event());
+      return pending.confirmed().isDone() ? List.of() : encoder.encode(pending.event());
     } catch (IllegalArgumentException e) {
-      letter.confirmed().completeExceptionally(e);
+      pending.confirmed().completeExceptionally(e);
       return List.of();
     }
   }
@@ -131,19 +131,19 @@ final class EventSender extends Worker {
   }
 
   /** The contents of one record. */
-  private final class Parcel {
+  private final class RecordBuilder {
     private final List<byte[]> parts = new ArrayList<>();
-    private final List<Letter> touched = new ArrayList<>();
-    private final List<Letter> finished = new ArrayList<>();
+    private final List<Pending> touched = new ArrayList<>();
+    private final List<Pending> finished = new ArrayList<>();
     private int bytes;
 
-    void add(byte[] part, Letter letter, boolean isLastPart) {
+    void add(byte[] part, Pending pending, boolean isLastPart) {
       parts.add(part);
       bytes += part.length + 1;
-      touched.add(letter);
+      touched.add(pending);
       // A partition's callbacks come in order, so an earlier part's failure is known by then.
       if (isLastPart) {
-        finished.add(letter);
+        finished.add(pending);
       }
     }
 
@@ -160,7 +160,7 @@ final class EventSender extends Worker {
     private void onAnswer(@Nullable Exception error) {
       if (error == null) {
         health.succeeded(Activity.WRITE);
-        finished.forEach(letter -> letter.confirmed().complete(null));
+        finished.forEach(pending -> pending.confirmed().complete(null));
       } else {
         if (!isStopped()) {
           onFailure(error);

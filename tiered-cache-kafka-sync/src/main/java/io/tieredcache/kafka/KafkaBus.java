@@ -18,6 +18,13 @@ import org.jspecify.annotations.Nullable;
  * <p>An instance is an immutable description that holds no connection, and may serve any number of
  * cache managers. Each namespace has a topic of its own unless {@link #topic} names one. A missing
  * topic is created if the broker permits it.
+ *
+ * <p>Each manager opens a channel with a producer, a consumer and an admin client, on daemon
+ * threads that end when the manager closes. No call waits for a broker, so an application starts
+ * while Kafka is down. Futures complete on those threads. They fail with a {@link
+ * java.util.concurrent.TimeoutException} if the broker stays silent, with Kafka's own exception if
+ * it refuses, and with an {@link IllegalStateException} if the channel is closed or its queue is
+ * full.
  */
 public final class KafkaBus implements Bus {
   private static final String TOPIC_PREFIX = "tiered-cache.";
@@ -35,6 +42,7 @@ public final class KafkaBus implements Bus {
    *
    * @param bootstrapServers {@code host:port} pairs, separated by commas
    * @throws IllegalArgumentException if that is not their form
+   * @throws IllegalStateException if the application's {@code kafka-clients} is older than 3.3
    */
   public static KafkaBus create(String bootstrapServers) {
     requireNonNull(bootstrapServers, "bootstrapServers");
@@ -46,7 +54,8 @@ public final class KafkaBus implements Bus {
    * delivered, such as {@code acks}, {@code group.id} and the serializers, are ignored. {@code
    * request.timeout.ms} raises the three seconds that the bus waits for a broker's answer. Values
    * may refer to Kafka's config providers. Plug-ins are also found through the caller's context
-   * class loader.
+   * class loader. This method reads key stores and asks config providers on the calling thread, but
+   * contacts no broker.
    *
    * @param clientProperties {@code bootstrap.servers}, and any others
    * @throws IllegalArgumentException if a property is missing or invalid
@@ -65,7 +74,7 @@ public final class KafkaBus implements Bus {
   public KafkaBus topic(String name) {
     checkArgument(
         name.matches("(?!\\.\\.?$)[\\w.-]{1,249}"),
-        "topic must be 1 to 249 ASCII letters, digits, '.', '_' or '-', but is \"%s\"",
+        "topic must be 1 to 249 ASCII events, digits, '.', '_' or '-', but is \"%s\"",
         name);
     return new KafkaBus(settings, name);
   }

@@ -40,7 +40,7 @@ final class KafkaChannel implements Bus.Channel {
     outbox = new Outbox(health);
     sender = new EventSender(settings, topic, namespace, health, outbox);
     reader = new EventReader(settings, topic, namespace, subscriber, health, barriers);
-    watcher = new TopicWatcher(settings, topic, health, barriers, this::onNews);
+    watcher = new TopicWatcher(settings, topic, health, barriers, this::onLayout);
     workers = List.of(watcher, sender, reader, new DeadlineKeeper(topic, settings));
   }
 
@@ -51,14 +51,14 @@ final class KafkaChannel implements Bus.Channel {
     return channel;
   }
 
-  private void onNews(Layout layout) {
-    sender.onNews(layout);
-    reader.onNews(layout);
+  private void onLayout(Layout layout) {
+    sender.onLayout(layout);
+    reader.onLayout(layout);
   }
 
   @Override
   public CompletableFuture<Void> publish(Event event) {
-    CompletableFuture<Void> confirmed = outbox.post(event);
+    CompletableFuture<Void> confirmed = outbox.add(event);
     sender.wake();
     return confirmed;
   }
@@ -66,7 +66,7 @@ final class KafkaChannel implements Bus.Channel {
   @Override
   public CompletableFuture<Replay> replay(@Nullable Cursor from, Duration lookBack) {
     long since = Math.max(0, System.currentTimeMillis() - MILLISECONDS.convert(lookBack));
-    Barrier replay = new Barrier(new Barrier.Origin(from, since));
+    Barrier replay = new Barrier(new Barrier.Start(from, since));
     CompletableFuture<Replay> done = enqueue(replay);
     for (Barrier earlier : barriers.stream().takeWhile(other -> !other.equals(replay)).toList()) {
       if (earlier.isReplay() && !done.isDone()) {
@@ -120,7 +120,7 @@ final class KafkaChannel implements Bus.Channel {
 
     @Override
     void step() throws InterruptedException {
-      rest(TICK);
+      awaitWork(TICK);
       outbox.failOverdue();
       for (Barrier barrier : barriers) {
         if (health.isOverdue(barrier.progressAt())) {

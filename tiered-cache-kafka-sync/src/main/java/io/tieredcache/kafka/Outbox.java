@@ -22,11 +22,11 @@ final class Outbox {
   private static final int CHANGE_BYTES = 80;
 
   /** An event, and the future of the call that published it. */
-  record Letter(Event event, CompletableFuture<Void> confirmed, long postedAt, long weight) {}
+  record Pending(Event event, CompletableFuture<Void> confirmed, long addedAt, long weight) {}
 
   private final ChannelHealth health;
-  private final Deque<Letter> unconfirmed = new ArrayDeque<>();
-  private final Deque<Letter> unsent = new ArrayDeque<>(); // the newest of the unconfirmed
+  private final Deque<Pending> unconfirmed = new ArrayDeque<>();
+  private final Deque<Pending> unsent = new ArrayDeque<>(); // the newest of the unconfirmed
   private long weight;
   private boolean isClosed;
 
@@ -34,23 +34,24 @@ final class Outbox {
     this.health = health;
   }
 
-  CompletableFuture<Void> post(Event event) {
-    Letter letter = new Letter(event, new CompletableFuture<>(), System.nanoTime(), weigh(event));
+  CompletableFuture<Void> add(Event event) {
+    Pending pending =
+        new Pending(event, new CompletableFuture<>(), System.nanoTime(), weigh(event));
     synchronized (this) {
       dropFinished();
-      if (isClosed || weight + letter.weight() > CAPACITY_BYTES) {
+      if (isClosed || weight + pending.weight() > CAPACITY_BYTES) {
         return CompletableFuture.failedFuture(
             health.refused(isClosed ? "the channel is closed" : "the send queue is full"));
       }
-      weight += letter.weight();
-      unconfirmed.addLast(letter);
-      unsent.addLast(letter);
+      weight += pending.weight();
+      unconfirmed.addLast(pending);
+      unsent.addLast(pending);
     }
-    return letter.confirmed();
+    return pending.confirmed();
   }
 
-  synchronized List<Letter> takeUnsent() {
-    List<Letter> taken = new ArrayList<>(unsent);
+  synchronized List<Pending> takeUnsent() {
+    List<Pending> taken = new ArrayList<>(unsent);
     unsent.clear();
     return taken;
   }
@@ -61,11 +62,11 @@ final class Outbox {
   }
 
   void failOverdue() {
-    List<Letter> overdue;
+    List<Pending> overdue;
     synchronized (this) {
       dropFinished();
       overdue =
-          unconfirmed.stream().takeWhile(letter -> health.isOverdue(letter.postedAt())).toList();
+          unconfirmed.stream().takeWhile(pending -> health.isOverdue(pending.addedAt())).toList();
     }
     if (!overdue.isEmpty()) {
       fail(overdue, health.timedOut(Activity.WRITE));
@@ -74,13 +75,13 @@ final class Outbox {
 
   /** Refuses further events, waits for the present ones, and fails those that are left. */
   void close(Duration limit) {
-    List<Letter> left;
+    List<Pending> left;
     synchronized (this) {
       isClosed = true;
       left = List.copyOf(unconfirmed);
     }
     CompletableFuture<?>[] futures =
-        left.stream().map(Letter::confirmed).toArray(CompletableFuture<?>[]::new);
+        left.stream().map(Pending::confirmed).toArray(CompletableFuture<?>[]::new);
     try {
       Uninterruptibles.getUninterruptibly(
           CompletableFuture.allOf(futures), limit.toNanos(), NANOSECONDS);
@@ -90,8 +91,8 @@ final class Outbox {
   }
 
   /** Never called under the lock, because a future runs its callers' code. */
-  static void fail(List<Letter> letters, Throwable error) {
-    letters.forEach(letter -> letter.confirmed().completeExceptionally(error));
+  static void fail(List<Pending> events, Throwable error) {
+    events.forEach(pending -> pending.confirmed().completeExceptionally(error));
   }
 
   private void dropFinished() {

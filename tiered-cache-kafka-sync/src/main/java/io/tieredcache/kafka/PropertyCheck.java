@@ -2,10 +2,7 @@ package io.tieredcache.kafka;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static org.apache.kafka.clients.CommonClientConfigs.BOOTSTRAP_SERVERS_CONFIG;
-import static org.apache.kafka.clients.CommonClientConfigs.SECURITY_PROTOCOL_CONFIG;
 
-import com.google.common.base.Throwables;
-import com.google.common.collect.Maps;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.admin.AdminClientConfig;
@@ -14,10 +11,6 @@ import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
-import org.apache.kafka.common.config.SslConfigs;
-import org.apache.kafka.common.security.JaasContext;
-import org.apache.kafka.common.security.auth.SecurityProtocol;
-import org.apache.kafka.common.security.ssl.DefaultSslEngineFactory;
 
 /** Finds mistakes in the user's client properties without a network, and quotes no secret. */
 final class PropertyCheck {
@@ -35,7 +28,7 @@ final class PropertyCheck {
     Map<String, Object> resolved = askConfigProviders(properties);
     resolved.forEach((name, value) -> checkValue(name, value, !value.equals(properties.get(name))));
     Map<String, Object> parsed = AdminClientConfig.configDef().parse(resolved);
-    checkSecurity(parsed);
+    SecurityCheck.run(parsed);
     return parsed;
   }
 
@@ -71,39 +64,6 @@ final class PropertyCheck {
             ? new IllegalArgumentException(problem + ", as its config provider gives it")
             : new IllegalArgumentException(problem + ": " + e.getMessage(), e);
       }
-    }
-  }
-
-  private static void checkSecurity(Map<String, Object> parsed) {
-    String protocol =
-        SecurityProtocol.forName(String.valueOf(parsed.get(SECURITY_PROTOCOL_CONFIG))).name;
-    if (protocol.startsWith("SASL")) {
-      checkJaas(parsed);
-    }
-    if (protocol.endsWith("SSL")
-        && parsed.get(SslConfigs.SSL_ENGINE_FACTORY_CLASS_CONFIG) == null) {
-      checkTls("ssl.truststore.*", Maps.filterKeys(parsed, name -> !name.startsWith("ssl.key")));
-      checkTls("ssl.keystore.*", parsed);
-    }
-  }
-
-  @SuppressWarnings("UnusedException") // Kafka's message quotes the text, which holds the password
-  private static void checkJaas(Map<String, Object> parsed) {
-    try {
-      JaasContext.loadClientContext(parsed);
-    } catch (RuntimeException e) {
-      throw new IllegalArgumentException(
-          "Kafka property sasl.jaas.config is missing or invalid; its form is:"
-              + " <login module> required name=\"value\" ...;");
-    }
-  }
-
-  private static void checkTls(String names, Map<String, Object> parsed) {
-    try (DefaultSslEngineFactory factory = new DefaultSslEngineFactory()) {
-      factory.configure(parsed);
-    } catch (RuntimeException e) {
-      throw new IllegalArgumentException(
-          "Kafka properties " + names + " are unusable: " + Throwables.getRootCause(e), e);
     }
   }
 }

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import com.google.common.collect.Maps;
-import io.tieredcache.kafka.Barrier.Origin;
-import io.tieredcache.kafka.Barrier.Route;
+import io.tieredcache.kafka.Barrier.Span;
+import io.tieredcache.kafka.Barrier.Start;
 import io.tieredcache.kafka.ChannelHealth.Activity;
 import io.tieredcache.spi.Bus.Cursor;
 import io.tieredcache.spi.Bus.Replay;
@@ -26,8 +26,9 @@ import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the topic in being, notices when it grows or is recreated, and finds the barriers' routes.
- * It has its own connection, because on the reader's a request waits behind the long poll.
+ * Creates the topic if it is missing, notices when it grows or is recreated, and finds the
+ * barriers' spans. It has its own connection, because on the reader's a request waits behind the
+ * long poll.
  */
 final class TopicWatcher extends Worker {
   private static final Duration PERIOD = Duration.ofSeconds(2);
@@ -41,7 +42,7 @@ final class TopicWatcher extends Worker {
   private @Nullable Admin admin;
   private @Nullable Layout known;
 
-  /** The listener is called when the layout is new, and when barriers have got their routes. */
+  /** The listener is called when the layout is new, and when barriers have got their spans. */
   TopicWatcher(
       ClientSettings settings,
       String topic,
@@ -63,7 +64,7 @@ final class TopicWatcher extends Worker {
       health.allowForWarmUp();
     }
     // Taken first: only an answer to a request sent after a barrier's call covers that call.
-    List<Barrier> waiting = barriers.stream().filter(barrier -> barrier.route() == null).toList();
+    List<Barrier> waiting = barriers.stream().filter(barrier -> barrier.span() == null).toList();
     Layout layout = findOrCreate(admin);
     if (!layout.equals(known)) {
       known = layout;
@@ -72,11 +73,11 @@ final class TopicWatcher extends Worker {
     }
     List<Long> ends = offsets(admin, layout, OffsetSpec.latest());
     for (Barrier barrier : waiting) {
-      barrier.setRoute(route(admin, layout, barrier.origin, ends));
+      barrier.setSpan(span(admin, layout, barrier.start, ends));
       listener.accept(layout);
     }
     health.succeeded(Activity.REACH);
-    rest(PERIOD);
+    awaitWork(PERIOD);
   }
 
   private @Nullable Layout describe(Admin admin)
@@ -120,24 +121,24 @@ final class TopicWatcher extends Worker {
     return answer.get(patience().toNanos(), NANOSECONDS);
   }
 
-  private Route route(Admin admin, Layout layout, @Nullable Origin origin, List<Long> ends)
+  private Span span(Admin admin, Layout layout, @Nullable Start start, List<Long> ends)
       throws ExecutionException, InterruptedException, TimeoutException {
-    if (origin == null) {
-      return new Route(layout, List.of(), ends, Replay.COMPLETE);
+    if (start == null) {
+      return new Span(layout, List.of(), ends, Replay.COMPLETE);
     }
-    Cursor cursor = origin.cursor();
+    Cursor cursor = start.cursor();
     if (cursor == null) {
-      List<Long> starts = offsets(admin, layout, OffsetSpec.forTimestamp(origin.epochMillis()));
+      List<Long> starts = offsets(admin, layout, OffsetSpec.forTimestamp(start.epochMillis()));
       for (int i = 0; i < starts.size(); i++) {
         if (starts.get(i) < 0) { // no record is that recent
           starts.set(i, ends.get(i));
         }
       }
-      return new Route(layout, starts, ends, Replay.COMPLETE);
+      return new Span(layout, starts, ends, Replay.COMPLETE);
     }
     List<Long> starts = offsets(admin, layout, OffsetSpec.earliest());
     if (!cursor.stream().equals(layout.stream())) {
-      return new Route(layout, starts, ends, Replay.OTHER_STREAM);
+      return new Span(layout, starts, ends, Replay.OTHER_STREAM);
     }
     Replay outcome = Replay.COMPLETE;
     for (int i = 0; i < starts.size(); i++) {
@@ -148,7 +149,7 @@ final class TopicWatcher extends Worker {
         outcome = Replay.TRIMMED;
       }
     }
-    return new Route(layout, starts, ends, outcome);
+    return new Span(layout, starts, ends, outcome);
   }
 
   private List<Long> offsets(Admin admin, Layout layout, OffsetSpec which)

@@ -34,13 +34,13 @@ abstract class Worker {
     thread.start();
   }
 
-  /** Ends the current or next {@link #rest}. */
+  /** Ends the current or next {@link #awaitWork}. */
   void wake() {
     wakeUp.offer(true);
   }
 
   /** Waits to be woken, for the given time at most, and tells whether it was. */
-  final boolean rest(Duration limit) throws InterruptedException {
+  final boolean awaitWork(Duration limit) throws InterruptedException {
     return wakeUp.poll(limit.toNanos(), NANOSECONDS) != null;
   }
 

@@ -91,10 +91,18 @@ class EventFormatTest {
   }
 
   @Test
-  void readsAnUnknownKindAsAnInvalidation() throws IOException {
-    assertInvalidates(
-        "{'events':[{'new':[1],'changes':[{'kind':'melt','cache':'c','key':'a','owner':1,'x':{}}]}]}",
-        "a");
+  void ignoresUnknownFields() throws IOException {
+    assertInvalidates("{'events':[{'new':[1],'changes':[{'cache':'c','key':'a','x':{}}]}]}", "a");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"'key':'a','owner':1", "'keys':['a','b']", "'all':true", "'tags':['t']"})
+  void anUnknownKindClearsItsCacheAndSparesTheOtherChanges(String target) throws IOException {
+    String changes = "{'cache':'c'," + target + ",'kind':'melt'},{'cache':'d','key':'a'}";
+
+    assertThat(decode("{'events':[{'changes':[" + changes + "]}]}").get(0).changes())
+        .containsExactly(
+            new Change(Kind.INVALIDATE, "c", null), new Change(Kind.INVALIDATE, "d", "a"));
   }
 
   @Test

@@ -8,12 +8,14 @@ import com.google.common.base.Throwables;
 import io.tieredcache.spi.Bus;
 import io.tieredcache.testkit.KafkaServer;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.apache.kafka.common.config.provider.FileConfigProvider;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -99,6 +101,38 @@ class SettingsTest {
 
     assertThat(error).hasMessageContaining(named);
     assertThat(Throwables.getStackTraceAsString(error)).doesNotContain("correct-horse");
+  }
+
+  @Test
+  void worksWithAClientThatLacksTheClassesOfTheSecurityCheck() throws Exception {
+    ClassLoader withoutThem =
+        new ClassLoader(getClass().getClassLoader()) {
+          @Override
+          protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+            if (name.endsWith(".DefaultSslEngineFactory")) {
+              throw new ClassNotFoundException(name);
+            }
+            if (!name.startsWith(KafkaBus.class.getPackageName())) {
+              return super.loadClass(name, resolve);
+            }
+            try (InputStream in = getResourceAsStream(name.replace('.', '/') + ".class")) {
+              byte[] bytes = Objects.requireNonNull(in).readAllBytes();
+              return defineClass(name, bytes, 0, bytes.length);
+            } catch (IOException e) {
+              throw new ClassNotFoundException(name, e);
+            }
+          }
+        };
+    Map<String, String> unchecked =
+        Map.of(
+            "bootstrap.servers", "localhost:9093",
+            "security.protocol", "SSL",
+            "ssl.truststore.location", "no-such-file");
+
+    Class<?> bus = withoutThem.loadClass(KafkaBus.class.getName());
+
+    assertThat(bus.getMethod("create", Map.class).invoke(null, unchecked))
+        .hasToString("KafkaBus[localhost:9093]");
   }
 
   @Test

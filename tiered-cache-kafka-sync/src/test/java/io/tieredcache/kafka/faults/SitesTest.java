@@ -180,6 +180,20 @@ class SitesTest {
   }
 
   @Test
+  void aChangeOfAnUnknownKindClearsItsCacheInBothTiers() {
+    Node node = shop.node(eastRedis.uri());
+    node.warm(keys(0, 10));
+
+    shop.rows.put(2, "new");
+    shop.produce(
+        "{'events':[{'changes':[{'kind':'melt','cache':'prices','key':1}]}]}".replace('\'', '"'));
+
+    eventually().until(() -> node.held(keys(0, 10)) == 0);
+    assertThat(node.get(2)).isEqualTo("new");
+    assertThat(node.manager().stats().malformedEvents()).isZero();
+  }
+
+  @Test
   void aBacklogBeyondItsBoundIsReplayedFromKafka() {
     try (Link link = Link.to(eastRedis)) {
       Node node = shop.node(link.redisUri());
