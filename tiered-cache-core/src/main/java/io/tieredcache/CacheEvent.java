@@ -1,18 +1,62 @@
 package io.tieredcache;
 
+import static java.util.Objects.requireNonNull;
+
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A change to a cache. It carries no value; read the cache for that.
+ * An immutable notice of a change to a cache, for a {@link CacheListener}. It carries no value;
+ * read the cache for that.
  *
- * @param kind what happened
- * @param key the key, or null if the whole cache is meant
- * @param remote whether this node learnt of the change from Redis or the bus
  * @param <K> the type of keys
  */
-public record CacheEvent<K>(Kind kind, @Nullable K key, boolean remote) {
+public final class CacheEvent<K> {
+  private final Kind kind;
+  private final @Nullable K key;
+  private final boolean remote;
 
-  /** What happened. */
+  /** Creates an event. */
+  public CacheEvent(Kind kind, @Nullable K key, boolean remote) {
+    this.kind = requireNonNull(kind, "kind");
+    this.key = key;
+    this.remote = remote;
+  }
+
+  /** Returns what happened. */
+  public Kind kind() {
+    return kind;
+  }
+
+  /** Returns the key, or null if the event concerns the whole cache. */
+  public @Nullable K key() {
+    return key;
+  }
+
+  /** Returns whether this node learnt of the change from Redis or the bus. */
+  public boolean remote() {
+    return remote;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof CacheEvent<?> that
+        && kind == that.kind
+        && Objects.equals(key, that.key)
+        && remote == that.remote;
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(kind, key, remote);
+  }
+
+  @Override
+  public String toString() {
+    return "CacheEvent[kind=%s, key=%s, remote=%s]".formatted(kind, key, remote);
+  }
+
+  /** What happened. Later versions may add kinds. */
   public enum Kind {
     /** A value was stored, whether or not there was one. */
     PUT,
@@ -20,11 +64,13 @@ public record CacheEvent<K>(Kind kind, @Nullable K key, boolean remote) {
     CREATED,
     /** An atomic call replaced a value. */
     UPDATED,
-    /** The key was invalidated. Changes from other sites, or made in an outage, arrive so. */
+    /**
+     * The key was invalidated. Changes from other sites, or made in an outage, also arrive as this.
+     */
     INVALIDATED,
-    /** The key's deadline was brought forward. */
+    /** The key was made to expire early, and remains as a backup. */
     EXPIRED,
-    /** The cache was cleared. On Redis Cluster, this is heard once for each shard. */
+    /** The cache was cleared. On Redis Cluster, this arrives once for each shard. */
     CLEARED,
     /** Changes were missed, so any key may have changed. */
     MISSED

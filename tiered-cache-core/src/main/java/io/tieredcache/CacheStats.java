@@ -1,54 +1,165 @@
 package io.tieredcache;
 
+import static java.util.Objects.requireNonNull;
+
 import java.time.Duration;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
- * One node's counts for a cache since it was built. A bulk call counts each key.
- *
- * @param l1Hits reads answered by a fresh entry or a cached "not found" in this JVM
- * @param l2Hits reads answered by a fresh record in Redis
- * @param backupHits reads answered by a backup
- * @param misses reads that waited for a load on this node, or found nothing
- * @param fallbacks misses answered by the fallback
- * @param validatorRejections reads of keys that the validator rejected
- * @param bloomRejections reads of keys that the Bloom guard rejected
- * @param concurrencyRejections origin queries that got no turn under {@code maximumConcurrentLoads}
- * @param rateRejections origin queries that got no turn under {@code maximumLoadsPerSecond}
- * @param breakerRejections origin queries that the circuit breaker prevented
- * @param loads origin queries that succeeded
- * @param loadFailures origin queries that threw or timed out
- * @param totalLoadTime the time spent in origin queries
- * @param refusedFills loaded values that were not stored because a change came between
- * @param uncachedResults loaded values that were returned but could not be stored
- * @param unreadableRecords records that were corrupt or of another shape
- * @param puts values stored by changes on this node
- * @param invalidations keys invalidated or expired, and clears, on this node
- * @param evictions entries that left L1 for want of room
- * @param size the entries now in L1, without cached "not found"
- * @param breaker the state of the origin's circuit breaker
+ * An immutable snapshot of one node's counts for a cache, since the cache was built. A bulk call
+ * counts once for each key. The counts are read one after another, so a call that is under way may
+ * show in one and not yet in another.
  */
-public record CacheStats(
-    long l1Hits,
-    long l2Hits,
-    long backupHits,
-    long misses,
-    long fallbacks,
-    long validatorRejections,
-    long bloomRejections,
-    long concurrencyRejections,
-    long rateRejections,
-    long breakerRejections,
-    long loads,
-    long loadFailures,
-    Duration totalLoadTime,
-    long refusedFills,
-    long uncachedResults,
-    long unreadableRecords,
-    long puts,
-    long invalidations,
-    long evictions,
-    long size,
-    Breaker breaker) {
+public final class CacheStats {
+  private final Map<Count, Long> counts = new EnumMap<>(Count.class);
+  private final Breaker breaker;
+
+  /** Creates a snapshot, in which a count that is not given is zero. */
+  public CacheStats(Map<Count, Long> counts, Breaker breaker) {
+    for (Count count : Count.values()) {
+      this.counts.put(count, counts.getOrDefault(count, 0L));
+    }
+    this.breaker = requireNonNull(breaker, "breaker");
+  }
+
+  /** Returns the reads that L1, Redis or a backup answered. */
+  public long hits() {
+    return l1Hits() + l2Hits() + backupHits();
+  }
+
+  /** Returns the share of hits among hits and misses, or 1 if there were neither. */
+  public double hitRate() {
+    return misses() == 0 ? 1 : (double) hits() / (hits() + misses());
+  }
+
+  /** Returns the state of the circuit breaker that protects the origin. */
+  public Breaker breaker() {
+    return breaker;
+  }
+
+  /** Returns the reads that L1 answered, with a fresh value or a cached "not found". */
+  public long l1Hits() {
+    return count(Count.L1_HITS);
+  }
+
+  /** Returns the reads that a fresh record in Redis answered. */
+  public long l2Hits() {
+    return count(Count.L2_HITS);
+  }
+
+  /** Returns the reads that a backup answered. */
+  public long backupHits() {
+    return count(Count.BACKUP_HITS);
+  }
+
+  /** Returns the reads that waited for a load on this node, or found nothing. */
+  public long misses() {
+    return count(Count.MISSES);
+  }
+
+  /** Returns the misses that the fallback answered. */
+  public long fallbacks() {
+    return count(Count.FALLBACKS);
+  }
+
+  /** Returns the reads of keys that the key validator rejected. */
+  public long validatorRejections() {
+    return count(Count.VALIDATOR_REJECTIONS);
+  }
+
+  /** Returns the reads of keys that the Bloom guard rejected. */
+  public long bloomRejections() {
+    return count(Count.BLOOM_REJECTIONS);
+  }
+
+  /** Returns the loads that {@link CacheBuilder#maximumConcurrentLoads} prevented. */
+  public long concurrencyRejections() {
+    return count(Count.CONCURRENCY_REJECTIONS);
+  }
+
+  /** Returns the loads that {@link CacheBuilder#maximumLoadsPerSecond} prevented. */
+  public long rateRejections() {
+    return count(Count.RATE_REJECTIONS);
+  }
+
+  /** Returns the loads that the circuit breaker prevented. */
+  public long breakerRejections() {
+    return count(Count.BREAKER_REJECTIONS);
+  }
+
+  /** Returns the calls of a loader that succeeded. A bulk load counts once. */
+  public long loads() {
+    return count(Count.LOADS);
+  }
+
+  /** Returns the calls of a loader that threw or timed out. */
+  public long loadFailures() {
+    return count(Count.LOAD_FAILURES);
+  }
+
+  /** Returns the time spent in loaders, whether they succeeded or not. */
+  public Duration totalLoadTime() {
+    return Duration.ofNanos(count(Count.LOAD_TIME_NANOS));
+  }
+
+  /** Returns the loaded values that were not stored because their key changed meanwhile. */
+  public long refusedFills() {
+    return count(Count.REFUSED_FILLS);
+  }
+
+  /** Returns the loaded values that were returned but could not be encoded, or were too large. */
+  public long uncachedResults() {
+    return count(Count.UNCACHED_RESULTS);
+  }
+
+  /** Returns the records that counted as misses because this node could not decode them. */
+  public long unreadableRecords() {
+    return count(Count.UNREADABLE_RECORDS);
+  }
+
+  /** Returns the values that changes on this node stored. Loads are not counted. */
+  public long puts() {
+    return count(Count.PUTS);
+  }
+
+  /** Returns the keys that this node invalidated or expired, and its clears. */
+  public long invalidations() {
+    return count(Count.INVALIDATIONS);
+  }
+
+  /** Returns the entries that left L1 because it was full. */
+  public long evictions() {
+    return count(Count.EVICTIONS);
+  }
+
+  /** Returns the number of values now in L1. A cached "not found" is not counted. */
+  public long size() {
+    return count(Count.SIZE);
+  }
+
+  private long count(Count count) {
+    return counts.getOrDefault(count, 0L);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof CacheStats that
+        && counts.equals(that.counts)
+        && breaker == that.breaker;
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(counts, breaker);
+  }
+
+  @Override
+  public String toString() {
+    return "CacheStats[" + counts + ", breaker=" + breaker + "]";
+  }
 
   /** The states of a circuit breaker. */
   public enum Breaker {
@@ -60,13 +171,47 @@ public record CacheStats(
     HALF_OPEN
   }
 
-  /** Returns the reads that either tier or a backup answered. */
-  public long hits() {
-    return l1Hits + l2Hits + backupHits;
-  }
-
-  /** Returns the share of hits among hits and misses, or 1 if there were neither. */
-  public double hitRate() {
-    return misses == 0 ? 1 : (double) hits() / (hits() + misses);
+  /** Names a count for the constructor. Later versions add counts. */
+  public enum Count {
+    /** See {@link CacheStats#l1Hits}. */
+    L1_HITS,
+    /** See {@link CacheStats#l2Hits}. */
+    L2_HITS,
+    /** See {@link CacheStats#backupHits}. */
+    BACKUP_HITS,
+    /** See {@link CacheStats#misses}. */
+    MISSES,
+    /** See {@link CacheStats#fallbacks}. */
+    FALLBACKS,
+    /** See {@link CacheStats#validatorRejections}. */
+    VALIDATOR_REJECTIONS,
+    /** See {@link CacheStats#bloomRejections}. */
+    BLOOM_REJECTIONS,
+    /** See {@link CacheStats#concurrencyRejections}. */
+    CONCURRENCY_REJECTIONS,
+    /** See {@link CacheStats#rateRejections}. */
+    RATE_REJECTIONS,
+    /** See {@link CacheStats#breakerRejections}. */
+    BREAKER_REJECTIONS,
+    /** See {@link CacheStats#loads}. */
+    LOADS,
+    /** See {@link CacheStats#loadFailures}. */
+    LOAD_FAILURES,
+    /** See {@link CacheStats#totalLoadTime}. */
+    LOAD_TIME_NANOS,
+    /** See {@link CacheStats#refusedFills}. */
+    REFUSED_FILLS,
+    /** See {@link CacheStats#uncachedResults}. */
+    UNCACHED_RESULTS,
+    /** See {@link CacheStats#unreadableRecords}. */
+    UNREADABLE_RECORDS,
+    /** See {@link CacheStats#puts}. */
+    PUTS,
+    /** See {@link CacheStats#invalidations}. */
+    INVALIDATIONS,
+    /** See {@link CacheStats#evictions}. */
+    EVICTIONS,
+    /** See {@link CacheStats#size}. */
+    SIZE
   }
 }

@@ -1,10 +1,17 @@
 package io.tieredcache;
 
-import io.tieredcache.internal.runtime.Millis;
-import java.time.Duration;
-import java.util.random.RandomGenerator;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-/** Spreads the deadlines of entries that were stored together, so that they expire apart. */
+import java.time.Duration;
+import java.util.Objects;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Varies the lifetimes of entries at random, so that entries that were stored together do not
+ * expire together. Instances are immutable. A fraction must be at least 0 and below 1, and a range
+ * must not start below zero, or the factory throws {@link IllegalArgumentException}.
+ */
 public final class Jitter {
   private final double below;
   private final double above;
@@ -52,8 +59,27 @@ public final class Jitter {
 
   /** Draws a lifetime in milliseconds for a time to live in milliseconds. */
   public long apply(long timeToLiveMillis, RandomGenerator random) {
-    double shortest = timeToLiveMillis * (1 - below) + Millis.of(least);
-    double longest = timeToLiveMillis * (1 + above) + Millis.of(most);
+    double shortest = timeToLiveMillis * (1 - below) + MILLISECONDS.convert(least);
+    double longest = timeToLiveMillis * (1 + above) + MILLISECONDS.convert(most);
     return Math.round(shortest + (longest - shortest) * random.nextDouble());
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Jitter that
+        && below == that.below
+        && above == that.above
+        && least.equals(that.least)
+        && most.equals(that.most);
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(below, above, least, most);
+  }
+
+  @Override
+  public String toString() {
+    return "Jitter[below=%s, above=%s, least=%s, most=%s]".formatted(below, above, least, most);
   }
 }

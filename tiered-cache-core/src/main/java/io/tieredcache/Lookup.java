@@ -1,25 +1,69 @@
 package io.tieredcache;
 
+import static java.util.Objects.requireNonNull;
+
 import java.time.Duration;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The answer to a read.
+ * The immutable answer to a read: the value, where it came from, and how old it is.
  *
- * @param value the value, or null if there is none
- * @param source what gave the answer
- * @param age how long ago the value was stored; zero if it was not
  * @param <V> the type of values
  */
-public record Lookup<V>(@Nullable V value, Source source, Duration age) {
+public final class Lookup<V> {
+  private final @Nullable V value;
+  private final Source source;
+  private final Duration age;
 
-  /** What gave an answer. */
+  /** Creates an answer. */
+  public Lookup(@Nullable V value, Source source, Duration age) {
+    this.value = value;
+    this.source = requireNonNull(source, "source");
+    this.age = requireNonNull(age, "age");
+  }
+
+  /** Returns the value, or null if there is none. */
+  public @Nullable V value() {
+    return value;
+  }
+
+  /** Returns where the answer came from. */
+  public Source source() {
+    return source;
+  }
+
+  /** Returns how long ago the value was stored, or zero if it was not stored. */
+  public Duration age() {
+    return age;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Lookup<?> that
+        && Objects.equals(value, that.value)
+        && source == that.source
+        && age.equals(that.age);
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(value, source, age);
+  }
+
+  /** Leaves the value out, so that logging an answer reveals no data. */
+  @Override
+  public String toString() {
+    return "Lookup[source=%s, age=%s]".formatted(source, age);
+  }
+
+  /** Where an answer came from. */
   public enum Source {
     /** A fresh entry in this JVM. */
     L1,
     /** A fresh record in Redis. */
     L2,
-    /** An entry past its deadline, or one that a cut-off node cannot confirm. */
+    /** An expired entry, or one that this node cannot confirm because it is cut off. */
     BACKUP,
     /** A loader on this node. */
     ORIGIN,
@@ -27,7 +71,7 @@ public record Lookup<V>(@Nullable V value, Source source, Duration age) {
     FALLBACK,
     /** The key validator or the Bloom guard, which rejected the key. */
     GUARD,
-    /** Nothing: no tier within reach holds the key, and no load was asked for. */
+    /** Nowhere: no tier within reach holds the key, and no load was asked for. */
     NONE
   }
 }

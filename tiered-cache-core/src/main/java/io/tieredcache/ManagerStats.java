@@ -1,29 +1,111 @@
 package io.tieredcache;
 
 import java.time.Duration;
+import java.util.EnumMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
-/**
- * One node's counts of its traffic with Redis and the bus.
- *
- * @param redisRequests scripts sent to Redis, each of which may serve many calls
- * @param redisFailures scripts that failed or timed out
- * @param eventsPublished events that the bus took
- * @param publishFailures events that the bus did not take
- * @param eventsApplied other nodes' events that this node first heard of through the bus
- * @param totalEventLag the time those took from writer to here, by the two wall clocks
- * @param malformedEvents records on the bus that were skipped
- * @param repairs batches of changes that this node first learnt of from the log in Redis
- * @param imports changes that Redis lacked and this node applied to it
- * @param localFlushes times that L1 was emptied because changes had been missed
- */
-public record ManagerStats(
-    long redisRequests,
-    long redisFailures,
-    long eventsPublished,
-    long publishFailures,
-    long eventsApplied,
-    Duration totalEventLag,
-    long malformedEvents,
-    long repairs,
-    long imports,
-    long localFlushes) {}
+/** An immutable snapshot of one node's traffic with Redis and the bus, since the node started. */
+public final class ManagerStats {
+  private final Map<Count, Long> counts = new EnumMap<>(Count.class);
+
+  /** Creates a snapshot, in which a count that is not given is zero. */
+  public ManagerStats(Map<Count, Long> counts) {
+    for (Count count : Count.values()) {
+      this.counts.put(count, counts.getOrDefault(count, 0L));
+    }
+  }
+
+  /** Returns the requests sent to Redis. One request may serve many calls. */
+  public long redisRequests() {
+    return count(Count.REDIS_REQUESTS);
+  }
+
+  /** Returns the requests to Redis that failed or timed out. */
+  public long redisFailures() {
+    return count(Count.REDIS_FAILURES);
+  }
+
+  /** Returns the events that the bus accepted from this node. */
+  public long eventsPublished() {
+    return count(Count.EVENTS_PUBLISHED);
+  }
+
+  /** Returns the events that the bus did not accept. */
+  public long publishFailures() {
+    return count(Count.PUBLISH_FAILURES);
+  }
+
+  /** Returns the other nodes' events that this node first learnt of from the bus. */
+  public long eventsApplied() {
+    return count(Count.EVENTS_APPLIED);
+  }
+
+  /** Returns the time that the applied events took to arrive, by the wall clocks of both nodes. */
+  public Duration totalEventLag() {
+    return Duration.ofNanos(count(Count.EVENT_LAG_NANOS));
+  }
+
+  /** Returns the records on the bus that were skipped because they could not be read. */
+  public long malformedEvents() {
+    return count(Count.MALFORMED_EVENTS);
+  }
+
+  /** Returns the batches of changes that this node first learnt of from the change log in Redis. */
+  public long repairs() {
+    return count(Count.REPAIRS);
+  }
+
+  /** Returns the changes that Redis lacked and that this node applied to it. */
+  public long imports() {
+    return count(Count.IMPORTS);
+  }
+
+  /** Returns how often L1 was emptied because this node had missed changes. */
+  public long localFlushes() {
+    return count(Count.LOCAL_FLUSHES);
+  }
+
+  private long count(Count count) {
+    return counts.getOrDefault(count, 0L);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof ManagerStats that && counts.equals(that.counts);
+  }
+
+  @Override
+  public int hashCode() {
+    return counts.hashCode();
+  }
+
+  @Override
+  public String toString() {
+    return "ManagerStats[" + counts + "]";
+  }
+
+  /** Names a count for the constructor. Later versions add counts. */
+  public enum Count {
+    /** See {@link ManagerStats#redisRequests}. */
+    REDIS_REQUESTS,
+    /** See {@link ManagerStats#redisFailures}. */
+    REDIS_FAILURES,
+    /** See {@link ManagerStats#eventsPublished}. */
+    EVENTS_PUBLISHED,
+    /** See {@link ManagerStats#publishFailures}. */
+    PUBLISH_FAILURES,
+    /** See {@link ManagerStats#eventsApplied}. */
+    EVENTS_APPLIED,
+    /** See {@link ManagerStats#totalEventLag}. */
+    EVENT_LAG_NANOS,
+    /** See {@link ManagerStats#malformedEvents}. */
+    MALFORMED_EVENTS,
+    /** See {@link ManagerStats#repairs}. */
+    REPAIRS,
+    /** See {@link ManagerStats#imports}. */
+    IMPORTS,
+    /** See {@link ManagerStats#localFlushes}. */
+    LOCAL_FLUSHES
+  }
+}

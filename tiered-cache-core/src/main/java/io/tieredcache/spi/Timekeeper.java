@@ -2,12 +2,14 @@ package io.tieredcache.spi;
 
 import java.time.Duration;
 
-/** A monotonic clock and its timers, which a test can replace with one fake. */
+/**
+ * A manager's monotonic clock and timers. Any thread may call it. Tests can use {@code FakeTime}.
+ */
 public interface Timekeeper {
 
   /** Returns nanoseconds since a fixed, arbitrary moment. */
   long nanoTime();
 
-  /** Runs a short task once, after a delay. */
+  /** Runs a short task once, after a delay. The task does not block. */
   void schedule(Runnable task, Duration delay);
 }

@@ -1,6 +1,7 @@
 package io.tieredcache.internal.engine;
 
 import io.tieredcache.CacheStats;
+import io.tieredcache.CacheStats.Count;
 import io.tieredcache.LoadException.Reason;
 import io.tieredcache.Lookup;
 import io.tieredcache.adapter.CacheObserver;
@@ -8,8 +9,8 @@ import io.tieredcache.internal.l1.HitCounter;
 import io.tieredcache.internal.l1.LocalTier;
 import io.tieredcache.internal.origin.OriginGuard;
 import io.tieredcache.spi.Change;
-import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.LongAdder;
 
@@ -66,26 +67,27 @@ final class Counters {
 
   CacheStats snapshot(LocalTier<?, ?> local, OriginGuard guard) {
     return new CacheStats(
-        l1Hits.sum(),
-        l2Hits.sum(),
-        backupHits.sum(),
-        misses.sum(),
-        fallbacks.sum(),
-        validatorRejections.sum(),
-        bloomRejections.sum(),
-        guard.refusals(Reason.TOO_MANY_LOADS),
-        guard.refusals(Reason.RATE_LIMITED),
-        guard.refusals(Reason.CIRCUIT_OPEN),
-        loads.sum(),
-        loadFailures.sum(),
-        Duration.ofNanos(loadNanos.sum()),
-        refusedFills.sum(),
-        uncachedResults.sum(),
-        unreadableRecords.sum(),
-        puts.sum(),
-        invalidations.sum(),
-        local.evictions(),
-        local.size(),
+        Map.ofEntries(
+            Map.entry(Count.L1_HITS, l1Hits.sum()),
+            Map.entry(Count.L2_HITS, l2Hits.sum()),
+            Map.entry(Count.BACKUP_HITS, backupHits.sum()),
+            Map.entry(Count.MISSES, misses.sum()),
+            Map.entry(Count.FALLBACKS, fallbacks.sum()),
+            Map.entry(Count.VALIDATOR_REJECTIONS, validatorRejections.sum()),
+            Map.entry(Count.BLOOM_REJECTIONS, bloomRejections.sum()),
+            Map.entry(Count.CONCURRENCY_REJECTIONS, guard.refusals(Reason.TOO_MANY_LOADS)),
+            Map.entry(Count.RATE_REJECTIONS, guard.refusals(Reason.RATE_LIMITED)),
+            Map.entry(Count.BREAKER_REJECTIONS, guard.refusals(Reason.CIRCUIT_OPEN)),
+            Map.entry(Count.LOADS, loads.sum()),
+            Map.entry(Count.LOAD_FAILURES, loadFailures.sum()),
+            Map.entry(Count.LOAD_TIME_NANOS, loadNanos.sum()),
+            Map.entry(Count.REFUSED_FILLS, refusedFills.sum()),
+            Map.entry(Count.UNCACHED_RESULTS, uncachedResults.sum()),
+            Map.entry(Count.UNREADABLE_RECORDS, unreadableRecords.sum()),
+            Map.entry(Count.PUTS, puts.sum()),
+            Map.entry(Count.INVALIDATIONS, invalidations.sum()),
+            Map.entry(Count.EVICTIONS, local.evictions()),
+            Map.entry(Count.SIZE, local.size())),
         guard.breakerState());
   }
 }

@@ -18,7 +18,6 @@ import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.internal.runtime.Millis;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Change.Kind;
-import java.time.Duration;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -291,7 +290,7 @@ public final class InProcessTier implements SharedTier {
 
   @Override
   public ManagerStats stats() {
-    return new ManagerStats(0, 0, 0, 0, 0, Duration.ZERO, 0, 0, 0, 0);
+    return new ManagerStats(Map.of());
   }
 
   @Override

@@ -1,8 +1,10 @@
 package io.tieredcache.internal.sync;
 
 import io.tieredcache.ManagerStats;
+import io.tieredcache.ManagerStats.Count;
 import io.tieredcache.internal.l2.LoggedStore;
 import java.time.Duration;
+import java.util.Map;
 import java.util.concurrent.atomic.LongAdder;
 
 /** What this package counts for {@link ManagerStats}. */
@@ -18,15 +20,16 @@ final class SyncCounters {
 
   ManagerStats snapshot(LoggedStore store) {
     return new ManagerStats(
-        store.requests(),
-        store.failures(),
-        eventsPublished.sum(),
-        publishFailures.sum(),
-        eventsApplied.sum(),
-        Duration.ofMillis(eventLagMillis.sum()),
-        malformedEvents.sum(),
-        repairs.sum(),
-        imports.sum(),
-        localFlushes.sum());
+        Map.ofEntries(
+            Map.entry(Count.REDIS_REQUESTS, store.requests()),
+            Map.entry(Count.REDIS_FAILURES, store.failures()),
+            Map.entry(Count.EVENTS_PUBLISHED, eventsPublished.sum()),
+            Map.entry(Count.PUBLISH_FAILURES, publishFailures.sum()),
+            Map.entry(Count.EVENTS_APPLIED, eventsApplied.sum()),
+            Map.entry(Count.EVENT_LAG_NANOS, Duration.ofMillis(eventLagMillis.sum()).toNanos()),
+            Map.entry(Count.MALFORMED_EVENTS, malformedEvents.sum()),
+            Map.entry(Count.REPAIRS, repairs.sum()),
+            Map.entry(Count.IMPORTS, imports.sum()),
+            Map.entry(Count.LOCAL_FLUSHES, localFlushes.sum())));
   }
 }
