@@ -22,10 +22,11 @@ class ArchitectureTest {
   @Test
   void eachLayerIsUsedOnlyFromAbove() {
     var layers = layeredArchitecture().consideringOnlyDependenciesInLayers();
-    for (String name : List.of("engine", "origin", "bloom", "sync", "redis", "l1", "codec", "l2")) {
+    for (String name :
+        List.of("engine", "origin", "bloom", "sync", "redis", "l1", "key", "value", "l2")) {
       layers = layers.layer(name).definedBy(INTERNAL + name);
     }
-    for (String name : List.of("origin", "bloom", "sync", "redis", "l1", "codec")) {
+    for (String name : List.of("origin", "bloom", "sync", "redis", "l1", "key", "value")) {
       layers = layers.whereLayer(name).mayOnlyBeAccessedByLayers("engine");
     }
     layers.whereLayer("engine").mayNotBeAccessedByAnyLayer().check(CORE);
@@ -35,7 +36,7 @@ class ArchitectureTest {
   @Test
   void eachLibraryStaysBehindItsPackage() {
     confine("org.redisson..", INTERNAL + "redis", "io.tieredcache");
-    confine("org.apache.fory..", INTERNAL + "codec");
+    confine("org.apache.fory..", INTERNAL + "fory");
     confine("io.micrometer..", "io.tieredcache.metrics");
   }
 

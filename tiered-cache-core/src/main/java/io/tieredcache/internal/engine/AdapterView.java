@@ -11,7 +11,7 @@ import io.tieredcache.adapter.EntryAccess;
 import io.tieredcache.adapter.Fence;
 import io.tieredcache.adapter.LockAccess;
 import io.tieredcache.adapter.Update;
-import io.tieredcache.internal.codec.KeySpellings;
+import io.tieredcache.internal.key.KeySpellings;
 import io.tieredcache.internal.l1.Entry;
 import io.tieredcache.internal.l1.LocalTier;
 import io.tieredcache.internal.l2.Op;

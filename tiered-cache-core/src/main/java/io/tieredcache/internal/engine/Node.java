@@ -8,7 +8,7 @@ import io.tieredcache.TieredCacheManager;
 import io.tieredcache.ValueType;
 import io.tieredcache.adapter.ManagerAccess;
 import io.tieredcache.internal.bloom.BloomKeeper;
-import io.tieredcache.internal.codec.KeySpellings;
+import io.tieredcache.internal.key.KeySpellings;
 import io.tieredcache.internal.l1.HeapBudget;
 import io.tieredcache.internal.l1.RecentChanges;
 import io.tieredcache.internal.l2.InProcessTier;

@@ -1,11 +1,11 @@
 package io.tieredcache.internal.engine;
 
 import io.tieredcache.ManagerBuilder;
-import io.tieredcache.internal.codec.AllowedClasses;
 import io.tieredcache.internal.redis.RedisClients;
 import io.tieredcache.internal.runtime.Checks;
 import io.tieredcache.internal.runtime.Millis;
 import io.tieredcache.internal.sync.SyncSettings;
+import io.tieredcache.internal.types.AllowedClasses;
 import io.tieredcache.spi.Bus;
 import io.tieredcache.spi.Timekeeper;
 import java.time.Duration;

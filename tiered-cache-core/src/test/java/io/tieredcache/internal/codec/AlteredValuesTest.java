@@ -12,6 +12,7 @@ import com.google.common.collect.ImmutableSet;
 import io.tieredcache.internal.codec.Samples.Box;
 import io.tieredcache.internal.codec.Samples.LineId;
 import io.tieredcache.internal.codec.Samples.Product;
+import io.tieredcache.internal.value.DefaultValueCodec;
 import java.io.IOException;
 import java.io.ObjectInputStream;
 import java.io.Serializable;

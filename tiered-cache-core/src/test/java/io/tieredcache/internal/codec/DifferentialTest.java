@@ -7,6 +7,10 @@ import static io.tieredcache.internal.codec.Samples.NOTHING;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.CharMatcher;
+import io.tieredcache.internal.types.AllowedClasses;
+import io.tieredcache.internal.types.Reflection;
+import io.tieredcache.internal.value.DefaultValueCodec;
+import io.tieredcache.internal.value.ValueSurvey;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -15,6 +19,7 @@ import java.io.ObjectOutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
@@ -30,6 +35,7 @@ import org.junit.jupiter.api.io.TempDir;
  */
 class DifferentialTest {
   private static final long SEED = Long.getLong("corpus.seed", 1);
+  private static final String JDK_MARK = "00000000fd";
   private static final HexFormat HEX = HexFormat.of();
 
   private final List<Object> values =
@@ -75,7 +81,7 @@ class DifferentialTest {
   @Test
   void aValueIsKeptWhenItsOwnClassIsDeclared() {
     for (Object value : Corpus.samples()) {
-      if (!Classes.isJdk(value.getClass())) {
+      if (!Reflection.isJdk(value.getClass())) {
         DefaultValueCodec<Object> codec = codec(value.getClass(), NOTHING);
         assertThat(describe(read(codec, codec.encode(value)))).isEqualTo(describe(value));
       }
@@ -88,13 +94,14 @@ class DifferentialTest {
     DefaultValueCodec<Object> codec = codec(Object.class, NOTHING);
     List<Object> vouched = new ArrayList<>();
     for (Object value : values) {
-      Survey survey = new Survey(value, Set.of());
+      ValueSurvey survey = new ValueSurvey(value, Set.of());
       if (survey.isPlain() && !survey.isDoubtful()) {
         vouched.add(value);
         byte[] bytes = codec.encode(value);
-        assertThat(JdkReader.isMarked(bytes, 0, bytes.length)).as(describe(value)).isFalse();
+        assertThat(HEX.formatHex(bytes)).as(describe(value)).doesNotStartWith(JDK_MARK);
       }
     }
+    assertThat(HEX.formatHex(codec.encode(new BitSet()))).startsWith(JDK_MARK);
     assertThat(vouched).hasSizeGreaterThan(200).hasAtLeastOneElementOfType(Corpus.Typed.class);
   }
 

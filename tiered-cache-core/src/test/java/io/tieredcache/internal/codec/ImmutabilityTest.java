@@ -9,6 +9,7 @@ import io.tieredcache.internal.codec.Samples.EntityKey;
 import io.tieredcache.internal.codec.Samples.LineId;
 import io.tieredcache.internal.codec.Samples.Nothing;
 import io.tieredcache.internal.codec.Samples.Product;
+import io.tieredcache.internal.types.Immutability;
 import java.math.BigDecimal;
 import java.sql.Timestamp;
 import java.time.Instant;

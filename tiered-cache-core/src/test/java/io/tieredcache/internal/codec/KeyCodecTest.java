@@ -16,6 +16,8 @@ import io.tieredcache.internal.codec.Samples.LineId;
 import io.tieredcache.internal.codec.Samples.OrderKey;
 import io.tieredcache.internal.codec.Samples.Params;
 import io.tieredcache.internal.codec.Samples.Product;
+import io.tieredcache.internal.key.KeyCodec;
+import io.tieredcache.internal.value.DefaultValueCodec;
 import io.tieredcache.spi.Change;
 import java.io.File;
 import java.lang.reflect.Method;

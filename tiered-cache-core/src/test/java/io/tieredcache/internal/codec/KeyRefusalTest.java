@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import io.tieredcache.internal.codec.Samples.Box;
 import io.tieredcache.internal.codec.Samples.LineId;
 import io.tieredcache.internal.codec.Samples.Node;
+import io.tieredcache.internal.key.KeyCodec;
 import java.net.URL;
 import java.sql.Timestamp;
 import java.util.ArrayDeque;

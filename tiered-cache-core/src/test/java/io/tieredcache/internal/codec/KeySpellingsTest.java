@@ -2,6 +2,7 @@ package io.tieredcache.internal.codec;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tieredcache.internal.key.KeySpellings;
 import java.util.List;
 import java.util.UUID;
 import org.junit.jupiter.api.Test;

@@ -5,6 +5,8 @@ import static io.tieredcache.internal.codec.DefaultValueCodecTest.read;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import io.tieredcache.internal.key.KeyCodec;
+import io.tieredcache.internal.types.AllowedClasses;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;

@@ -1,5 +1,6 @@
 package io.tieredcache.internal.codec;
 
+import io.tieredcache.internal.types.AllowedClasses;
 import java.io.IOException;
 import java.io.ObjectInputStream;
 import java.io.Serializable;

@@ -1,0 +1,75 @@
+package io.tieredcache.internal.value;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.reflect.TypeToken;
+import io.tieredcache.internal.types.Reflection;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Hibernate's lazy collections and proxies. One that its session could still load would come back
+ * from the cache unable to, and looking inside it would load it. Core does not link to Hibernate,
+ * so it calls the public methods by name.
+ */
+enum LazyAssociation {
+  COLLECTION("org.hibernate.collection.spi.AbstractPersistentCollection") {
+    @Override
+    @Nullable Object loaded(Object collection) {
+      return Boolean.TRUE.equals(call(collection, "wasInitialized")) ? collection : null;
+    }
+
+    @Override
+    boolean hasSession(Object collection) {
+      return call(collection, "getSession") != null;
+    }
+  },
+
+  PROXY("org.hibernate.proxy.HibernateProxy") {
+    @Override
+    @Nullable Object loaded(Object proxy) {
+      Object loader = loaderOf(proxy);
+      return Boolean.TRUE.equals(call(loader, "isUninitialized"))
+          ? null
+          : call(loader, "getImplementation");
+    }
+
+    @Override
+    boolean hasSession(Object proxy) {
+      return call(loaderOf(proxy), "getSession") != null;
+    }
+
+    private Object loaderOf(Object proxy) {
+      return requireNonNull(call(proxy, "getHibernateLazyInitializer"));
+    }
+  };
+
+  private final String supertype;
+
+  LazyAssociation(String supertype) {
+    this.supertype = supertype;
+  }
+
+  static @Nullable LazyAssociation of(Class<?> type) {
+    for (LazyAssociation kind : values()) {
+      if (!Reflection.isJdk(type)
+          && TypeToken.of(type).getTypes().rawTypes().stream()
+              .anyMatch(base -> base.getName().equals(kind.supertype))) {
+        return kind;
+      }
+    }
+    return null;
+  }
+
+  /** Returns the object that is serialized for this association, or null if it is not loaded. */
+  abstract @Nullable Object loaded(Object association);
+
+  abstract boolean hasSession(Object association);
+
+  private static @Nullable Object call(Object target, String method) {
+    try {
+      return Reflection.invoke(target.getClass().getMethod(method), target);
+    } catch (NoSuchMethodException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+}
