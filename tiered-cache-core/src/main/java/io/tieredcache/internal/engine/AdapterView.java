@@ -14,8 +14,8 @@ import io.tieredcache.adapter.Update;
 import io.tieredcache.internal.key.KeySpellings;
 import io.tieredcache.internal.l1.Entry;
 import io.tieredcache.internal.l1.LocalTier;
+import io.tieredcache.internal.l2.L2;
 import io.tieredcache.internal.l2.Op;
-import io.tieredcache.internal.l2.SharedTier;
 import io.tieredcache.internal.runtime.Checks;
 import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.internal.runtime.Millis;
@@ -193,7 +193,7 @@ final class AdapterView<K, V> implements LockAccess<K, V>, EntryAccess<K, V> {
         if (shard == engine.shared.shards()) {
           return endOfData();
         }
-        SharedTier.KeyPage page = Futures.await(engine.shared.scan(shard, engine.name, cursor));
+        L2.KeyPage page = Futures.await(engine.shared.scan(shard, engine.name, cursor));
         cursor = page.cursor();
         shard += cursor.equals("0") ? 1 : 0;
         return page.keys().stream().map(engine.keys::decode).filter(Objects::nonNull).toList();

@@ -11,7 +11,7 @@ import io.tieredcache.internal.bloom.BloomKeeper;
 import io.tieredcache.internal.key.KeySpellings;
 import io.tieredcache.internal.l1.HeapBudget;
 import io.tieredcache.internal.l1.RecentChanges;
-import io.tieredcache.internal.l2.InProcessTier;
+import io.tieredcache.internal.l2.InProcessL2;
 import io.tieredcache.internal.l2.SharedTier;
 import io.tieredcache.internal.l2.Watchdog;
 import io.tieredcache.internal.origin.RefreshLimit;
@@ -98,7 +98,7 @@ public final class Node implements TieredCacheManager, Replica {
       log.warn(
           "Namespace {} has no Redis, so its caches are private to this JVM",
           Text.quote(namespace));
-      shared = new InProcessTier(clock, change -> apply(List.of(change), false));
+      shared = new InProcessL2(clock, change -> apply(List.of(change), false));
     } else {
       RedisStore store =
           new RedisStore(

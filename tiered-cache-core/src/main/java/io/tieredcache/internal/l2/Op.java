@@ -7,12 +7,11 @@ import io.tieredcache.internal.runtime.Millis;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Change.Kind;
 import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One operation on the shared tier: a request, and later its outcome. Both stores interpret it, as
- * {@code batch.lua} and {@link InProcessTier}; the script knows the enums by their ordinals.
+ * {@code batch.lua} and {@link InProcessL2}; the script knows the enums by their ordinals.
  */
 public final class Op {
   public static final byte[] NO_BODY = {};
@@ -105,11 +104,7 @@ public final class Op {
   public long term;
   public long latest;
 
-  /** How often the operation has reached the store after its deadline. */
-  public int lateAttempts;
-
-  /** Set by the tier, to learn that the operation has its final status. */
-  public Consumer<Op> onFinish = op -> {};
+  @Nullable Reply reply;
 
   private Op(Type type, String cache, @Nullable String key, long token, long millis) {
     this.type = type;
@@ -233,20 +228,49 @@ public final class Op {
         && record.leasedUntil() > storeTime;
   }
 
-  /** Takes the store's answer. */
-  public void answer(Status outcome, long time, long currentTerm, long latestNumber) {
-    status = outcome;
-    storeTime = time;
-    term = currentTerm;
-    latest = latestNumber;
+  void answer(Reply answer) {
+    take(answer);
     if (onAnswer != null) {
       onAnswer.run();
     }
   }
 
-  public void fail(StoreException cause) {
-    status = Status.FAILED;
-    failure = cause;
-    onFinish.accept(this);
+  void take(Reply answer) {
+    reply = answer;
+    status = Status.valueOf(answer.status().name());
+    failure = answer.failure();
+    record = answer.record();
+    storeTime = answer.storeTime();
+    writtenAt = record == null ? storeTime : record.writtenAt();
+  }
+
+  Command toCommand() {
+    if (key == null || type == Type.LOCK || type == Type.UNLOCK) {
+      return Command.of(
+          new Change(java.util.Objects.requireNonNull(kind), cache, key, token, millis));
+    }
+    var required =
+        switch (condition) {
+          case LEASE -> new io.tieredcache.internal.l2.Condition.HoldsLease(token);
+          case VERSION -> new io.tieredcache.internal.l2.Condition.HasVersion(token);
+          case UNCHANGED -> new io.tieredcache.internal.l2.Condition.Unchanged(isUnchanged);
+          default -> io.tieredcache.internal.l2.Condition.NONE;
+        };
+    return switch (type) {
+      case READ ->
+          token == 0
+              ? new Command.Get(cache, key)
+              : new Command.GetOrLease(cache, key, token, millis, condition == Condition.RESTED);
+      case RENEW -> new Command.RenewLease(cache, key, token, millis);
+      case RELEASE -> new Command.ReleaseLease(cache, key, token, millis);
+      case RETIME ->
+          condition == Condition.NONE
+              ? new Command.Expire(cache, key)
+              : new Command.Retime(cache, key, token, millis, keepMillis, kind);
+      default ->
+          body.length == 0
+              ? new Command.Remove(cache, key, required, kind)
+              : new Command.Put(cache, key, body, millis, keepMillis, required, kind);
+    };
   }
 }

@@ -5,14 +5,17 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Sets;
 import io.tieredcache.internal.format.StoredRecord;
 import io.tieredcache.internal.format.Uint48;
+import io.tieredcache.internal.l2.Command;
+import io.tieredcache.internal.l2.Condition;
 import io.tieredcache.internal.l2.Name;
-import io.tieredcache.internal.l2.Op;
+import io.tieredcache.internal.l2.Reply.Moment;
+import io.tieredcache.internal.l2.Reply.Status;
+import io.tieredcache.internal.redis.Batch.Item;
 import io.tieredcache.internal.redis.Request.Reply;
 import io.tieredcache.internal.runtime.Millis;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -48,21 +51,25 @@ final class QuickScript {
     long journey = batch.shard.timeoutMillis();
     long unchangedUpTo = Uint48.MAX;
     boolean removes = false;
-    for (Op op : batch.writes) {
-      if (op.condition == Op.Condition.UNCHANGED) {
-        unchangedUpTo = batch.unchangedUpTo(op);
+    for (Item item : batch.writes) {
+      Command command = item.command();
+      boolean applies = command.condition() instanceof Condition.None;
+      if (command.condition() instanceof Condition.Unchanged fence) {
+        unchangedUpTo = batch.unchangedUpTo(fence);
+        applies = unchangedUpTo != Uint48.MAX && command instanceof Command.Put;
       }
-      boolean applies =
-          op.isPlainWrite()
-              || (op.condition == Op.Condition.UNCHANGED && unchangedUpTo != Uint48.MAX);
-      if (!applies || op.kind == null || op.key == null || BatchScript.isUploaded(op)) {
+      if (!applies || command.loggedAs() == null) {
         return null;
       }
-      if (isPut(op) && removes && followsRemoval(batch.writes, op)) {
+      if (command instanceof Command.Remove) {
+        removes = true;
+      } else if (command instanceof Command.Put put
+          && !BatchScript.isUploaded(put)
+          && !(removes && followsRemoval(batch.writes, put))) {
+        journey = Math.min(journey, put.lifeMillis() / LIFE_PER_JOURNEY);
+      } else {
         return null;
       }
-      removes |= !isPut(op);
-      journey = isPut(op) ? Math.min(journey, op.millis / LIFE_PER_JOURNEY) : journey;
     }
     if (unchangedUpTo != Uint48.MAX && repeatsKey(batch.writes)) {
       return null;
@@ -79,19 +86,19 @@ final class QuickScript {
     return journey < shortest ? null : new QuickScript(batch, generations, journey, unchangedUpTo);
   }
 
-  private static boolean repeatsKey(List<Op> writes) {
+  private static boolean repeatsKey(List<Item> writes) {
     Set<Name> names = Sets.newHashSetWithExpectedSize(writes.size());
-    return !writes.stream().allMatch(op -> names.add(new Name(op.cache, op.key)));
-  }
-
-  private static boolean isPut(Op write) {
-    return write.body.length > 0;
+    return !writes.stream()
+        .map(Item::command)
+        .allMatch(write -> names.add(new Name(write.cache(), write.key())));
   }
 
   /** The script removes last, which must not undo a later put of the same key. */
-  private static boolean followsRemoval(List<Op> writes, Op put) {
-    for (int i = 0; writes.get(i) != put; i++) {
-      if (!isPut(writes.get(i)) && Objects.equals(writes.get(i).key, put.key)) {
+  @SuppressWarnings("ReferenceEquality") // Equal commands may come twice.
+  private static boolean followsRemoval(List<Item> writes, Command put) {
+    for (int i = 0; writes.get(i).command() != put; i++) {
+      if (writes.get(i).command() instanceof Command.Remove removal
+          && removal.key().equals(put.key())) {
         return true;
       }
     }
@@ -104,14 +111,17 @@ final class QuickScript {
     List<byte[]> records = new ArrayList<>(2 * batch.writes.size());
     byte[][] names = new byte[batch.writes.size()][];
     for (int i = 0; i < names.length; i++) {
-      Op op = batch.writes.get(i);
-      names[i] = batch.recordKey(op);
-      (isPut(op) ? request.keys : removals).add(names[i]);
-      if (isPut(op)) {
-        long generation = generations[batch.indexOfCache(op)];
-        long kept = op.millis + op.keepMillis;
-        records.add(StoredRecord.format(generation, builtAt, builtAt + op.millis, op.body));
+      Item item = batch.writes.get(i);
+      names[i] = item.name();
+      if (item.command() instanceof Command.Put put) {
+        request.keys.add(item.name());
+        long kept = put.lifeMillis() + put.keepMillis();
+        records.add(
+            StoredRecord.format(
+                generations[item.cache()], builtAt, builtAt + put.lifeMillis(), put.body()));
         records.add(kept >= Millis.FOREVER ? FOREVER : Request.text(kept));
+      } else {
+        removals.add(item.name());
       }
     }
     request.keys.addAll(removals);
@@ -146,7 +156,9 @@ final class QuickScript {
     ByteBuffer entry = ByteBuffer.allocate(size);
     Uint48.write(entry, batch.shard.writer);
     for (int i = 0; i < names.length; i++) {
-      entry.put(KeyLayout.markerOf(requireNonNull(batch.writes.get(i).kind))).put(names[i]);
+      entry
+          .put(KeyLayout.markerOf(requireNonNull(batch.writes.get(i).command().loggedAs())))
+          .put(names[i]);
     }
     return entry.array();
   }
@@ -155,10 +167,13 @@ final class QuickScript {
     return reply.parts().get(0).length == 0;
   }
 
-  void answer(Batch.Head head) {
-    for (Op op : batch.writes) {
-      op.writtenAt = builtAt;
-      head.answer(op, Op.Status.DONE);
+  void answer(Moment moment) {
+    for (Item item : batch.writes) {
+      StoredRecord record =
+          item.command() instanceof Command.Put put
+              ? StoredRecord.written(put.body(), builtAt, put.lifeMillis())
+              : null;
+      batch.answer(item, Status.DONE, record, moment);
     }
   }
 }

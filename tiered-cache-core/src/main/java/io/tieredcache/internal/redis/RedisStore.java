@@ -5,13 +5,15 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.tieredcache.Health;
 import io.tieredcache.internal.format.Uint48;
-import io.tieredcache.internal.l2.LoggedStore;
-import io.tieredcache.internal.l2.Op;
+import io.tieredcache.internal.l2.Command;
+import io.tieredcache.internal.l2.L2;
+import io.tieredcache.internal.l2.L2.KeyPage;
+import io.tieredcache.internal.l2.PendingCommand;
+import io.tieredcache.internal.l2.Place;
 import io.tieredcache.internal.l2.ShardState;
 import io.tieredcache.internal.l2.ShardState.Author;
 import io.tieredcache.internal.l2.ShardState.LogEntry;
-import io.tieredcache.internal.l2.SharedTier.KeyPage;
-import io.tieredcache.internal.l2.SharedTier.Place;
+import io.tieredcache.internal.l2.Store;
 import io.tieredcache.internal.redis.Connection.Route;
 import io.tieredcache.internal.redis.Request.Reply;
 import io.tieredcache.internal.runtime.Text;
@@ -26,7 +28,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A namespace in Redis, reached through the scripts beside this class. */
-public final class RedisStore implements LoggedStore {
+public final class RedisStore implements Store {
 
   /** Records of this size travel apart from small ones. */
   private static final int BULKY_BYTES = 32 << 10;
@@ -98,14 +100,18 @@ public final class RedisStore implements LoggedStore {
   }
 
   @Override
-  public void submit(int shard, List<? extends Op> ops) {
+  public void submit(int shard, List<? extends PendingCommand> commands) {
     Shard target = shards.get(shard);
-    Op first = ops.get(0);
-    boolean bulky = ops.size() > MAX_BATCH || first.bulky || target.bytesOf(first) >= BULKY_BYTES;
-    for (int i = 1; i < ops.size() && !bulky; i++) {
-      bulky = ops.get(i).body.length >= BULKY_BYTES;
+    Command first = commands.get(0).command();
+    boolean bulky =
+        commands.size() > MAX_BATCH
+            || first.cache().equals(L2.INTERNAL_CACHE)
+            || target.bytesOf(first) >= BULKY_BYTES;
+    for (int i = 1; i < commands.size() && !bulky; i++) {
+      bulky =
+          commands.get(i).command() instanceof Command.Put put && put.body().length >= BULKY_BYTES;
     }
-    (bulky ? target.bulkLane : target.quickLane).submit(ops);
+    (bulky ? target.bulkLane : target.quickLane).submit(commands);
   }
 
   @Override
@@ -176,7 +182,7 @@ public final class RedisStore implements LoggedStore {
   public CompletableFuture<Boolean> importChanges(
       int shard, ShardState polled, List<Change> changes, String checkpoint, boolean verified) {
     Batch batch =
-        new Batch(shards.get(shard), polled.term(), changes.stream().map(Op::of).toList());
+        new Batch(shards.get(shard), polled.term(), changes.stream().map(Command::of).toList());
     Request request = new BatchScript(batch).forImport(polled.checkpoint(), checkpoint, verified);
     return batch.shard.send(request, Route.QUICK).thenApply(BatchScript::wasImported);
   }

@@ -92,32 +92,32 @@ final class Request {
      */
     Attempt(Session.Binding binding, boolean withSource, boolean asking) {
       this.asking = asking;
-      emptyWrite = checksPrimary ? add(Command.HDEL.with(keys.get(0), "")) : null;
+      emptyWrite = checksPrimary ? add(WireCommand.HDEL.with(keys.get(0), "")) : null;
       replication =
-          checksPrimary && binding.hasInfo() ? add(Command.INFO.with("replication")) : null;
+          checksPrimary && binding.hasInfo() ? add(WireCommand.INFO.with("replication")) : null;
       for (Upload upload : uploads) {
         // A refused upload shows as a missing one, to the script.
         Object record = Unpooled.wrappedBuffer(upload.header(), upload.body());
-        add(Command.SET.with(upload.name(), record, "PX", UPLOAD_MILLIS));
+        add(WireCommand.SET.with(upload.name(), record, "PX", UPLOAD_MILLIS));
       }
       // With a second key, an importing server refuses a record that has yet to arrive.
       List<byte[]> names =
           asking ? Stream.concat(peeks.stream(), Stream.of(keys.get(0))).toList() : peeks;
-      peek = peeks.isEmpty() ? null : add(Command.MGET.with(names.toArray()));
+      peek = peeks.isEmpty() ? null : add(WireCommand.MGET.with(names.toArray()));
       List<byte[]> words = new ArrayList<>(3 + keys.size() + args.size());
       words.add(withSource ? script.source : script.sha);
       words.add(text(keys.size()));
       words.addAll(keys);
       words.add(binding.argument());
       words.addAll(args);
-      run = add((withSource ? Command.EVAL : Command.EVALSHA).with(words.toArray()));
+      run = add((withSource ? WireCommand.EVAL : WireCommand.EVALSHA).with(words.toArray()));
       last = followUp == null ? null : add(followUp.get());
     }
 
     @CanIgnoreReturnValue
     private CommandData<?, Object> add(CommandData<?, Object> command) {
       if (asking) {
-        commands.add(Command.ASKING.with());
+        commands.add(WireCommand.ASKING.with());
       }
       commands.add(command);
       return command;

@@ -19,7 +19,7 @@ record ScanPage(List<byte[]> keys, String cursor) {
 
   /** The prefix is percent-encoded, so it means nothing to the pattern. */
   static CommandData<?, Object> command(String prefix, String cursor) {
-    return Command.SCAN.with(cursor, "MATCH", prefix + "*", "COUNT", KEYS_PER_PAGE);
+    return WireCommand.SCAN.with(cursor, "MATCH", prefix + "*", "COUNT", KEYS_PER_PAGE);
   }
 
   @SuppressWarnings("unchecked") // SCAN returns a cursor and a list of strings.

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tieredcache.StoreException;
 import io.tieredcache.internal.format.Uint48;
-import io.tieredcache.internal.l2.SharedTier.Place;
+import io.tieredcache.internal.l2.Place;
 import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.internal.runtime.Tokens;
 import java.nio.ByteBuffer;
@@ -102,8 +102,8 @@ final class Session {
   private record Server(ServerInfo info, long clientId) {}
 
   private CompletableFuture<Server> askServer() {
-    CommandData<?, Object> replication = Command.INFO.with("replication");
-    CommandData<?, Object> process = Command.INFO.with("server");
+    CommandData<?, Object> replication = WireCommand.INFO.with("replication");
+    CommandData<?, Object> process = WireCommand.INFO.with("server");
     return link.send(List.of(replication, process))
         .thenCompose(
             answered -> {
@@ -115,7 +115,7 @@ final class Session {
               if (!info.replicationId().isEmpty()) {
                 return CompletableFuture.completedFuture(new Server(info, 0));
               }
-              CommandData<?, Object> id = Command.CLIENT.with("ID");
+              CommandData<?, Object> id = WireCommand.CLIENT.with("ID");
               return link.send(List.of(id)).thenApply(told -> new Server(info, numberOf(id)));
             });
   }
@@ -136,8 +136,8 @@ final class Session {
             server.info().replicationId(),
             server.info().runId(),
             formerProcess(server)));
-    CommandData<?, Object> run = Command.EVAL.with(words.toArray());
-    return link.send(asking ? List.of(Command.ASKING.with(), run) : List.of(run))
+    CommandData<?, Object> run = WireCommand.EVAL.with(words.toArray());
+    return link.send(asking ? List.of(WireCommand.ASKING.with(), run) : List.of(run))
         .thenAccept(answered -> bind(server, (List<?>) run.getPromise().join()));
   }
 

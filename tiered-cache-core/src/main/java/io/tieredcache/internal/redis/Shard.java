@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.common.primitives.Bytes;
 import io.tieredcache.StoreException;
 import io.tieredcache.internal.format.Uint48;
-import io.tieredcache.internal.l2.LoggedStore;
-import io.tieredcache.internal.l2.Op;
+import io.tieredcache.internal.l2.Command;
+import io.tieredcache.internal.l2.Store;
 import io.tieredcache.internal.redis.Connection.Route;
 import io.tieredcache.internal.redis.Request.Reply;
 import io.tieredcache.internal.runtime.Tokens;
@@ -23,12 +23,12 @@ final class Shard {
   final int slot;
   final byte[] stateKey;
   final long writer;
-  final LoggedStore.Observer observer;
+  final Store.Observer observer;
 
   /** Large operations have a lane of their own, so that small ones do not queue behind them. */
-  final Lane quickLane = new Lane(this, false);
+  final Batcher quickLane = new Batcher(this, false);
 
-  final Lane bulkLane = new Lane(this, true);
+  final Batcher bulkLane = new Batcher(this, true);
 
   /** Whether a server has been found to allow all that the scripts need. */
   volatile boolean isProbed;
@@ -43,12 +43,7 @@ final class Shard {
 
   private final RoundTrips roundTrips = new RoundTrips();
 
-  Shard(
-      int index,
-      KeyLayout layout,
-      Connection connection,
-      long writer,
-      LoggedStore.Observer observer) {
+  Shard(int index, KeyLayout layout, Connection connection, long writer, Store.Observer observer) {
     this.index = index;
     this.layout = layout;
     this.connection = connection;
@@ -134,8 +129,11 @@ final class Shard {
   }
 
   /** Estimates what an operation adds to a request or its reply. */
-  int bytesOf(Op op) {
-    return op.type == Op.Type.READ ? factsOf(op.cache).recordBytes() : op.body.length;
+  int bytesOf(Command command) {
+    if (command instanceof Command.Get || command instanceof Command.GetOrLease) {
+      return factsOf(command.cache()).recordBytes();
+    }
+    return command instanceof Command.Put put ? put.body().length : 0;
   }
 
   CacheFacts factsOf(String cache) {

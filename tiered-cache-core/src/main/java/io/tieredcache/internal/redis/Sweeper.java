@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.common.collect.Lists;
 import io.tieredcache.Health;
 import io.tieredcache.internal.format.Uint48;
-import io.tieredcache.internal.l2.LoggedStore;
+import io.tieredcache.internal.l2.Store;
 import io.tieredcache.internal.redis.Request.Reply;
 import io.tieredcache.internal.runtime.Alarm;
 import io.tieredcache.internal.runtime.Clock;
@@ -91,7 +91,7 @@ final class Sweeper {
   /** Renews the claim, and reads the server's memory. */
   private void look(Runnable then) {
     Request request = request(List.of(), "", SweepPlanner.KEEP_ALL);
-    request.followUp = infoIsDenied ? null : () -> Command.INFO.with("memory");
+    request.followUp = infoIsDenied ? null : () -> WireCommand.INFO.with("memory");
     send(
         List.of(request),
         replies -> {
@@ -155,7 +155,7 @@ final class Sweeper {
 
     /** The first request takes the cursors along. */
     void step() {
-      List<List<byte[]>> parts = Lists.partition(page.keys(), LoggedStore.MAX_BATCH);
+      List<List<byte[]>> parts = Lists.partition(page.keys(), Store.MAX_BATCH);
       Request first = request(parts.isEmpty() ? List.of() : parts.get(0), lockCursor, doomedClass);
       String prefix = new String(shard.stateKey, UTF_8) + ":";
       first.followUp = scanned ? null : () -> ScanPage.command(prefix, page.cursor());

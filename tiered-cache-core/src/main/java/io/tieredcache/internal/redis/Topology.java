@@ -75,7 +75,7 @@ final class Topology implements AutoCloseable {
       // Only a cluster minds keys of two slots, and every user of ours may read these.
       KeyLayout shards = new KeyLayout(namespace, true);
       Throwable error =
-          ask(server, Command.MGET.with(shards.stateKey(0), shards.stateKey(1))).cause();
+          ask(server, WireCommand.MGET.with(shards.stateKey(0), shards.stateKey(1))).cause();
       if (error == null || RedisErrors.isRefusal(error)) {
         return false;
       }
@@ -83,7 +83,7 @@ final class Topology implements AutoCloseable {
           && !CLUSTER_ERROR.matcher(RedisErrors.textOf(error)).find()) {
         throw RedisErrors.describe(error);
       }
-      error = ask(server, Command.CLUSTER.with("NODES")).cause();
+      error = ask(server, WireCommand.CLUSTER.with("NODES")).cause();
       if (error != null && !RedisErrors.isRefusal(error)) {
         throw RedisErrors.describe(error);
       }
@@ -99,7 +99,7 @@ final class Topology implements AutoCloseable {
    */
   private boolean holdsShard() {
     CommandData<?, Object> head =
-        ask(primaryOf(layout.slotOf(0)), Command.HGET.with(layout.stateKey(0), "head"));
+        ask(primaryOf(layout.slotOf(0)), WireCommand.HGET.with(layout.stateKey(0), "head"));
     if (!head.isSuccess() && !RedisErrors.isRefusal(head.cause())) {
       throw RedisErrors.describe(head.cause());
     }

@@ -1,25 +1,25 @@
 package io.tieredcache.internal.sync;
 
 import io.tieredcache.StoreException;
-import io.tieredcache.internal.l2.LoggedStore;
-import io.tieredcache.internal.l2.Op;
+import io.tieredcache.internal.l2.PendingCommand;
+import io.tieredcache.internal.l2.Store;
 import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Decides when an operation may go to its shard. One whose key is in the backlog waits for a round
- * to import that, and later changes of the key wait behind it, so that they keep their order.
+ * Decides when a command may go to its shard. One whose key is in the backlog waits for a round to
+ * import that, and later changes of the key wait behind it, so that they keep their order.
  */
 final class Admission {
-  /** How many rounds an operation waits for the import of its key, which may keep changing. */
+  /** How many rounds a command waits for the import of its key, which may keep changing. */
   private static final int MAX_ROUNDS = 5;
 
-  private record Waiting(Op op, int rounds) {}
+  private record Waiting(PendingCommand pending, int rounds) {}
 
-  private record Refusal(Op op, StoreException cause) {}
+  private record Refusal(PendingCommand pending, StoreException cause) {}
 
   private final int shard;
-  private final LoggedStore store;
+  private final Store store;
   private final Circuit circuit;
   private final Follower follower;
   private final Poller poller;
@@ -31,7 +31,7 @@ final class Admission {
   private final List<Waiting> queue = new ArrayList<>();
   private boolean awaitsRound;
 
-  Admission(int shard, LoggedStore store, Circuit circuit, Follower follower, Poller poller) {
+  Admission(int shard, Store store, Circuit circuit, Follower follower, Poller poller) {
     this.shard = shard;
     this.store = store;
     this.circuit = circuit;
@@ -39,20 +39,20 @@ final class Admission {
     this.poller = poller;
   }
 
-  void admit(List<? extends Op> ops) {
+  void admit(List<? extends PendingCommand> commands) {
     // Read in this order: a backlog that is given up withdraws the trust before it is emptied.
     if (waitingChanges.total() == 0
         && !circuit.isOpen()
         && follower.backlog.size() == 0
         && follower.trustedTerm() != 0) {
-      store.submit(shard, ops);
+      store.submit(shard, commands);
       return;
     }
     Leaving leaving = new Leaving();
     synchronized (this) {
-      for (Op op : ops) {
-        if (!leaving.takes(op, 0, waitingChanges)) {
-          enqueue(op, 0, waitingChanges);
+      for (PendingCommand pending : commands) {
+        if (!leaving.takes(pending, 0, waitingChanges)) {
+          enqueue(pending, 0, waitingChanges);
         }
       }
     }
@@ -60,18 +60,18 @@ final class Admission {
     awaitRound();
   }
 
-  /** Takes back an operation that found its shard in another term, which a round will enter. */
-  void admitAfterRound(Op op) {
+  /** Takes back a command that found its shard in another term, which a round will enter. */
+  void admitAfterRound(PendingCommand pending) {
     synchronized (this) {
-      enqueue(op, 0, waitingChanges);
+      enqueue(pending, 0, waitingChanges);
     }
     awaitRound();
   }
 
-  private void enqueue(Op op, int rounds, NameCounts ahead) {
-    queue.add(new Waiting(op, rounds));
-    if (op.kind != null) {
-      ahead.add(op.cache, op.key, 1);
+  private void enqueue(PendingCommand pending, int rounds, NameCounts ahead) {
+    queue.add(new Waiting(pending, rounds));
+    if (pending.command().loggedAs() != null) {
+      ahead.add(pending.command().cache(), pending.command().key(), 1);
     }
   }
 
@@ -87,16 +87,16 @@ final class Admission {
 
   private void resume() {
     Leaving leaving = new Leaving();
-    List<Op> leavingChanges = new ArrayList<>();
+    List<PendingCommand> leavingChanges = new ArrayList<>();
     synchronized (this) {
       List<Waiting> all = List.copyOf(queue);
       queue.clear();
       NameCounts ahead = new NameCounts();
       for (Waiting waiting : all) {
-        if (!leaving.takes(waiting.op, waiting.rounds + 1, ahead)) {
-          enqueue(waiting.op, waiting.rounds + 1, ahead);
-        } else if (waiting.op.kind != null) {
-          leavingChanges.add(waiting.op);
+        if (!leaving.takes(waiting.pending, waiting.rounds + 1, ahead)) {
+          enqueue(waiting.pending, waiting.rounds + 1, ahead);
+        } else if (waiting.pending.command().loggedAs() != null) {
+          leavingChanges.add(waiting.pending);
         }
       }
     }
@@ -104,36 +104,37 @@ final class Admission {
       leaving.dispatch();
     } finally {
       synchronized (this) {
-        leavingChanges.forEach(op -> waitingChanges.add(op.cache, op.key, -1));
+        leavingChanges.forEach(
+            pending -> waitingChanges.add(pending.command().cache(), pending.command().key(), -1));
         awaitsRound = false;
       }
       awaitRound();
     }
   }
 
-  /** Operations that need not wait. They are picked under the lock, and dispatched without it. */
+  /** Commands that need not wait. They are picked under the lock, and dispatched without it. */
   private final class Leaving {
-    private final List<Op> ready = new ArrayList<>();
+    private final List<PendingCommand> ready = new ArrayList<>();
     private final List<Refusal> refused = new ArrayList<>();
 
-    boolean takes(Op op, int roundsWaited, NameCounts ahead) {
-      if (op.kind != null && ahead.overlaps(op)) {
+    boolean takes(PendingCommand pending, int roundsWaited, NameCounts ahead) {
+      if (pending.command().loggedAs() != null && ahead.overlaps(pending.command())) {
         return false;
       }
       StoreException outage = circuit.outage();
       if (outage != null) {
-        refused.add(new Refusal(op, outage));
+        refused.add(new Refusal(pending, outage));
         return true;
       }
-      boolean awaitsReplay = follower.backlog.awaitsReplay(op.cache);
-      boolean blocked = awaitsReplay || follower.backlog.blocks(op);
+      boolean awaitsReplay = follower.backlog.awaitsReplay(pending.command().cache());
+      boolean blocked = awaitsReplay || follower.backlog.blocks(pending.command());
       boolean waits = blocked && !awaitsReplay && roundsWaited < MAX_ROUNDS;
-      if (op.needsTrust() && (follower.trustedTerm() == 0 || (blocked && !waits))) {
-        refused.add(new Refusal(op, circuit.heldBack()));
+      if (pending.command().needsTrust() && (follower.trustedTerm() == 0 || (blocked && !waits))) {
+        refused.add(new Refusal(pending, circuit.heldBack()));
       } else if (waits) {
         return false;
       } else {
-        ready.add(op);
+        ready.add(pending);
       }
       return true;
     }
@@ -142,7 +143,7 @@ final class Admission {
       if (!ready.isEmpty()) {
         store.submit(shard, ready);
       }
-      refused.forEach(refusal -> refusal.op.fail(refusal.cause));
+      refused.forEach(refusal -> PendingCommand.failAll(List.of(refusal.pending), refusal.cause));
     }
   }
 }

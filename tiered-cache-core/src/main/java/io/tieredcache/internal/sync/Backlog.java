@@ -4,9 +4,9 @@ import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Multiset;
 import com.google.common.collect.Multisets;
-import io.tieredcache.internal.l2.LoggedStore;
-import io.tieredcache.internal.l2.Op;
+import io.tieredcache.internal.l2.Command;
 import io.tieredcache.internal.l2.ShardState;
+import io.tieredcache.internal.l2.Store;
 import io.tieredcache.internal.runtime.Tokens;
 import io.tieredcache.spi.Bus.Cursor;
 import io.tieredcache.spi.Change;
@@ -78,8 +78,8 @@ final class Backlog {
     return names.total();
   }
 
-  boolean blocks(Op op) {
-    return names.overlaps(op);
+  boolean blocks(Command command) {
+    return names.overlaps(command);
   }
 
   boolean awaitsReplay(String cache) {
@@ -102,7 +102,7 @@ final class Backlog {
     // Only the numbering is kept, so that dropping changes frees their memory.
     Event numbering = new Event(event.shard(), event.term(), event.number(), 0, List.of());
     int part = 0;
-    for (List<Change> slice : Lists.partition(changes, LoggedStore.MAX_BATCH)) {
+    for (List<Change> slice : Lists.partition(changes, Store.MAX_BATCH)) {
       Id id;
       Item same;
       do {
@@ -241,7 +241,7 @@ final class Backlog {
         }
         count(item.changes(), -1);
       } else if (firstLeft.isEmpty()
-          && plan.changes.size() + item.changes().size() <= LoggedStore.MAX_BATCH) {
+          && plan.changes.size() + item.changes().size() <= Store.MAX_BATCH) {
         plan.items.add(item);
         plan.changes.addAll(item.changes());
         plan.foreign.addAll(item.isForeign() ? item.changes() : List.of());

@@ -8,12 +8,15 @@ import com.google.common.collect.Lists;
 import io.tieredcache.Health;
 import io.tieredcache.ManagerStats;
 import io.tieredcache.StoreException;
-import io.tieredcache.internal.l2.LoggedStore;
-import io.tieredcache.internal.l2.Op;
-import io.tieredcache.internal.l2.Op.Condition;
-import io.tieredcache.internal.l2.Op.Status;
+import io.tieredcache.internal.l2.Command;
+import io.tieredcache.internal.l2.Condition;
+import io.tieredcache.internal.l2.PendingCommand;
+import io.tieredcache.internal.l2.Place;
 import io.tieredcache.internal.l2.RefusedException;
+import io.tieredcache.internal.l2.Reply;
+import io.tieredcache.internal.l2.Reply.Status;
 import io.tieredcache.internal.l2.SharedTier;
+import io.tieredcache.internal.l2.Store;
 import io.tieredcache.internal.runtime.Alarm;
 import io.tieredcache.internal.runtime.Clock;
 import io.tieredcache.internal.runtime.Futures;
@@ -22,16 +25,16 @@ import io.tieredcache.spi.Bus;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Event;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A store that other nodes change too. It lets through only what this node may rely on. */
-public final class FollowedTier implements SharedTier, LoggedStore.Observer {
+public final class FollowedTier implements SharedTier, Store.Observer {
   /** Bounds the start where a client's own timeouts, or a long replay, do not. */
   private static final long START_MILLIS = 15_000;
 
@@ -44,7 +47,7 @@ public final class FollowedTier implements SharedTier, LoggedStore.Observer {
   /** How often an operation is sent again because it found its shard in another term. */
   private static final int MAX_RESENDS = 3;
 
-  private final LoggedStore store;
+  private final Store store;
   private final Replica replica;
   private final Clock clock;
   private final Executor background;
@@ -61,7 +64,7 @@ public final class FollowedTier implements SharedTier, LoggedStore.Observer {
   private volatile boolean started;
 
   public FollowedTier(
-      LoggedStore store,
+      Store store,
       Replica replica,
       Clock clock,
       Executor background,
@@ -173,61 +176,100 @@ public final class FollowedTier implements SharedTier, LoggedStore.Observer {
   }
 
   @Override
-  public void execute(List<? extends Op> ops, Runnable done) {
-    if (ops.isEmpty()) {
-      done.run();
-      return;
+  public CompletableFuture<List<Reply>> execute(List<? extends Command> commands, L1Effect effect) {
+    if (commands.isEmpty()) {
+      return completedFuture(List.of());
     }
-    Call call = new Call(ops.size(), done);
-    for (Op op : ops) {
-      op.shard = op.key == null ? op.shard : shards.indexOf(op.key);
-      op.onFinish = call;
-    }
-    if (shards() == 1 || ops.size() == 1) {
-      shards.get(ops.get(0).shard).admission().admit(ops);
+    Call call = new Call(commands, effect);
+    if (shards() == 1 || call.parts.size() == 1) {
+      shards.get(call.parts.get(0).shard).admission().admit(call.parts);
     } else {
-      ops.stream()
-          .collect(Collectors.groupingBy(op -> op.shard))
+      call.parts.stream()
+          .collect(Collectors.groupingBy(part -> part.shard))
           .forEach((index, ofShard) -> shards.get(index).admission().admit(ofShard));
     }
+    return call.result;
   }
 
-  /** Takes the outcomes of the operations of one {@link #execute}. */
-  private final class Call implements Consumer<Op> {
-    private final AtomicInteger unfinished;
-    private final Runnable done;
-    private int resendsLeft;
+  /** Collects the replies to one {@link #execute}. */
+  private final class Call {
+    final List<Part> parts;
+    final CompletableFuture<List<Reply>> result = new CompletableFuture<>();
+    private final L1Effect effect;
+    private final Reply[] replies;
+    private int unfinished;
 
-    Call(int ops, Runnable done) {
-      this.unfinished = new AtomicInteger(ops);
-      this.resendsLeft = MAX_RESENDS * ops;
-      this.done = done;
-    }
-
-    @Override
-    public void accept(Op op) {
-      if (op.status == Status.UNTRUSTED) {
-        if (mayResend()) {
-          shards.get(op.shard).admission().admitAfterRound(op);
-        } else {
-          op.fail(shards.get(op.shard).circuit().heldBack());
+    Call(List<? extends Command> commands, L1Effect effect) {
+      this.effect = effect;
+      replies = new Reply[commands.size()];
+      parts = new ArrayList<>(commands.size());
+      for (int index = 0; index < commands.size(); index++) {
+        Command command = commands.get(index);
+        String key = command.key();
+        if (key != null) {
+          parts.add(new Part(command, index, shards.indexOf(key)));
         }
-        return;
+        for (int shard = 0; key == null && shard < shards(); shard++) {
+          parts.add(new Part(command, index, shard));
+        }
       }
-      if (op.status == Status.FAILED) {
-        tellOtherSites(op);
-      } else if (op.status == Status.FULL && !memory.isRaised()) {
-        memory.raise("is full, so nothing new is shared between nodes");
-      } else if (op.status == Status.DONE && op.body.length > 0) {
-        memory.clear();
-      }
-      if (unfinished.decrementAndGet() == 0) {
-        done.run();
-      }
+      unfinished = parts.size();
     }
 
-    private synchronized boolean mayResend() {
-      return resendsLeft-- > 0;
+    /**
+     * Returns whether it was the last reply. A command on a whole cache fails if one shard does.
+     */
+    private synchronized boolean take(int index, Reply reply) {
+      if (replies[index] == null || reply.isFailed()) {
+        replies[index] = reply;
+      }
+      return --unfinished == 0;
+    }
+
+    /** One command on one shard. */
+    private final class Part implements PendingCommand {
+      private final Command command;
+      private final int index;
+      private final int shard;
+      private int resends;
+
+      Part(Command command, int index, int shard) {
+        this.command = command;
+        this.index = index;
+        this.shard = shard;
+      }
+
+      @Override
+      public Command command() {
+        return command;
+      }
+
+      @Override
+      public void applyToL1(Reply reply) {
+        effect.apply(index, reply);
+      }
+
+      @Override
+      public void complete(Reply reply) {
+        if (reply.status() == Status.UNTRUSTED) {
+          if (resends++ < MAX_RESENDS) {
+            shards.get(shard).admission().admitAfterRound(this);
+          } else {
+            complete(Reply.failed(shards.get(shard).circuit().heldBack()));
+          }
+          return;
+        }
+        if (reply.isFailed()) {
+          tellOtherSites(shard, command);
+        } else if (reply.status() == Status.FULL && !memory.isRaised()) {
+          memory.raise("is full, so nothing new is shared between nodes");
+        } else if (reply.isDone() && command instanceof Command.Put) {
+          memory.clear();
+        }
+        if (take(index, reply)) {
+          result.complete(Arrays.asList(replies));
+        }
+      }
     }
   }
 
@@ -235,13 +277,14 @@ public final class FollowedTier implements SharedTier, LoggedStore.Observer {
    * An atomic call without an answer may have taken effect. If so, this site has it in its log; if
    * not, its record must stay. So the event has number 0, which every Redis in this term holds.
    */
-  private void tellOtherSites(Op failed) {
-    boolean isAtomic = failed.condition == Condition.LEASE || failed.condition == Condition.VERSION;
-    long term = place(failed.shard).term();
-    if (bus != null && isAtomic && failed.kind != null && term != 0) {
-      Change change = new Change(Change.Kind.INVALIDATE, failed.cache, failed.key);
-      bus.publisher.publish(
-          new Event(failed.shard, term, 0, System.currentTimeMillis(), List.of(change)));
+  private void tellOtherSites(int shard, Command failed) {
+    boolean isAtomic =
+        failed.condition() instanceof Condition.HoldsLease
+            || failed.condition() instanceof Condition.HasVersion;
+    long term = place(shard).term();
+    if (bus != null && isAtomic && failed.loggedAs() != null && term != 0) {
+      Change change = new Change(Change.Kind.INVALIDATE, failed.cache(), failed.key());
+      bus.publisher.publish(new Event(shard, term, 0, System.currentTimeMillis(), List.of(change)));
     }
   }
 
@@ -272,7 +315,7 @@ public final class FollowedTier implements SharedTier, LoggedStore.Observer {
   @Override
   public CompletableFuture<Void> recordElsewhere(List<Change> changes, StoreException cause) {
     List<CompletableFuture<Void>> published = new ArrayList<>();
-    for (List<Change> part : Lists.partition(changes, LoggedStore.MAX_BATCH)) {
+    for (List<Change> part : Lists.partition(changes, Store.MAX_BATCH)) {
       Event event = new Event(0, 0, Tokens.next(), System.currentTimeMillis(), List.copyOf(part));
       shards.addToBacklogs(Backlog.Source.local(event.number()), event);
       published.add(
@@ -323,11 +366,12 @@ public final class FollowedTier implements SharedTier, LoggedStore.Observer {
   }
 
   @Override
-  public CompletableFuture<Void> syncUpTo(Op read) {
-    Place place = place(read.shard);
-    return place.term() == read.term && place.number() >= read.latest
+  public CompletableFuture<Void> syncUpTo(Reply reply) {
+    Reply.Moment moment = reply.moment();
+    Place place = place(moment.shard());
+    return place.term() == moment.term() && place.number() >= moment.latest()
         ? Futures.done()
-        : sync(shards.get(read.shard));
+        : sync(shards.get(moment.shard()));
   }
 
   /** The bus may lose an event, so it vouches for L1 only while Redis does not answer. */

@@ -1,10 +1,10 @@
 package io.tieredcache.internal.sync;
 
 import io.tieredcache.TieredCacheManager;
+import io.tieredcache.internal.l2.Place;
 import io.tieredcache.internal.l2.ShardState;
 import io.tieredcache.internal.l2.ShardState.Author;
 import io.tieredcache.internal.l2.ShardState.LogEntry;
-import io.tieredcache.internal.l2.SharedTier.Place;
 import io.tieredcache.internal.runtime.Clock;
 import io.tieredcache.internal.sync.Position.Loss;
 import io.tieredcache.internal.sync.Recovery.Verdict;

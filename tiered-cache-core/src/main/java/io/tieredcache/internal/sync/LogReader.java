@@ -2,10 +2,10 @@ package io.tieredcache.internal.sync;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.tieredcache.internal.l2.LoggedStore;
+import io.tieredcache.internal.l2.Place;
 import io.tieredcache.internal.l2.ShardState;
 import io.tieredcache.internal.l2.SharedTier;
-import io.tieredcache.internal.l2.SharedTier.Place;
+import io.tieredcache.internal.l2.Store;
 import io.tieredcache.spi.Change;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -15,12 +15,12 @@ import org.jspecify.annotations.Nullable;
 /** Reads a stretch of one shard's log, up to where that ended when the reading began. */
 final class LogReader {
   private final int shard;
-  private final LoggedStore store;
+  private final Store store;
   private final Executor background;
   private final Consumer<Change> consumer;
   private @Nullable Place end;
 
-  LogReader(int shard, LoggedStore store, Executor background, Consumer<Change> consumer) {
+  LogReader(int shard, Store store, Executor background, Consumer<Change> consumer) {
     this.shard = shard;
     this.store = store;
     this.background = background;

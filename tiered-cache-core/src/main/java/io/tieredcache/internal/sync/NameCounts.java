@@ -1,7 +1,7 @@
 package io.tieredcache.internal.sync;
 
+import io.tieredcache.internal.l2.Command;
 import io.tieredcache.internal.l2.Name;
-import io.tieredcache.internal.l2.Op;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -21,11 +21,11 @@ final class NameCounts {
     total.addAndGet(step);
   }
 
-  /** Returns whether a counted change may concern what the operation does. */
-  boolean overlaps(Op op) {
+  /** Returns whether a counted change may concern what the command does. */
+  boolean overlaps(Command command) {
     return total() > 0
-        && (op.key == null
-            || counts.containsKey(new Name(op.cache, op.key))
-            || counts.containsKey(new Name(op.cache, null)));
+        && (command.key() == null
+            || counts.containsKey(new Name(command.cache(), command.key()))
+            || counts.containsKey(new Name(command.cache(), null)));
   }
 }

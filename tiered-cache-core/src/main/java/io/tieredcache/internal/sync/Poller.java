@@ -6,8 +6,8 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.StoreException;
 import io.tieredcache.TieredCacheManager;
-import io.tieredcache.internal.l2.LoggedStore;
 import io.tieredcache.internal.l2.ShardState;
+import io.tieredcache.internal.l2.Store;
 import io.tieredcache.internal.runtime.Clock;
 import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.internal.sync.Recovery.Verdict;
@@ -46,7 +46,7 @@ final class Poller {
   }
 
   private final int shard;
-  private final LoggedStore store;
+  private final Store store;
   private final Circuit circuit;
   private final Follower follower;
   private final Repeater repeater;
@@ -67,7 +67,7 @@ final class Poller {
 
   Poller(
       int shard,
-      LoggedStore store,
+      Store store,
       Circuit circuit,
       Follower follower,
       Repeater repeater,
@@ -132,7 +132,7 @@ final class Poller {
   /** One round. Each step is one request, and starts the next. */
   private final class Round {
     /** Bounded, so that a steady stream of imports cannot keep callers of sync() waiting. */
-    private int importsLeft = 2 * follower.backlog.size() / LoggedStore.MAX_BATCH + SPARE_IMPORTS;
+    private int importsLeft = 2 * follower.backlog.size() / Store.MAX_BATCH + SPARE_IMPORTS;
 
     private int setbacks;
 

@@ -3,8 +3,8 @@ package io.tieredcache.internal.sync;
 import com.google.common.collect.Range;
 import com.google.common.collect.RangeSet;
 import com.google.common.collect.TreeRangeSet;
+import io.tieredcache.internal.l2.Place;
 import io.tieredcache.internal.l2.ShardState;
-import io.tieredcache.internal.l2.SharedTier.Place;
 import io.tieredcache.spi.Event;
 import java.util.function.LongSupplier;
 

@@ -1,9 +1,9 @@
 package io.tieredcache.internal.sync;
 
 import io.tieredcache.StoreException;
-import io.tieredcache.internal.l2.LoggedStore;
 import io.tieredcache.internal.l2.ShardState;
 import io.tieredcache.internal.l2.SharedTier;
+import io.tieredcache.internal.l2.Store;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Event;
 import java.util.ArrayList;
@@ -14,11 +14,11 @@ import org.jspecify.annotations.Nullable;
 
 /** A site's shards, and which of them a key or an event belongs to. */
 final class Shards {
-  private final LoggedStore store;
+  private final Store store;
   private final IntFunction<FollowedShard> factory;
   private volatile List<FollowedShard> all;
 
-  Shards(LoggedStore store, IntFunction<FollowedShard> factory) {
+  Shards(Store store, IntFunction<FollowedShard> factory) {
     this.store = store;
     this.factory = factory;
     all = IntStream.range(0, store.shards()).mapToObj(factory).toList();

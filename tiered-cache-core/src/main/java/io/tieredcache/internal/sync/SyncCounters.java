@@ -2,7 +2,7 @@ package io.tieredcache.internal.sync;
 
 import io.tieredcache.ManagerStats;
 import io.tieredcache.ManagerStats.Count;
-import io.tieredcache.internal.l2.LoggedStore;
+import io.tieredcache.internal.l2.Store;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.atomic.LongAdder;
@@ -18,7 +18,7 @@ final class SyncCounters {
   final LongAdder imports = new LongAdder();
   final LongAdder localFlushes = new LongAdder();
 
-  ManagerStats snapshot(LoggedStore store) {
+  ManagerStats snapshot(Store store) {
     return new ManagerStats(
         Map.ofEntries(
             Map.entry(Count.REDIS_REQUESTS, store.requests()),

@@ -7,13 +7,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.StoreException;
 import io.tieredcache.internal.format.StoredRecord;
-import io.tieredcache.internal.l2.LoggedStore;
-import io.tieredcache.internal.l2.Op;
-import io.tieredcache.internal.l2.Op.Condition;
-import io.tieredcache.internal.l2.Op.Status;
+import io.tieredcache.internal.l2.Command;
+import io.tieredcache.internal.l2.Condition;
+import io.tieredcache.internal.l2.PendingCommand;
+import io.tieredcache.internal.l2.Place;
+import io.tieredcache.internal.l2.Reply;
+import io.tieredcache.internal.l2.Reply.Status;
 import io.tieredcache.internal.l2.ShardState.Author;
 import io.tieredcache.internal.l2.ShardState.LogEntry;
-import io.tieredcache.internal.l2.SharedTier.Place;
+import io.tieredcache.internal.l2.Store;
 import io.tieredcache.internal.runtime.Millis;
 import io.tieredcache.internal.runtime.Threads;
 import io.tieredcache.spi.Change;
@@ -22,7 +24,10 @@ import io.tieredcache.testkit.Link;
 import io.tieredcache.testkit.RedisServer;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -40,7 +45,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * Batches as Redis runs them. A batch takes one request, or two if the quick script declines it.
  * After each test, the log holds exactly the events that were told, and no upload is left.
  */
-class BatchTest implements LoggedStore.Observer {
+class BatchTest implements Store.Observer {
   private static final long HOUR = Duration.ofHours(1).toMillis();
   private static final String LARGE = "large ".repeat(500);
   private static final long LEASE = 7;
@@ -53,6 +58,7 @@ class BatchTest implements LoggedStore.Observer {
   private final String namespace = "test-" + UUID.randomUUID();
   private final List<List<Change>> events = new CopyOnWriteArrayList<>();
   private final List<RedisStore> stores = new ArrayList<>();
+  private final Map<Command, Reply> replies = Collections.synchronizedMap(new IdentityHashMap<>());
   private RedisStore store;
   private volatile long term;
   private volatile long applied;
@@ -110,12 +116,12 @@ class BatchTest implements LoggedStore.Observer {
   void aPutAfterAnotherNodesClearJoinsTheNewGeneration() {
     run(put("1", "old"), put("2", "old"));
     run(open(), invalidate(null));
-    Op peek = Op.peek("c", "2");
+    Command peek = new Command.Get("c", "2");
 
     assertThat(run(put("1", "new"), peek)).isEqualTo(2);
 
-    assertThat(peek.status).isEqualTo(Status.DONE);
-    assertThat(peek.record).isNull();
+    assertThat(replyTo(peek).status()).isEqualTo(Status.DONE);
+    assertThat(replyTo(peek).record()).isNull();
     assertThat(read("1")).isEqualTo("new");
     assertThat(run(put("1", "newer"))).isEqualTo(1);
     assertThat(events).hasSize(4);
@@ -124,13 +130,13 @@ class BatchTest implements LoggedStore.Observer {
   @Test
   void aFencedPutIsRefusedByAChangeThatThisNodeHasYetToApply() {
     run(invalidate("1"), put("10", "other"));
-    Op changed = fencedPut("1");
-    Op spared = fencedPut("2");
+    Command changed = fencedPut("1");
+    Command spared = fencedPut("2");
 
     assertThat(run(changed, spared)).isEqualTo(2);
     assertThat(run(fencedPut("3"))).isEqualTo(1);
 
-    assertThat(changed.status).isEqualTo(Status.REFUSED);
+    assertThat(replyTo(changed).status()).isEqualTo(Status.REFUSED);
     assertThat(read("1")).isNull();
     assertThat(read("2")).isEqualTo("fenced");
 
@@ -141,7 +147,7 @@ class BatchTest implements LoggedStore.Observer {
 
   @Test
   void aFencedPutIsRefusedByAnEarlierChangeOfItsBatch() {
-    List<Op> fenced = List.of(fencedPut("1"), fencedPut("2"), fencedPut("2"), fencedPut("3"));
+    List<Command> fenced = List.of(fencedPut("1"), fencedPut("2"), fencedPut("2"), fencedPut("3"));
 
     run(
         invalidate("1"),
@@ -152,29 +158,30 @@ class BatchTest implements LoggedStore.Observer {
         fenced.get(3));
 
     assertThat(fenced)
-        .map(op -> op.status)
+        .map(op -> replyTo(op).status())
         .containsExactly(Status.REFUSED, Status.DONE, Status.REFUSED, Status.REFUSED);
   }
 
   @Test
   void aFencedPutIsRefusedByAClearOrByWhatThisNodeHasApplied() {
-    Op known = put("1", "fenced").onlyIfUnchanged(() -> false);
+    Command known = putIf("1", "fenced", new Condition.Unchanged(() -> false));
     run(known);
     run(invalidate(null));
-    Op cleared = fencedPut("2");
+    Command cleared = fencedPut("2");
     run(cleared);
 
-    assertThat(List.of(known.status, cleared.status)).containsOnly(Status.REFUSED);
+    assertThat(List.of(replyTo(known).status(), replyTo(cleared).status()))
+        .containsOnly(Status.REFUSED);
   }
 
   @Test
   void ofTwoFencedPutsOfAKeyInOneBatchOnlyTheFirstIsStored() {
     run(put("0", "first batch"));
-    Op second = put("1", "second").onlyIfUnchanged(() -> true);
+    Command second = putIf("1", "second", new Condition.Unchanged(() -> true));
 
     run(fencedPut("1"), second);
 
-    assertThat(second.status).isEqualTo(Status.REFUSED);
+    assertThat(replyTo(second).status()).isEqualTo(Status.REFUSED);
     assertThat(read("1")).isEqualTo("fenced");
   }
 
@@ -185,7 +192,11 @@ class BatchTest implements LoggedStore.Observer {
       run(put("small", "small"));
     }
 
-    assertThat(run(IntStream.range(0, 200).mapToObj(i -> Op.peek("c", "" + i)).toArray(Op[]::new)))
+    assertThat(
+            run(
+                IntStream.range(0, 200)
+                    .mapToObj(i -> new Command.Get("c", "" + i))
+                    .toArray(Command[]::new)))
         .isGreaterThan(10);
   }
 
@@ -194,12 +205,13 @@ class BatchTest implements LoggedStore.Observer {
     for (int i = 0; i < 20; i++) {
       run(invalidate("x".repeat(4_000) + i));
     }
-    Op first = fencedPut("1");
-    Op second = fencedPut("2");
+    Command first = fencedPut("1");
+    Command second = fencedPut("2");
 
     run(first, second);
 
-    assertThat(List.of(first.status, second.status)).containsOnly(Status.REFUSED);
+    assertThat(List.of(replyTo(first).status(), replyTo(second).status()))
+        .containsOnly(Status.REFUSED);
   }
 
   @Test
@@ -207,12 +219,12 @@ class BatchTest implements LoggedStore.Observer {
     run(put("1", "old"), put("2", "old"));
     redis.command("DEL", "tc:{" + namespace + "}");
     events.clear();
-    Op peek = Op.peek("c", "2");
+    Command peek = new Command.Get("c", "2");
 
     assertThat(run(put("1", "new"), peek)).isEqualTo(2);
 
-    assertThat(peek.status).isEqualTo(Status.UNTRUSTED);
-    assertThat(peek.record).isNull();
+    assertThat(replyTo(peek).status()).isEqualTo(Status.UNTRUSTED);
+    assertThat(replyTo(peek).record()).isNull();
     trustPresentTerm();
     assertThat(read("1")).isEqualTo("new");
     assertThat(read("2")).isNull();
@@ -223,14 +235,14 @@ class BatchTest implements LoggedStore.Observer {
   void aFullRedisTurnsPutsIntoInvalidations() {
     run(put("1", "old"), put("2", "old"), put("3", "old"), put("4", "old"), put("5", "kept"));
     redis.command("CONFIG", "SET", "maxmemory", "1");
-    Op small = put("1", "new");
-    Op large = put("3", LARGE);
+    Command small = put("1", "new");
+    Command large = put("3", LARGE);
 
     assertThat(run(small, invalidate("2"))).isEqualTo(2);
     assertThat(run(large)).isEqualTo(1);
     assertThat(run(invalidate("4"))).isEqualTo(1);
 
-    assertThat(List.of(small.status, large.status)).containsOnly(Status.FULL);
+    assertThat(List.of(replyTo(small).status(), replyTo(large).status())).containsOnly(Status.FULL);
     assertThat(List.of("1", "2", "3", "4")).allMatch(key -> read(key) == null);
     assertThat(read("5")).isEqualTo("kept");
     assertThat(events.stream().skip(1).flatMap(List::stream))
@@ -242,13 +254,13 @@ class BatchTest implements LoggedStore.Observer {
   void aPutThatTravelsForAHundredthOfItsLifeStillGetsAllOfIt() {
     run(put("1", "old"));
     link.delay(Duration.ofMillis(300));
-    Op put = put("1", "new");
-    put.millis = 10_000;
+    Command put =
+        new Command.Put("c", "1", "new".getBytes(UTF_8), 10_000, HOUR, Condition.NONE, Kind.PUT);
 
     assertThat(run(put)).isEqualTo(2);
 
     link.restore();
-    assertThat(peek("1").freshUntil()).isEqualTo(put.storeTime + 10_000);
+    assertThat(peek("1").freshUntil()).isEqualTo(replyTo(put).storeTime() + 10_000);
     assertThat(read("1")).isEqualTo("new");
     assertThat(events).hasSize(2);
   }
@@ -257,7 +269,7 @@ class BatchTest implements LoggedStore.Observer {
   @ValueSource(strings = {"pi", "ip", "pip", "ipi", "pp", "Pi", "iP", "Pp", "pP", "PP"})
   void theLastChangeToAKeyInABatchWins(String changes) {
     run(put("1", "old"));
-    List<Op> ops = new ArrayList<>();
+    List<Command> ops = new ArrayList<>();
     String last = null;
     for (int i = 0; i < changes.length(); i++) {
       char code = changes.charAt(i);
@@ -265,10 +277,10 @@ class BatchTest implements LoggedStore.Observer {
       ops.add(last == null ? invalidate("1") : put("1", last));
     }
 
-    assertThat(run(ops.toArray(Op[]::new))).isEqualTo(1);
+    assertThat(run(ops.toArray(Command[]::new))).isEqualTo(1);
 
     assertThat(read("1")).isEqualTo(last);
-    assertThat(events).last().isEqualTo(ops.stream().map(Op::logged).toList());
+    assertThat(events).last().isEqualTo(ops.stream().map(Command::change).toList());
   }
 
   @Test
@@ -285,14 +297,16 @@ class BatchTest implements LoggedStore.Observer {
 
   @Test
   void anUploadedFillIsStoredOnlyUnderItsLease() {
-    run(Op.readOrLease("c", "1", LEASE, 0), Op.readOrLease("c", "2", LEASE, 0));
+    run(
+        new Command.GetOrLease("c", "1", LEASE, 0, false),
+        new Command.GetOrLease("c", "2", LEASE, 0, false));
     run(invalidate("2"));
-    Op accepted = put("1", LARGE).loggedAs(null).onlyIf(Condition.LEASE, LEASE);
-    Op refused = put("2", LARGE).loggedAs(null).onlyIf(Condition.LEASE, LEASE);
+    Command accepted = fill("1", LARGE);
+    Command refused = fill("2", LARGE);
 
     run(accepted, refused);
 
-    assertThat(List.of(accepted.status, refused.status))
+    assertThat(List.of(replyTo(accepted).status(), replyTo(refused).status()))
         .containsExactly(Status.DONE, Status.REFUSED);
     assertThat(read("1")).isEqualTo(LARGE);
     assertThat(peek("1").leaseToken()).isZero();
@@ -303,16 +317,16 @@ class BatchTest implements LoggedStore.Observer {
   void aCompareAndSetKnowsTheVersionThatAQuickPutLeft() {
     run(put("1", "old"));
     link.delay(Duration.ofMillis(10)); // So that the record is older than the script's run.
-    Op put = put("1", "quick");
+    Command put = put("1", "quick");
     run(put);
-    long version = StoredRecord.written(put.body, put.writtenAt, HOUR).version();
-    Op accepted = put("1", "swapped").onlyIf(Condition.VERSION, version);
-    Op refused = put("1", LARGE).onlyIf(Condition.VERSION, version);
+    long version = replyTo(put).record().version();
+    Command accepted = putIf("1", "swapped", new Condition.HasVersion(version));
+    Command refused = putIf("1", LARGE, new Condition.HasVersion(version));
 
     run(accepted, refused);
 
-    assertThat(put.writtenAt).isLessThan(put.storeTime);
-    assertThat(List.of(accepted.status, refused.status))
+    assertThat(replyTo(put).record().writtenAt()).isLessThan(replyTo(put).storeTime());
+    assertThat(List.of(replyTo(accepted).status(), replyTo(refused).status()))
         .containsExactly(Status.DONE, Status.REFUSED);
     assertThat(read("1")).isEqualTo("swapped");
   }
@@ -320,12 +334,12 @@ class BatchTest implements LoggedStore.Observer {
   @Test
   void anUploadedCompareAndSetLeavesAFullRedisAsItWas() {
     run(put("1", "old value"));
-    Op swap = put("1", LARGE).onlyIf(Condition.VERSION, peek("1").version());
+    Command swap = putIf("1", LARGE, new Condition.HasVersion(peek("1").version()));
     redis.command("CONFIG", "SET", "maxmemory", "1");
 
     run(swap);
 
-    assertThat(swap.status).isEqualTo(Status.FULL);
+    assertThat(replyTo(swap).status()).isEqualTo(Status.FULL);
     assertThat(read("1")).isEqualTo("old value");
     assertThat(events).hasSize(1);
   }
@@ -336,19 +350,19 @@ class BatchTest implements LoggedStore.Observer {
     run(put("2", LARGE.repeat(100)));
     for (int i = 0; i < 5; i++) {
       run(invalidate("3"));
-      run(Op.readOrLease("c", "3", LEASE, 0));
+      run(new Command.GetOrLease("c", "3", LEASE, 0, false));
     }
 
-    assertThat(run(Op.peek("c", "1"), Op.peek("c", "2"))).isEqualTo(2);
+    assertThat(run(new Command.Get("c", "1"), new Command.Get("c", "2"))).isEqualTo(2);
   }
 
   @Test
   void aBulkChangeLosesItsKeysInTheLogAndPushesNoOtherChangeOut() {
-    run(Op.of(new Change(Kind.INVALIDATE, "quiet", "1")));
+    run(Command.of(new Change(Kind.INVALIDATE, "quiet", "1")));
     for (int batch = 0; batch < 30; batch++) {
       String prefix = batch + "k".repeat(1_000);
-      Stream<Op> changes = IntStream.range(0, 200).mapToObj(i -> invalidate(prefix + i));
-      run(Stream.concat(Stream.of(Op.peek("read", "1")), changes).toArray(Op[]::new));
+      Stream<Command> changes = IntStream.range(0, 200).mapToObj(i -> invalidate(prefix + i));
+      run(Stream.concat(Stream.of(new Command.Get("read", "1")), changes).toArray(Command[]::new));
     }
 
     List<LogEntry> log = new ArrayList<>();
@@ -386,26 +400,45 @@ class BatchTest implements LoggedStore.Observer {
 
   /** Runs operations as one batch, and returns how many requests that took. */
   @CanIgnoreReturnValue
-  private long run(Op... ops) {
+  private long run(Command... ops) {
     return run(store, ops);
   }
 
   @CanIgnoreReturnValue
-  private static long run(RedisStore store, Op... ops) {
+  private long run(RedisStore store, Command... commands) {
     long before = store.requests();
-    CompletableFuture<Op> finished = new CompletableFuture<>();
-    ops[ops.length - 1].onFinish = finished::complete;
-    store.submit(0, List.of(ops));
-    assertThat(finished).succeedsWithin(PATIENCE);
-    assertThat(ops).allSatisfy(op -> assertThat(op.failure).isNull());
+    List<Pending> batch =
+        Stream.of(commands)
+            .map(command -> new Pending(command, new CompletableFuture<>()))
+            .toList();
+    store.submit(0, batch);
+    for (Pending pending : batch) {
+      assertThat(pending.reply).succeedsWithin(PATIENCE).extracting(Reply::failure).isNull();
+      replies.put(pending.command, pending.reply.join());
+    }
     return store.requests() - before;
   }
 
+  private record Pending(Command command, CompletableFuture<Reply> reply)
+      implements PendingCommand {
+    @Override
+    public void applyToL1(Reply answer) {}
+
+    @Override
+    public void complete(Reply answer) {
+      reply.complete(answer);
+    }
+  }
+
+  private Reply replyTo(Command command) {
+    return replies.get(command);
+  }
+
   private StoredRecord peek(String key) {
-    Op peek = Op.peek("c", key);
+    Command peek = new Command.Get("c", key);
     run(peek);
-    assertThat(peek.status).isEqualTo(Status.DONE);
-    return peek.record;
+    assertThat(replyTo(peek).status()).isEqualTo(Status.DONE);
+    return replyTo(peek).record();
   }
 
   private String read(String key) {
@@ -419,16 +452,26 @@ class BatchTest implements LoggedStore.Observer {
             UTF_8);
   }
 
-  private static Op put(String key, String value) {
-    return Op.write("c", key, value.getBytes(UTF_8), HOUR, Millis.FOREVER).loggedAs(Kind.PUT);
+  private static Command put(String key, String value) {
+    return putIf(key, value, Condition.NONE);
   }
 
-  private static Op fencedPut(String key) {
-    return put(key, "fenced").onlyIfUnchanged(() -> true);
+  private static Command putIf(String key, String value, Condition condition) {
+    return new Command.Put(
+        "c", key, value.getBytes(UTF_8), HOUR, Millis.FOREVER, condition, Kind.PUT);
   }
 
-  private static Op invalidate(String key) {
-    return Op.of(change(Kind.INVALIDATE, key));
+  private static Command fill(String key, String value) {
+    return new Command.Put(
+        "c", key, value.getBytes(UTF_8), HOUR, 0, new Condition.HoldsLease(LEASE), null);
+  }
+
+  private static Command fencedPut(String key) {
+    return putIf(key, "fenced", new Condition.Unchanged(() -> true));
+  }
+
+  private static Command invalidate(String key) {
+    return Command.of(change(Kind.INVALIDATE, key));
   }
 
   private static Change change(Kind kind, String key) {

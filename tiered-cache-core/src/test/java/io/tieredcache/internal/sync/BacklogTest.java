@@ -6,8 +6,8 @@ import static io.tieredcache.internal.sync.States.change;
 import static io.tieredcache.internal.sync.States.event;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tieredcache.internal.l2.LoggedStore;
-import io.tieredcache.internal.l2.Op;
+import io.tieredcache.internal.l2.Command;
+import io.tieredcache.internal.l2.Store;
 import io.tieredcache.internal.sync.Backlog.Plan;
 import io.tieredcache.internal.sync.Backlog.Source;
 import io.tieredcache.spi.Bus.Cursor;
@@ -28,7 +28,7 @@ class BacklogTest {
   }
 
   private boolean blocks(String key) {
-    return backlog.blocks(Op.peek("prices", key));
+    return backlog.blocks(new Command.Get("prices", key));
   }
 
   @Test
@@ -49,20 +49,20 @@ class BacklogTest {
   void aClearBlocksEveryKeyOfItsCache() {
     hear(0, event(0, 0, (String) null));
     assertThat(blocks("any")).isTrue();
-    assertThat(backlog.blocks(Op.peek("other", "any"))).isFalse();
+    assertThat(backlog.blocks(new Command.Get("other", "any"))).isFalse();
   }
 
   @Test
   void theCheckpointStopsAtARecordThatIsPartlyImported() {
-    IntStream.rangeClosed(0, LoggedStore.MAX_BATCH).forEach(i -> hear(5, event(0, 0, "k" + i)));
+    IntStream.rangeClosed(0, Store.MAX_BATCH).forEach(i -> hear(5, event(0, 0, "k" + i)));
 
     Plan first = plan("s 2", 9);
-    assertThat(first.changes).hasSize(LoggedStore.MAX_BATCH);
+    assertThat(first.changes).hasSize(Store.MAX_BATCH);
     assertThat(first.checkpoint).isEqualTo("s 5");
     backlog.imported(first);
 
     Plan second = plan(first.checkpoint, 9);
-    assertThat(second.changes).containsExactly(change("k" + LoggedStore.MAX_BATCH));
+    assertThat(second.changes).containsExactly(change("k" + Store.MAX_BATCH));
     assertThat(second.checkpoint).isEqualTo("s 9");
   }
 

@@ -1,12 +1,13 @@
 package io.tieredcache.internal.sync.simulation;
 
 import io.tieredcache.internal.format.StoredRecord;
-import io.tieredcache.internal.l2.Op;
-import io.tieredcache.internal.l2.Op.Status;
+import io.tieredcache.internal.l2.Command;
+import io.tieredcache.internal.l2.Condition;
+import io.tieredcache.internal.l2.Place;
+import io.tieredcache.internal.l2.Reply.Status;
 import io.tieredcache.internal.l2.ShardState;
 import io.tieredcache.internal.l2.ShardState.Author;
 import io.tieredcache.internal.l2.ShardState.LogEntry;
-import io.tieredcache.internal.l2.SharedTier.Place;
 import io.tieredcache.internal.sync.simulation.Commit.Notice;
 import io.tieredcache.spi.Change;
 import java.util.ArrayList;
@@ -183,15 +184,15 @@ final class FakeRedis {
     return true;
   }
 
-  Reply run(Object writer, List<? extends Op> ops, long trustedTerm, boolean late) {
+  Reply run(Object writer, List<Command> ops, long trustedTerm, boolean late) {
     open();
     List<Answer> answers = new ArrayList<>(ops.size());
     List<Change> changes = new ArrayList<>();
-    for (Op op : ops) {
+    for (Command op : ops) {
       if (op.needsTrust() && trustedTerm != term) {
         answers.add(new Answer(Status.UNTRUSTED, null));
-      } else if (op.type == Op.Type.READ) {
-        answers.add(new Answer(Status.DONE, read(op)));
+      } else if (op instanceof Command.GetOrLease read) {
+        answers.add(new Answer(Status.DONE, read(read)));
       } else {
         answers.add(new Answer(write(op, late, changes), null));
       }
@@ -200,33 +201,34 @@ final class FakeRedis {
     return new Reply(answers, term, latest, changes.isEmpty() ? 0 : latest, changes);
   }
 
-  private StoredRecord read(Op op) {
-    int key = Integer.numberOfTrailingZeros(Keys.named(op.cache, op.key));
-    boolean wantsLease = values[key] == ABSENT || op.millis == Op.ALWAYS;
+  private StoredRecord read(Command.GetOrLease op) {
+    int key = Integer.numberOfTrailingZeros(Keys.named(op.cache(), op.key()));
+    boolean wantsLease = values[key] == ABSENT || op.marginMillis() == Command.GetOrLease.ALWAYS;
     if (wantsLease && (leases[key] == 0 || leasedUntil[key] <= now())) {
-      leases[key] = op.token;
-      leasedUntil[key] = now() + Op.LEASE_MILLIS;
+      leases[key] = op.lease();
+      leasedUntil[key] = now() + Command.LEASE_MILLIS;
     }
     // The time of writing is free to name the server, which the judge wants to know.
-    byte[] body = values[key] == ABSENT ? Op.NO_BODY : new byte[] {(byte) values[key]};
+    byte[] body = values[key] == ABSENT ? new byte[0] : new byte[] {(byte) values[key]};
     return new StoredRecord(id, Long.MAX_VALUE, leases[key], leasedUntil[key], body, 0);
   }
 
-  private Status write(Op op, boolean late, List<Change> changes) {
-    int named = Keys.named(op.cache, op.key) & keys;
+  private Status write(Command op, boolean late, List<Change> changes) {
+    int named = Keys.named(op.cache(), op.key()) & keys;
     int key = Integer.numberOfTrailingZeros(named);
-    if (op.condition == Op.Condition.LEASE && (late || leases[key] != op.token)) {
+    if (op.condition() instanceof Condition.HoldsLease held
+        && (late || leases[key] != held.lease())) {
       return Status.REFUSED;
     }
     remove(named);
-    if (op.body.length > 0 && !late) {
-      values[key] = op.body[0];
+    if (op instanceof Command.Put put && !late) {
+      values[key] = put.body()[0];
     }
     Commit commit = world.database.causeOf(op);
-    if (op.kind != null) {
+    if (op.loggedAs() != null) {
       // A clear reaches each shard by itself, so this one's entry does not vouch for the others.
       boolean isWhole = commit != null && named == commit.keys;
-      Change change = new Change(op.kind, op.cache, op.key);
+      Change change = new Change(op.loggedAs(), op.cache(), op.key());
       changes.add(world.database.traced(change, isWhole ? commit : null));
     }
     if (commit != null) {

@@ -3,11 +3,12 @@ package io.tieredcache.internal.sync.simulation;
 import static java.util.Objects.requireNonNullElse;
 
 import io.tieredcache.StoreException;
-import io.tieredcache.internal.l2.LoggedStore;
-import io.tieredcache.internal.l2.Op;
+import io.tieredcache.internal.l2.L2.KeyPage;
+import io.tieredcache.internal.l2.PendingCommand;
+import io.tieredcache.internal.l2.Place;
+import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.internal.l2.ShardState;
-import io.tieredcache.internal.l2.SharedTier.KeyPage;
-import io.tieredcache.internal.l2.SharedTier.Place;
+import io.tieredcache.internal.l2.Store;
 import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.spi.Change;
 import java.util.ArrayList;
@@ -17,7 +18,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** One node's client of its site's Redis. Requests may be lost, late, or overtake each other. */
-final class FakeStore implements LoggedStore {
+final class FakeStore implements Store {
   static final int TIMEOUT_MILLIS = 500;
 
   /** The way to one shard. */
@@ -121,7 +122,7 @@ final class FakeStore implements LoggedStore {
   }
 
   @Override
-  public void submit(int shard, List<? extends Op> ops) {
+  public void submit(int shard, List<? extends PendingCommand> ops) {
     long trustedTerm = observer.trustedTerm(shard);
     long deadline = scheduler.now() + TIMEOUT_MILLIS;
     FakeRedis detour = routes.get(shard).serverOfCalls;
@@ -129,14 +130,18 @@ final class FakeStore implements LoggedStore {
             shard,
             server ->
                 requireNonNullElse(detour, server)
-                    .run(this, ops, trustedTerm, scheduler.now() >= deadline))
+                    .run(
+                        this,
+                        ops.stream().map(PendingCommand::command).toList(),
+                        trustedTerm,
+                        scheduler.now() >= deadline))
         .handle(
             (reply, failure) -> {
               if (failure == null) {
                 conclude(shard, ops, reply);
               } else {
                 observer.failed(shard, noAnswer);
-                ops.forEach(op -> op.fail(noAnswer));
+                PendingCommand.failAll(ops, noAnswer);
               }
               return null;
             })
@@ -147,16 +152,23 @@ final class FakeStore implements LoggedStore {
             });
   }
 
-  private void conclude(int shard, List<? extends Op> ops, FakeRedis.Reply reply) {
+  private void conclude(int shard, List<? extends PendingCommand> ops, FakeRedis.Reply reply) {
+    Reply.Moment moment = new Reply.Moment(shard, scheduler.now(), reply.term(), reply.latest());
+    List<Reply> replies = new ArrayList<>();
     for (int i = 0; i < ops.size(); i++) {
       FakeRedis.Answer answer = reply.answers().get(i);
-      ops.get(i).record = answer.record();
-      ops.get(i).answer(answer.status(), scheduler.now(), reply.term(), reply.latest());
+      replies.add(Reply.to(ops.get(i).command(), answer.status(), answer.record(), moment));
+    }
+    // Not PendingCommand.settle, which would only log an exception that must fail the schedule.
+    for (int i = 0; i < ops.size(); i++) {
+      ops.get(i).applyToL1(replies.get(i));
     }
     if (reply.number() != 0) {
       observer.committed(shard, reply.term(), reply.number(), reply.changes());
     }
-    ops.forEach(op -> op.onFinish.accept(op));
+    for (int i = 0; i < ops.size(); i++) {
+      ops.get(i).complete(replies.get(i));
+    }
   }
 
   @Override

@@ -3,9 +3,11 @@ package io.tieredcache.internal.sync.simulation;
 import static io.tieredcache.internal.sync.simulation.FakeRedis.ABSENT;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tieredcache.internal.l2.Op;
-import io.tieredcache.internal.l2.Op.Status;
-import io.tieredcache.internal.l2.SharedTier.Place;
+import io.tieredcache.internal.l2.Command;
+import io.tieredcache.internal.l2.Condition;
+import io.tieredcache.internal.l2.Place;
+import io.tieredcache.internal.l2.Reply;
+import io.tieredcache.internal.l2.Reply.Status;
 import io.tieredcache.internal.sync.SyncSettings.Limits;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Event;
@@ -51,16 +53,15 @@ class ScenarioTest {
     return route(node).server.values;
   }
 
-  private Op execute(SimulatedNode node, Op op) {
-    CompletableFuture<Void> done = new CompletableFuture<>();
-    node.tier.execute(List.of(op), () -> done.complete(null));
-    time.runUntil(done::isDone, 1_000);
-    assertThat(done).isDone();
-    return op;
+  private Reply execute(SimulatedNode node, Command command) {
+    CompletableFuture<Reply> reply = node.tier.execute(command);
+    time.runUntil(reply::isDone, 1_000);
+    assertThat(reply).isDone();
+    return reply.join();
   }
 
-  private static Op read(int key) {
-    return Op.readOrLease(Keys.cacheOf(key), Keys.textOf(key), 1, 0);
+  private static Command read(int key) {
+    return new Command.GetOrLease(Keys.cacheOf(key), Keys.textOf(key), 1, 0, false);
   }
 
   private void produceMany(List<Change> changes) {
@@ -185,8 +186,8 @@ class ScenarioTest {
     first.channel.link.cut(2_000);
     route(first).link.restore();
     time.run(700);
-    assertThat(execute(first, read(OTHER_PRICE)).status).isEqualTo(Status.FAILED);
-    assertThat(execute(first, read(STOCK)).status).isEqualTo(Status.DONE);
+    assertThat(execute(first, read(OTHER_PRICE)).status()).isEqualTo(Status.FAILED);
+    assertThat(execute(first, read(STOCK)).status()).isEqualTo(Status.DONE);
     assertThat(first.isHealthy()).isFalse();
 
     world.awaitRest();
@@ -225,11 +226,10 @@ class ScenarioTest {
   @Test
   void anAtomicCallWithoutAnAnswerReachesOtherSitesAndSparesItsOwnRecord() {
     start(2, true);
-    Op update = Op.write("prices", "0", new byte[] {1}, 0, 0).loggedAs(Change.Kind.UPDATE);
+    Command update = SimulatedNode.write(0, 1, new Condition.HasVersion(1), Change.Kind.UPDATE);
     route(first).link.cut(100);
 
-    assertThat(execute(first, update.onlyIf(Op.Condition.VERSION, 1)).status)
-        .isEqualTo(Status.FAILED);
+    assertThat(execute(first, update).status()).isEqualTo(Status.FAILED);
     world.awaitRest();
     assertThat(records(second)).containsExactly(ABSENT, 0, 0, 0, 0, 0);
     assertThat(records(first)).containsOnly(0);
@@ -267,9 +267,9 @@ class ScenarioTest {
   void aChangeDoesNotPassAnEarlierOneThatAwaitsAnImport() {
     start(1, false);
     first.tier.recordElsewhere(List.of(Keys.invalidation(STOCK)), first.store.noAnswer);
-    Op clear = Op.of(new Change(Change.Kind.INVALIDATE, "prices", null));
-    Op put = Op.write("prices", "0", new byte[] {1}, 0, 0).loggedAs(Change.Kind.PUT);
-    first.tier.execute(List.of(clear), () -> {});
+    Command clear = Command.of(new Change(Change.Kind.INVALIDATE, "prices", null));
+    Command put = SimulatedNode.write(0, 1, Condition.NONE, Change.Kind.PUT);
+    first.tier.execute(clear);
 
     execute(first, put);
     assertThat(records(first)).containsExactly(1, ABSENT, ABSENT, ABSENT, 0, 0);
@@ -279,7 +279,7 @@ class ScenarioTest {
   void aCallEndsThoughItAlwaysReachesAnotherServerThanThePolls() {
     start(1, true);
     route(first).serverOfCalls = shard.primary().copy();
-    assertThat(execute(first, read(PRICE)).failure).hasMessageContaining("held back");
+    assertThat(execute(first, read(PRICE)).failure()).hasMessageContaining("held back");
   }
 
   @Test

@@ -1,6 +1,6 @@
 package io.tieredcache.internal.sync.simulation;
 
-import io.tieredcache.internal.l2.LoggedStore;
+import io.tieredcache.internal.l2.Store;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -72,7 +72,7 @@ final class Schedule {
   /** Mostly enough to overflow a tiny backlog, and now and then more than one import takes. */
   private int bulkSize() {
     return scheduler.oneIn(32)
-        ? LoggedStore.MAX_BATCH
+        ? Store.MAX_BATCH
         : scheduler.between(1, Shape.TINY.backlogChanges() + 4);
   }
 

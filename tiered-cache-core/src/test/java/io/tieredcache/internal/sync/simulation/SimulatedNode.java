@@ -3,9 +3,14 @@ package io.tieredcache.internal.sync.simulation;
 import static io.tieredcache.internal.sync.simulation.FakeRedis.ABSENT;
 
 import io.tieredcache.Health;
-import io.tieredcache.internal.l2.Op;
-import io.tieredcache.internal.l2.Op.Status;
+import io.tieredcache.StoreException;
+import io.tieredcache.internal.l2.Command;
+import io.tieredcache.internal.l2.Condition;
+import io.tieredcache.internal.l2.L2.L1Effect;
+import io.tieredcache.internal.l2.Reply;
+import io.tieredcache.internal.l2.Reply.Status;
 import io.tieredcache.internal.runtime.Clock;
+import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.internal.sync.FollowedTier;
 import io.tieredcache.internal.sync.Replica;
 import io.tieredcache.internal.sync.SyncSettings;
@@ -16,6 +21,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 
 /** The real sync layer, under the least engine that follows the real one's rules. */
 final class SimulatedNode implements Replica {
@@ -97,14 +103,19 @@ final class SimulatedNode implements Replica {
     return problems.isEmpty();
   }
 
-  private void execute(List<Op> ops, Runnable done) {
+  private void execute(List<Command> ops, L1Effect effect, Consumer<List<Reply>> done) {
     openCalls++;
-    tier.execute(
-        ops,
-        () -> {
-          openCalls--;
-          done.run();
-        });
+    tier.execute(ops, effect)
+        .thenAccept(
+            replies -> {
+              openCalls--;
+              done.accept(replies);
+            })
+        .exceptionally(
+            bug -> {
+              scheduler.fail("exception", Futures.unwrap(bug).toString());
+              return null;
+            });
   }
 
   /** Calls {@code sync()}, and then reads every key. */
@@ -123,7 +134,7 @@ final class SimulatedNode implements Replica {
 
   /** Reads every key, after a {@code sync()} that was called at the given time, if not 0. */
   void readAll(long syncedAt) {
-    List<Op> ops = new ArrayList<>();
+    List<Command> ops = new ArrayList<>();
     List<Read> misses = new ArrayList<>();
     int[] dropsBefore = drops.clone();
     for (int key = 0; key < Keys.COUNT; key++) {
@@ -132,43 +143,51 @@ final class SimulatedNode implements Replica {
         world.judge.onRead(read, l1[key], null);
       } else {
         misses.add(read);
-        ops.add(Op.readOrLease(Keys.cacheOf(key), Keys.textOf(key), world.nextId(), 0));
+        ops.add(lease(key, 0));
       }
     }
-    execute(ops, () -> finishReads(misses, ops, dropsBefore));
+    execute(ops, (i, reply) -> {}, replies -> finishReads(misses, replies, dropsBefore));
   }
 
-  private void finishReads(List<Read> reads, List<Op> ops, int[] dropsBefore) {
-    List<Op> fills = new ArrayList<>();
-    for (int i = 0; i < ops.size(); i++) {
-      Op op = ops.get(i);
+  private void finishReads(List<Read> reads, List<Reply> replies, int[] dropsBefore) {
+    List<Command> fills = new ArrayList<>();
+    List<Runnable> installs = new ArrayList<>();
+    for (int i = 0; i < replies.size(); i++) {
+      Reply reply = replies.get(i);
       int key = reads.get(i).key();
       int loaded = database.read(key);
-      if (op.status == Status.FAILED) {
+      if (reply.isFailed()) {
         install(key, loaded, dropsBefore[key]);
-      } else if (op.record.bytes().length > 0) {
-        int version = op.record.bytes()[0];
-        world.judge.onRead(reads.get(i), version, site.server(op.record.writtenAt()));
+      } else if (reply.record().bytes().length > 0) {
+        int version = reply.record().bytes()[0];
+        world.judge.onRead(reads.get(i), version, site.server(reply.record().writtenAt()));
         install(key, version, dropsBefore[key]);
-      } else if (op.isLeased()) {
-        Op fill = write(key, loaded).onlyIf(Op.Condition.LEASE, op.token);
-        fill.onAnswer =
-            () -> {
-              if (fill.status == Status.DONE) {
-                install(key, loaded, dropsBefore[key]);
-              }
-            };
-        fills.add(fill);
+      } else if (reply.isLeased()) {
+        fills.add(write(key, loaded, new Condition.HoldsLease(reply.lease()), null));
+        installs.add(() -> install(key, loaded, dropsBefore[key]));
       }
     }
+    L1Effect effect =
+        (i, reply) -> {
+          if (reply.isDone()) {
+            installs.get(i).run();
+          }
+        };
     if (!fills.isEmpty()) {
       jvm.after(
-          scheduler.between(0, scheduler.oneIn(8) ? 1_000 : 5), () -> execute(fills, () -> {}));
+          scheduler.between(0, scheduler.oneIn(8) ? 1_000 : 5),
+          () -> execute(fills, effect, done -> {}));
     }
   }
 
-  private static Op write(int key, int version) {
-    return Op.write(Keys.cacheOf(key), Keys.textOf(key), new byte[] {(byte) version}, 0, 0);
+  private Command lease(int key, long margin) {
+    return new Command.GetOrLease(
+        Keys.cacheOf(key), Keys.textOf(key), world.nextId(), margin, false);
+  }
+
+  static Command write(int key, int version, Condition condition, Kind kind) {
+    byte[] body = {(byte) version};
+    return new Command.Put(Keys.cacheOf(key), Keys.textOf(key), body, 0, 0, condition, kind);
   }
 
   private void install(int key, int version, int dropsBefore) {
@@ -181,94 +200,93 @@ final class SimulatedNode implements Replica {
     if (!database.wouldRace(1 << key, true)) {
       Commit commit = database.commit(1 << key, this);
       commit.isPut = true;
-      change(commit, List.of(write(key, commit.version).loggedAs(Kind.PUT)));
+      change(commit, List.of(write(key, commit.version, Condition.NONE, Kind.PUT)));
     }
   }
 
   /** Invalidates a key, along with further keys of its cache that nobody reads. */
   void invalidate(int key, int furtherKeys) {
     if (!database.wouldRace(1 << key, false)) {
-      List<Op> ops = new ArrayList<>();
+      List<Command> ops = new ArrayList<>();
       for (int i = 0; i < furtherKeys; i++) {
-        ops.add(Op.of(new Change(Kind.INVALIDATE, Keys.cacheOf(key), "bulk" + i)));
+        ops.add(Command.of(new Change(Kind.INVALIDATE, Keys.cacheOf(key), "bulk" + i)));
       }
-      ops.add(Op.of(Keys.invalidation(key)));
+      ops.add(Command.of(Keys.invalidation(key)));
       change(database.commit(1 << key, this), ops);
     }
   }
 
   void clear(String cache) {
     if (!database.wouldRace(Keys.named(cache, null), false)) {
-      List<Op> ops = new ArrayList<>();
-      for (int shard = 0; shard < store.shards(); shard++) {
-        ops.add(Op.of(new Change(Kind.INVALIDATE, cache, null)));
-        ops.get(shard).shard = shard;
-      }
-      change(database.commit(Keys.named(cache, null), this), ops);
+      change(database.commit(Keys.named(cache, null), this), List.of(new Command.Clear(cache)));
     }
   }
 
   /** An atomic call whose function commits to the database. */
   void compute(int key) {
-    Op read = Op.readOrLease(Keys.cacheOf(key), Keys.textOf(key), world.nextId(), Op.ALWAYS);
     execute(
-        List.of(read),
-        () -> {
-          if (!read.isLeased() || database.wouldRace(1 << key, true)) {
+        List.of(lease(key, Command.GetOrLease.ALWAYS)),
+        (i, reply) -> {},
+        reads -> {
+          if (!reads.get(0).isLeased() || database.wouldRace(1 << key, true)) {
             return;
           }
           Commit commit = database.commit(1 << key, this);
           commit.isPut = true;
-          Op op = write(key, commit.version).loggedAs(Kind.UPDATE);
+          Condition leased = new Condition.HoldsLease(reads.get(0).lease());
           send(
               commit,
-              List.of(op.onlyIf(Op.Condition.LEASE, read.token)),
-              () -> {
-                if (op.status == Status.REFUSED) {
-                  change(commit, List.of(Op.of(Keys.invalidation(key))));
+              List.of(write(key, commit.version, leased, Kind.UPDATE)),
+              replies -> {
+                Reply reply = replies.get(0);
+                if (reply.status() == Status.REFUSED) {
+                  change(commit, List.of(Command.of(Keys.invalidation(key))));
                 } else {
-                  commit.hasUnknownOutcome = op.status == Status.FAILED;
-                  end(commit, op.status == Status.DONE);
+                  commit.hasUnknownOutcome = reply.isFailed();
+                  end(commit, reply.isDone());
                 }
               });
         });
   }
 
-  private void send(Commit commit, List<Op> ops, Runnable done) {
+  private void send(Commit commit, List<Command> ops, Consumer<List<Reply>> done) {
     scheduler.log(() -> commit + " changes " + Keys.describeAll(commit.keys));
     int[] dropsBefore = drops.clone();
-    for (Op op : ops) {
-      int keys = Keys.named(op.cache, op.key);
-      int key = Integer.numberOfTrailingZeros(keys);
-      database.traced(op, commit).onAnswer =
-          () -> {
-            if (op.status == Status.DONE) {
-              drop(keys);
-              if (op.body.length > 0) {
-                install(key, commit.version, dropsBefore[key] + 1);
-              }
+    ops.forEach(op -> database.traced(op, commit));
+    L1Effect effect =
+        (i, reply) -> {
+          int keys = Keys.named(ops.get(i).cache(), ops.get(i).key());
+          if (reply.isDone()) {
+            drop(keys);
+            if (ops.get(i) instanceof Command.Put) {
+              int key = Integer.numberOfTrailingZeros(keys);
+              install(key, commit.version, dropsBefore[key] + 1);
             }
-          };
+          }
+        };
+    execute(ops, effect, done);
+  }
+
+  private void change(Commit commit, List<Command> ops) {
+    send(commit, ops, replies -> recordFailed(commit, ops, replies));
+  }
+
+  private void recordFailed(Commit commit, List<Command> ops, List<Reply> replies) {
+    List<Change> changes = new ArrayList<>();
+    StoreException cause = null;
+    for (int i = 0; i < ops.size(); i++) {
+      if (replies.get(i).isFailed()) {
+        cause = replies.get(i).failure();
+        changes.add(
+            database.traced(
+                new Change(Kind.INVALIDATE, ops.get(i).cache(), ops.get(i).key()), commit));
+      }
     }
-    execute(ops, done);
-  }
-
-  private void change(Commit commit, List<Op> ops) {
-    send(commit, ops, () -> recordFailed(commit, ops));
-  }
-
-  private void recordFailed(Commit commit, List<Op> ops) {
-    List<Op> failed = ops.stream().filter(op -> op.status == Status.FAILED).toList();
-    if (failed.isEmpty()) {
+    if (cause == null) {
       end(commit, true);
       return;
     }
-    List<Change> changes =
-        failed.stream()
-            .map(op -> database.traced(new Change(Kind.INVALIDATE, op.cache, op.key), commit))
-            .distinct()
-            .toList();
-    CompletableFuture<Void> recorded = tier.recordElsewhere(changes, failed.get(0).failure);
+    CompletableFuture<Void> recorded = tier.recordElsewhere(changes, cause);
     drop(commit.keys);
     openCalls++;
     recorded.whenComplete(

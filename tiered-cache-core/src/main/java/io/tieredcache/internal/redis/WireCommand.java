@@ -8,7 +8,7 @@ import org.redisson.client.protocol.decoder.ObjectListReplayDecoder;
 
 /** The commands that a node sends. A reply is null, bytes, a number, or a list of those. */
 @SuppressWarnings("ImmutableEnumChecker") // Nothing alters a RedisCommand.
-enum Command {
+enum WireCommand {
   ASKING,
   CLIENT,
   CLUSTER,

@@ -11,13 +11,14 @@ import io.tieredcache.Health;
 import io.tieredcache.ManagerStats;
 import io.tieredcache.StoreException;
 import io.tieredcache.internal.format.StoredRecord;
-import io.tieredcache.internal.l2.Op.Condition;
-import io.tieredcache.internal.l2.Op.Status;
+import io.tieredcache.internal.l2.Reply.Moment;
+import io.tieredcache.internal.l2.Reply.Status;
 import io.tieredcache.internal.runtime.Clock;
 import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.internal.runtime.Millis;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Change.Kind;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -28,15 +29,12 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The shared tier of a manager without Redis: {@code batch.lua}'s rules on a bounded map. Its only
- * node hears of each change as it makes it, so there is no log to follow.
+ * The L2 of a manager without Redis: {@code batch.lua}'s rules on a bounded map. Its only node
+ * hears of each change as it makes it, so there is no log to follow.
  */
-public final class InProcessTier implements SharedTier {
+public final class InProcessL2 implements SharedTier {
   private static final int ENTRY_OVERHEAD_BYTES = 200;
   private static final int SWEPT_PER_TICK = 1_000;
-
-  /** A lease's token outlives the lease, so that a slow load still lands if nobody took over. */
-  private static final long TOKEN_MILLIS = 60_000;
 
   private record Stored(long generation, StoredRecord record, long keepUntil) {}
 
@@ -47,13 +45,13 @@ public final class InProcessTier implements SharedTier {
   private final Cache<Name, Stored> records =
       Caffeine.newBuilder()
           .maximumWeight(Runtime.getRuntime().maxMemory() / 8)
-          .weigher(InProcessTier::weigh)
+          .weigher(InProcessL2::weigh)
           .executor(Runnable::run)
           .build();
   private Iterator<Map.Entry<Name, Stored>> sweep = Collections.emptyIterator();
   private long latest;
 
-  public InProcessTier(Clock clock, Consumer<Change> onLockExpired) {
+  public InProcessL2(Clock clock, Consumer<Change> onLockExpired) {
     this.clock = clock;
     this.onLockExpired = onLockExpired;
   }
@@ -70,56 +68,76 @@ public final class InProcessTier implements SharedTier {
   }
 
   @Override
-  public void execute(List<? extends Op> ops, Runnable done) {
-    for (Op op : ops) {
+  public CompletableFuture<List<Reply>> execute(List<? extends Command> commands, L1Effect effect) {
+    List<Reply> replies = new ArrayList<>(commands.size());
+    for (Command command : commands) {
+      // The lock makes each reply reach L1 before the next command runs or the number is read.
       synchronized (this) {
-        long now = clock.now();
-        Status status = run(op, new Name(op.cache, op.key), now);
-        if (status == Status.DONE && op.kind != null) {
-          latest++;
+        Reply reply = run(command, clock.now());
+        try {
+          effect.apply(replies.size(), reply);
+        } catch (RuntimeException | Error e) {
+          reply = Reply.notApplied(e);
         }
-        op.writtenAt = now;
-        op.answer(status, now, 1, latest);
+        replies.add(reply);
       }
     }
-    done.run();
+    return completedFuture(replies);
   }
 
-  private Status run(Op op, Name name, long now) {
+  private Reply run(Command command, long now) {
+    Name name = new Name(command.cache(), command.key());
     Stored stored = find(name, now);
-    if (op.type == Op.Type.READ) {
-      return read(op, name, stored, now);
-    }
-    if (!holds(op, stored, now)) {
-      return Status.REFUSED;
-    }
-    switch (op.type) {
-      case WRITE -> {
-        if (op.body.length == 0) {
-          remove(name);
+    StoredRecord record = stored == null ? null : stored.record();
+    Status status = Status.DONE;
+    if (command instanceof Command.GetOrLease read) {
+      if (record == null || mayLease(read, record, now)) {
+        if (isLocked(name, now) || isLocked(new Name(name.cache(), null), now)) {
+          status = Status.LOCKED;
         } else {
-          store(name, StoredRecord.written(op.body, now, op.millis), op, now);
+          record = lease(name, stored, read.lease(), now + Command.LEASE_MILLIS);
         }
       }
-      case RENEW -> lease(name, stored, op.token, now + op.millis);
-      case RELEASE -> lease(name, stored, 0, now + op.millis);
-      case RETIME -> retime(op, name, stored, now);
-      case LOCK -> {
-        locks.computeIfAbsent(name, unused -> new HashMap<>()).put(op.token, now + op.millis);
-        remove(name);
-      }
-      case UNLOCK -> {
-        locks.computeIfPresent(
-            name,
-            (unused, owners) -> {
-              owners.remove(op.token);
-              return owners.isEmpty() ? null : owners;
-            });
-        remove(name);
-      }
-      default -> throw new AssertionError(op.type);
+    } else if (!(command instanceof Command.Get)) {
+      status = holds(command.condition(), record, now) ? Status.DONE : Status.REFUSED;
+      record = status == Status.DONE ? write(command, name, stored, now) : null;
     }
-    return Status.DONE;
+    if (status == Status.DONE && command.loggedAs() != null) {
+      latest++;
+    }
+    return Reply.to(command, status, record, new Moment(0, now, 1, latest));
+  }
+
+  /** Returns the record, if the command is a put. */
+  private @Nullable StoredRecord write(
+      Command command, Name name, @Nullable Stored stored, long now) {
+    if (command instanceof Command.Put put) {
+      StoredRecord record = StoredRecord.written(put.body(), now, put.lifeMillis());
+      store(name, record, record.freshUntil() + put.keepMillis());
+      return record;
+    }
+    if (command instanceof Command.RenewLease renew) {
+      lease(name, stored, renew.lease(), now + renew.holdMillis());
+    } else if (command instanceof Command.ReleaseLease release) {
+      lease(name, stored, 0, now + release.backOffMillis());
+    } else if (command instanceof Command.Retime retime && stored != null) {
+      long expiry = now + retime.lifeMillis();
+      retime(name, stored.record(), expiry, expiry + retime.keepMillis());
+    } else if (command instanceof Command.Expire && stored != null) {
+      retime(
+          name, stored.record(), Math.min(now, stored.record().freshUntil()), stored.keepUntil());
+    } else {
+      if (command instanceof Command.Lock lock) {
+        locks
+            .computeIfAbsent(name, unused -> new HashMap<>())
+            .put(lock.owner(), now + lock.holdMillis());
+      } else if (command instanceof Command.Unlock unlock && locks.containsKey(name)) {
+        requireNonNull(locks.get(name)).remove(unlock.owner());
+        locks.remove(name, Map.of());
+      }
+      remove(name);
+    }
+    return null;
   }
 
   private @Nullable Stored find(Name name, long now) {
@@ -139,67 +157,50 @@ public final class InProcessTier implements SharedTier {
     return generations.getOrDefault(name.cache(), 0L);
   }
 
-  private static boolean holds(Op op, @Nullable Stored stored, long now) {
-    return switch (op.condition) {
-      case LEASE -> stored != null && stored.record().leaseToken() == op.token;
-      case VERSION ->
-          stored != null
-              && stored.record().freshUntil() > now
-              && stored.record().version() == op.token;
-      case UNCHANGED -> op.isUnchanged.getAsBoolean();
-      default -> true;
-    };
+  private static boolean holds(Condition condition, @Nullable StoredRecord record, long now) {
+    if (condition instanceof Condition.HoldsLease held) {
+      return record != null && record.leaseToken() == held.lease();
+    }
+    if (condition instanceof Condition.HasVersion expected) {
+      return record != null && record.freshUntil() > now && record.version() == expected.version();
+    }
+    return !(condition instanceof Condition.Unchanged unchanged)
+        || unchanged.asFarAsApplied().getAsBoolean();
   }
 
-  private Status read(Op op, Name name, @Nullable Stored stored, long now) {
-    StoredRecord record = stored == null ? null : stored.record();
-    op.record = record;
-    if (op.token == 0 || (record != null && !mayLease(op, record, now))) {
-      return Status.DONE;
-    }
-    if (isLocked(name, now) || isLocked(new Name(name.cache(), null), now)) {
-      return Status.LOCKED;
-    }
-    op.record = lease(name, stored, op.token, now + Op.LEASE_MILLIS);
-    return Status.DONE;
-  }
-
-  private static boolean mayLease(Op op, StoredRecord record, long now) {
-    boolean due = !record.hasBody() || record.freshUntil() + op.millis <= now;
+  private static boolean mayLease(Command.GetOrLease read, StoredRecord record, long now) {
+    boolean due = !record.hasBody() || record.freshUntil() + read.marginMillis() <= now;
     boolean taken =
-        record.leasedUntil() > now
-            && (record.leaseToken() != 0 || op.condition == Condition.RESTED);
+        record.leasedUntil() > now && (record.leaseToken() != 0 || read.respectsBackOff());
     return due && !taken;
   }
 
   @CanIgnoreReturnValue
   private StoredRecord lease(Name name, @Nullable Stored stored, long token, long until) {
     StoredRecord record =
-        (stored == null ? StoredRecord.written(Op.NO_BODY, 0, 0) : stored.record())
+        (stored == null ? StoredRecord.written(new byte[0], 0, 0) : stored.record())
             .withLease(token, until);
     if (token == 0 && !record.hasBody()) {
       remove(name);
     } else {
-      long keepUntil = Math.max(stored == null ? 0 : stored.keepUntil(), until + TOKEN_MILLIS);
-      records.put(name, new Stored(generation(name), record, keepUntil));
+      store(
+          name,
+          record,
+          Math.max(stored == null ? 0 : stored.keepUntil(), until + Command.LEASE_TOKEN_MILLIS));
     }
     return record;
   }
 
-  private void retime(Op op, Name name, @Nullable Stored stored, long now) {
-    if (stored == null || !stored.record().hasBody()) {
-      remove(name);
-    } else if (op.condition == Condition.VERSION) {
-      store(name, stored.record().withLease(0, 0).withDeadline(now + op.millis), op, now);
+  private void retime(Name name, StoredRecord record, long expiry, long keepUntil) {
+    if (record.hasBody()) {
+      store(name, record.withLease(0, 0).withDeadline(expiry), keepUntil);
     } else {
-      StoredRecord record = stored.record();
-      record = record.withLease(0, 0).withDeadline(Math.min(now, record.freshUntil()));
-      records.put(name, new Stored(stored.generation(), record, stored.keepUntil()));
+      remove(name);
     }
   }
 
-  private void store(Name name, StoredRecord record, Op op, long now) {
-    records.put(name, new Stored(generation(name), record, now + op.millis + op.keepMillis));
+  private void store(Name name, StoredRecord record, long keepUntil) {
+    records.put(name, new Stored(generation(name), record, keepUntil));
   }
 
   private void remove(Name name) {
@@ -236,7 +237,7 @@ public final class InProcessTier implements SharedTier {
   }
 
   @Override
-  public CompletableFuture<Void> syncUpTo(Op read) {
+  public CompletableFuture<Void> syncUpTo(Reply reply) {
     return Futures.done();
   }
 

@@ -1,0 +1,25 @@
+package io.tieredcache.internal.l2;
+
+import java.util.function.BooleanSupplier;
+
+/** What must hold for a command to take effect. Otherwise its reply is {@code REFUSED}. */
+public sealed interface Condition {
+  Condition NONE = new None();
+
+  /** Always holds. */
+  record None() implements Condition {}
+
+  /** The record still bears this lease, so nothing has replaced it since the lease was granted. */
+  record HoldsLease(long lease) implements Condition {}
+
+  /** The record is fresh and of this version. */
+  record HasVersion(long version) implements Condition {}
+
+  /**
+   * The key has not changed since a fence.
+   *
+   * @param asFarAsApplied judges the changes that this node has applied at the moment of the call.
+   *     L2 asks it just before it sends the command, and searches the change log for the rest.
+   */
+  record Unchanged(BooleanSupplier asFarAsApplied) implements Condition {}
+}

@@ -1,0 +1,113 @@
+package io.tieredcache.internal.l2;
+
+import io.tieredcache.StoreException;
+import io.tieredcache.internal.format.StoredRecord;
+import io.tieredcache.spi.Change;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What became of a {@link Command}.
+ *
+ * @param record what a read found, with any lease that it was granted; or what a put has stored
+ * @param lease the lease that a read was granted, or 0
+ * @param logged what the command added to the change log. A put that could not be stored may have
+ *     logged an invalidation instead.
+ * @param failure present if, and only if, the status is {@code FAILED}
+ */
+public record Reply(
+    Status status,
+    @Nullable StoredRecord record,
+    long lease,
+    @Nullable Change logged,
+    Moment moment,
+    @Nullable StoreException failure) {
+
+  /** The outcomes. The engine never gets {@code AGAIN} or {@code UNTRUSTED} as a final one. */
+  public enum Status {
+    DONE,
+    /** The condition did not hold. */
+    REFUSED,
+    /** Redis has no memory, so it granted no lease or stored no value. */
+    FULL,
+    /** No lease was granted, because the key is locked. */
+    LOCKED,
+    /** The command must be sent again: it came too late, or the reply was too large already. */
+    AGAIN,
+    /** The command did not run, because Redis is in a term that this node does not trust yet. */
+    UNTRUSTED,
+    /** There was no answer, so the outcome is unknown. */
+    FAILED
+  }
+
+  /**
+   * Where a shard stood when it had run a command.
+   *
+   * @param time on the shard's clock, like the times in a record
+   * @param latest the number of its latest change
+   */
+  public record Moment(int shard, long time, long term, long latest) {
+    private static final Moment UNKNOWN = new Moment(0, 0, 0, 0);
+  }
+
+  /** Returns the reply to a command that a shard has answered. */
+  public static Reply to(
+      Command command, Status status, @Nullable StoredRecord record, Moment moment) {
+    long lease =
+        status == Status.DONE
+                && command instanceof Command.GetOrLease read
+                && record != null
+                && record.leaseToken() == read.lease()
+            ? read.lease()
+            : 0;
+    return new Reply(status, record, lease, loggedBy(command, status), moment, null);
+  }
+
+  private static @Nullable Change loggedBy(Command command, Status status) {
+    if (status == Status.DONE) {
+      return command.change();
+    }
+    boolean removedInstead =
+        command instanceof Command.Put put
+            && put.loggedAs() != null
+            && ((status == Status.FULL && put.removesIfNotStored())
+                || (status == Status.AGAIN && put.condition() instanceof Condition.None));
+    return removedInstead
+        ? new Change(Change.Kind.INVALIDATE, command.cache(), command.key())
+        : null;
+  }
+
+  public static Reply failed(StoreException failure) {
+    return new Reply(Status.FAILED, null, 0, null, Moment.UNKNOWN, failure);
+  }
+
+  /** Replaces a reply whose effect on L1 has thrown, so that the caller drops the key instead. */
+  static Reply notApplied(Throwable cause) {
+    return failed(new StoreException("The answer of L2 could not be applied to L1", cause));
+  }
+
+  public boolean isDone() {
+    return status == Status.DONE;
+  }
+
+  public boolean isFailed() {
+    return status == Status.FAILED;
+  }
+
+  /** Returns the shard's clock when it ran the command. */
+  public long storeTime() {
+    return moment.time();
+  }
+
+  /** Returns whether a read was granted the lease. */
+  public boolean isLeased() {
+    return lease != 0;
+  }
+
+  /** Returns whether a read found somebody else's live lease. */
+  public boolean isLeasedByOther() {
+    return record != null
+        && record.leaseToken() != 0
+        && record.leaseToken() != lease
+        && record.leasedUntil() > storeTime();
+  }
+}

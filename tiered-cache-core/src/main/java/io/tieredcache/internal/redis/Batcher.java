@@ -1,0 +1,233 @@
+package io.tieredcache.internal.redis;
+
+import com.google.common.collect.Lists;
+import io.tieredcache.StoreException;
+import io.tieredcache.internal.l2.Command;
+import io.tieredcache.internal.l2.PendingCommand;
+import io.tieredcache.internal.l2.Reply;
+import io.tieredcache.internal.l2.Store;
+import io.tieredcache.internal.runtime.Futures;
+import io.tieredcache.spi.Change;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Batches commands without a timer: one is sent at once when nothing is under way, and what arrives
+ * meanwhile travels in the next request.
+ *
+ * <p>One request at a time makes the largest batches, and so costs the least CPU. But each caller
+ * then waits up to two round trips. So more may be under way: one for each 0.1 ms that Redis is
+ * away, and a few if each is large anyway, and no smaller than the others.
+ */
+final class Batcher {
+  private static final int MAX_REQUESTS = 16;
+  private static final int MAX_LARGE_REQUESTS = 4;
+  private static final long NANOS_PER_REQUEST = 100_000;
+  private static final int LARGE_BATCH = 64;
+  private static final int MAX_BATCH_BYTES = 256 << 10;
+  private static final int MAX_LATE_ATTEMPTS = 3;
+  private static final int MAX_QUEUED = 1_000_000;
+  private static final long MAX_QUEUED_BYTES = 512 << 20;
+
+  private final Shard shard;
+  private final boolean bulky;
+  private final Deque<PendingCommand> queue = new ArrayDeque<>();
+  private final List<InFlightBatch> underWay = new ArrayList<>(MAX_REQUESTS);
+  private long queuedBytes;
+  private int commandsUnderWay;
+
+  Batcher(Shard shard, boolean bulky) {
+    this.shard = shard;
+    this.bulky = bulky;
+  }
+
+  void submit(List<? extends PendingCommand> commands) {
+    boolean accepted;
+    InFlightBatch batch = null;
+    synchronized (this) {
+      accepted = queue.size() < MAX_QUEUED && queuedBytes < MAX_QUEUED_BYTES;
+      if (accepted) {
+        commands.forEach(this::enqueue);
+        batch = nextBatch();
+      }
+    }
+    if (!accepted) {
+      StoreException overload = new StoreException("too many calls are waiting for Redis", null);
+      PendingCommand.failAll(commands, overload);
+    }
+    send(batch);
+  }
+
+  /** Completes when the requests now under way have been answered. */
+  synchronized CompletableFuture<Void> drained() {
+    return Futures.all(underWay.stream().map(batch -> batch.answered).toList());
+  }
+
+  private void enqueue(PendingCommand pending) {
+    queue.add(pending);
+    queuedBytes += sizeOf(pending);
+  }
+
+  private static int sizeOf(PendingCommand pending) {
+    String key = pending.command().key();
+    return (key == null ? 0 : key.length())
+        + (pending.command() instanceof Command.Put put ? put.body().length : 0);
+  }
+
+  private static final class InFlightBatch {
+    final List<PendingCommand> commands;
+    final CompletableFuture<Void> answered = new CompletableFuture<>();
+
+    InFlightBatch(List<PendingCommand> commands) {
+      this.commands = commands;
+    }
+  }
+
+  private @Nullable InFlightBatch nextBatch() {
+    if (queue.isEmpty() || (!underWay.isEmpty() && !isWorthAnotherRequest())) {
+      return null;
+    }
+    List<PendingCommand> commands = new ArrayList<>(Math.min(queue.size(), Store.MAX_BATCH));
+    int bytes = 0;
+    while (!queue.isEmpty() && commands.size() < Store.MAX_BATCH && bytes < MAX_BATCH_BYTES) {
+      PendingCommand pending = queue.remove();
+      commands.add(pending);
+      bytes += shard.bytesOf(pending.command());
+      queuedBytes -= sizeOf(pending);
+    }
+    commandsUnderWay += commands.size();
+    InFlightBatch batch = new InFlightBatch(commands);
+    underWay.add(batch);
+    return batch;
+  }
+
+  private boolean isWorthAnotherRequest() {
+    if (underWay.size() < Math.min(MAX_REQUESTS, shard.quickestNanos() / NANOS_PER_REQUEST)) {
+      return true;
+    }
+    return (bulky || queue.size() >= LARGE_BATCH)
+        && underWay.size() < MAX_LARGE_REQUESTS
+        && queue.size() * underWay.size() >= commandsUnderWay;
+  }
+
+  private void send(@Nullable InFlightBatch inFlight) {
+    if (inFlight == null) {
+      return;
+    }
+    List<Command> commands = Lists.transform(inFlight.commands, PendingCommand::command);
+    Batch batch = new Batch(shard, shard.observer.trustedTerm(shard.index), commands);
+    batch
+        .run(bulky)
+        .whenComplete(
+            (result, failure) -> {
+              if (failure == null) {
+                conclude(inFlight, result);
+              } else {
+                abort(inFlight, batch, Futures.unwrap(failure));
+              }
+            });
+  }
+
+  private void conclude(InFlightBatch batch, Batch.Result result) {
+    List<PendingCommand> answered = new ArrayList<>(batch.commands);
+    List<PendingCommand> again = new ArrayList<>(0);
+    List<Change> changes = new ArrayList<>();
+    for (int i = 0; i < answered.size(); i++) {
+      Reply reply = result.replies().get(i);
+      if (reply.logged() != null) {
+        changes.add(reply.logged());
+      }
+      if (reply.status() == Reply.Status.AGAIN) {
+        answered.set(i, new Resend(answered.get(i), result.cameLate(), again));
+      }
+    }
+    PendingCommand.settle(
+        answered,
+        result.replies(),
+        () -> {
+          try {
+            if (result.number() != 0) {
+              shard.observer.committed(shard.index, result.term(), result.number(), changes);
+            }
+          } finally {
+            sendNextAfter(batch); // Redis works on it while the callers are woken.
+          }
+        });
+    if (!again.isEmpty()) {
+      submit(again);
+    }
+  }
+
+  private void sendNextAfter(InFlightBatch batch) {
+    InFlightBatch next;
+    synchronized (this) {
+      leave(batch);
+      next = nextBatch();
+    }
+    send(next);
+    batch.answered.complete(null);
+  }
+
+  /** Stands in for a command that Redis wants again, and counts how often it came too late. */
+  private static final class Resend implements PendingCommand {
+    private final PendingCommand original;
+    private final int lateAttempts;
+    private final List<PendingCommand> again;
+
+    Resend(PendingCommand pending, boolean cameLate, List<PendingCommand> again) {
+      original = pending instanceof Resend earlier ? earlier.original : pending;
+      lateAttempts =
+          (pending instanceof Resend earlier ? earlier.lateAttempts : 0) + (cameLate ? 1 : 0);
+      this.again = again;
+    }
+
+    @Override
+    public Command command() {
+      return original.command();
+    }
+
+    @Override
+    public void applyToL1(Reply reply) {
+      original.applyToL1(reply);
+    }
+
+    @Override
+    public void complete(Reply reply) {
+      if (reply.status() != Reply.Status.AGAIN) {
+        original.complete(reply);
+      } else if (lateAttempts < MAX_LATE_ATTEMPTS) {
+        again.add(this);
+      } else {
+        original.complete(
+            Reply.failed(
+                new StoreException("Redis is too slow: requests reach it too late", null)));
+      }
+    }
+  }
+
+  /** Fails the queue too: none of its callers should wait out a second deadline. */
+  private void abort(InFlightBatch inFlight, Batch batch, Throwable cause) {
+    StoreException failure =
+        cause instanceof StoreException known ? known : new StoreException(cause.toString(), cause);
+    batch.failed(failure);
+    List<PendingCommand> failed = new ArrayList<>(inFlight.commands);
+    synchronized (this) {
+      leave(inFlight);
+      failed.addAll(queue);
+      queue.clear();
+      queuedBytes = 0;
+    }
+    inFlight.answered.complete(null);
+    PendingCommand.failAll(
+        failed, new StoreException("Redis is unavailable: " + failure.getMessage(), failure));
+  }
+
+  private void leave(InFlightBatch batch) {
+    underWay.remove(batch);
+    commandsUnderWay -= batch.commands.size();
+  }
+}
