@@ -22,8 +22,8 @@ import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.internal.runtime.Millis;
 import io.tieredcache.internal.runtime.Text;
 import io.tieredcache.internal.runtime.Threads;
-import io.tieredcache.internal.sync.FollowedTier;
-import io.tieredcache.internal.sync.Replica;
+import io.tieredcache.internal.sync.LocalState;
+import io.tieredcache.internal.sync.SharedL2;
 import io.tieredcache.internal.sync.Waiter;
 import io.tieredcache.spi.Change;
 import java.util.ArrayList;
@@ -41,7 +41,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The manager: one JVM's caches, and what they share. */
-public final class Node implements TieredCacheManager, Replica {
+public final class Node implements TieredCacheManager, LocalState {
   private static final Logger log = LoggerFactory.getLogger(TieredCacheManager.class);
 
   final Clock clock;
@@ -104,7 +104,7 @@ public final class Node implements TieredCacheManager, Replica {
           new RedisStore(
               namespace, redis, threads, Millis.of(settings.redisTimeout), settings.backupBudget);
       shared =
-          new FollowedTier(
+          new SharedL2(
               store, this, clock, threads::runBlocking, Waiter.PARKING, settings.forSync());
     }
     watchdog = new Watchdog(clock, shared);

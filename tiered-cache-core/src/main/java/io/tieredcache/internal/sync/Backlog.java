@@ -29,7 +29,8 @@ import org.jspecify.annotations.Nullable;
  * not use the shard for its key.
  *
  * <p>Guarded by the follower, except for {@link #size}, {@link #blocks} and {@link #awaitsReplay}.
- * For their sake, whatever replaces a change is counted before that change is removed.
+ * Those take no lock, so a replacement is always counted before the change that it replaces is
+ * removed.
  */
 final class Backlog {
 
@@ -44,10 +45,10 @@ final class Backlog {
     }
   }
 
-  /** One record of the bus can carry many events, and one event more changes than a batch. */
+  /** The source alone is not unique: a record has many events, and an event may have many items. */
   private record Id(Source source, long term, long number, int part) {}
 
-  /** A foreign item came from the bus, or stands in for changes that did. */
+  /** At most one batch of changes. It is foreign if they came from the bus, or replace such. */
   private record Item(Id id, Event event, List<Change> changes, boolean isForeign) {}
 
   /** Changes that are dropped together when there are too many. */
@@ -62,14 +63,16 @@ final class Backlog {
     final List<Change> foreign = new ArrayList<>();
 
     /** Events from the bus that the shard turned out to hold. */
-    final List<Event> held = new ArrayList<>();
+    final List<Event> alreadyInRedis = new ArrayList<>();
 
     String checkpoint = "";
+
+    /** Whether the backlog is empty once these changes are imported. */
     boolean takesAll;
   }
 
   private final Map<Id, Item> items = new LinkedHashMap<>();
-  private final NameCounts names = new NameCounts();
+  private final ChangeCounter names = new ChangeCounter();
 
   /** The caches whose changes were dropped, because the bus can deliver them again. */
   private final Set<String> leftToReplay = ConcurrentHashMap.newKeySet();
@@ -141,8 +144,10 @@ final class Backlog {
    * @return whether a replay is needed
    */
   boolean shrinkTo(int target, boolean mayReplay) {
-    Set<Group> dropped = largestGroups(size() - target);
     List<Item> before = List.copyOf(items.values());
+    Multiset<Group> sizes = LinkedHashMultiset.create();
+    before.forEach(item -> item.changes().forEach(change -> sizes.add(groupOf(item, change))));
+    Set<Group> dropped = largest(sizes, size() - target, 1);
     boolean needsReplay = false;
     for (Group group : dropped) {
       if (group.isLocal || !mayReplay) {
@@ -158,14 +163,17 @@ final class Backlog {
     return needsReplay;
   }
 
-  private Set<Group> largestGroups(int excess) {
-    Multiset<Group> sizes = LinkedHashMultiset.create();
-    items.values().forEach(item -> item.changes().forEach(c -> sizes.add(groupOf(item, c))));
-    Set<Group> largest = new LinkedHashSet<>();
-    for (Multiset.Entry<Group> group : Multisets.copyHighestCountFirst(sizes).entrySet()) {
+  /**
+   * Picks the largest elements, until dropping them would remove the excess.
+   *
+   * @param substitute the size of what takes the place of each
+   */
+  static <T> Set<T> largest(Multiset<T> sizes, long excess, int substitute) {
+    Set<T> largest = new LinkedHashSet<>();
+    for (Multiset.Entry<T> each : Multisets.copyHighestCountFirst(sizes).entrySet()) {
       if (excess > 0) {
-        largest.add(group.getElement());
-        excess -= group.getCount() - 1;
+        largest.add(each.getElement());
+        excess -= each.getCount() - substitute;
       }
     }
     return largest;
@@ -224,20 +232,20 @@ final class Backlog {
   /**
    * Forgets what the shard turns out to hold, and picks the next changes to import.
    *
-   * @param heardUpTo how far the checkpoint may advance, or null if it must stay
+   * @param readUpTo how far the checkpoint may advance, or null if it must stay
    */
-  Plan plan(ShardState state, Predicate<Event> isHeld, @Nullable Cursor heardUpTo) {
-    Cursor checkpoint = items.isEmpty() ? null : Checkpoints.parse(state.checkpoint());
+  Plan plan(ShardState state, Predicate<Event> isInRedis, @Nullable Cursor readUpTo) {
+    Cursor checkpoint = items.isEmpty() ? null : Checkpoint.parse(state.checkpoint());
     Plan plan = new Plan();
     Map<Integer, Long> firstLeft = new HashMap<>();
-    boolean leavesStandIn = false;
+    boolean leavesForeignClear = false;
     for (Iterator<Item> all = items.values().iterator(); all.hasNext(); ) {
       Item item = all.next();
       Source source = item.id().source();
-      if (isHeld.test(item.event()) || isBefore(source, checkpoint)) {
+      if (isInRedis.test(item.event()) || isBefore(source, checkpoint)) {
         all.remove();
         if (!source.isLocal()) {
-          plan.held.add(item.event());
+          plan.alreadyInRedis.add(item.event());
         }
         count(item.changes(), -1);
       } else if (firstLeft.isEmpty()
@@ -247,21 +255,21 @@ final class Backlog {
         plan.foreign.addAll(item.isForeign() ? item.changes() : List.of());
       } else {
         firstLeft.merge(source.partition(), source.offset(), Math::min);
-        // Nothing says any more where on the bus the changes behind a stand-in were.
-        leavesStandIn |= source.isLocal() && item.isForeign();
+        // A clear that replaced foreign changes has no offset, so the checkpoint must not move.
+        leavesForeignClear |= source.isLocal() && item.isForeign();
       }
     }
     plan.takesAll = firstLeft.isEmpty() && !awaitsReplay();
     plan.checkpoint =
-        heardUpTo == null || leavesStandIn
+        readUpTo == null || leavesForeignClear
             ? state.checkpoint()
-            : Checkpoints.advance(state.checkpoint(), heardUpTo, firstLeft);
+            : Checkpoint.advance(state.checkpoint(), readUpTo, firstLeft);
     return plan;
   }
 
   private static boolean isBefore(Source source, @Nullable Cursor checkpoint) {
     return !source.isLocal()
-        && source.offset() < Checkpoints.offset(checkpoint, source.stream(), source.partition());
+        && source.offset() < Checkpoint.offset(checkpoint, source.stream(), source.partition());
   }
 
   void imported(Plan plan) {

@@ -1,5 +1,6 @@
 package io.tieredcache.internal.sync;
 
+import io.tieredcache.ManagerStats.Count;
 import io.tieredcache.spi.Bus;
 import io.tieredcache.spi.Bus.Cursor;
 import io.tieredcache.spi.Bus.Delivery;
@@ -9,13 +10,13 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Sorts what the bus delivers: all of it drops keys from L1, and what Redis lacks is noted too. */
+/** Applies what the bus delivers to L1, and adds the events that Redis lacks to the backlogs. */
 final class BusReader implements Bus.Subscriber {
   /** The longest that delivery is held up at a time. */
   private static final long MAX_HOLD_MILLIS = 10_000;
 
-  private final Shards shards;
-  private final Replica replica;
+  private final ShardSet shards;
+  private final LocalState local;
   private final Waiter waiter;
   private final SyncCounters counters;
   private final int longBacklog;
@@ -31,9 +32,13 @@ final class BusReader implements Bus.Subscriber {
   private boolean mayHaveGap;
 
   BusReader(
-      Shards shards, Replica replica, Waiter waiter, SyncCounters counters, SyncSettings settings) {
+      ShardSet shards,
+      LocalState local,
+      Waiter waiter,
+      SyncCounters counters,
+      SyncSettings settings) {
     this.shards = shards;
-    this.replica = replica;
+    this.local = local;
     this.waiter = waiter;
     this.counters = counters;
     this.longBacklog = settings.limits().backlogChanges() / 10;
@@ -51,13 +56,13 @@ final class BusReader implements Bus.Subscriber {
   @Override
   public void onRestart() {
     restarted = true;
-    shards.all().forEach(shard -> shard.follower().heardUpTo(null));
+    shards.all().forEach(shard -> shard.follower().readUpTo(null));
   }
 
   @Override
   public void onEvents(List<Delivery> events, Cursor next) {
     if (stream != null && !stream.equals(next.stream())) {
-      shards.all().forEach(shard -> shard.follower().busWasRecreated());
+      shards.all().forEach(shard -> shard.follower().onBusRecreated());
     }
     stream = next.stream();
     if (restarted) {
@@ -65,34 +70,34 @@ final class BusReader implements Bus.Subscriber {
       mayHaveGap = current == null || !current.startedAt(next, place);
       restarted = false;
     }
-    List<Event> pending = notePending(events, next.stream());
+    List<Event> missing = addToBacklogs(events, next.stream());
     if (!mayHaveGap) {
       place = next;
-      // Before L1 is touched: the imports that its misses cause must take the checkpoint along.
-      shards.all().forEach(shard -> shard.follower().heardUpTo(next));
+      // Dropping keys from L1 causes misses and so imports, which should move the checkpoint too.
+      shards.all().forEach(shard -> shard.follower().readUpTo(next));
     }
-    pending.forEach(event -> replica.apply(event.changes(), false));
+    missing.forEach(event -> local.apply(event.changes(), false));
     for (Delivery delivery : events) {
-      FollowedShard home = shards.homeOf(delivery.event());
-      if (home != null) {
-        home.follower().heard(delivery.event());
+      FollowedShard source = shards.sourceOf(delivery.event());
+      if (source != null) {
+        source.follower().onBusEvent(delivery.event());
       }
     }
     shards.all().forEach(this::awaitImports);
   }
 
   /** Adds the events that this site's Redis lacks to the backlogs, and returns them. */
-  private List<Event> notePending(List<Delivery> events, String inStream) {
-    List<Event> pending = new ArrayList<>();
+  private List<Event> addToBacklogs(List<Delivery> events, String inStream) {
+    List<Event> missing = new ArrayList<>();
     for (Delivery delivery : events) {
-      if (!shards.isHeld(delivery.event())) {
+      if (!shards.isInRedis(delivery.event())) {
         Event event = withAllSpellings(delivery.event());
-        pending.add(event);
+        missing.add(event);
         shards.addToBacklogs(
             new Backlog.Source(inStream, delivery.partition(), delivery.offset()), event);
       }
     }
-    return pending;
+    return missing;
   }
 
   /** An outside producer, whose events have neither term nor id, does not know a key's type. */
@@ -101,7 +106,7 @@ final class BusReader implements Bus.Subscriber {
       return event;
     }
     List<Change> changes = new ArrayList<>();
-    event.changes().forEach(change -> changes.addAll(replica.spellingsOf(change)));
+    event.changes().forEach(change -> changes.addAll(local.spellingsOf(change)));
     return new Event(event.shard(), 0, 0, event.sentAtMillis(), changes);
   }
 
@@ -114,11 +119,11 @@ final class BusReader implements Bus.Subscriber {
 
   @Override
   public void onMalformed() {
-    counters.malformedEvents.increment();
+    counters.add(Count.MALFORMED_EVENTS, 1);
   }
 
   @Override
   public void onBreak() {
-    shards.all().forEach(shard -> shard.follower().needReplay());
+    shards.all().forEach(shard -> shard.follower().requestReplay());
   }
 }

@@ -1,5 +1,6 @@
 package io.tieredcache.internal.sync;
 
+import io.tieredcache.ManagerStats.Count;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.internal.l2.Place;
 import io.tieredcache.internal.l2.ShardState;
@@ -28,7 +29,7 @@ final class Follower {
   final Backlog backlog = new Backlog();
 
   private final Circuit circuit;
-  private final Replica replica;
+  private final LocalState local;
   private final Clock clock;
   private final SyncCounters counters;
   private final SyncSettings settings;
@@ -38,13 +39,17 @@ final class Follower {
   private volatile @Nullable ShardState state;
   private volatile long trustedTerm;
 
-  /** The place on the bus before which each event was found held, or is noted in the backlog. */
-  private volatile Bus.@Nullable Cursor heardUpTo;
+  /** The place on the bus before which each event is in Redis or in the backlog. */
+  private volatile Bus.@Nullable Cursor readUpTo;
 
   Follower(
-      Circuit circuit, Replica replica, Clock clock, SyncCounters counters, SyncSettings settings) {
+      Circuit circuit,
+      LocalState local,
+      Clock clock,
+      SyncCounters counters,
+      SyncSettings settings) {
     this.circuit = circuit;
-    this.replica = replica;
+    this.local = local;
     this.clock = clock;
     this.counters = counters;
     this.settings = settings;
@@ -72,7 +77,7 @@ final class Follower {
   }
 
   /** Takes this node's own changes, which it has applied already. */
-  synchronized void wrote(Event event) {
+  synchronized void onOwnChanges(Event event) {
     if (event.term() == position.term()) {
       position.add(event.number(), true);
     } else {
@@ -81,17 +86,18 @@ final class Follower {
     }
   }
 
-  /** Takes an event of this shard from the bus, after any backlog has. */
-  synchronized void heard(Event event) {
+  /** Takes an event that this shard numbered. If Redis lacks it, it is in a backlog already. */
+  synchronized void onBusEvent(Event event) {
     if (event.term() == position.term() && !position.has(event.number())) {
-      replica.apply(event.changes(), true);
+      local.apply(event.changes(), true);
       position.add(event.number(), false);
-      counters.eventsApplied.increment();
+      counters.add(Count.EVENTS_APPLIED, 1);
       if (event.sentAtMillis() != 0) {
-        counters.eventLagMillis.add(Math.max(0, System.currentTimeMillis() - event.sentAtMillis()));
+        long lag = Math.max(0, System.currentTimeMillis() - event.sentAtMillis());
+        counters.add(Count.EVENT_LAG_NANOS, lag * 1_000_000);
       }
     }
-    position.heard(event);
+    position.onBusEvent(event);
   }
 
   synchronized void addToBacklog(Backlog.Source source, Event event, List<Change> changes) {
@@ -102,12 +108,12 @@ final class Follower {
     }
     // While Redis is up, a replay would only overflow the backlog again.
     if (backlog.shrinkTo(limit / 2, circuit.isOpen())) {
-      recovery.needReplay();
+      recovery.requestReplay();
     }
     if (backlog.size() > limit / 2) {
-      // So many caches are named that not even a clear of each fits.
+      // Not even a clear of each cache fits, so all the records must go.
       trustedTerm = 0;
-      recovery.loseTrack();
+      recovery.onBacklogDropped();
       backlog.clear();
     }
   }
@@ -115,8 +121,8 @@ final class Follower {
   /** Hands changes to a follower that no other thread knows of yet. */
   synchronized void shareBacklog(Follower other, Predicate<Change> concernsIt) {
     backlog.copyTo(other.backlog, concernsIt);
-    if (recovery.hasLostTrack()) {
-      other.recovery.loseTrack();
+    if (recovery.isBacklogDropped()) {
+      other.recovery.onBacklogDropped();
     }
   }
 
@@ -125,31 +131,31 @@ final class Follower {
   }
 
   /** Takes the reader's place, or null while what it delivers may have a gap. */
-  void heardUpTo(Bus.@Nullable Cursor place) {
-    heardUpTo = place;
+  void readUpTo(Bus.@Nullable Cursor place) {
+    readUpTo = place;
   }
 
-  synchronized void busWasRecreated() {
-    position.unhearAll();
-    recovery.busWasRecreated();
+  synchronized void onBusRecreated() {
+    position.onBusRecreated();
+    recovery.onBusRecreated();
     backlog.replayEnded(false);
   }
 
-  synchronized void needReplay() {
-    recovery.needReplay();
+  synchronized void requestReplay() {
+    recovery.requestReplay();
   }
 
-  /** Returns the need that a replay begun now will serve, or 0 if there is none. */
+  /** Returns the request that a replay begun now will serve, or 0 if there is none. */
   synchronized int beginReplay() {
     return circuit.isOpen() ? 0 : recovery.beginReplay();
   }
 
-  synchronized void replayStarted(int need) {
-    recovery.replayStarted(need);
+  synchronized void replayStarted(int request) {
+    recovery.replayStarted(request);
   }
 
-  synchronized void replayEnded(int need, Bus.@Nullable Replay result) {
-    if (recovery.replayEnded(need, result)) {
+  synchronized void replayEnded(int request, Bus.@Nullable Replay result) {
+    if (recovery.replayEnded(request, result)) {
       backlog.replayEnded(result == Bus.Replay.COMPLETE);
     }
   }
@@ -159,7 +165,7 @@ final class Follower {
    *
    * @param askedAt when the poll was sent
    */
-  void follow(ShardState polled, long askedAt) {
+  void onPoll(ShardState polled, long askedAt) {
     takeState(polled, askedAt);
     if (polled.logStart() < 0) {
       skipLostLog(polled);
@@ -197,50 +203,50 @@ final class Follower {
   }
 
   private void forget(boolean missedChanges) {
-    replica.forget(missedChanges);
+    local.forget(missedChanges);
     if (missedChanges) {
-      counters.localFlushes.increment();
+      counters.add(Count.LOCAL_FLUSHES, 1);
     }
   }
 
   private synchronized void apply(long number, LogEntry entry) {
     if (!position.has(number)) {
       if (entry.isSummary()) {
-        entry.changes().forEach(change -> replica.forgetCache(change.cache()));
+        entry.changes().forEach(change -> local.forgetCache(change.cache()));
       } else {
-        replica.apply(entry.changes(), entry.author() != Author.THIS_NODE);
+        local.apply(entry.changes(), entry.author() != Author.THIS_NODE);
       }
       position.add(number, entry.author() != Author.NOBODY);
-      counters.repairs.increment();
+      counters.add(Count.REPAIRS, 1);
     }
   }
 
   private synchronized void skipLostLog(ShardState polled) {
     if (position.applied() < polled.latest()) {
       forget(true);
-      position.giveUpOn(polled.latest());
+      position.skipLostEntries(polled.latest());
     }
   }
 
   synchronized Verdict judge(ShardState polled) {
-    Verdict verdict = recovery.judge(polled, position.knowsOfUntoldLoss(), clock.now());
+    Verdict verdict = recovery.judge(polled, position.hasLostChangeMissingFromBus(), clock.now());
     trustedTerm = verdict == Verdict.TRUST ? polled.term() : 0;
     return verdict;
   }
 
-  synchronized Backlog.Plan plan(ShardState polled, Predicate<Event> isHeld) {
+  synchronized Backlog.Plan plan(ShardState polled, Predicate<Event> isInRedis) {
     Backlog.Plan plan =
-        backlog.plan(polled, isHeld, recovery.mayAdvanceCheckpoint() ? heardUpTo : null);
-    if (!plan.held.isEmpty()) {
-      position.noteChange();
-      // Some were heard before this node knew of their term.
-      plan.held.forEach(position::heard);
+        backlog.plan(polled, isInRedis, recovery.mayAdvanceCheckpoint() ? readUpTo : null);
+    if (!plan.alreadyInRedis.isEmpty()) {
+      position.markChanged();
+      // The bus may have delivered these before this node knew of their term.
+      plan.alreadyInRedis.forEach(position::onBusEvent);
     }
     return plan;
   }
 
-  synchronized void imported(Backlog.Plan plan) {
+  synchronized void onImported(Backlog.Plan plan) {
     backlog.imported(plan);
-    counters.imports.add(plan.changes.size());
+    counters.add(Count.IMPORTS, plan.changes.size());
   }
 }

@@ -6,6 +6,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.StoreException;
 import io.tieredcache.TieredCacheManager;
+import io.tieredcache.internal.l2.ChangeLog;
 import io.tieredcache.internal.l2.ShardState;
 import io.tieredcache.internal.l2.Store;
 import io.tieredcache.internal.runtime.Clock;
@@ -25,10 +26,11 @@ import org.slf4j.LoggerFactory;
 final class Poller {
   private static final long POLL_MILLIS = 500;
   private static final long CHECKPOINT_MILLIS = 2_000;
+  private static final long OVERDUE_MILLIS = 1_000;
   private static final int SPARE_IMPORTS = 3;
 
   /** How many polls of a round may find another term, or nothing new, before it fails. */
-  private static final int MAX_SETBACKS = 8;
+  private static final int MAX_POLLS_WITHOUT_PROGRESS = 8;
 
   /** After this many ticks without a poll's answer, Redis counts as silent. */
   private static final int SILENT_TICKS = 3;
@@ -36,9 +38,9 @@ final class Poller {
   private static final Logger log = LoggerFactory.getLogger(TieredCacheManager.class);
 
   /** What a round needs from the rest of the node. */
-  interface Host {
-    /** Returns whether this site's Redis held the event's changes when it was last polled. */
-    boolean isHeld(Event event);
+  interface Listener {
+    /** Returns whether this site's Redis had the event's changes when it was last polled. */
+    boolean isInRedis(Event event);
 
     void beforeNewTerm(int shard);
 
@@ -46,14 +48,14 @@ final class Poller {
   }
 
   private final int shard;
-  private final Store store;
+  private final ChangeLog changeLog;
   private final Circuit circuit;
   private final Follower follower;
-  private final Repeater repeater;
+  private final ImportRepeater repeater;
   private final Clock clock;
   private final Executor background;
-  private final Host host;
-  private final Rounds rounds = new Rounds(() -> new Round().run());
+  private final Listener listener;
+  private final RoundScheduler rounds = new RoundScheduler(() -> new Round().run());
 
   private volatile long roundAt;
   private volatile long askedAt;
@@ -67,21 +69,21 @@ final class Poller {
 
   Poller(
       int shard,
-      Store store,
+      ChangeLog changeLog,
       Circuit circuit,
       Follower follower,
-      Repeater repeater,
+      ImportRepeater repeater,
       Clock clock,
       Executor background,
-      Host host) {
+      Listener listener) {
     this.shard = shard;
-    this.store = store;
+    this.changeLog = changeLog;
     this.circuit = circuit;
     this.follower = follower;
     this.repeater = repeater;
     this.clock = clock;
     this.background = background;
-    this.host = host;
+    this.listener = listener;
   }
 
   /** Returns when the last poll was sent whose changes this node has all applied. */
@@ -92,6 +94,11 @@ final class Poller {
   /** Returns the last moment at which this node was awake, and Redis did not answer it. */
   long silentAt() {
     return silentAt;
+  }
+
+  /** Returns whether the shard is down, or has confirmed nothing for a second. */
+  boolean isOverdue() {
+    return circuit.isOpen() || clock.now() - confirmedAt > OVERDUE_MILLIS;
   }
 
   /** Completes with a round that starts after the call. */
@@ -134,14 +141,17 @@ final class Poller {
     /** Bounded, so that a steady stream of imports cannot keep callers of sync() waiting. */
     private int importsLeft = 2 * follower.backlog.size() / Store.MAX_BATCH + SPARE_IMPORTS;
 
-    private int setbacks;
+    private int pollsWithoutProgress;
 
     /** The poll up to whose latest number the node is catching up. */
-    private @Nullable ShardState goal;
+    private @Nullable ShardState target;
 
-    private long goalPolledAt;
+    private long targetPolledAt;
 
-    /** Stays in the backlog until the node has its number, by which it would notice its loss. */
+    /**
+     * An import stays in the backlog until the node has applied its number, and so would notice if
+     * a failover lost it.
+     */
     private Backlog.@Nullable Plan lastImport;
 
     CompletableFuture<Void> run() {
@@ -155,16 +165,17 @@ final class Poller {
                 } else {
                   circuit.close(follower.isHeldBack());
                 }
-                host.afterRound();
+                listener.afterRound();
               });
     }
 
     private CompletableFuture<Void> poll() {
       long sentAt = clock.now();
       askedAt = sentAt;
-      return store
+      return changeLog
           .poll(shard, follower.place())
           .thenCompose(
+              // Applying many entries would hold up the I/O thread.
               polled ->
                   polled.entries().size() <= 1
                       ? follow(polled, sentAt)
@@ -172,8 +183,8 @@ final class Poller {
                           .thenComposeAsync(later -> follow(later, sentAt), background));
     }
 
-    private CompletableFuture<Void> pollAfterSetback() {
-      return ++setbacks > MAX_SETBACKS
+    private CompletableFuture<Void> pollWithoutProgress() {
+      return ++pollsWithoutProgress > MAX_POLLS_WITHOUT_PROGRESS
           ? failedFuture(new StoreException("its address keeps leading to other servers", null))
           : poll();
     }
@@ -182,40 +193,40 @@ final class Poller {
       boolean newTerm = polled.term() != follower.place().term();
       if (newTerm) {
         lastImport = null;
-        host.beforeNewTerm(shard);
+        listener.beforeNewTerm(shard);
       }
-      follower.follow(polled, sentAt);
-      if (goal == null || newTerm) {
-        goal = polled;
-        goalPolledAt = sentAt;
+      follower.onPoll(polled, sentAt);
+      if (target == null || newTerm) {
+        target = polled;
+        targetPolledAt = sentAt;
       }
-      if (follower.place().number() < goal.latest()) {
-        return newTerm || polled.entries().isEmpty() ? pollAfterSetback() : poll();
+      if (follower.place().number() < target.latest()) {
+        return newTerm || polled.entries().isEmpty() ? pollWithoutProgress() : poll();
       }
-      goal = null;
-      confirmedAt = goalPolledAt;
+      target = null;
+      confirmedAt = targetPolledAt;
       if (lastImport != null) {
-        follower.imported(lastImport);
+        follower.onImported(lastImport);
         lastImport = null;
       }
-      return recover(polled);
+      return repairShard(polled);
     }
 
-    private CompletableFuture<Void> recover(ShardState polled) {
+    private CompletableFuture<Void> repairShard(ShardState polled) {
       Verdict verdict = follower.judge(polled);
       if (verdict == Verdict.RESET) {
         log.warn(
             "{} may lack changes that cannot be replayed, so its records are discarded",
             circuit.subject());
-        return store.reset(shard, polled.term()).thenCompose(ignored -> pollAfterSetback());
+        return changeLog.reset(shard, polled.term()).thenCompose(ignored -> pollWithoutProgress());
       }
-      Backlog.Plan plan = follower.plan(polled, host::isHeld);
+      Backlog.Plan plan = follower.plan(polled, listener::isInRedis);
       boolean verifies = verdict == Verdict.TRUST && !polled.verified() && plan.takesAll;
       if ((plan.changes.isEmpty() && !verifies && !isCheckpointDue(polled, plan))
           || importsLeft-- == 0) {
         return Futures.done();
       }
-      return store
+      return changeLog
           .importChanges(shard, polled, plan.changes, plan.checkpoint, verifies)
           .thenCompose(
               accepted -> {

@@ -8,7 +8,10 @@ import io.tieredcache.internal.l2.ShardState;
 import io.tieredcache.spi.Event;
 import java.util.function.LongSupplier;
 
-/** Which of a shard's numbers this node has applied, and which the bus has yet to tell of. */
+/**
+ * Tracks which of a shard's numbers this node has applied, and which of those the bus has yet to
+ * deliver. Guarded by the follower.
+ */
 final class Position {
   private static final int MAX_RANGES = 4096;
   private static final long NEVER = Long.MIN_VALUE;
@@ -16,9 +19,9 @@ final class Position {
   /** What this node knows of the changes that a new term lacks, from best to worst. */
   enum Loss {
     NONE_KNOWN,
-    /** It has applied changes that the term may lack. A replay can name them. */
-    SEEN,
-    /** Changes may be lost that nothing can name any more. */
+    /** It has applied changes that the term may lack, and a replay can bring them back. */
+    REPLAYABLE,
+    /** Changes may be lost whose keys neither the bus nor this node knows any more. */
     UNTRACEABLE
   }
 
@@ -28,13 +31,13 @@ final class Position {
 
   private volatile Place place = new Place(0, 0);
 
-  /** Applied out of order, beyond {@link #applied}. */
+  /** The numbers beyond {@link #applied} that were applied out of order. */
   private final RangeSet<Long> ahead = TreeRangeSet.create();
 
-  /** Known to exist, but not heard on the bus: if Redis lost them, a replay would not help. */
-  private RangeSet<Long> unheard = TreeRangeSet.create();
+  /** The numbers that the bus has not delivered. If Redis lost them, a replay might not help. */
+  private RangeSet<Long> missingFromBus = TreeRangeSet.create();
 
-  /** The unheard numbers that the last failover lost. */
+  /** Those of {@link #lostTerm} that the last failover lost, and the bus has not delivered. */
   private RangeSet<Long> lost = TreeRangeSet.create();
 
   private long lostTerm;
@@ -42,8 +45,8 @@ final class Position {
   /** When this node last learnt of a change, in any term. An epoch that began later is safe. */
   private long changedAt = NEVER;
 
-  /** The same for changes that earlier terms left unheard. An old snapshot may lack them too. */
-  private long unheardAt = NEVER;
+  /** The same, for the last term that ended with numbers missing from the bus. */
+  private long missingFromBusAt = NEVER;
 
   Position(LongSupplier clock) {
     this.clock = clock;
@@ -67,9 +70,10 @@ final class Position {
     return number <= applied || ahead.contains(number);
   }
 
-  void add(long number, boolean awaitsEvent) {
-    noteChange();
-    if (awaitsEvent) {
+  /** Notes an applied number, and whether the bus should deliver an event for it later. */
+  void add(long number, boolean expectsEvent) {
+    markChanged();
+    if (expectsEvent) {
       expect(only(number));
     }
     if (number == applied + 1) {
@@ -83,14 +87,14 @@ final class Position {
   }
 
   /** Notes that this node relies on the shard to hold some change, whatever its number. */
-  void noteChange() {
+  void markChanged() {
     changedAt = clock.getAsLong();
   }
 
   /** Moves past numbers that the log no longer holds. */
-  void giveUpOn(long latest) {
+  void skipLostEntries(long latest) {
     if (latest > applied) {
-      noteChange();
+      markChanged();
       expect(Range.closedOpen(applied + 1, latest + 1));
       skipTo(latest);
     }
@@ -109,29 +113,29 @@ final class Position {
   }
 
   private void expect(Range<Long> numbers) {
-    unheard.add(numbers);
-    if (unheard.asRanges().size() > MAX_RANGES) {
-      unheard.add(unheard.span());
+    missingFromBus.add(numbers);
+    if (missingFromBus.asRanges().size() > MAX_RANGES) {
+      missingFromBus.add(missingFromBus.span());
     }
   }
 
-  void heard(Event event) {
+  void onBusEvent(Event event) {
     if (event.term() == term) {
-      unheard.remove(only(event.number()));
+      missingFromBus.remove(only(event.number()));
     } else if (event.term() == lostTerm) {
       lost.remove(only(event.number()));
     }
   }
 
-  /** Notes that the bus has lost its past, so that no replay can name what it told of before. */
-  void unhearAll() {
+  /** Notes that the bus has lost its past, so that no replay can bring what it delivered before. */
+  void onBusRecreated() {
     if (term != 0) {
       expect(Range.closedOpen(0L, (ahead.isEmpty() ? applied + 1 : ahead.span().upperEndpoint())));
     }
   }
 
-  /** Returns whether Redis lost a change that this node knows of and the bus has not told of. */
-  boolean knowsOfUntoldLoss() {
+  /** Returns whether Redis lost a change that this node knows of and the bus has not delivered. */
+  boolean hasLostChangeMissingFromBus() {
     return !lost.isEmpty();
   }
 
@@ -147,27 +151,28 @@ final class Position {
    */
   Loss enter(ShardState state, long askedAt) {
     boolean inherited = state.previousTerm() != 0;
-    unheardAt = unheard.isEmpty() ? unheardAt : changedAt;
+    missingFromBusAt = missingFromBus.isEmpty() ? missingFromBusAt : changedAt;
     boolean continued = isContinuedBy(state);
     Range<Long> tail = Range.atLeast(continued ? state.survived() + 1 : 0);
     Loss loss = inherited ? lossByFailover(continued, tail) : lossByEpoch(state, askedAt);
-    lost = continued ? TreeRangeSet.create(unheard.subRangeSet(tail)) : TreeRangeSet.create();
+    lost =
+        continued ? TreeRangeSet.create(missingFromBus.subRangeSet(tail)) : TreeRangeSet.create();
     lostTerm = term;
-    unheard = TreeRangeSet.create();
+    missingFromBus = TreeRangeSet.create();
     ahead.remove(tail);
     applied = continued ? Math.min(applied, state.survived()) : state.latest();
     term = state.term();
     place = new Place(term, applied);
-    noteChange();
+    markChanged();
     return loss;
   }
 
   private Loss lossByFailover(boolean continued, Range<Long> tail) {
-    if (!lost.isEmpty() || (!continued && unheardAt != NEVER)) {
+    if (!lost.isEmpty() || (!continued && missingFromBusAt != NEVER)) {
       return Loss.UNTRACEABLE;
     }
     return term != 0 && (tail.contains(applied) || ahead.intersects(tail))
-        ? Loss.SEEN
+        ? Loss.REPLAYABLE
         : Loss.NONE_KNOWN;
   }
 
@@ -180,7 +185,7 @@ final class Position {
     if (isOnSameServer(state) || changedAt < beganAt) {
       return Loss.NONE_KNOWN;
     }
-    return unheardAt < beganAt ? Loss.SEEN : Loss.UNTRACEABLE;
+    return missingFromBusAt < beganAt ? Loss.REPLAYABLE : Loss.UNTRACEABLE;
   }
 
   /** Returns whether the state's term is of the server that this position's was. */

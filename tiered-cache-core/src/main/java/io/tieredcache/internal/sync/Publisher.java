@@ -1,76 +1,64 @@
 package io.tieredcache.internal.sync;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.tieredcache.ManagerStats.Count;
 import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.spi.Bus;
 import io.tieredcache.spi.Event;
 import java.util.ArrayList;
-import java.util.Collection;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
 /** Puts this node's events on the bus, and keeps each one until the bus has confirmed it. */
+@SuppressWarnings("CollectionUndefinedEquality") // Futures are meant to be compared by identity.
 final class Publisher {
-  /** Compared by identity, since equal events may be under way together. */
-  private static final class Attempt {
-    final Event event;
-    final CompletableFuture<Void> confirmed = new CompletableFuture<>();
-
-    Attempt(Event event) {
-      this.event = event;
-    }
-  }
-
   private final Bus.Channel channel;
   private final SyncCounters counters;
   private final Consumer<Throwable> onFailure;
 
-  // Guarded by this.
-  private final Set<Attempt> underWay = new LinkedHashSet<>();
-  private final Unsent unsent;
+  // Guarded by this. Equal events may be in flight together, so their futures are the keys.
+  private final Map<CompletableFuture<Void>, Event> inFlight = new LinkedHashMap<>();
+  private final ResendQueue refused;
 
   Publisher(
       Bus.Channel channel, long maxUnsent, SyncCounters counters, Consumer<Throwable> onFailure) {
     this.channel = channel;
-    this.unsent = new Unsent(maxUnsent);
+    this.refused = new ResendQueue(maxUnsent);
     this.counters = counters;
     this.onFailure = onFailure;
   }
 
   @CanIgnoreReturnValue
   CompletableFuture<Void> publish(Event event) {
-    Attempt attempt = track(event);
-    send(attempt);
-    return attempt.confirmed;
+    CompletableFuture<Void> confirmed = new CompletableFuture<>();
+    synchronized (this) {
+      inFlight.put(confirmed, event);
+    }
+    send(confirmed, event);
+    return confirmed;
   }
 
-  private synchronized Attempt track(Event event) {
-    Attempt attempt = new Attempt(event);
-    underWay.add(attempt);
-    return attempt;
-  }
-
-  private void send(Attempt attempt) {
+  private void send(CompletableFuture<Void> confirmed, Event event) {
     channel
-        .publish(attempt.event)
+        .publish(event)
         .whenComplete(
             (ignored, failure) -> {
               synchronized (this) {
-                underWay.remove(attempt);
+                inFlight.remove(confirmed);
                 if (failure != null) {
-                  unsent.add(attempt.event);
+                  refused.add(event);
                 }
               }
               if (failure == null) {
-                counters.eventsPublished.increment();
-                attempt.confirmed.complete(null);
+                counters.add(Count.EVENTS_PUBLISHED, 1);
+                confirmed.complete(null);
               } else {
-                counters.publishFailures.increment();
+                counters.add(Count.PUBLISH_FAILURES, 1);
                 onFailure.accept(failure);
-                attempt.confirmed.completeExceptionally(Futures.unwrap(failure));
+                confirmed.completeExceptionally(Futures.unwrap(failure));
               }
             });
   }
@@ -78,32 +66,29 @@ final class Publisher {
   /** Sends again what the bus did not take, and completes when it has taken all of that. */
   @CanIgnoreReturnValue
   CompletableFuture<Void> resend() {
-    List<Attempt> again;
+    Map<CompletableFuture<Void>, Event> again = new LinkedHashMap<>();
     synchronized (this) {
-      again = unsent.all().stream().map(this::track).toList();
-      unsent.clear();
+      refused.all().forEach(event -> again.put(new CompletableFuture<>(), event));
+      refused.clear();
+      inFlight.putAll(again);
     }
     again.forEach(this::send);
-    return allConfirmed(again);
+    return Futures.all(again.keySet());
   }
 
-  /** Completes when the bus has taken the events that are now under way. */
-  synchronized CompletableFuture<Void> flushed() {
-    return allConfirmed(underWay);
+  /** Completes when the bus has taken the events that are now in flight. */
+  synchronized CompletableFuture<Void> flush() {
+    return Futures.all(inFlight.keySet());
   }
 
-  private static CompletableFuture<Void> allConfirmed(Collection<Attempt> attempts) {
-    return Futures.all(attempts.stream().map(attempt -> attempt.confirmed).toList());
-  }
-
-  synchronized boolean hasUnsent() {
-    return !unsent.isEmpty();
+  synchronized boolean hasRefusedEvents() {
+    return !refused.isEmpty();
   }
 
   /** Returns the events that a replay begun now might not find. */
   synchronized List<Event> unconfirmed() {
-    List<Event> events = new ArrayList<>(unsent.all());
-    underWay.forEach(attempt -> events.add(Unsent.withoutLocks(attempt.event)));
+    List<Event> events = new ArrayList<>(refused.all());
+    inFlight.values().forEach(event -> events.add(ResendQueue.withoutLocks(event)));
     return events;
   }
 }

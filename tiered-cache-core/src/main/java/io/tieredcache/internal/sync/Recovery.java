@@ -10,23 +10,24 @@ import org.jspecify.annotations.Nullable;
 /**
  * Decides whether this node may use a shard's records, and whether it may move the checkpoint.
  *
- * <p>A node skips the events that its server holds, so what it has heard vouches for that server
- * alone. On any other, it must replay the bus from that server's checkpoint before it moves it. It
- * holds the records back meanwhile, unless they are younger than every change that it knows of. If
- * a loss is known that no replay can name, a new epoch trades the warm cache for a right one.
+ * <p>A node does not import the events that its server has, so having read the bus proves nothing
+ * about any other server. There it must replay the bus from that server's checkpoint before it
+ * moves the checkpoint. Meanwhile it holds the records back, unless they are younger than every
+ * change that it knows of. If it knows of a loss that no replay can repair, it starts a new epoch.
  *
  * <p>Each node decides for itself, so none depends on another's survival. Guarded by the follower.
  */
 final class Recovery {
-  /** Time for every writer to notice a failover, and to object if the bus lacks its changes. */
+  /** Within this time every writer notices a failover, and imports what the bus lacks. */
   private static final long GRACE_MILLIS = 1_500;
 
-  /** How long a node waits for the bus to tell of a lost change that it knows of. */
-  private static final long PATIENCE_MILLIS = 500;
+  /** How long a node waits for the bus to deliver a lost change that it knows of. */
+  private static final long LOST_EVENT_WAIT_MILLIS = 500;
 
   enum Verdict {
     TRUST,
     WAIT,
+    /** The records may be wrong beyond repair, so a new epoch must discard them. */
     RESET
   }
 
@@ -45,16 +46,16 @@ final class Recovery {
   private Loss loss = Loss.NONE_KNOWN;
   private long termNoticedAt;
 
-  /** Identifies the latest need for a replay; one begun for an earlier need does not count. */
-  private int need;
+  /** Numbers the requests for a replay. A replay that serves an earlier one does not count. */
+  private int request;
 
   private boolean wantsReplay;
-  private boolean heardSinceCheckpoint;
+  private boolean hasReadSinceCheckpoint;
 
-  /** Whether changes were dropped with nothing to stand in for them, so that all must go. */
-  private boolean lostTrack;
+  /** Whether the backlog was dropped without a replacement, so that all records must go. */
+  private boolean backlogDropped;
 
-  private boolean resetSinceLosingTrack;
+  private boolean resetSinceDrop;
 
   Recovery(boolean hasBus) {
     this.hasBus = hasBus;
@@ -66,63 +67,63 @@ final class Recovery {
     loss = Comparators.max(loss, known);
     termNoticedAt = now;
     heldBack = true;
-    needReplay();
+    requestReplay();
   }
 
   /** Enters a term that began with no records. */
   void enterEpoch(Loss known, boolean onSameServer) {
     loss = known;
     heldBack = known != Loss.NONE_KNOWN;
-    lostTrack &= !(onSameServer && resetSinceLosingTrack);
+    backlogDropped &= !(onSameServer && resetSinceDrop);
     if (!onSameServer || outcome != Outcome.COMPLETE) {
-      needReplay();
+      requestReplay();
     }
   }
 
-  void loseTrack() {
-    lostTrack = true;
-    resetSinceLosingTrack = false;
+  void onBacklogDropped() {
+    backlogDropped = true;
+    resetSinceDrop = false;
   }
 
-  boolean hasLostTrack() {
-    return lostTrack;
+  boolean isBacklogDropped() {
+    return backlogDropped;
   }
 
   /** Notes that the bus has lost its past, and with it the changes that were to be replayed. */
-  void busWasRecreated() {
-    loss = loss == Loss.SEEN ? Loss.UNTRACEABLE : loss;
+  void onBusRecreated() {
+    loss = loss == Loss.REPLAYABLE ? Loss.UNTRACEABLE : loss;
   }
 
-  void needReplay() {
-    need++;
+  void requestReplay() {
+    request++;
     wantsReplay = hasBus;
-    heardSinceCheckpoint = false;
+    hasReadSinceCheckpoint = false;
     outcome = hasBus ? Outcome.PENDING : Outcome.INCOMPLETE;
   }
 
-  /** Returns the need that a replay begun now will serve, or 0 if there is none. */
+  /** Returns the request that a replay begun now will serve, or 0 if there is none. */
   int beginReplay() {
     boolean wanted = wantsReplay;
     wantsReplay = false;
-    return wanted ? need : 0;
+    return wanted ? request : 0;
   }
 
   /** Notes that delivery has started over, at or before the checkpoint. */
   void replayStarted(int served) {
-    heardSinceCheckpoint |= served == need;
+    hasReadSinceCheckpoint |= served == request;
   }
 
   /** Takes a replay's result, which is null if the bus did not answer. Tells whether it counts. */
   @CanIgnoreReturnValue
   boolean replayEnded(int served, Bus.@Nullable Replay result) {
-    if (served != need) {
+    if (served != request) {
       return false;
     }
     if (result == null) {
-      needReplay();
+      requestReplay();
     }
     // What a recreated bus has lost is lost for good, so the checkpoint may move to the new one.
-    heardSinceCheckpoint |= result == Bus.Replay.OTHER_STREAM;
+    hasReadSinceCheckpoint |= result == Bus.Replay.OTHER_STREAM;
     outcome =
         result == Bus.Replay.COMPLETE
             ? Outcome.COMPLETE
@@ -130,22 +131,24 @@ final class Recovery {
     return true;
   }
 
-  /** Returns whether the node has heard every event since the checkpoint, and so may move it. */
+  /** Returns whether the node has read every event since the checkpoint, and so may move it. */
   boolean mayAdvanceCheckpoint() {
-    return heardSinceCheckpoint;
+    return hasReadSinceCheckpoint;
   }
 
-  Verdict judge(ShardState state, boolean knowsOfUntoldLoss, long now) {
-    if (lostTrack || loss == Loss.UNTRACEABLE || outcome == Outcome.TRIMMED) {
-      resetSinceLosingTrack = true;
+  Verdict judge(ShardState state, boolean hasLostChangeMissingFromBus, long now) {
+    if (backlogDropped || loss == Loss.UNTRACEABLE || outcome == Outcome.TRIMMED) {
+      resetSinceDrop = true;
       return Verdict.RESET;
     }
     if (heldBack) {
       boolean failedOver = !state.verified();
-      if (knowsOfUntoldLoss) {
-        return hasBus && now - termNoticedAt < PATIENCE_MILLIS ? Verdict.WAIT : Verdict.RESET;
+      if (hasLostChangeMissingFromBus) {
+        return hasBus && now - termNoticedAt < LOST_EVENT_WAIT_MILLIS
+            ? Verdict.WAIT
+            : Verdict.RESET;
       }
-      if (outcome == Outcome.INCOMPLETE && (failedOver || loss == Loss.SEEN)) {
+      if (outcome == Outcome.INCOMPLETE && (failedOver || loss == Loss.REPLAYABLE)) {
         return Verdict.RESET;
       }
       if (outcome == Outcome.PENDING || (failedOver && state.termAgeMillis() < GRACE_MILLIS)) {

@@ -21,10 +21,10 @@ final class Replay {
   /**
    * One shard's part.
    *
-   * @param need 0 if the shard did not ask for this replay, and only must not miss events by it
+   * @param request 0 if the shard did not ask for this replay, and only must not miss events by it
    * @param checkpoint null if it has none, and wants all since its epoch began
    */
-  private record Part(FollowedShard shard, int need, @Nullable Cursor checkpoint) {}
+  private record Part(FollowedShard shard, int request, @Nullable Cursor checkpoint) {}
 
   private final List<Part> parts = new ArrayList<>();
   private long lookBackMillis;
@@ -35,12 +35,12 @@ final class Replay {
   private volatile @Nullable Cursor lookBackPlace;
   private volatile @Nullable Cursor start;
 
-  /** Begins to serve the shards that need a replay, given one need for each, or 0. */
-  Replay(List<FollowedShard> shards, int[] needs, long now) {
+  /** Begins to serve the shards that asked for a replay, given the request of each, or 0. */
+  Replay(List<FollowedShard> shards, int[] requests, long now) {
     for (FollowedShard shard : shards) {
       ShardState state = shard.follower().state();
-      Cursor checkpoint = state == null ? null : Checkpoints.parse(state.checkpoint());
-      parts.add(new Part(shard, needs[shard.index()], checkpoint));
+      Cursor checkpoint = state == null ? null : Checkpoint.parse(state.checkpoint());
+      parts.add(new Part(shard, requests[shard.index()], checkpoint));
       if (checkpoint == null) {
         // Back to the start of the shard's epoch or, if it was never reached, of this node.
         long age = state == null ? 0 : state.checkpointAgeMillis();
@@ -55,7 +55,7 @@ final class Replay {
         parts.stream()
             .map(Part::checkpoint)
             .filter(Objects::nonNull)
-            .reduce(Checkpoints::earliest)
+            .reduce(Checkpoint::earliest)
             .orElse(null);
     if (earliest == null || parts.stream().allMatch(part -> part.checkpoint != null)) {
       return channel.replay(earliest, lookBack);
@@ -68,14 +68,14 @@ final class Replay {
             located -> {
               locating = false;
               Cursor place = Objects.requireNonNull(lookBackPlace);
-              return channel.replay(Checkpoints.earliest(earliest, place), lookBack);
+              return channel.replay(Checkpoint.earliest(earliest, place), lookBack);
             });
   }
 
   /**
-   * Takes the place at which delivery has started over, and tells whether it is there to stay.
+   * Takes the place at which delivery has started over, and tells whether it will go on from there.
    *
-   * @param before the place up to which the node had heard everything, if any
+   * @param before the place up to which the node had read the bus without a gap, if any
    */
   boolean startedAt(Cursor place, @Nullable Cursor before) {
     if (locating) {
@@ -83,12 +83,12 @@ final class Replay {
       return false;
     }
     start = place;
-    boolean skipsEvents = before == null || !Checkpoints.isAtOrBefore(place, before);
+    boolean skipsEvents = before == null || !Checkpoint.isAtOrBefore(place, before);
     for (Part part : parts) {
-      if (part.need != 0 && isCovered(part)) {
-        part.shard.follower().replayStarted(part.need);
-      } else if (part.need == 0 && skipsEvents && !isCovered(part)) {
-        part.shard.follower().needReplay();
+      if (part.request != 0 && isCovered(part)) {
+        part.shard.follower().replayStarted(part.request);
+      } else if (part.request == 0 && skipsEvents && !isCovered(part)) {
+        part.shard.follower().requestReplay();
       }
     }
     return true;
@@ -101,7 +101,7 @@ final class Replay {
   private boolean isCovered(Part part) {
     Cursor wanted = wantedBy(part);
     Cursor place = start;
-    return place != null && (wanted == null || Checkpoints.isAtOrBefore(place, wanted));
+    return place != null && (wanted == null || Checkpoint.isAtOrBefore(place, wanted));
   }
 
   /**
@@ -112,10 +112,10 @@ final class Replay {
    */
   void ended(Bus.@Nullable Replay result, @Nullable Cursor reached) {
     for (Part part : parts) {
-      if (part.need != 0) {
+      if (part.request != 0) {
         Bus.Replay outcome =
             result == null || reached == null ? null : outcomeFor(part, result, reached);
-        part.shard.follower().replayEnded(part.need, outcome);
+        part.shard.follower().replayEnded(part.request, outcome);
       }
     }
   }
@@ -129,12 +129,12 @@ final class Replay {
       return Bus.Replay.OTHER_STREAM;
     }
     // A checkpoint beyond the end means that the broker has lost the stream's tail.
-    return isCovered(part) && Checkpoints.isAtOrBefore(wanted, reached)
+    return isCovered(part) && Checkpoint.isAtOrBefore(wanted, reached)
         ? Bus.Replay.COMPLETE
         : Bus.Replay.TRIMMED;
   }
 
   void requestRounds() {
-    parts.stream().filter(part -> part.need != 0).forEach(p -> p.shard.poller().requestRound());
+    parts.stream().filter(part -> part.request != 0).forEach(p -> p.shard.poller().requestRound());
   }
 }

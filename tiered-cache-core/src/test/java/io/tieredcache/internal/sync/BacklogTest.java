@@ -23,8 +23,8 @@ class BacklogTest {
     backlog.add(new Source("s", 0, offset), event, event.changes());
   }
 
-  private Plan plan(String checkpoint, long heardUpTo) {
-    return backlog.plan(at(checkpoint), at("")::holds, new Cursor("s", List.of(heardUpTo)));
+  private Plan plan(String checkpoint, long readUpTo) {
+    return backlog.plan(at(checkpoint), at("")::holds, new Cursor("s", List.of(readUpTo)));
   }
 
   private boolean blocks(String key) {

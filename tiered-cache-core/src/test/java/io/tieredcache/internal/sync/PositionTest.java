@@ -46,27 +46,27 @@ class PositionTest {
   void aFailoverTakesItBackToWhatSurvived() {
     List.of(1, 2, 3, 5).forEach(number -> position.add(number, false));
 
-    assertThat(position.enter(failover(B, A, 2, 0, false), 0)).isEqualTo(Loss.SEEN);
+    assertThat(position.enter(failover(B, A, 2, 0, false), 0)).isEqualTo(Loss.REPLAYABLE);
     assertThat(position.applied()).isEqualTo(2);
     assertThat(position.has(5)).isFalse();
-    assertThat(position.knowsOfUntoldLoss()).isFalse();
+    assertThat(position.hasLostChangeMissingFromBus()).isFalse();
   }
 
   @Test
   void aLostChangeIsUntoldUntilTheBusTellsOfIt() {
     List.of(1, 2).forEach(number -> position.add(number, true));
     position.enter(failover(B, A, 1, 0, false), 0);
-    assertThat(position.knowsOfUntoldLoss()).isTrue();
+    assertThat(position.hasLostChangeMissingFromBus()).isTrue();
 
-    position.heard(event(A, 2, "k"));
-    assertThat(position.knowsOfUntoldLoss()).isFalse();
+    position.onBusEvent(event(A, 2, "k"));
+    assertThat(position.hasLostChangeMissingFromBus()).isFalse();
   }
 
   @Test
   void changesThatTheLogNoLongerHeldCountAsUntold() {
-    position.giveUpOn(10);
+    position.skipLostEntries(10);
     position.enter(failover(B, A, 9, 0, false), 0);
-    assertThat(position.knowsOfUntoldLoss()).isTrue();
+    assertThat(position.hasLostChangeMissingFromBus()).isTrue();
   }
 
   @Test
@@ -76,15 +76,15 @@ class PositionTest {
     assertThat(position.enter(failover(C, A, 0, 0, false), 0)).isEqualTo(Loss.UNTRACEABLE);
   }
 
-  private void learnAt(long time, boolean awaitsEvent) {
+  private void learnAt(long time, boolean expectsEvent) {
     now = time;
-    position.add(position.applied() + 1, awaitsEvent);
+    position.add(position.applied() + 1, expectsEvent);
   }
 
   @Test
   void anotherServersEpochIsDoubtedIfItIsOlderThanAChange() {
     learnAt(900, false);
-    assertThat(position.enter(epoch(B, 0, 200), 1_000)).isEqualTo(Loss.SEEN);
+    assertThat(position.enter(epoch(B, 0, 200), 1_000)).isEqualTo(Loss.REPLAYABLE);
     learnAt(1_900, true);
     assertThat(position.enter(epoch(A, 0, 200), 2_000)).isEqualTo(Loss.UNTRACEABLE);
     learnAt(2_700, true);
@@ -100,8 +100,8 @@ class PositionTest {
   @Test
   void whatARecreatedBusOnceToldIsUntoldAgain() {
     List.of(1, 2).forEach(number -> position.add(number, false));
-    position.unhearAll();
+    position.onBusRecreated();
     position.enter(failover(B, A, 1, 0, false), 0);
-    assertThat(position.knowsOfUntoldLoss()).isTrue();
+    assertThat(position.hasLostChangeMissingFromBus()).isTrue();
   }
 }

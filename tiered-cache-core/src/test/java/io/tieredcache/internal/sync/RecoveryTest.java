@@ -43,7 +43,7 @@ class RecoveryTest {
 
   @Test
   void aFailoverNeedsAReplayAndTimeForWritersToObject() {
-    recovery.enterInheritedTerm(Loss.SEEN, 0);
+    recovery.enterInheritedTerm(Loss.REPLAYABLE, 0);
     assertThat(recovery.mayAdvanceCheckpoint()).isFalse();
     assertThat(judge(FAILED_OVER)).isEqualTo(Verdict.WAIT);
 
@@ -55,7 +55,7 @@ class RecoveryTest {
 
   @Test
   void aReplayBegunBeforeTheFailoverDoesNotCount() {
-    recovery.needReplay();
+    recovery.requestReplay();
     int earlier = recovery.beginReplay();
     recovery.enterInheritedTerm(Loss.NONE_KNOWN, 0);
     recovery.replayStarted(earlier);
@@ -76,7 +76,7 @@ class RecoveryTest {
 
   @Test
   void aNodeThatSawTheLossTakesNobodysWordEvenAfterASecondFailover() {
-    recovery.enterInheritedTerm(Loss.SEEN, 0);
+    recovery.enterInheritedTerm(Loss.REPLAYABLE, 0);
     ShardState second = failover(C, B, 0, 2_000, true);
     recovery.enterInheritedTerm(Loss.NONE_KNOWN, 0);
     replay(null);
@@ -85,7 +85,7 @@ class RecoveryTest {
 
   @Test
   void anUntoldLossIsAwaitedBriefly() {
-    recovery.enterInheritedTerm(Loss.SEEN, 0);
+    recovery.enterInheritedTerm(Loss.REPLAYABLE, 0);
     replay(Replay.COMPLETE);
     assertThat(recovery.judge(VERIFIED, true, 100)).isEqualTo(Verdict.WAIT);
     assertThat(recovery.judge(VERIFIED, true, 1_000)).isEqualTo(Verdict.RESET);
@@ -93,8 +93,8 @@ class RecoveryTest {
 
   @Test
   void aRecreatedTopicCostsNoRecord() {
-    recovery.needReplay();
-    recovery.needReplay();
+    recovery.requestReplay();
+    recovery.requestReplay();
     assertThat(judge(STEADY)).isEqualTo(Verdict.TRUST);
     replay(Replay.OTHER_STREAM);
     assertThat(judge(STEADY)).isEqualTo(Verdict.TRUST);
@@ -102,7 +102,7 @@ class RecoveryTest {
 
   @Test
   void aTrimmedTopicCostsOneEpoch() {
-    recovery.needReplay();
+    recovery.requestReplay();
     replay(Replay.TRIMMED);
     assertThat(judge(STEADY)).isEqualTo(Verdict.RESET);
 
@@ -113,7 +113,7 @@ class RecoveryTest {
 
   @Test
   void aSlowerNodeDoesNotStartASecondEpochForTheSameTrim() {
-    recovery.needReplay();
+    recovery.requestReplay();
     int beforeTheEpoch = recovery.beginReplay();
     ShardState fresh = epoch(A_AGAIN, 0, 0);
     recovery.enterEpoch(Loss.NONE_KNOWN, true);
@@ -133,7 +133,7 @@ class RecoveryTest {
 
   @Test
   void anEpochThatIsOlderThanAKnownChangeNeedsACompleteReplay() {
-    recovery.enterEpoch(Loss.SEEN, false);
+    recovery.enterEpoch(Loss.REPLAYABLE, false);
     assertThat(judge(STEADY)).isEqualTo(Verdict.WAIT);
     replay(null);
     assertThat(judge(STEADY)).isEqualTo(Verdict.RESET);
@@ -143,7 +143,7 @@ class RecoveryTest {
 
   @Test
   void onlyAnEpochThatFollowsItMakesUpForLosingTrack() {
-    recovery.loseTrack();
+    recovery.onBacklogDropped();
     recovery.enterEpoch(Loss.NONE_KNOWN, true);
     assertThat(judge(STEADY)).isEqualTo(Verdict.RESET);
     recovery.enterEpoch(Loss.NONE_KNOWN, true);

@@ -256,7 +256,7 @@ class ScenarioTest {
   }
 
   @Test
-  void aClosingNodeImportsWhatItStillOwes() {
+  void aClosingNodeImportsItsBacklog() {
     start(1, false);
     first.tier.recordElsewhere(List.of(Keys.invalidation(PRICE)), first.store.noAnswer);
     first.close();
@@ -346,7 +346,7 @@ class ScenarioTest {
   }
 
   @Test
-  void whatWasOwedToOneServerReachesEachShardOfTheClusterThatItProvesToBe() {
+  void theBacklogOfOneServerReachesEachShardOfTheClusterThatItProvesToBe() {
     world = new World(time, new Shape(List.of(2), 1, false, 1_000, 1_000, Limits.DEFAULT));
     world.nodes.get(0).readAll(0);
     time.run(1_100);

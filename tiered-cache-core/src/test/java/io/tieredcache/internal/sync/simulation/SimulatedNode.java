@@ -11,8 +11,8 @@ import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.internal.l2.Reply.Status;
 import io.tieredcache.internal.runtime.Clock;
 import io.tieredcache.internal.runtime.Futures;
-import io.tieredcache.internal.sync.FollowedTier;
-import io.tieredcache.internal.sync.Replica;
+import io.tieredcache.internal.sync.LocalState;
+import io.tieredcache.internal.sync.SharedL2;
 import io.tieredcache.internal.sync.SyncSettings;
 import io.tieredcache.internal.sync.simulation.Judge.Read;
 import io.tieredcache.spi.Change;
@@ -24,12 +24,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
 /** The real sync layer, under the least engine that follows the real one's rules. */
-final class SimulatedNode implements Replica {
+final class SimulatedNode implements LocalState {
   final Site site;
   final FakeJvm jvm;
   final FakeStore store;
   final FakeChannel channel;
-  final FollowedTier tier;
+  final SharedL2 tier;
   final int[] l1 = new int[Keys.COUNT];
 
   /** By key, the latest version that this node wrote or was told of. */
@@ -59,7 +59,7 @@ final class SimulatedNode implements Replica {
     Shape shape = world.shape;
     SyncSettings settings =
         new SyncSettings("shop", shape.hasBus() ? channel : null, 0, shape.limits());
-    tier = new FollowedTier(store, this, clock, jvm, jvm, settings);
+    tier = new SharedL2(store, this, clock, jvm, jvm, settings);
     Arrays.fill(l1, ABSENT);
   }
 

@@ -1,8 +1,8 @@
 package io.tieredcache.internal.sync;
 
 import io.tieredcache.StoreException;
+import io.tieredcache.internal.l2.L2;
 import io.tieredcache.internal.l2.ShardState;
-import io.tieredcache.internal.l2.SharedTier;
 import io.tieredcache.internal.l2.Store;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Event;
@@ -13,12 +13,12 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A site's shards, and which of them a key or an event belongs to. */
-final class Shards {
+final class ShardSet {
   private final Store store;
   private final IntFunction<FollowedShard> factory;
   private volatile List<FollowedShard> all;
 
-  Shards(Store store, IntFunction<FollowedShard> factory) {
+  ShardSet(Store store, IntFunction<FollowedShard> factory) {
     this.store = store;
     this.factory = factory;
     all = IntStream.range(0, store.shards()).mapToObj(factory).toList();
@@ -60,15 +60,15 @@ final class Shards {
   }
 
   /** Returns the shard that an event claims to come from, if there is one. */
-  @Nullable FollowedShard homeOf(Event event) {
+  @Nullable FollowedShard sourceOf(Event event) {
     boolean numbered = event.term() != 0 && event.shard() >= 0 && event.shard() < all.size();
     return numbered ? all.get(event.shard()) : null;
   }
 
-  /** Returns whether this site's Redis was holding the event's changes when it was last polled. */
-  boolean isHeld(Event event) {
-    FollowedShard home = homeOf(event);
-    ShardState state = home == null ? null : home.follower().state();
+  /** Returns whether this site's Redis had the event's changes when it was last polled. */
+  boolean isInRedis(Event event) {
+    FollowedShard source = sourceOf(event);
+    ShardState state = source == null ? null : source.follower().state();
     return state != null && state.holds(event);
   }
 
@@ -89,7 +89,7 @@ final class Shards {
     all.forEach(shard -> byShard.add(new ArrayList<>()));
     for (Change change : event.changes()) {
       String key = change.key();
-      if (change.cache().equals(SharedTier.INTERNAL_CACHE)) {
+      if (change.cache().equals(L2.INTERNAL_CACHE)) {
         continue;
       }
       if (key == null) {

@@ -12,13 +12,13 @@ import java.util.function.Consumer;
  * Imports changes a second time, after a delay. That removes what was loaded meanwhile from a
  * database replica that had not caught up yet.
  */
-final class Repeater {
+final class ImportRepeater {
   private final Clock clock;
   private final long delayMillis;
   private final int maxWaiting;
   private final AtomicInteger waiting = new AtomicInteger();
 
-  Repeater(Clock clock, SyncSettings settings) {
+  ImportRepeater(Clock clock, SyncSettings settings) {
     this.clock = clock;
     this.delayMillis = settings.repeatMillis();
     this.maxWaiting = settings.limits().backlogChanges() / 2;
@@ -28,7 +28,7 @@ final class Repeater {
     if (delayMillis == 0 || imported.isEmpty()) {
       return;
     }
-    // Past the bound, whole caches stand in for their keys.
+    // Past the bound, a clear of each cache replaces its keys.
     boolean overflows = waiting.get() > maxWaiting;
     List<Change> changes =
         imported.stream()

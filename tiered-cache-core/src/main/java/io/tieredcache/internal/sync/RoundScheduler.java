@@ -7,12 +7,12 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Runs one round at a time. All who ask during a round share the next, which starts after them. */
-final class Rounds {
+final class RoundScheduler {
   private final Supplier<CompletableFuture<Void>> round;
   private boolean running;
   private @Nullable CompletableFuture<Void> next;
 
-  Rounds(Supplier<CompletableFuture<Void>> round) {
+  RoundScheduler(Supplier<CompletableFuture<Void>> round) {
     this.round = round;
   }
 

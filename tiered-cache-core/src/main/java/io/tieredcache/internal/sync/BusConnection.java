@@ -11,17 +11,18 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** A node's end of the bus: it starts replays, probes the bus, and reports on its health. */
-final class BusLink implements AutoCloseable {
+final class BusConnection implements AutoCloseable {
   private static final long RETRY_MILLIS = 1_000;
   private static final long URGENT_PROBE_MILLIS = 400;
   private static final long ROUTINE_PROBE_MILLIS = 5_000;
 
   final Publisher publisher;
+  final Alarm alarm;
 
-  private final Shards shards;
+  private final ShardSet shards;
   private final BusReader reader;
   private final Clock clock;
-  private final Alarm alarm;
+
   private final Bus.Channel channel;
   private final AtomicBoolean replaying = new AtomicBoolean();
   private final AtomicBoolean probing = new AtomicBoolean();
@@ -31,11 +32,11 @@ final class BusLink implements AutoCloseable {
   private volatile boolean closed;
   private volatile long retryAt;
   private volatile long probedAt;
-  private volatile long heardAt;
+  private volatile long caughtUpAt;
 
-  BusLink(
+  BusConnection(
       Bus bus,
-      Shards shards,
+      ShardSet shards,
       BusReader reader,
       Clock clock,
       SyncCounters counters,
@@ -45,15 +46,17 @@ final class BusLink implements AutoCloseable {
     this.clock = clock;
     alarm = new Alarm(Health.Part.BUS, "The bus of " + settings.subject());
     channel = bus.open(settings.namespace(), reader);
-    publisher = new Publisher(channel, settings.limits().unsentBytes(), counters, this::failed);
+    publisher = new Publisher(channel, settings.limits().unsentBytes(), counters, this::onFailure);
   }
 
-  /** Returns the last moment up to which this node is known to have heard everything. */
-  long heardAt() {
-    return heardAt;
+  /** Returns the last moment up to which this node is known to have read the bus. */
+  long caughtUpAt() {
+    return caughtUpAt;
   }
 
-  void tick(boolean redisIsSilent) {
+  /** Probes often while the bus is down, and while it must confirm L1 because Redis is silent. */
+  void tick() {
+    boolean redisIsSilent = shards.all().stream().anyMatch(shard -> shard.poller().isOverdue());
     replayIfNeeded();
     long now = clock.now();
     long interval = redisIsSilent || alarm.isRaised() ? URGENT_PROBE_MILLIS : ROUTINE_PROBE_MILLIS;
@@ -63,24 +66,24 @@ final class BusLink implements AutoCloseable {
           .catchUp()
           .whenComplete(
               (ignored, failure) -> {
-                answered(now, failure);
+                onAnswer(now, failure);
                 probing.set(false);
               });
     }
   }
 
-  private void failed(Throwable failure) {
+  private void onFailure(Throwable failure) {
     if (!closed) {
       alarm.raise("is unavailable: " + Futures.unwrap(failure).getMessage());
     }
   }
 
-  private void answered(long askedAt, @Nullable Throwable failure) {
+  private void onAnswer(long askedAt, @Nullable Throwable failure) {
     if (failure == null) {
-      heardAt = Math.max(heardAt, askedAt);
+      caughtUpAt = Math.max(caughtUpAt, askedAt);
       resend();
     } else {
-      failed(failure);
+      onFailure(failure);
     }
   }
 
@@ -91,7 +94,7 @@ final class BusLink implements AutoCloseable {
           .resend()
           .whenComplete(
               (ignored, failure) -> {
-                if (!publisher.hasUnsent()) {
+                if (!publisher.hasRefusedEvents()) {
                   alarm.clear();
                 }
                 resending.set(false);
@@ -105,17 +108,17 @@ final class BusLink implements AutoCloseable {
       return;
     }
     List<FollowedShard> all = shards.all();
-    int[] needs = new int[all.size()];
+    int[] requests = new int[all.size()];
     boolean isNeeded = !delivering;
     for (FollowedShard shard : all) {
-      needs[shard.index()] = shard.follower().beginReplay();
-      isNeeded |= needs[shard.index()] != 0;
+      requests[shard.index()] = shard.follower().beginReplay();
+      isNeeded |= requests[shard.index()] != 0;
     }
     if (!isNeeded) {
       replaying.set(false);
       return;
     }
-    Replay replay = new Replay(all, needs, now);
+    Replay replay = new Replay(all, requests, now);
     reader.expect(replay);
     replay
         .run(channel)
@@ -124,22 +127,20 @@ final class BusLink implements AutoCloseable {
               replay.ended(result, reader.place());
               delivering = failure == null;
               retryAt = failure == null ? 0 : clock.now() + RETRY_MILLIS;
-              answered(now, failure);
+              onAnswer(now, failure);
               replaying.set(false);
               replay.requestRounds();
             });
   }
 
-  /** Completes once this node has heard all of its own events. Does not wait for a failed bus. */
+  /**
+   * Completes once this node has read all of its own events back. Does not wait for a failed bus.
+   */
   CompletableFuture<Void> drain() {
     publisher.resend();
     return delivering && !alarm.isRaised()
-        ? publisher.flushed().thenCompose(flushed -> channel.catchUp())
+        ? publisher.flush().thenCompose(flushed -> channel.catchUp())
         : Futures.done();
-  }
-
-  void report(List<Health.Problem> problems) {
-    alarm.report(problems);
   }
 
   @Override

@@ -1,6 +1,8 @@
 package io.tieredcache.internal.sync;
 
-import io.tieredcache.internal.l2.SharedTier;
+import com.google.common.collect.LinkedHashMultiset;
+import com.google.common.collect.Multiset;
+import io.tieredcache.internal.l2.L2;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Change.Kind;
 import io.tieredcache.spi.Event;
@@ -17,24 +19,24 @@ import java.util.stream.Stream;
  * Events that the bus did not take. Other sites, and a replay after a failover, can learn of them
  * only there, so they are sent again. Guarded by the publisher.
  *
- * <p>Past the bound, a clear stands in for the keys of the caches that weigh the most. The clears
- * of one term ride on the highest number that they replace, so a Redis which holds that is not
- * cleared.
+ * <p>Past its bound, it replaces the keys of the heaviest caches by clears. The clears of one term
+ * form one event, with the highest number that they replace. A Redis that has this number has all
+ * the replaced changes too, so it is not cleared.
  */
-final class Unsent {
+final class ResendQueue {
   /** A numbered event up to this weight fits a record of the bus, however its keys are escaped. */
   private static final long MAX_EVENT_WEIGHT = 128 << 10;
 
-  private static final long CHANGE_WEIGHT = 128;
+  private static final int CHANGE_WEIGHT = 128;
 
   private record Numbering(int shard, long term) {}
 
   private final long maxWeight;
   private final List<Event> events = new ArrayList<>();
-  private final Map<Numbering, Event> standIns = new LinkedHashMap<>();
+  private final Map<Numbering, Event> clears = new LinkedHashMap<>();
   private long weight;
 
-  Unsent(long maxWeight) {
+  ResendQueue(long maxWeight) {
     this.maxWeight = maxWeight;
   }
 
@@ -55,7 +57,7 @@ final class Unsent {
     // An event that also names other caches keeps its place, so one pass may not be enough.
     Set<String> cleared = new HashSet<>();
     while (weight > maxWeight / 2) {
-      cleared.addAll(heaviestCaches(weight - maxWeight / 2, cleared));
+      cleared.addAll(Backlog.largest(weightsOfCaches(cleared), weight - maxWeight / 2, 0));
       List<Event> before = List.copyOf(events);
       events.clear();
       weight = 0;
@@ -68,13 +70,17 @@ final class Unsent {
         with(
             event,
             event.changes().stream()
-                .filter(c -> !(isCleared.test(c.cache()) && isInternal(c)))
-                .map(c -> isCleared.test(c.cache()) ? clearOf(c) : c));
+                .filter(c -> !(isCleared.test(c.cache()) && c.cache().equals(L2.INTERNAL_CACHE)))
+                .map(
+                    c ->
+                        isCleared.test(c.cache())
+                            ? new Change(Kind.INVALIDATE, c.cache(), null)
+                            : c));
     if (!kept.changes().stream().allMatch(change -> isCleared.test(change.cache()))) {
       events.add(kept);
       weight += weightOf(kept);
     } else if (!kept.changes().isEmpty()) {
-      standIns.merge(new Numbering(event.shard(), event.term()), kept, Unsent::merge);
+      clears.merge(new Numbering(event.shard(), event.term()), kept, ResendQueue::merge);
     }
   }
 
@@ -83,57 +89,34 @@ final class Unsent {
         a.number() > b.number() ? a : b, Stream.concat(a.changes().stream(), b.changes().stream()));
   }
 
-  private Set<String> heaviestCaches(long excess, Set<String> except) {
-    Map<String, Long> weights = new LinkedHashMap<>();
-    for (Event event : events) {
-      event.changes().forEach(change -> weights.merge(change.cache(), weightOf(change), Long::sum));
-    }
-    weights.keySet().removeAll(except);
-    Set<String> heaviest = new HashSet<>();
-    for (Map.Entry<String, Long> cache : sortedDownwards(weights)) {
-      if (excess > 0) {
-        heaviest.add(cache.getKey());
-        excess -= cache.getValue();
-      }
-    }
-    return heaviest;
-  }
-
-  private static List<Map.Entry<String, Long>> sortedDownwards(Map<String, Long> weights) {
-    return weights.entrySet().stream()
-        .sorted(Map.Entry.<String, Long>comparingByValue().reversed())
-        .toList();
+  private Multiset<String> weightsOfCaches(Set<String> except) {
+    Multiset<String> weights = LinkedHashMultiset.create();
+    events.forEach(event -> event.changes().forEach(c -> weights.add(c.cache(), weightOf(c))));
+    weights.removeAll(except);
+    return weights;
   }
 
   boolean isEmpty() {
-    return events.isEmpty() && standIns.isEmpty();
+    return events.isEmpty() && clears.isEmpty();
   }
 
   List<Event> all() {
-    return Stream.concat(standIns.values().stream(), events.stream()).toList();
+    return Stream.concat(clears.values().stream(), events.stream()).toList();
   }
 
   void clear() {
     events.clear();
-    standIns.clear();
+    clears.clear();
     weight = 0;
   }
 
   private static long weightOf(Event event) {
-    return event.changes().stream().mapToLong(Unsent::weightOf).sum();
+    return event.changes().stream().mapToLong(ResendQueue::weightOf).sum();
   }
 
-  private static long weightOf(Change change) {
+  private static int weightOf(Change change) {
     String key = change.key();
     return CHANGE_WEIGHT + (key == null ? 0 : key.length());
-  }
-
-  private static boolean isInternal(Change change) {
-    return change.cache().equals(SharedTier.INTERNAL_CACHE);
-  }
-
-  private static Change clearOf(Change change) {
-    return new Change(Kind.INVALIDATE, change.cache(), null);
   }
 
   private static Event with(Event event, Stream<Change> changes) {

@@ -12,10 +12,10 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-class UnsentTest {
+class ResendQueueTest {
   private static final long MAX_WEIGHT = 1 << 20;
 
-  private final Unsent unsent = new Unsent(MAX_WEIGHT);
+  private final ResendQueue unsent = new ResendQueue(MAX_WEIGHT);
 
   @Test
   void keepsEventsInOrder() {

@@ -4,7 +4,7 @@ import io.tieredcache.spi.Change;
 import java.util.List;
 
 /** The node's local state, which must follow the changes. Called on any thread. */
-public interface Replica {
+public interface LocalState {
 
   /**
    * Applies changes.

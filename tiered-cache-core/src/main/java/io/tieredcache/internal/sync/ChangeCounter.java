@@ -8,7 +8,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** Counts changes by the key or whole cache that they name. Reading it takes no lock. */
-final class NameCounts {
+final class ChangeCounter {
   private final Map<Name, Integer> counts = new ConcurrentHashMap<>();
   private final AtomicInteger total = new AtomicInteger();
 
@@ -19,6 +19,12 @@ final class NameCounts {
   void add(String cache, @Nullable String key, int step) {
     counts.merge(new Name(cache, key), step, (a, b) -> a + b == 0 ? null : a + b);
     total.addAndGet(step);
+  }
+
+  void addIfChange(Command command, int step) {
+    if (command.loggedAs() != null) {
+      add(command.cache(), command.key(), step);
+    }
   }
 
   /** Returns whether a counted change may concern what the command does. */

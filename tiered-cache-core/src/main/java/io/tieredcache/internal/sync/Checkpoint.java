@@ -14,13 +14,13 @@ import org.jspecify.annotations.Nullable;
  * A place on the bus, as a shard stores it. Because it lives in the shard's state, a failover or an
  * old snapshot takes it back exactly as far as the records, and that is where a replay must start.
  */
-final class Checkpoints {
+final class Checkpoint {
   /** Belongs to no stream, so a replay from it reads everything. */
   private static final Cursor NOWHERE = new Cursor("-", List.of());
 
   private static final Splitter WORDS = Splitter.on(' ');
 
-  private Checkpoints() {}
+  private Checkpoint() {}
 
   static @Nullable Cursor parse(String checkpoint) {
     if (checkpoint.isEmpty()) {
