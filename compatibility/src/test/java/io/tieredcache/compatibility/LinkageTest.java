@@ -27,7 +27,7 @@ class LinkageTest {
 
   /** Calls Redisson 4, and falls back to version 3 if that does not link. */
   private static final String WITH_FALLBACK =
-      "<io.tieredcache.spring.RedisServers.secure(org.redisson.config.Config)>";
+      "<io.tieredcache.spring.internal.settings.RedisConnection.secure(org.redisson.config.Config)>";
 
   /** All our classes, but the one that asks which Redisson it has. */
   private static final List<JavaClass> OURS =

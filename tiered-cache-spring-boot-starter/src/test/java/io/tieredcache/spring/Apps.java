@@ -2,7 +2,6 @@ package io.tieredcache.spring;
 
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
-import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import org.springframework.beans.factory.BeanFactory;
@@ -12,6 +11,7 @@ import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.EnableCaching;
+import org.springframework.util.ClassUtils;
 
 /** Small applications, and Boot's types under the names of whichever line is running. */
 final class Apps {
@@ -44,9 +44,8 @@ final class Apps {
 
   static Class<?> bootType(String inBoot3, String inBoot4) {
     String root = "org.springframework.boot.";
-    return OptionalTypes.present(List.of(root + inBoot4, root + inBoot3), null)
-        .findFirst()
-        .orElseThrow();
+    return ClassUtils.resolveClassName(
+        root + (ClassUtils.isPresent(root + inBoot4, null) ? inBoot4 : inBoot3), null);
   }
 
   static Cache cache(BeanFactory beans, String name) {

@@ -12,6 +12,9 @@ import io.tieredcache.TieredCacheManager;
 import io.tieredcache.adapter.EntryAccess;
 import io.tieredcache.adapter.ManagerAccess;
 import io.tieredcache.spi.ValueCodec;
+import io.tieredcache.spring.internal.cache.SpringCache;
+import io.tieredcache.spring.internal.manager.SpringCacheManager;
+import io.tieredcache.spring.internal.settings.CacheMetadata;
 import io.tieredcache.testkit.Link;
 import io.tieredcache.testkit.RedisServer;
 import jakarta.persistence.EntityManagerFactory;
@@ -361,7 +364,7 @@ class AutoConfigurationTest {
   private static Duration lifeIn(BeanFactory beans, String name) {
     SpringCache cache = (SpringCache) beans.getBean(CacheManager.class).getCache(name);
     cache.put("key", "value");
-    return EntryAccess.of(cache.tiered).remainingLife("key");
+    return EntryAccess.of(cache.store.tiered).remainingLife("key");
   }
 
   @Test
@@ -447,7 +450,7 @@ class AutoConfigurationTest {
     assertThat(described)
         .filteredOn(name -> name.startsWith("tieredcache."))
         .hasSameElementsAs(expected);
-    assertThat(CacheKeys.class.getRecordComponents())
+    assertThat(CacheMetadata.class.getRecordComponents())
         .extracting(component -> DataObjectPropertyName.toDashedForm(component.getName()))
         .hasSameElementsAs(ofCache);
   }

@@ -7,6 +7,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.adapter.EntryAccess;
+import io.tieredcache.spring.internal.manager.SpringCacheManager;
 import io.tieredcache.testkit.RedisServer;
 import java.time.Duration;
 import java.util.Map;

@@ -10,6 +10,8 @@ import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import com.example.shop.Offer;
+import io.tieredcache.spring.internal.cache.SpringCache;
+import io.tieredcache.spring.internal.cache.WorkerPool;
 import io.tieredcache.testkit.RedisServer;
 import java.io.IOException;
 import java.util.List;
@@ -157,7 +159,7 @@ class OutageTest {
             context -> {
               SpringCache cache = (SpringCache) Apps.cache(context, "users");
               cache.put("key", "old");
-              cache.tiered.expire("key");
+              cache.store.tiered.expire("key");
 
               assertThat(cache.get("key", throwing(new IllegalStateException()))).isEqualTo("old");
               assertThatThrownBy(() -> cache.get("key", OutageTest::outage))
@@ -236,7 +238,7 @@ class OutageTest {
     Apps.with()
         .run(
             context -> {
-              Workers workers = context.getBean(Workers.class);
+              WorkerPool workers = context.getBean(WorkerPool.class);
               tenant.set("acme");
               CompletableFuture<String> seen =
                   CompletableFuture.supplyAsync(tenant::get, workers.forOneTask());

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.r2dbc.h2.H2ConnectionFactory;
 import io.r2dbc.spi.ConnectionFactory;
+import io.tieredcache.spring.internal.cache.SpringCache;
 import io.tieredcache.testkit.RedisServer;
 import java.util.List;
 import java.util.Map;
@@ -348,7 +349,7 @@ class ReactiveTransactionTest {
 
     running.dispose();
 
-    await().atMost(PATIENCE).until(() -> ((SpringCache) cache).openWriters.get() == 0);
+    await().atMost(PATIENCE).until(() -> ((SpringCache) cache).store.openWriters.get() == 0);
     assertThat(cached()).isNull();
   }
 

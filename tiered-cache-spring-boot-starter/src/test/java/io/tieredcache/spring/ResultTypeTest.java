@@ -3,6 +3,7 @@ package io.tieredcache.spring;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import io.tieredcache.spring.internal.cache.CachedMethod;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -10,6 +10,11 @@ import com.google.common.base.Splitter;
 import com.google.common.base.Throwables;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.config.Settings;
+import io.tieredcache.spring.internal.compat.ConnectionBean;
+import io.tieredcache.spring.internal.settings.KafkaConnection;
+import io.tieredcache.spring.internal.settings.RedisConnection;
+import io.tieredcache.spring.internal.settings.RedisProperties;
+import io.tieredcache.spring.internal.settings.SpringProperties;
 import io.tieredcache.testkit.Certificate;
 import io.tieredcache.testkit.KafkaServer;
 import io.tieredcache.testkit.RedisCluster;
@@ -192,11 +197,11 @@ class SpringConnectionsTest {
     RedisProperties none = RedisProperties.of(SpringProperties.all(new MockEnvironment()));
     RedisProperties given = RedisProperties.of(SpringProperties.all(environment));
 
-    assertThat(new RedisServers(none, new ConnectionBean(details)))
+    assertThat(new RedisConnection(none, new ConnectionBean(details)))
         .usingRecursiveComparison()
         .ignoringFields("properties")
         .withEqualsForType((a, b) -> (a == null) == (b == null), SslBundle.class)
-        .isEqualTo(new RedisServers(given, new DefaultListableBeanFactory()));
+        .isEqualTo(new RedisConnection(given, new DefaultListableBeanFactory()));
   }
 
   @Test

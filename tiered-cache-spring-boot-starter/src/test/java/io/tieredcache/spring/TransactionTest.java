@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.example.shop.Offer;
 import com.example.shop.Product;
 import com.example.shop.Requests;
+import io.tieredcache.spring.internal.transaction.TransactionFences;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.EntityManagerFactory;
 import java.util.ArrayList;
@@ -276,7 +277,7 @@ class TransactionTest {
   @Test
   void aPutRolledBackToASavepointIsNotStored() {
     var transactions = new JdbcTransactionManager(A.context.getBean(DataSource.class));
-    transactions.addListener(A.context.getBean(Snapshots.class));
+    transactions.addListener(A.context.getBean(TransactionFences.class));
 
     new TransactionTemplate(transactions)
         .executeWithoutResult(
@@ -310,7 +311,7 @@ class TransactionTest {
   @ValueSource(booleans = {true, false})
   void aTransactionInsideAnotherManagersSharesNoUncommittedRow(boolean readOnly) {
     var transactions = new JdbcTransactionManager(new DriverManagerDataSource("jdbc:h2:mem:"));
-    transactions.addListener(A.context.getBean(Snapshots.class));
+    transactions.addListener(A.context.getBean(TransactionFences.class));
     var inner = new TransactionTemplate(transactions);
     inner.setReadOnly(readOnly);
 

@@ -1,0 +1,84 @@
+package io.tieredcache.spring.internal.annotation;
+
+import io.tieredcache.spring.internal.cache.CachedMethod;
+import io.tieredcache.spring.internal.cache.Miss;
+import io.tieredcache.spring.internal.cache.SpringCache;
+import io.tieredcache.spring.internal.transaction.Snapshot;
+import io.tieredcache.spring.internal.transaction.TransactionFences;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.cache.Cache;
+
+/** One annotation in one call of its method, and its views of the caches that it names. */
+public final class AnnotationCall {
+  final CachedMethod method;
+  final TransactionFences fences;
+
+  /** Null without a proxy, as in AspectJ mode. */
+  final @Nullable MethodCall call;
+
+  final @Nullable ReactiveCall reactive;
+
+  /** Null if the annotation reads, since a read takes its snapshot only on a miss. */
+  private final @Nullable Snapshot start;
+
+  private final List<Cache> views = new ArrayList<>(1);
+
+  /** The first miss in any of the caches. */
+  volatile @Nullable Miss firstMiss;
+
+  /**
+   * Creates the annotation's part of the call that this thread is in.
+   *
+   * @param start when the method began, for an annotation that changes the cache, or null for one
+   *     that reads
+   */
+  public AnnotationCall(CachedMethod method, TransactionFences fences, @Nullable Snapshot start) {
+    this.method = method;
+    this.fences = fences;
+    this.start = start;
+    this.call = MethodCall.current();
+    this.reactive = call == null ? null : call.reactive;
+    if (call != null && start != null) {
+      call.changesCaches = true;
+    }
+  }
+
+  /** Replaces those of the resolved caches that are ours, or may lead to one of ours. */
+  public Collection<? extends Cache> viewsOf(Collection<? extends Cache> caches) {
+    for (Cache resolved : caches) {
+      Cache cache = WrappedCache.withoutTransactionDecorator(resolved);
+      Cache view = resolved;
+      if (cache instanceof SpringCache ours) {
+        view = viewOf(ours, null);
+      } else if (WrappedCache.mayLeadToOurs(cache)) {
+        view = new WrappedCache(resolved, this);
+      }
+      if (view != resolved && call != null) {
+        call.usesOurCaches = true;
+      }
+      views.add(view);
+    }
+    return views;
+  }
+
+  /** A cache of another application context has fences and transactions of its own. */
+  SpringCache viewOf(SpringCache cache, @Nullable WrappedCache wrapper) {
+    return start == null
+        ? new ReadingView(cache, this, wrapper)
+        : new ChangingView(cache, this, cache.fences == fences ? start : Snapshot.UNKNOWN);
+  }
+
+  /** Returns the view that Spring will turn to after this one. */
+  @Nullable Cache after(Cache view) {
+    int next = views.indexOf(view) + 1;
+    return next > 0 && next < views.size() ? views.get(next) : null;
+  }
+
+  /** Returns whether the result has a subscriber whose transaction the starter cannot see. */
+  boolean hasHiddenSubscriber() {
+    return reactive == null && method.style.hasSubscriber();
+  }
+}

@@ -1,0 +1,98 @@
+package io.tieredcache.spring.internal.boot;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tieredcache.ManagerBuilder;
+import io.tieredcache.TieredCacheManager;
+import io.tieredcache.config.Settings;
+import io.tieredcache.spi.Timekeeper;
+import io.tieredcache.spring.TieredCacheManagerCustomizer;
+import io.tieredcache.spring.internal.compat.TestSlice;
+import io.tieredcache.spring.internal.settings.ApplicationIdentity;
+import io.tieredcache.spring.internal.settings.ApplicationSettings;
+import io.tieredcache.spring.internal.settings.IgnoredSettings;
+import java.util.Map;
+import org.redisson.api.RedissonClient;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+import org.springframework.core.env.Environment;
+import org.springframework.orm.jpa.AbstractEntityManagerFactoryBean;
+
+/** Starts the manager, and hands it to Hibernate. */
+@Configuration(proxyBeanMethods = false)
+@Conditional(Activation.Wanted.class)
+@Import({CachingConfiguration.class, ActuatorConfiguration.class, OtherJCacheProvider.class})
+class ManagerConfiguration {
+  @Bean
+  ApplicationSettings tieredCacheApplicationSettings(
+      Environment environment, ConfigurableListableBeanFactory beans) {
+    ApplicationSettings application = new ApplicationSettings(environment, beans);
+    new IgnoredSettings(application, environment, beans).warnOfConnections();
+    return application;
+  }
+
+  @Bean
+  Settings tieredCacheSettings(ApplicationSettings application) {
+    return application.settings;
+  }
+
+  @Bean
+  @ConditionalOnMissingBean
+  TieredCacheManager tieredCacheManager(
+      ApplicationSettings application,
+      ConfigurableListableBeanFactory beans,
+      ObjectProvider<RedissonClient> clients,
+      ObjectProvider<TieredCacheManagerCustomizer> customizers) {
+    RedissonClient client = application.hasClient() ? clients.getIfUnique() : null;
+    ManagerBuilder builder = application.managerBuilder(client);
+    if (client != null) {
+      // So that the client outlives the manager.
+      for (String name : beans.getBeanNamesForType(RedissonClient.class)) {
+        beans.registerDependentBean(name, "tieredCacheManager");
+      }
+    }
+    builder
+        .classLoader(requireNonNull(beans.getBeanClassLoader()))
+        .allowPackages(ApplicationIdentity.packages(beans))
+        .allowPackages("org.springframework.data.domain");
+    beans.getBeanProvider(Timekeeper.class).ifUnique(builder::timekeeper);
+    customizers.orderedStream().forEach(customizer -> customizer.customize(builder));
+    return builder.build();
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(
+      name = {
+        "org.hibernate.Session",
+        "org.springframework.orm.jpa.AbstractEntityManagerFactoryBean"
+      })
+  static class Hibernate {
+
+    @Bean
+    static BeanPostProcessor tieredCacheHibernateProperties(ConfigurableListableBeanFactory beans) {
+      return new BeanPostProcessor() {
+        @Override
+        public Object postProcessBeforeInitialization(Object bean, String name) {
+          if (bean instanceof AbstractEntityManagerFactoryBean factory) {
+            var manager = beans.resolveNamedBean(TieredCacheManager.class);
+            beans.registerDependentBean(manager.getBeanName(), name);
+            Map<String, Object> properties = factory.getJpaPropertyMap();
+            properties.putIfAbsent("tieredcache.hibernate.manager", manager.getBeanInstance());
+            properties.putIfAbsent("tieredcache.hibernate.settings", beans.getBean(Settings.class));
+            if (TestSlice.isActive(beans.getBean(Environment.class))) {
+              InProcessJCache.addTo(properties, beans.getBeanClassLoader());
+            }
+          }
+          return bean;
+        }
+      };
+    }
+  }
+}

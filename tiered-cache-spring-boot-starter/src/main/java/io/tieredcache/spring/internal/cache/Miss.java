@@ -1,0 +1,121 @@
+package io.tieredcache.spring.internal.cache;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import io.tieredcache.Lookup;
+import io.tieredcache.TieredCacheException;
+import io.tieredcache.spring.internal.store.CacheStore;
+import io.tieredcache.spring.internal.transaction.Snapshot;
+import io.tieredcache.spring.internal.transaction.Transaction;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.springframework.cache.Cache.ValueWrapper;
+import org.springframework.cache.support.SimpleValueWrapper;
+
+/** A read that L1 could not answer, and that may have to run its method. */
+public final class Miss {
+  final CacheStore store;
+  final Object key;
+  final Snapshot snapshot;
+  final CachedMethod method;
+  public final @Nullable Transaction transaction;
+  private final Predicate<@Nullable Object> usable;
+  private volatile boolean foundOtherType;
+
+  Miss(
+      CacheStore store,
+      Object key,
+      Snapshot snapshot,
+      CachedMethod method,
+      Predicate<@Nullable Object> usable) {
+    this.store = store;
+    this.key = key;
+    this.snapshot = snapshot;
+    this.method = method;
+    this.transaction = snapshot.scope().transaction();
+    this.usable = usable;
+  }
+
+  /** Returns a miss of the same moment for another key, or null if that cannot be cached. */
+  public @Nullable Miss movedTo(CacheStore otherStore, Object otherKey) {
+    Object own = otherStore.keys.copyOf(otherKey);
+    if (own == null) {
+      return null;
+    }
+    Miss moved = new Miss(otherStore, own, snapshot, method, usable);
+    moved.foundOtherType = foundOtherType;
+    return moved;
+  }
+
+  /** Reads what the transaction holds back, or else the cache. */
+  @Nullable ValueWrapper lookUp() {
+    ValueWrapper own = transaction == null ? null : transaction.read(store, key);
+    if (own != null || isChangedByTransaction()) {
+      return own != null && accepts(own.get()) ? own : null;
+    }
+    try {
+      store.afterFill(key).join();
+      return wrap(store.tiered.lookupIfPresent(key));
+    } catch (TieredCacheException interruptedOrCannotSync) {
+      return null;
+    }
+  }
+
+  /**
+   * Reads the cache, outside any transaction. The future may complete on a thread of the engine.
+   */
+  CompletableFuture<@Nullable ValueWrapper> lookUpAsync() {
+    return store
+        .afterFill(key)
+        .thenCompose(ready -> store.tiered.async().lookupIfPresent(key))
+        .thenApply(this::wrap)
+        .exceptionallyCompose(
+            failure ->
+                failure.getCause() instanceof TieredCacheException
+                    ? completedFuture(null)
+                    : failedFuture(failure));
+  }
+
+  private @Nullable ValueWrapper wrap(Lookup<Object> found) {
+    boolean missing =
+        found.source() == Lookup.Source.NONE
+            || (found.source() == Lookup.Source.BACKUP && !store.refreshesItself);
+    return missing || !accepts(found.value()) ? null : new SimpleValueWrapper(found.value());
+  }
+
+  /** Returns whether a cached value will do. If not, this read's fill replaces it. */
+  boolean accepts(@Nullable Object cached) {
+    boolean accepted = usable.test(cached);
+    if (!accepted) {
+      foundOtherType = true;
+    }
+    return accepted;
+  }
+
+  /** Returns whether the method could see data from before a change to the key. */
+  boolean isOvertaken() {
+    return store.mayHaveChangedSince(key, snapshot.fence());
+  }
+
+  boolean isChangedByTransaction() {
+    return transaction != null && transaction.hasChanged(store, key);
+  }
+
+  /** Stores the method's result if that is safe. An outage does not fail the future. */
+  public CompletableFuture<?> fill(@Nullable Object value) {
+    return snapshot.isUnknown()
+            || (transaction != null && transaction.deferFill(store, key, value, foundOtherType))
+        ? completedFuture(null)
+        : store.fill(key, value, snapshot.fence(), foundOtherType);
+  }
+
+  /**
+   * Tells the cache that the method threw. After an outage the future yields the backup, if there
+   * is one. Any other exception is the origin's answer, and ends the backup on all nodes.
+   */
+  public CompletableFuture<@Nullable Object> reportFailure(Throwable thrown) {
+    return store.access.reportFailure(key, thrown);
+  }
+}

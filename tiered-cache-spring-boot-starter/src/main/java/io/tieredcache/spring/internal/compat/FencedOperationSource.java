@@ -1,0 +1,203 @@
+package io.tieredcache.spring.internal.compat;
+
+import static java.util.Objects.requireNonNull;
+import static org.springframework.beans.factory.annotation.BeanFactoryAnnotationUtils.qualifiedBeanOfType;
+
+import com.google.common.base.Suppliers;
+import io.tieredcache.spring.internal.annotation.AnnotationCall;
+import io.tieredcache.spring.internal.cache.CachedMethod;
+import io.tieredcache.spring.internal.cache.MethodTable;
+import io.tieredcache.spring.internal.transaction.Snapshot;
+import io.tieredcache.spring.internal.transaction.TransactionFences;
+import java.beans.PropertyDescriptor;
+import java.lang.reflect.Method;
+import java.util.Collection;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.BeanUtils;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.support.DefaultListableBeanFactory;
+import org.springframework.cache.Cache;
+import org.springframework.cache.CacheManager;
+import org.springframework.cache.interceptor.CacheAspectSupport;
+import org.springframework.cache.interceptor.CacheEvictOperation;
+import org.springframework.cache.interceptor.CacheOperation;
+import org.springframework.cache.interceptor.CacheOperationInvocationContext;
+import org.springframework.cache.interceptor.CacheOperationSource;
+import org.springframework.cache.interceptor.CachePutOperation;
+import org.springframework.cache.interceptor.CacheResolver;
+import org.springframework.cache.interceptor.CacheableOperation;
+import org.springframework.cache.interceptor.SimpleCacheResolver;
+import org.springframework.core.SpringVersion;
+import org.springframework.util.StringUtils;
+
+/**
+ * Makes each of an aspect's operations name a resolver of ours, which asks the one that the
+ * annotation meant and hands out views. Replacing the aspect's default resolver would miss the
+ * annotations that name a {@code cacheManager} or {@code cacheResolver}.
+ */
+final class FencedOperationSource implements CacheOperationSource {
+  private static final Set<String> ATTRIBUTES =
+      Set.of(
+          "class",
+          "toString",
+          "name",
+          "cacheNames",
+          "key",
+          "keyGenerator",
+          "condition",
+          "cacheManager",
+          "cacheResolver",
+          "unless",
+          "sync",
+          "cacheWide",
+          "beforeInvocation");
+
+  private final CacheAspectSupport aspect;
+  private final CacheOperationSource source;
+  private final MethodTable<CachedMethod> methods;
+  private final Supplier<TransactionFences> fences;
+
+  /** The application's beans and our resolvers. Only the aspect sees the latter. */
+  private final DefaultListableBeanFactory beans;
+
+  private final MethodTable<AtomicReference<@Nullable Copies>> copies =
+      new MethodTable<>((method, owner) -> new AtomicReference<>());
+
+  /** A method's operations, for as long as the source answers with the same collection. */
+  private record Copies(Object source, Collection<CacheOperation> operations) {}
+
+  private FencedOperationSource(
+      CacheAspectSupport aspect,
+      CacheOperationSource source,
+      BeanFactory application,
+      MethodTable<CachedMethod> methods,
+      Supplier<TransactionFences> fences) {
+    this.aspect = aspect;
+    this.source = source;
+    this.methods = methods;
+    this.fences = fences;
+    this.beans = new DefaultListableBeanFactory(application);
+  }
+
+  /** AspectJ's aspect is one for the whole JVM, so an earlier context may have been here. */
+  static void install(
+      CacheAspectSupport aspect,
+      BeanFactory application,
+      MethodTable<CachedMethod> methods,
+      Supplier<TransactionFences> fences) {
+    CacheOperationSource source = requireNonNull(aspect.getCacheOperationSource());
+    if (source instanceof FencedOperationSource earlier) {
+      source = earlier.source;
+    }
+    var fenced = new FencedOperationSource(aspect, source, application, methods, fences);
+    aspect.setBeanFactory(fenced.beans);
+    aspect.setCacheOperationSource(fenced);
+  }
+
+  @Override
+  public boolean isCandidateClass(Class<?> targetClass) {
+    return source.isCandidateClass(targetClass);
+  }
+
+  @Override
+  public @Nullable Collection<CacheOperation> getCacheOperations(
+      Method method, @Nullable Class<?> targetClass) {
+    Collection<CacheOperation> operations = source.getCacheOperations(method, targetClass);
+    if (operations == null) {
+      return null;
+    }
+    var latest = copies.get(method, targetClass != null ? targetClass : Object.class);
+    Copies known = latest.get();
+    if (known == null || known.source != operations) {
+      known = new Copies(operations, operations.stream().map(this::copy).toList());
+      latest.set(known);
+    }
+    return known.operations;
+  }
+
+  /** Fails if a later Spring has given an annotation an attribute that {@link #copy} would lose. */
+  static void checkCanCopy(Class<? extends CacheOperation> type) {
+    for (PropertyDescriptor attribute : BeanUtils.getPropertyDescriptors(type)) {
+      if (!ATTRIBUTES.contains(attribute.getName())) {
+        throw new IllegalStateException(
+            "Tiered Cache does not know the attribute %s of %s in Spring %s. Upgrade Tiered Cache"
+                .formatted(attribute.getName(), type.getSimpleName(), SpringVersion.getVersion()));
+      }
+    }
+  }
+
+  private CacheOperation copy(CacheOperation operation) {
+    CacheOperation.Builder copy;
+    if (operation instanceof CacheableOperation cacheable) {
+      var builder = new CacheableOperation.Builder();
+      builder.setUnless(cacheable.getUnless());
+      builder.setSync(cacheable.isSync());
+      copy = builder;
+    } else if (operation instanceof CachePutOperation put) {
+      var builder = new CachePutOperation.Builder();
+      builder.setUnless(put.getUnless());
+      copy = builder;
+    } else if (operation instanceof CacheEvictOperation evict) {
+      var builder = new CacheEvictOperation.Builder();
+      builder.setCacheWide(evict.isCacheWide());
+      builder.setBeforeInvocation(evict.isBeforeInvocation());
+      copy = builder;
+    } else {
+      return operation;
+    }
+    if (StringUtils.hasText(operation.getName())) {
+      copy.setName(operation.getName());
+    }
+    copy.setCacheNames(operation.getCacheNames().toArray(String[]::new));
+    copy.setKey(operation.getKey());
+    copy.setKeyGenerator(operation.getKeyGenerator());
+    copy.setCondition(operation.getCondition());
+    copy.setCacheManager(operation.getCacheManager());
+    copy.setCacheResolver(register(operation.getCacheManager(), operation.getCacheResolver()));
+    return copy.build();
+  }
+
+  /** Returns the name of our resolver for annotations that name these beans. */
+  private synchronized String register(String manager, String resolver) {
+    String name = "tieredCache(" + manager + "," + resolver + ")";
+    if (!beans.containsLocalBean(name)) {
+      beans.registerSingleton(name, new Resolver(Suppliers.memoize(() -> find(manager, resolver))));
+    }
+    return name;
+  }
+
+  private CacheResolver find(String manager, String resolver) {
+    if (StringUtils.hasText(resolver)) {
+      return qualifiedBeanOfType(beans, CacheResolver.class, resolver);
+    }
+    return StringUtils.hasText(manager)
+        ? new SimpleCacheResolver(qualifiedBeanOfType(beans, CacheManager.class, manager))
+        : requireNonNull(aspect.getCacheResolver(), "No CacheResolver or CacheManager is set");
+  }
+
+  private final class Resolver implements CacheResolver {
+    private final Supplier<CacheResolver> meant;
+
+    Resolver(Supplier<CacheResolver> meant) {
+      this.meant = meant;
+    }
+
+    @Override
+    public Collection<? extends Cache> resolveCaches(CacheOperationInvocationContext<?> context) {
+      CachedMethod method = methods.get(context.getMethod(), context.getTarget().getClass());
+      Snapshot start =
+          context.getOperation() instanceof CacheableOperation ? null : fences.get().snapshot(null);
+      return new AnnotationCall(method, fences.get(), start)
+          .viewsOf(meant.get().resolveCaches(context));
+    }
+
+    /** Spring names the resolver in its errors. */
+    @Override
+    public String toString() {
+      return meant.get().toString();
+    }
+  }
+}
