@@ -3,6 +3,7 @@ package io.tieredcache.internal.sync.simulation;
 import static java.util.Objects.requireNonNullElse;
 
 import io.tieredcache.StoreException;
+import io.tieredcache.internal.l2.Command;
 import io.tieredcache.internal.l2.L2.KeyPage;
 import io.tieredcache.internal.l2.PendingCommand;
 import io.tieredcache.internal.l2.Place;
@@ -159,15 +160,37 @@ final class FakeStore implements Store {
       FakeRedis.Answer answer = reply.answers().get(i);
       replies.add(Reply.to(ops.get(i).command(), answer.status(), answer.record(), moment));
     }
-    // Not PendingCommand.settle, which would only log an exception that must fail the schedule.
-    for (int i = 0; i < ops.size(); i++) {
-      ops.get(i).applyToL1(replies.get(i));
+    Runnable advancePosition =
+        () -> {
+          if (reply.number() != 0) {
+            observer.committed(shard, reply.term(), reply.number(), reply.changes());
+          }
+        };
+    PendingCommand.settle(
+        ops.stream().map(Watched::new).toList(), replies, () -> scheduler.watch(advancePosition));
+  }
+
+  /** Fails the schedule on an exception, which settling a batch would only log. */
+  private final class Watched implements PendingCommand {
+    private final PendingCommand pending;
+
+    Watched(PendingCommand pending) {
+      this.pending = pending;
     }
-    if (reply.number() != 0) {
-      observer.committed(shard, reply.term(), reply.number(), reply.changes());
+
+    @Override
+    public Command command() {
+      return pending.command();
     }
-    for (int i = 0; i < ops.size(); i++) {
-      ops.get(i).complete(replies.get(i));
+
+    @Override
+    public void applyToL1(Reply reply) {
+      scheduler.watch(() -> pending.applyToL1(reply));
+    }
+
+    @Override
+    public void complete(Reply reply) {
+      scheduler.watch(() -> pending.complete(reply));
     }
   }
 

@@ -72,6 +72,15 @@ final class Scheduler {
     }
   }
 
+  /** Runs a step whose caller would swallow an exception. */
+  void watch(Runnable step) {
+    try {
+      step.run();
+    } catch (RuntimeException bug) {
+      fail("exception", bug.toString());
+    }
+  }
+
   void log(Supplier<String> line) {
     if (trace != null) {
       trace.add("%6d %s".formatted(now, line.get()));

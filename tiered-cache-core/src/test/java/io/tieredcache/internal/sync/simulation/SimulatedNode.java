@@ -64,16 +64,8 @@ final class SimulatedNode implements LocalState {
   }
 
   void start() {
-    clock.everyTick(this::tick);
+    clock.everyTick(() -> scheduler.watch(tier::tick));
     tier.start();
-  }
-
-  private void tick() {
-    try {
-      tier.tick();
-    } catch (RuntimeException bug) {
-      scheduler.fail("exception", bug.toString());
-    }
   }
 
   void close() {
