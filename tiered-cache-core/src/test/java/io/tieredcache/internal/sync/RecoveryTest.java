@@ -101,6 +101,14 @@ class RecoveryTest {
   }
 
   @Test
+  void aLossThatOnlyTheOldTopicCouldReplayCostsAnEpoch() {
+    recovery.enterInheritedTerm(Loss.REPLAYABLE, 0);
+    recovery.onBusRecreated();
+    replay(Replay.COMPLETE);
+    assertThat(judge(VERIFIED)).isEqualTo(Verdict.RESET);
+  }
+
+  @Test
   void aTrimmedTopicCostsOneEpoch() {
     recovery.requestReplay();
     replay(Replay.TRIMMED);
