@@ -1,48 +1,71 @@
 package io.tieredcache.config;
 
+import static io.tieredcache.config.Rule.cache;
+import static io.tieredcache.config.Rule.custom;
+import static io.tieredcache.config.Rule.manager;
+import static io.tieredcache.config.Rule.passive;
+
 import com.google.common.base.Ascii;
+import io.tieredcache.CacheBuilder;
+import io.tieredcache.ManagerBuilder;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Function;
 
-/** The keys of a manager and of a cache. None holds a dot, so that a cache's name may. */
+/**
+ * The table of all settings. A new setting is one row here; tests then ask for its line in {@code
+ * docs/settings.md} and in Spring's metadata. No key holds a dot, so that a cache's name may.
+ */
 enum Key {
-  NAMESPACE(Scope.MANAGER, Setting::text),
-  REDIS(Scope.MANAGER, Setting::text),
-  REDIS_TIMEOUT(Scope.MANAGER, Setting::positiveTime),
-  KAFKA(Scope.MANAGER, Setting::list),
-  KAFKA_TOPIC(Scope.MANAGER, Setting::text),
-  REPEAT_INVALIDATIONS_AFTER(Scope.MANAGER, Setting::positiveTime),
-  BACKUP_BUDGET(Scope.MANAGER, Setting::bytes),
-  MAXIMUM_CONCURRENT_REFRESHES(Scope.MANAGER, CacheBlock::loads),
-  ALLOW_PACKAGES(Scope.BOTH, Setting::list),
+  NAMESPACE(passive(Scope.MANAGER, Setting::text)),
+  REDIS(passive(Scope.MANAGER, Setting::text)),
+  REDIS_TIMEOUT(manager(Setting::positiveTime, ManagerBuilder::redisTimeout)),
+  KAFKA(passive(Scope.MANAGER, Setting::list)),
+  KAFKA_TOPIC(passive(Scope.MANAGER, Setting::text)),
+  REPEAT_INVALIDATIONS_AFTER(
+      manager(Setting::positiveTime, ManagerBuilder::repeatInvalidationsAfter)),
+  BACKUP_BUDGET(manager(Setting::bytes, ManagerBuilder::backupBudget)),
+  MAXIMUM_CONCURRENT_REFRESHES(
+      manager(Setting::positiveInt, ManagerBuilder::maximumConcurrentRefreshes)),
+  ALLOW_PACKAGES(
+      manager(Setting::list, (builder, names) -> names.forEach(builder::allowPackages))
+          .alsoForCaches(CacheBlock::allowPackages)),
 
-  TIME_TO_LIVE(Scope.CACHE, Setting::positiveTime),
-  TIME_TO_LIVE_BY_POPULARITY(Scope.CACHE, CacheBlock::coldAndHot),
-  JITTER(Scope.CACHE, CacheBlock::jitter),
-  BACKUP(Scope.CACHE, CacheBlock::backup),
-  BACKUP_SERVE_FOR(Scope.CACHE, Setting::time),
-  BACKUP_KEEP_FOR(Scope.CACHE, Setting::time),
-  REFRESH_AHEAD(Scope.CACHE, Setting::time),
-  NULL_TIME_TO_LIVE(Scope.CACHE, Setting::time),
-  MAXIMUM_SIZE(Scope.CACHE, CacheBlock::size),
-  MAXIMUM_WEIGHT(Scope.CACHE, Setting::bytes),
-  SHARE_VALUES(Scope.CACHE, Setting::flag),
-  CODEC(Scope.CACHE, Setting::text),
-  ALLOW_CLASSES(Scope.CACHE, Setting::list),
-  MAXIMUM_CONCURRENT_LOADS(Scope.CACHE, CacheBlock::loads),
-  MAXIMUM_LOADS_PER_SECOND(Scope.CACHE, CacheBlock::loads),
-  LOAD_TIMEOUT(Scope.CACHE, Setting::positiveTime),
-  OUTAGE_WHEN(Scope.CACHE, Setting::list),
-  CIRCUIT_BREAKER_FAILURES(Scope.CACHE, CacheBlock::failures),
-  CIRCUIT_BREAKER_OPEN_FOR(Scope.CACHE, Setting::positiveTime),
-  BLOOM_SEEDS(Scope.CACHE, Setting::text),
-  BLOOM_EXPECTED_KEYS(Scope.CACHE, CacheBlock::expectedKeys),
-  BLOOM_FALSE_POSITIVE_RATE(Scope.CACHE, Setting::fraction),
-  BLOOM_REBUILD_INTERVAL(Scope.CACHE, Setting::positiveTime),
-  STRICT_READS(Scope.CACHE, Setting::flag),
-  REFRESH_IN_BACKGROUND(Scope.CACHE, Setting::flag);
+  TIME_TO_LIVE(cache(Setting::positiveTime, CacheBuilder::timeToLive)),
+  TIME_TO_LIVE_BY_POPULARITY(
+      cache(
+          Setting::coldAndHot,
+          (builder, times) -> builder.timeToLiveByPopularity(times.get(0), times.get(1)))),
+  JITTER(cache(Setting::jitter, CacheBuilder::jitter)),
+  BACKUP(custom(Setting::hasBackup, CacheBlock::backup)),
+  BACKUP_SERVE_FOR(custom(Setting::time, CacheBlock::backup)),
+  BACKUP_KEEP_FOR(custom(Setting::time, CacheBlock::backup)),
+  REFRESH_AHEAD(custom(Setting::time, CacheBlock::refreshAhead)),
+  NULL_TIME_TO_LIVE(cache(Setting::time, CacheBuilder::nullTimeToLive)),
+  MAXIMUM_SIZE(cache(size -> size.whole(0, Long.MAX_VALUE), CacheBuilder::maximumSize)),
+  MAXIMUM_WEIGHT(cache(Setting::bytes, CacheBuilder::maximumWeight)),
+  SHARE_VALUES(
+      cache(
+          Setting::flag,
+          (builder, on) -> {
+            if (on) {
+              builder.shareValues();
+            }
+          })),
+  CODEC(custom(Setting::text, CacheBlock::codec)),
+  ALLOW_CLASSES(custom(Setting::list, CacheBlock::allowClasses)),
+  MAXIMUM_CONCURRENT_LOADS(cache(Setting::positiveInt, CacheBuilder::maximumConcurrentLoads)),
+  MAXIMUM_LOADS_PER_SECOND(cache(Setting::positiveInt, CacheBuilder::maximumLoadsPerSecond)),
+  LOAD_TIMEOUT(cache(Setting::positiveTime, CacheBuilder::loadTimeout)),
+  OUTAGE_WHEN(custom(Setting::list, CacheBlock::outageWhen)),
+  CIRCUIT_BREAKER_FAILURES(custom(Setting::count, CacheBlock::circuitBreaker)),
+  CIRCUIT_BREAKER_OPEN_FOR(custom(Setting::positiveTime, CacheBlock::circuitBreaker)),
+  BLOOM_SEEDS(custom(Setting::text, CacheBlock::bloomSeeds)),
+  BLOOM_EXPECTED_KEYS(passive(Scope.CACHE, Setting::positiveLong)),
+  BLOOM_FALSE_POSITIVE_RATE(passive(Scope.CACHE, Setting::fraction)),
+  BLOOM_REBUILD_INTERVAL(passive(Scope.CACHE, Setting::positiveTime)),
+  STRICT_READS(cache(Setting::flag, CacheBuilder::strictReads)),
+  REFRESH_IN_BACKGROUND(passive(Scope.CACHE, Setting::flag));
 
   enum Scope {
     MANAGER,
@@ -58,19 +81,29 @@ enum Key {
   static final List<String> SECTIONS = List.of("hibernate.");
 
   final String text = Ascii.toLowerCase(name()).replace('_', '-');
-  private final Scope scope;
 
-  @SuppressWarnings("ImmutableEnumChecker")
-  private final Function<Setting, ?> reader;
+  @SuppressWarnings("ImmutableEnumChecker") // Its functions have no state.
+  final Rule rule;
 
-  Key(Scope scope, Function<Setting, ?> reader) {
-    this.scope = scope;
-    this.reader = reader;
+  Key(Rule rule) {
+    this.rule = rule;
+  }
+
+  /** Returns the key that this one replaces. Both cannot stand in one block. */
+  Optional<Key> rival() {
+    return Optional.ofNullable(
+        switch (this) {
+          case TIME_TO_LIVE -> TIME_TO_LIVE_BY_POPULARITY;
+          case TIME_TO_LIVE_BY_POPULARITY -> TIME_TO_LIVE;
+          case MAXIMUM_SIZE -> MAXIMUM_WEIGHT;
+          case MAXIMUM_WEIGHT -> MAXIMUM_SIZE;
+          default -> null;
+        });
   }
 
   static List<Key> of(Scope scope) {
     return Arrays.stream(values())
-        .filter(key -> key.scope == scope || key.scope == Scope.BOTH)
+        .filter(key -> key.rule.scope() == scope || key.rule.scope() == Scope.BOTH)
         .toList();
   }
 
@@ -94,7 +127,7 @@ enum Key {
     List<Key> known = of(block.isEmpty() ? Scope.MANAGER : Scope.CACHE);
     for (Key candidate : known) {
       if (key.equals(block + candidate.text)) {
-        var unused = candidate.reader.apply(setting);
+        var unused = candidate.rule.reader().apply(setting);
         return;
       }
     }

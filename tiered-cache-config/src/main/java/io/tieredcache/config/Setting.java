@@ -7,6 +7,7 @@ import com.google.common.primitives.Longs;
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigException;
 import com.typesafe.config.ConfigValueFactory;
+import io.tieredcache.Jitter;
 import io.tieredcache.adapter.Messages;
 import java.time.Duration;
 import java.time.format.DateTimeParseException;
@@ -41,7 +42,7 @@ record Setting(String key, Object value, String source, boolean fromEnvironment)
     return Ascii.toUpperCase(key).replaceAll("[^A-Z0-9]", "_");
   }
 
-  /** Refuses what would otherwise be taken, unnoticed, for another name. */
+  /** Refuses stray quotes and bad encodings, which would silently turn a name into another. */
   void checkSpelling() {
     if ((key + value).indexOf('\uFFFD') >= 0) {
       throw problem("is not valid UTF-8; save the file in that encoding");
@@ -61,6 +62,10 @@ record Setting(String key, Object value, String source, boolean fromEnvironment)
       return SPACE.trimFrom(text);
     }
     throw problem("must be one value, but is " + (value instanceof List ? "a list" : "empty"));
+  }
+
+  List<Setting> items() {
+    return list().stream().map(this::part).toList();
   }
 
   List<String> list() {
@@ -85,6 +90,18 @@ record Setting(String key, Object value, String source, boolean fromEnvironment)
       throw mustBe(rule);
     }
     return number;
+  }
+
+  int count() {
+    return (int) whole(0, Integer.MAX_VALUE);
+  }
+
+  int positiveInt() {
+    return (int) whole(1, Integer.MAX_VALUE);
+  }
+
+  long positiveLong() {
+    return whole(1, Long.MAX_VALUE);
   }
 
   long bytes() {
@@ -134,6 +151,34 @@ record Setting(String key, Object value, String source, boolean fromEnvironment)
       throw mustBe("at least " + least.toSeconds() + " s");
     }
     return time;
+  }
+
+  List<Duration> coldAndHot() {
+    List<Duration> times = items().stream().map(Setting::positiveTime).toList();
+    if (times.size() != 2 || times.get(0).compareTo(times.get(1)) > 0) {
+      throw mustBe("a cold time and a longer hot one, such as 1m, 1h");
+    }
+    return times;
+  }
+
+  Jitter jitter() {
+    List<Setting> words =
+        Splitter.on(SPACE).omitEmptyStrings().splitToStream(text()).map(this::part).toList();
+    return switch (words.get(0).word() + "/" + words.size()) {
+      case "none/1", "off/1", "false/1" -> Jitter.none();
+      case "shorten/2" -> Jitter.shorten(words.get(1).fraction());
+      case "spread/2" -> Jitter.spread(words.get(1).fraction());
+      case "add/3" -> {
+        Duration least = words.get(1).time();
+        Duration most = words.get(2).time();
+        yield checkedBy(() -> Jitter.add(least, most));
+      }
+      default -> throw mustBe("like one of: none, shorten 0.1, spread 0.3, add 1m 5m");
+    };
+  }
+
+  boolean hasBackup() {
+    return word().equals("permanent") || flag();
   }
 
   Class<?> type(ClassLoader loader) {

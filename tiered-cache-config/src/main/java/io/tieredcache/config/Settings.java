@@ -107,16 +107,9 @@ public final class Settings {
   private ManagerBuilder builderWithoutRedis(String defaultNamespace) {
     ManagerBuilder builder =
         TieredCacheManager.builder(namespace().orElse(defaultNamespace)).classLoader(loader);
-    find(Key.REDIS_TIMEOUT.text).map(Setting::time).ifPresent(builder::redisTimeout);
-    find(Key.REPEAT_INVALIDATIONS_AFTER.text)
-        .map(Setting::time)
-        .ifPresent(builder::repeatInvalidationsAfter);
-    find(Key.BACKUP_BUDGET.text).map(Setting::bytes).ifPresent(builder::backupBudget);
-    find(Key.MAXIMUM_CONCURRENT_REFRESHES.text)
-        .map(CacheBlock::loads)
-        .ifPresent(builder::maximumConcurrentRefreshes);
-    find(Key.ALLOW_PACKAGES.text)
-        .ifPresent(packages -> packages.list().forEach(builder::allowPackages));
+    for (Key key : Key.of(Key.Scope.MANAGER)) {
+      find(key.text).ifPresent(setting -> key.rule.onManager().accept(builder, setting));
+    }
 
     Optional<Setting> topic = find(Key.KAFKA_TOPIC.text);
     Map<String, Setting> client = below(Key.KAFKA_PROPERTIES);
@@ -140,8 +133,9 @@ public final class Settings {
 
   /** Applies what the cache's block, or else the defaults block, sets. The rest stays as it is. */
   @CanIgnoreReturnValue
+  @SuppressWarnings("unchecked") // Classes that settings name cannot be checked against K and V.
   public <K, V> CacheBuilder<K, V> configure(CacheBuilder<K, V> builder) {
-    block(builder.name()).applyTo(builder);
+    block(builder.name()).applyTo((CacheBuilder<Object, Object>) builder);
     return builder;
   }
 

@@ -26,6 +26,7 @@ import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.Callable;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -137,10 +138,12 @@ class CacheSettingsTest {
         .containsOnly(
             Map.entry("timeToLiveByPopularity", List.of(ofMinutes(1), ofHours(1))),
             Map.entry("maximumWeight", List.of(1000L)),
+            Map.entry("strictReads", List.of(false)),
             Map.entry("backup", List.of(Backup.off())));
     assertThat(calls(settings, "other"))
         .containsEntry("timeToLive", List.of(ChronoUnit.FOREVER.getDuration()))
         .containsEntry("maximumSize", List.of(10L))
+        .containsEntry("strictReads", List.of(true))
         .containsEntry("refreshAheadIfLoading", List.of(ofMinutes(1)))
         .containsEntry("backup", List.of(Backup.permanent().keptFor(ofHours(2))));
     assertThat(settings.flag("c", "strict-reads", true)).isFalse();
@@ -251,8 +254,26 @@ class CacheSettingsTest {
   }
 
   @Test
-  void theManualListsEveryKey() throws Exception {
+  void theManualListsExactlyTheKeysOfTheTable() throws Exception {
     String manual = Files.readString(Path.of("../docs/settings.md"));
-    assertThat(Key.values()).allSatisfy(key -> assertThat(manual).contains("`" + key.text + "`"));
+    int ofManager = manual.indexOf("## Settings of the manager");
+    int ofCache = manual.indexOf("## Settings of a cache");
+    int end = manual.indexOf("\n## ", ofCache);
+
+    assertThat(keysIn(manual.substring(ofManager, ofCache)))
+        .hasSameElementsAs(keysOf(Key.Scope.MANAGER));
+    assertThat(keysIn(manual.substring(ofCache, end))).hasSameElementsAs(keysOf(Key.Scope.CACHE));
+  }
+
+  private static List<String> keysIn(String tables) {
+    return Pattern.compile("(?m)^\\| `([a-z-]+)` \\|")
+        .matcher(tables)
+        .results()
+        .map(row -> row.group(1))
+        .toList();
+  }
+
+  private static List<String> keysOf(Key.Scope scope) {
+    return Key.of(scope).stream().map(key -> key.text).toList();
   }
 }
