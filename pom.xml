@@ -189,6 +189,10 @@
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.16.0</version>
+          <configuration>
+            <!-- Tests run on the class path. This has no effect on a module's own sources. -->
+            <useModulePath>false</useModulePath>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
@@ -205,13 +209,6 @@
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.5.1</version>
-          <configuration>
-            <archive>
-              <manifestEntries>
-                <Automatic-Module-Name>${module.name}</Automatic-Module-Name>
-              </manifestEntries>
-            </archive>
-          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
@@ -222,6 +219,7 @@
               <org.slf4j.simpleLogger.log.org.apache.kafka>error</org.slf4j.simpleLogger.log.org.apache.kafka>
               <junit.jupiter.execution.timeout.default>120s</junit.jupiter.execution.timeout.default>
             </systemPropertyVariables>
+            <useModulePath>false</useModulePath>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
           </configuration>
         </plugin>
@@ -286,7 +284,7 @@
               </dependency>
             </dependencies>
             <configuration>
-              <excludes>**/internal/**,**/benchmarks/**</excludes>
+              <excludes>**/internal/**,**/adapter/**,**/benchmarks/**,**/module-info.java</excludes>
               <includeResources>false</includeResources>
               <includeTestResources>false</includeTestResources>
               <checkstyleRules>
@@ -391,8 +389,11 @@
             <configuration>
               <doclint>all,-missing</doclint>
               <failOnWarnings>true</failOnWarnings>
-              <excludePackageNames>*.internal:*.internal.*</excludePackageNames>
-              <!-- The modules are automatic, so they are documented from the class path. -->
+              <excludePackageNames>*.internal:*.internal.*:*.adapter</excludePackageNames>
+              <sourceFileExcludes>
+                <exclude>module-info.java</exclude>
+              </sourceFileExcludes>
+              <!-- The core reads Fory from the class path, so the pages are made from there. -->
               <legacyMode>true</legacyMode>
               <detectOfflineLinks>false</detectOfflineLinks>
               <quiet>true</quiet>

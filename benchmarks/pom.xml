@@ -13,7 +13,6 @@
   <description>The demo, speed beside the peers, and fault runs</description>
 
   <properties>
-    <module.name>io.tieredcache.benchmarks</module.name>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
     <maven.javadoc.skip>true</maven.javadoc.skip>

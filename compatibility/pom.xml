@@ -13,7 +13,6 @@
   <description>An application that has the oldest supported version of each library</description>
 
   <properties>
-    <module.name>io.tieredcache.compatibility</module.name>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
     <maven.javadoc.skip>true</maven.javadoc.skip>

@@ -11,6 +11,7 @@
 
   <modules>
     <module>builder</module>
+    <module>modular</module>
     <module>jcache</module>
     <module>hibernate</module>
     <module>spring</module>

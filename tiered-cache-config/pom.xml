@@ -12,10 +12,6 @@
   <artifactId>tiered-cache-config</artifactId>
   <description>Settings from files, properties and the environment</description>
 
-  <properties>
-    <module.name>io.tieredcache.config</module.name>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>io.tieredcache</groupId>
@@ -38,4 +34,25 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <!-- What an application would have on its module path, for ModulePathTest. -->
+            <phase>generate-test-resources</phase>
+            <goals>
+              <goal>build-classpath</goal>
+            </goals>
+            <configuration>
+              <includeScope>runtime</includeScope>
+              <outputFile>${project.build.directory}/runtime.classpath</outputFile>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -12,10 +12,6 @@
   <artifactId>tiered-cache-core</artifactId>
   <description>The API, the engine, and the Caffeine and Redis tiers</description>
 
-  <properties>
-    <module.name>io.tieredcache</module.name>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>com.github.ben-manes.caffeine</groupId>
@@ -120,6 +116,20 @@
   <build>
     <plugins>
       <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-compile</id>
+            <configuration>
+              <compilerArgs combine.children="append">
+                <!-- The module must not require Fory, which becomes part of it when it is shaded. -->
+                <arg>--add-reads=io.tieredcache=ALL-UNNAMED</arg>
+              </compilerArgs>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>
           <!-- Otherwise a second build would shade the shaded jar. -->
@@ -146,6 +156,10 @@
                   <pattern>org.apache.fory</pattern>
                   <shadedPattern>io.tieredcache.internal.shaded.fory</shadedPattern>
                 </relocation>
+                <relocation>
+                  <pattern>META-INF/versions/25/org/apache/fory</pattern>
+                  <shadedPattern>META-INF/versions/25/io/tieredcache/internal/shaded/fory</shadedPattern>
+                </relocation>
               </relocations>
               <filters>
                 <filter>
@@ -156,10 +170,17 @@
                     <exclude>META-INF/MANIFEST.MF</exclude>
                     <exclude>META-INF/native-image/**</exclude>
                     <exclude>META-INF/services/**</exclude>
+                    <exclude>META-INF/versions/16/**</exclude>
+                    <exclude>META-INF/versions/17/**</exclude>
                   </excludes>
                 </filter>
               </filters>
               <transformers>
+                <!-- Shading drops the descriptor, so this puts it back. -->
+                <transformer implementation="org.apache.maven.plugins.shade.resource.IncludeResourceTransformer">
+                  <resource>module-info.class</resource>
+                  <file>${project.build.outputDirectory}/module-info.class</file>
+                </transformer>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
                   <manifestEntries>
                     <!-- Fory has classes of its own for Java 25. -->

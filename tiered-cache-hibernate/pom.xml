@@ -13,7 +13,6 @@
   <description>A second-level cache for Hibernate 6.6 and 7 that is right in a cluster</description>
 
   <properties>
-    <module.name>io.tieredcache.hibernate</module.name>
     <hibernate-oldest.version>6.6.0.Final</hibernate-oldest.version>
     <hibernate-refused.version>6.5.3.Final</hibernate-refused.version>
     <hibernate7.version>7.4.17.Final</hibernate7.version>

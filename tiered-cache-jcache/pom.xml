@@ -13,7 +13,6 @@
   <description>The JCache (JSR-107) provider</description>
 
   <properties>
-    <module.name>io.tieredcache.jcache</module.name>
     <jcache.version>1.1.1</jcache.version>
   </properties>
 

@@ -12,10 +12,6 @@
   <artifactId>tiered-cache-kafka-sync</artifactId>
   <description>The event bus on Kafka</description>
 
-  <properties>
-    <module.name>io.tieredcache.kafka</module.name>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>io.tieredcache</groupId>
@@ -25,6 +21,13 @@
       <!-- With its compression libraries: an outside producer or the topic may choose any of them. -->
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka-clients</artifactId>
+    </dependency>
+    <dependency>
+      <!-- Only so that module-info.java compiles. An application gets it from Kafka's client. -->
+      <groupId>com.github.luben</groupId>
+      <artifactId>zstd-jni</artifactId>
+      <version>1.5.7-17</version>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>

@@ -13,7 +13,6 @@
   <description>Spring's cache API and auto-configuration, for Spring Boot 3.5 and 4</description>
 
   <properties>
-    <module.name>io.tieredcache.spring</module.name>
     <!-- Compiled against the older line. -->
     <boot.version>3.5.16</boot.version>
     <spring.version>6.2.19</spring.version>

@@ -12,10 +12,6 @@
   <artifactId>tiered-cache-testkit</artifactId>
   <description>Starts real Redis and Kafka, and cuts, freezes and delays their links</description>
 
-  <properties>
-    <module.name>io.tieredcache.testkit</module.name>
-  </properties>
-
   <!-- These run in child JVMs. Their scope keeps them off the class path of the kit's users. -->
   <dependencies>
     <dependency>
@@ -39,6 +35,16 @@
 
   <build>
     <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <archive>
+            <manifestEntries>
+              <Automatic-Module-Name>io.tieredcache.testkit</Automatic-Module-Name>
+            </manifestEntries>
+          </archive>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>

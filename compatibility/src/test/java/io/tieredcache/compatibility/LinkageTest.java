@@ -33,6 +33,7 @@ class LinkageTest {
   private static final List<JavaClass> OURS =
       new ClassFileImporter()
               .withImportOption(location -> !location.contains("testkit"))
+              .withImportOption(location -> !location.contains("/internal/shaded/"))
               .withImportOption(location -> !location.contains("RedissonVersions"))
               .importPackages("io.tieredcache")
               .stream()

@@ -1,6 +1,7 @@
 package io.tieredcache.internal.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import com.google.common.hash.Hashing;
 import com.google.common.io.Resources;
@@ -31,7 +32,9 @@ enum Script {
   private static String read(String name) {
     try {
       return Pattern.compile("--include (\\w+)")
-          .matcher(Resources.toString(Resources.getResource(Script.class, name + ".lua"), UTF_8))
+          .matcher(
+              Resources.toString(
+                  requireNonNull(Script.class.getResource(name + ".lua"), name), UTF_8))
           .replaceAll(include -> Matcher.quoteReplacement(read(include.group(1))));
     } catch (IOException e) {
       throw new UncheckedIOException(e);

@@ -1,0 +1,26 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+    xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>com.example</groupId>
+    <artifactId>examples</artifactId>
+    <version>1</version>
+  </parent>
+
+  <artifactId>modular-example</artifactId>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.tieredcache</groupId>
+      <artifactId>tiered-cache-config</artifactId>
+      <version>${tiered-cache.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.tieredcache</groupId>
+      <artifactId>tiered-cache-kafka-sync</artifactId>
+      <version>${tiered-cache.version}</version>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,5 @@
+package com.example.shop;
+
+import java.util.List;
+
+public record Product(String name, List<String> tags) {}
