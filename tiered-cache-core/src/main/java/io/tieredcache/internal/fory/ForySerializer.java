@@ -6,8 +6,10 @@ import io.tieredcache.internal.types.ClassPolicy;
 import io.tieredcache.internal.types.CodecException;
 import io.tieredcache.internal.types.JdkCatalog;
 import io.tieredcache.internal.types.Reflection;
+import io.tieredcache.internal.types.ShapeHash;
 import org.apache.fory.Fory;
-import org.apache.fory.context.MetaStringReader;
+import org.apache.fory.collection.ObjectArray;
+import org.apache.fory.context.MapRefReader;
 import org.apache.fory.context.ReadContext;
 import org.apache.fory.context.WriteContext;
 import org.apache.fory.logging.LogLevel;
@@ -15,7 +17,6 @@ import org.apache.fory.logging.LoggerFactory;
 import org.apache.fory.memory.MemoryBuffer;
 import org.apache.fory.resolver.TypeResolver;
 import org.apache.fory.serializer.Serializer;
-import org.apache.fory.type.Generics;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,7 +41,7 @@ public final class ForySerializer {
   }
 
   private final ClassPolicy policy;
-  private final ReferenceTable references = new ReferenceTable();
+
   private final WriteContext out;
   private final ReadContext in;
   private MemoryBuffer buffer = MemoryBuffer.newHeapBuffer(INITIAL_BUFFER_BYTES);
@@ -70,16 +71,9 @@ public final class ForySerializer {
         fory.register(type);
       }
     }
-    TypeResolver resolver = fory.getTypeResolver();
-    resolver.finishRegistration();
+    fory.getTypeResolver().finishRegistration();
     this.out = fory.getWriteContext();
-    this.in =
-        new ReadContext(
-            fory.getConfig(),
-            new Generics(),
-            resolver,
-            references,
-            new MetaStringReader(resolver.getSharedRegistry()));
+    this.in = fory.getReadContext();
   }
 
   public byte[] write(Object value, int shape) {
@@ -102,11 +96,20 @@ public final class ForySerializer {
     Object value = requireNonNull(in.readRootRef(), "the value is null");
     if (source.remaining() != 0) {
       throw new CodecException("reading it leaves " + source.remaining() + " bytes over");
-    } else if (shape != references.shape()) {
+    } else if (shape != shapeOfObjectsRead()) {
       throw CodecException.ofOtherShape();
     }
     in.reset();
     return value;
+  }
+
+  private int shapeOfObjectsRead() {
+    ObjectArray<?> read = ((MapRefReader) in.getRefReader()).getReadRefs();
+    int sum = 0;
+    for (int i = 0; i < read.size; i++) {
+      sum += read.objects[i] == null ? 0 : ShapeHash.of(read.objects[i].getClass());
+    }
+    return sum;
   }
 
   /** Fory asks this before it loads a class that a payload names. */

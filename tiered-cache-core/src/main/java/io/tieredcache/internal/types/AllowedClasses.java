@@ -10,9 +10,9 @@ public final class AllowedClasses {
   private static final Pattern PACKAGE_NAME =
       Pattern.compile("\\p{javaJavaIdentifierPart}+(\\.\\p{javaJavaIdentifierPart}+)*");
 
-  private final ClassLoader loader;
+  final ClassLoader loader;
+  final List<Class<?>> classes;
   private final List<String> prefixes;
-  private final List<Class<?>> classes;
 
   private AllowedClasses(ClassLoader loader, List<String> prefixes, List<Class<?>> classes) {
     this.loader = loader;
@@ -43,14 +43,6 @@ public final class AllowedClasses {
                 + Text.quote(name));
       }
     }
-  }
-
-  ClassLoader loader() {
-    return loader;
-  }
-
-  List<Class<?>> classes() {
-    return classes;
   }
 
   boolean coversPackageOf(String className) {

@@ -27,11 +27,11 @@ public final class ClassPolicy {
     this.allowed = allowed;
     this.declared = Reflection.reachableFrom(declaredType);
     declared.forEach(type -> admitted.put(type.getName(), type));
-    allowed.classes().forEach(this::declare);
+    allowed.classes.forEach(this::declare);
     this.loaders =
         Stream.concat(
-                Stream.of(allowed.loader()),
-                Stream.concat(declared.stream(), allowed.classes().stream())
+                Stream.of(allowed.loader),
+                Stream.concat(declared.stream(), allowed.classes.stream())
                     .filter(type -> !Reflection.isJdk(type))
                     .map(Class::getClassLoader))
             .distinct()

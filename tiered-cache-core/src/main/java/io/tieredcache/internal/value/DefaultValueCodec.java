@@ -11,6 +11,7 @@ import io.tieredcache.spi.ValueCodec;
 import java.lang.reflect.Type;
 import java.util.Arrays;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The codec that needs no registration: strings and byte arrays as they are, all else as a graph of
@@ -20,21 +21,21 @@ import java.util.Objects;
  */
 public final class DefaultValueCodec<V> implements ValueCodec<V> {
   private final Class<V> type;
-  private final ValueCodec<Object> encoding;
 
-  private DefaultValueCodec(Class<V> type, ValueCodec<Object> encoding) {
+  /** Null for strings and byte arrays. */
+  private final @Nullable GraphCodec graph;
+
+  private DefaultValueCodec(Class<V> type, @Nullable GraphCodec graph) {
     this.type = type;
-    this.encoding = encoding;
+    this.graph = graph;
   }
 
   /** Returns a codec for a class, or for a generic type such as {@code List<Product>}. */
   public static <V> DefaultValueCodec<V> of(Type declared, AllowedClasses allowed) {
     @SuppressWarnings("unchecked")
     Class<V> type = (Class<V>) Primitives.wrap(Reflection.erase(declared));
-    if (type.equals(String.class)) {
-      return new DefaultValueCodec<>(type, new Strings());
-    } else if (type.equals(byte[].class)) {
-      return new DefaultValueCodec<>(type, new Bytes());
+    if (type.equals(String.class) || type.equals(byte[].class)) {
+      return new DefaultValueCodec<>(type, null);
     }
     return new DefaultValueCodec<>(
         type, new GraphCodec(declared instanceof Class ? type : declared, allowed));
@@ -48,7 +49,13 @@ public final class DefaultValueCodec<V> implements ValueCodec<V> {
   @Override
   public byte[] encode(V value) {
     try {
-      return encoding.encode(type.cast(value));
+      V checked = type.cast(value);
+      if (graph != null) {
+        return graph.encode(checked);
+      }
+      return checked instanceof String text
+          ? SurrogateEscape.escape(text).getBytes(UTF_8)
+          : ((byte[]) checked).clone();
     } catch (Exception | StackOverflowError | LinkageError | AssertionError e) {
       throw CodecException.toEncode(
           value, e, "Cache a record of plain data instead, or set another codec");
@@ -64,7 +71,13 @@ public final class DefaultValueCodec<V> implements ValueCodec<V> {
   public V decode(byte[] bytes, int offset, int length) {
     Objects.checkFromIndexSize(offset, length, bytes.length);
     try {
-      return type.cast(encoding.decode(bytes, offset, length));
+      if (graph != null) {
+        return type.cast(graph.decode(bytes, offset, length));
+      }
+      return type.cast(
+          type.equals(String.class)
+              ? SurrogateEscape.unescape(new String(bytes, offset, length, UTF_8))
+              : Arrays.copyOfRange(bytes, offset, offset + length));
     } catch (Exception | StackOverflowError | LinkageError | AssertionError e) {
       throw CodecException.toDecode(type.getTypeName(), e);
     }
@@ -72,45 +85,13 @@ public final class DefaultValueCodec<V> implements ValueCodec<V> {
 
   @Override
   public String format() {
-    return encoding.format();
+    return graph != null ? graph.format() : type.equals(String.class) ? "text/1" : "bytes/1";
   }
 
   @Override
   public void declare(Type other) {
-    encoding.declare(other);
-  }
-
-  private static final class Strings implements ValueCodec<Object> {
-    @Override
-    public byte[] encode(Object value) {
-      return SurrogateEscape.escape((String) value).getBytes(UTF_8);
-    }
-
-    @Override
-    public Object decode(byte[] bytes, int offset, int length) {
-      return SurrogateEscape.unescape(new String(bytes, offset, length, UTF_8));
-    }
-
-    @Override
-    public String format() {
-      return "text/1";
-    }
-  }
-
-  private static final class Bytes implements ValueCodec<Object> {
-    @Override
-    public byte[] encode(Object value) {
-      return ((byte[]) value).clone();
-    }
-
-    @Override
-    public Object decode(byte[] bytes, int offset, int length) {
-      return Arrays.copyOfRange(bytes, offset, offset + length);
-    }
-
-    @Override
-    public String format() {
-      return "bytes/1";
+    if (graph != null) {
+      graph.declare(other);
     }
   }
 }

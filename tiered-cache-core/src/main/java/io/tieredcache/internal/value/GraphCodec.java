@@ -7,7 +7,6 @@ import io.tieredcache.internal.types.ClassPolicy;
 import io.tieredcache.internal.types.CodecException;
 import io.tieredcache.internal.types.Reflection;
 import io.tieredcache.internal.types.ShapeHash;
-import io.tieredcache.spi.ValueCodec;
 import java.io.IOException;
 import java.lang.reflect.Type;
 import java.util.HashMap;
@@ -23,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Unless the survey shows that Fory keeps it, the value is read back and compared with the
  * original, so that a value that would come back altered fails where it is stored.
  */
-final class GraphCodec implements ValueCodec<Object> {
+final class GraphCodec {
   /** A larger payload may exceed the memory that Fory grants a graph when it reads one. */
   private static final int SURELY_READABLE_BYTES = 1 << 20;
 
@@ -45,8 +44,7 @@ final class GraphCodec implements ValueCodec<Object> {
     this.pool = new Pool<>(() -> new ForySerializer(policy));
   }
 
-  @Override
-  public byte[] encode(Object value) throws IOException, ClassNotFoundException {
+  byte[] encode(Object value) throws IOException, ClassNotFoundException {
     ValueSurvey survey = new ValueSurvey(value, proven);
     byte[] bytes = survey.isPlain() ? encodeWithFory(value, survey) : null;
     return bytes != null ? bytes : encodeWithJdk(value, survey);
@@ -92,9 +90,7 @@ final class GraphCodec implements ValueCodec<Object> {
     return bytes;
   }
 
-  @Override
-  public Object decode(byte[] bytes, int offset, int length)
-      throws IOException, ClassNotFoundException {
+  Object decode(byte[] bytes, int offset, int length) throws IOException, ClassNotFoundException {
     return JdkReader.isMarked(bytes, offset, length)
         ? JdkReader.read(bytes, offset, length, policy, Map.of())
         : decodeWithFory(bytes, offset, length);
@@ -107,13 +103,11 @@ final class GraphCodec implements ValueCodec<Object> {
     return value;
   }
 
-  @Override
-  public String format() {
+  String format() {
     return format;
   }
 
-  @Override
-  public void declare(Type type) {
+  void declare(Type type) {
     policy.declare(type);
   }
 }

@@ -12,36 +12,8 @@ import org.jspecify.annotations.Nullable;
  * so it calls the public methods by name.
  */
 enum LazyAssociation {
-  COLLECTION("org.hibernate.collection.spi.AbstractPersistentCollection") {
-    @Override
-    @Nullable Object loaded(Object collection) {
-      return Boolean.TRUE.equals(call(collection, "wasInitialized")) ? collection : null;
-    }
-
-    @Override
-    boolean hasSession(Object collection) {
-      return call(collection, "getSession") != null;
-    }
-  },
-
-  PROXY("org.hibernate.proxy.HibernateProxy") {
-    @Override
-    @Nullable Object loaded(Object proxy) {
-      Object loader = loaderOf(proxy);
-      return Boolean.TRUE.equals(call(loader, "isUninitialized"))
-          ? null
-          : call(loader, "getImplementation");
-    }
-
-    @Override
-    boolean hasSession(Object proxy) {
-      return call(loaderOf(proxy), "getSession") != null;
-    }
-
-    private Object loaderOf(Object proxy) {
-      return requireNonNull(call(proxy, "getHibernateLazyInitializer"));
-    }
-  };
+  COLLECTION("org.hibernate.collection.spi.AbstractPersistentCollection"),
+  PROXY("org.hibernate.proxy.HibernateProxy");
 
   private final String supertype;
 
@@ -61,9 +33,25 @@ enum LazyAssociation {
   }
 
   /** Returns the object that is serialized for this association, or null if it is not loaded. */
-  abstract @Nullable Object loaded(Object association);
+  @Nullable Object loaded(Object association) {
+    Object state = stateOf(association);
+    if (this == COLLECTION) {
+      return Boolean.TRUE.equals(call(state, "wasInitialized")) ? association : null;
+    }
+    return Boolean.TRUE.equals(call(state, "isUninitialized"))
+        ? null
+        : call(state, "getImplementation");
+  }
 
-  abstract boolean hasSession(Object association);
+  boolean hasSession(Object association) {
+    return call(stateOf(association), "getSession") != null;
+  }
+
+  private Object stateOf(Object association) {
+    return this == COLLECTION
+        ? association
+        : requireNonNull(call(association, "getHibernateLazyInitializer"));
+  }
 
   private static @Nullable Object call(Object target, String method) {
     try {
