@@ -6,7 +6,7 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.adapter.Library;
 import io.tieredcache.internal.engine.Node;
 import io.tieredcache.internal.engine.NodeSettings;
-import io.tieredcache.internal.redis.RedisClients;
+import io.tieredcache.internal.redis.transport.RedisClients;
 import io.tieredcache.spi.Bus;
 import io.tieredcache.spi.Timekeeper;
 import java.time.Duration;

@@ -1,7 +1,7 @@
 package io.tieredcache.internal.engine;
 
 import io.tieredcache.ManagerBuilder;
-import io.tieredcache.internal.redis.RedisClients;
+import io.tieredcache.internal.redis.transport.RedisClients;
 import io.tieredcache.internal.runtime.Checks;
 import io.tieredcache.internal.runtime.Millis;
 import io.tieredcache.internal.sync.SyncSettings;

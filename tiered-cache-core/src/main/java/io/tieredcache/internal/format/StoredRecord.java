@@ -4,8 +4,8 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A record as the shared tier holds it. Until its deadline it is cache A, and after that cache B.
- * The lease is part of it, so whatever replaces or removes the record also ends the lease.
+ * A record as L2 holds it. Until its expiry it is fresh, and after that it is the backup. The lease
+ * is part of it, so whatever replaces or removes the record also ends the lease.
  *
  * @param writtenAt on the store's clock, like the other times
  * @param leaseToken 0 if nobody holds the lease; {@code leasedUntil} is then the end of a back-off
@@ -19,29 +19,39 @@ public record StoredRecord(
     long leasedUntil,
     byte[] bytes,
     int bodyOffset) {
-  private static final int FORMAT = 1;
+  static final int VERSION = 1;
+
+  /**
+   * In Lua's notation: the version, generation, write time, expiry, and whether a lease follows.
+   */
+  static final String HEADER_STRUCT = ">BI6I6I6B";
+
+  /** The lease's token and its end. */
+  static final String LEASE_STRUCT = ">I6I6";
+
   private static final int GENERATION_AT = 1;
-  private static final int WRITTEN_AT = 7;
-  private static final int FRESH_UNTIL_AT = 13;
-  private static final int HEADER_BYTES = 20;
-  private static final int LEASE_BYTES = 12;
+  private static final int WRITTEN_AT = GENERATION_AT + Uint48.BYTES;
+  static final int FRESH_UNTIL_AT = WRITTEN_AT + Uint48.BYTES;
+  static final int HEADER_BYTES = FRESH_UNTIL_AT + Uint48.BYTES + 1;
+  static final int LEASED_UNTIL_AT = HEADER_BYTES + Uint48.BYTES;
+  static final int LEASED_HEADER_BYTES = LEASED_UNTIL_AT + Uint48.BYTES;
 
   /** Returns null for bytes that are no record of this format. */
   public static @Nullable StoredRecord parse(byte[] bytes) {
-    if (bytes.length < HEADER_BYTES || bytes[0] != FORMAT) {
+    if (bytes.length < HEADER_BYTES || bytes[0] != VERSION) {
       return null;
     }
     boolean leased = bytes[HEADER_BYTES - 1] == 1;
-    if (leased && bytes.length < HEADER_BYTES + LEASE_BYTES) {
+    if (leased && bytes.length < LEASED_HEADER_BYTES) {
       return null;
     }
     return new StoredRecord(
         Uint48.read(bytes, WRITTEN_AT),
         Uint48.read(bytes, FRESH_UNTIL_AT),
         leased ? Uint48.read(bytes, HEADER_BYTES) : 0,
-        leased ? Uint48.read(bytes, HEADER_BYTES + Uint48.BYTES) : 0,
+        leased ? Uint48.read(bytes, LEASED_UNTIL_AT) : 0,
         bytes,
-        leased ? HEADER_BYTES + LEASE_BYTES : HEADER_BYTES);
+        leased ? LEASED_HEADER_BYTES : HEADER_BYTES);
   }
 
   /**
@@ -49,7 +59,7 @@ public record StoredRecord(
    * no record pass for a fresh one with a corrupt body, so that they are counted.
    */
   public static @Nullable StoredRecord peeked(byte[] bytes, long generation, long now) {
-    if (bytes.length < HEADER_BYTES || bytes[0] != FORMAT) {
+    if (bytes.length < HEADER_BYTES || bytes[0] != VERSION) {
       return written(new byte[1], now, 1);
     }
     return Uint48.read(bytes, GENERATION_AT) == generation ? parse(bytes) : null;
@@ -57,7 +67,7 @@ public record StoredRecord(
 
   /** Returns the bytes of a record without a lease. */
   public static byte[] format(long generation, long writtenAt, long freshUntil, byte[] body) {
-    ByteBuffer record = ByteBuffer.allocate(HEADER_BYTES + body.length).put((byte) FORMAT);
+    ByteBuffer record = ByteBuffer.allocate(HEADER_BYTES + body.length).put((byte) VERSION);
     Uint48.write(record, generation);
     Uint48.write(record, writtenAt);
     Uint48.write(record, freshUntil);

@@ -1,6 +1,7 @@
 package io.tieredcache.internal.redis;
 
-import io.tieredcache.StoreException;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.tieredcache.internal.format.KeyLayout;
 import io.tieredcache.internal.format.StoredRecord;
 import io.tieredcache.internal.format.Uint48;
 import io.tieredcache.internal.l2.Command;
@@ -17,9 +18,8 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Commands that travel together. The {@linkplain QuickScript quick script} runs them if it can, and
- * else the {@linkplain BatchScript general one}. Either way, reads that ask for no lease are one
- * plain {@code MGET}, and the script's reply tells which of those records count.
+ * Commands that travel together. Reads that ask for no lease are one plain {@code MGET}, and {@code
+ * batch.lua} runs the rest. Its reply also tells which of the records from the {@code MGET} count.
  */
 final class Batch {
   private static final int FEW_GETS = 16;
@@ -42,29 +42,30 @@ final class Batch {
    */
   record Result(List<Reply> replies, long term, long number, boolean cameLate) {}
 
-  final Shard shard;
   final long trustedTerm;
   final List<Item> writes = new ArrayList<>();
   final List<Item> leases = new ArrayList<>();
   final List<Item> gets = new ArrayList<>();
 
   /** The caches that the commands name. Scripts know them by their place here. */
-  final List<CacheFacts> caches = new ArrayList<>(1);
+  final List<CacheState> caches = new ArrayList<>(1);
 
   /** How many of the first caches the changes concern. */
   final int changedCaches;
+
+  private final Shard shard;
 
   /** Taken before any command is asked whether its key is unchanged. */
   private final Place applied;
 
   private final Reply[] replies;
-  private volatile long notAfter = Long.MAX_VALUE;
+
   private volatile boolean uploading;
 
-  Batch(Shard shard, long trustedTerm, List<Command> commands) {
+  Batch(Shard shard, long trustedTerm, Place applied, List<Command> commands) {
     this.shard = shard;
     this.trustedTerm = trustedTerm;
-    applied = shard.observer.place(shard.index);
+    this.applied = applied;
     replies = new Reply[commands.size()];
     for (Command command : commands) {
       if (command.loggedAs() != null) {
@@ -85,14 +86,14 @@ final class Batch {
     }
   }
 
-  @com.google.errorprone.annotations.CanIgnoreReturnValue
+  @CanIgnoreReturnValue
   private int indexOfCache(Command command) {
     for (int index = caches.size() - 1; index >= 0; index--) {
       if (caches.get(index).name.equals(command.cache())) {
         return index;
       }
     }
-    caches.add(shard.factsOf(command.cache()));
+    caches.add(shard.stateOf(command.cache()));
     return caches.size() - 1;
   }
 
@@ -103,47 +104,14 @@ final class Batch {
         : Uint48.MAX;
   }
 
-  CompletableFuture<Result> run(boolean bulky) {
-    try {
-      return runQuickly(bulky);
-    } catch (RuntimeException | Error e) {
-      return CompletableFuture.failedFuture(e);
+  CompletableFuture<Result> run(Route route) {
+    BatchScript script = new BatchScript(this, shard);
+    long uploadBytes = 0;
+    for (Request.Upload upload : script.uploads) {
+      uploadBytes += upload.body().length;
     }
-  }
-
-  /** Reports a failure. A reply with large records may have been its cause. */
-  void failed(StoreException failure) {
-    // An upload says little about Redis, which the polls judge meanwhile.
-    if (!uploading) {
-      shard.failed(failure);
-    }
-    if (gets.size() > FEW_GETS) {
-      caches.forEach(CacheFacts::beCautious);
-    }
-  }
-
-  private CompletableFuture<Result> runQuickly(boolean bulky) {
-    QuickScript quick = QuickScript.tryFor(this);
-    if (quick == null) {
-      return runInGeneral(bulky);
-    }
-    return send(quick.request(), bulky)
-        .thenCompose(
-            reply -> {
-              if (QuickScript.declined(reply)) {
-                return runInGeneral(bulky);
-              }
-              Moment moment = momentOf(reply);
-              quick.answer(moment);
-              return CompletableFuture.completedFuture(conclude(reply, moment, quick.generations));
-            });
-  }
-
-  private CompletableFuture<Result> runInGeneral(boolean bulky) {
-    BatchScript script = new BatchScript(this);
-    if (script.uploads.stream().mapToLong(upload -> upload.body().length).sum()
-        < SLOW_UPLOAD_BYTES) {
-      return runScript(script, script.uploads, bulky);
+    if (uploadBytes < SLOW_UPLOAD_BYTES) {
+      return runScript(script, script.uploads, route);
     }
     uploading = true;
     return shard
@@ -151,43 +119,50 @@ final class Batch {
         .thenCompose(
             uploaded -> {
               uploading = false;
-              return runScript(script, List.of(), bulky);
+              return runScript(script, List.of(), route);
             });
+  }
+
+  /** Returns whether its uploads are still on their way, whose failure says little about Redis. */
+  boolean isUploading() {
+    return uploading;
+  }
+
+  /** Learns from a failure, of which a reply with unexpectedly large records may be the cause. */
+  void failed() {
+    if (gets.size() > FEW_GETS) {
+      caches.forEach(CacheState::beCautious);
+    }
   }
 
   private CompletableFuture<Result> runScript(
-      BatchScript script, List<Request.Upload> uploads, boolean bulky) {
-    notAfter = shard.serverTime() + shard.timeoutMillis();
+      BatchScript script, List<Request.Upload> uploads, Route route) {
+    long notAfter = shard.serverClock.earliestMillis() + shard.timeoutMillis();
     Request request = script.forCalls(notAfter);
     request.uploads.addAll(uploads);
-    return send(request, bulky)
+    gets.forEach(item -> request.gets.add(item.name()));
+    return shard
+        .send(request, route)
         .thenApply(
-            reply -> {
-              Moment moment = momentOf(reply);
-              return conclude(reply, moment, script.answer(reply, moment));
+            response -> {
+              BatchScript.Outcome outcome = script.decode(response.parts());
+              Moment moment = outcome.moment();
+              answerGets(response.records(), moment, outcome.generations());
+              return new Result(
+                  Arrays.asList(replies),
+                  moment.term(),
+                  outcome.number(),
+                  moment.time() > notAfter);
             });
-  }
-
-  private CompletableFuture<Request.Reply> send(Request request, boolean bulky) {
-    gets.forEach(item -> request.peeks.add(item.name()));
-    for (Item item : writes) {
-      request.overwrites |= item.command() instanceof Command.Put put && !put.needsTrust();
-    }
-    return shard.send(request, bulky ? Route.BULK : Route.QUICK);
-  }
-
-  private Moment momentOf(Request.Reply reply) {
-    byte[] head = reply.parts().get(0);
-    return new Moment(
-        shard.index, Uint48.read(head, 0), Uint48.read(head, 6), Uint48.read(head, 12));
   }
 
   void answer(Item item, Status status, @Nullable StoredRecord record, Moment moment) {
     replies[item.index()] = Reply.to(item.command(), status, record, moment);
   }
 
-  private Result conclude(Request.Reply reply, Moment moment, long[] generations) {
-    List<byte @Nullable []> records = reply.peeked();
+  /** Also learns the caches' generations and the sizes of their records. */
+  private void answerGets(
+      @Nullable List<byte @Nullable []> records, Moment moment, long[] generations) {
     int[] largest = new int[caches.size()];
     Status status =
         moment.term() != trustedTerm
@@ -217,7 +192,5 @@ final class Batch {
       caches.get(i).generation = generations[i];
       caches.get(i).saw(largest[i]);
     }
-    long number = Uint48.read(reply.parts().get(0), 18);
-    return new Result(Arrays.asList(replies), moment.term(), number, moment.time() > notAfter);
   }
 }

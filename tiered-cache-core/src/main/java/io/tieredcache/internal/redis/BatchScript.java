@@ -2,6 +2,7 @@ package io.tieredcache.internal.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.tieredcache.internal.format.LogFormat;
 import io.tieredcache.internal.format.StoredRecord;
 import io.tieredcache.internal.format.Uint48;
 import io.tieredcache.internal.l2.Command;
@@ -9,190 +10,260 @@ import io.tieredcache.internal.l2.Condition;
 import io.tieredcache.internal.l2.Reply.Moment;
 import io.tieredcache.internal.l2.Reply.Status;
 import io.tieredcache.internal.redis.Batch.Item;
-import io.tieredcache.internal.redis.Request.Reply;
+import io.tieredcache.internal.runtime.Millis;
+import io.tieredcache.spi.Change;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 
-/** The request and the reply of {@code batch.lua}, which can run any operation. */
+/** Encodes a {@link Batch} for {@code batch.lua}, and decodes the script's reply. */
 final class BatchScript {
   /** From this size on, an upload costs Redis less than passing the body through Lua. */
   private static final int UPLOAD_BYTES = 1 << 10;
 
-  private static final int HEADER_BYTES = 25;
-  private static final int WRITE_BYTES = 30;
-  private static final int READ_BYTES = 15;
+  /** A record's life counts from when it was built, unless its journey takes 1% of that life. */
+  private static final int LIFE_PER_JOURNEY = 100;
 
+  private static final int HEADER_BYTES = 39;
+  private static final int WRITE_BYTES = 23;
+  private static final int LEASE_BYTES = 15;
+  private static final int NO_CHANGE = 0;
   private static final Status[] STATUSES = Status.values();
 
   /** Leaves room in an upload, which the script fills in. */
   private static final byte[] BLANK_HEADER = StoredRecord.format(0, 0, 0, new byte[0]);
 
-  // The parts of a reply, after its head.
-  private static final int STATUS_PART = 1;
-  private static final int GENERATION_PART = 2;
-  private static final int FIRST_RECORD_PART = 3;
-
-  /** Whether a batch imports changes from the bus. */
   private enum Purpose {
     CALLS,
     IMPORT,
     IMPORT_AND_VERIFY
   }
 
-  private final Batch batch;
+  private enum Action {
+    PUT,
+    PUT_UPLOADED,
+    REMOVE,
+    CLEAR,
+    EXPIRE,
+    RETIME,
+    RENEW,
+    RELEASE,
+    LOCK,
+    UNLOCK
+  }
+
+  private enum Test {
+    ALWAYS,
+    IF_LEASE,
+    IF_VERSION,
+    IF_UNCHANGED
+  }
 
   /** The large bodies of the writes, in their order. */
-  final List<Request.Upload> uploads = new ArrayList<>();
+  final List<Request.Upload> uploads = new ArrayList<>(0);
 
-  BatchScript(Batch batch) {
+  private final Batch batch;
+  private final Shard shard;
+
+  BatchScript(Batch batch, Shard shard) {
     this.batch = batch;
+    this.shard = shard;
     for (Item item : batch.writes) {
       if (item.command() instanceof Command.Put put && isUploaded(put)) {
-        uploads.add(new Request.Upload(batch.shard.temporaryKey(), BLANK_HEADER, put.body()));
+        uploads.add(new Request.Upload(shard.temporaryKey(), BLANK_HEADER, put.body()));
       }
     }
   }
 
-  static boolean isUploaded(Command.Put put) {
+  /** Returns the script's names for the codes in a request and a reply. */
+  static Map<String, Object> constants() {
+    Map<String, Object> constants = new HashMap<>();
+    Stream.<Enum<?>[]>of(Purpose.values(), Action.values(), Test.values())
+        .flatMap(Arrays::stream)
+        .forEach(each -> constants.put(each.name(), code(each)));
+    Arrays.stream(STATUSES).forEach(each -> constants.put(each.name(), "'\\" + code(each) + "'"));
+    constants.put("NO_CHANGE", NO_CHANGE);
+    constants.put("FOREVER", Millis.FOREVER);
+    constants.put("LEASE_MILLIS", Command.LEASE_MILLIS);
+    constants.put("LEASE_TOKEN_MILLIS", Command.LEASE_TOKEN_MILLIS);
+    return constants;
+  }
+
+  @SuppressWarnings("EnumOrdinal") // The script gets the same ordinals, and nothing stores them.
+  private static byte code(Enum<?> constant) {
+    return (byte) constant.ordinal();
+  }
+
+  private static boolean isUploaded(Command.Put put) {
     return put.body().length >= UPLOAD_BYTES;
   }
 
   /** Returns a request without the uploads, which stores no value after the given time. */
   Request forCalls(long notAfter) {
-    return request(batch.shard.writer, notAfter, Purpose.CALLS, "", "");
+    return request(shard.writer, notAfter, Purpose.CALLS);
   }
 
   Request forImport(String checkpoint, String nextCheckpoint, boolean verified) {
-    Purpose purpose = verified ? Purpose.IMPORT_AND_VERIFY : Purpose.IMPORT;
-    return request(0, Uint48.MAX, purpose, checkpoint, nextCheckpoint);
-  }
-
-  private Request request(
-      long writer, long notAfter, Purpose purpose, String checkpoint, String nextCheckpoint) {
-    Request request = new Request(Script.BATCH, batch.shard.stateKey);
-    int size = HEADER_BYTES + batch.leases.size() * READ_BYTES;
-    for (Item item : batch.writes) {
-      size +=
-          WRITE_BYTES
-              + (item.command() instanceof Command.Put put && !isUploaded(put)
-                  ? put.body().length
-                  : 0);
-      request.keys.add(item.name());
-    }
-    batch.leases.forEach(item -> request.keys.add(item.name()));
-    uploads.forEach(upload -> request.keys.add(upload.name()));
-
-    ByteBuffer packed = ByteBuffer.allocate(size);
-    Uint48.write(packed, writer);
-    Uint48.write(packed, batch.trustedTerm);
-    Uint48.write(packed, notAfter);
-    packed.put(code(purpose));
-    packed.putShort((short) batch.writes.size()).putShort((short) batch.leases.size());
-    packed.putShort((short) batch.changedCaches);
-    int uploaded = 0;
-    for (Item item : batch.writes) {
-      packWrite(
-          packed,
-          item,
-          item.command() instanceof Command.Put put && isUploaded(put) ? ++uploaded : 0);
-    }
-    batch.leases.forEach(item -> packRead(packed, item));
-
-    request.args.add(packed.array());
+    Request request = request(0, Uint48.MAX, verified ? Purpose.IMPORT_AND_VERIFY : Purpose.IMPORT);
     request.args.add(checkpoint.getBytes(UTF_8));
     request.args.add(nextCheckpoint.getBytes(UTF_8));
-    batch.caches.forEach(cache -> request.args.add(cache.generationField));
     return request;
   }
 
-  private static void packRead(ByteBuffer packed, Item item) {
+  private Request request(long writer, long notAfter, Purpose purpose) {
+    long builtAt = shard.serverClock.earliestMillis();
+    long shortestLife = Millis.FOREVER;
+    for (Item item : batch.writes) {
+      if (item.command() instanceof Command.Put put) {
+        shortestLife = Math.min(shortestLife, put.lifeMillis());
+      }
+    }
+    ByteBuffer packed =
+        ByteBuffer.allocate(
+            HEADER_BYTES
+                + batch.caches.size() * Uint48.BYTES
+                + batch.writes.size() * WRITE_BYTES
+                + batch.leases.size() * LEASE_BYTES);
+    Uint48.write(packed, writer);
+    Uint48.write(packed, batch.trustedTerm);
+    Uint48.write(packed, builtAt);
+    Uint48.write(
+        packed, builtAt + Math.min(shard.timeoutMillis(), shortestLife / LIFE_PER_JOURNEY));
+    Uint48.write(packed, notAfter);
+    packed
+        .put(code(purpose))
+        .putShort((short) batch.writes.size())
+        .putShort((short) batch.leases.size());
+    packed.putShort((short) batch.caches.size()).putShort((short) batch.changedCaches);
+
+    Request request = new Request(Script.BATCH, shard.stateKey);
+    request.args.add(packed.array());
+    long[] generations = new long[batch.caches.size()];
+    for (int cache = 0; cache < generations.length; cache++) {
+      generations[cache] = batch.caches.get(cache).generation;
+      Uint48.write(packed, generations[cache]);
+      request.args.add(batch.caches.get(cache).generationField);
+    }
+    for (Item item : batch.writes) {
+      request.keys.add(item.name());
+      packWrite(packed, item);
+      if (item.command() instanceof Command.Put put) {
+        request.overwrites |= put.condition() instanceof Condition.None;
+        if (!isUploaded(put)) {
+          request.args.add(
+              StoredRecord.format(
+                  generations[item.cache()], builtAt, builtAt + put.lifeMillis(), put.body()));
+        }
+      }
+    }
+    for (Item item : batch.leases) {
+      request.keys.add(item.name());
+      packLease(packed, item);
+    }
+    uploads.forEach(upload -> request.keys.add(upload.name()));
+    return request;
+  }
+
+  private static void packLease(ByteBuffer packed, Item item) {
     Command.GetOrLease read = (Command.GetOrLease) item.command();
-    packed.put((byte) (read.respectsBackOff() ? 3 : 0)).putShort((short) (item.cache() + 1));
+    packed.putShort((short) (item.cache() + 1));
     Uint48.write(packed, read.lease());
     Uint48.write(packed, read.marginMillis());
+    packed.put((byte) (read.respectsBackOff() ? 1 : 0));
   }
 
-  private void packWrite(ByteBuffer packed, Item item, int upload) {
+  private void packWrite(ByteBuffer packed, Item item) {
     Command command = item.command();
-    int type = 1;
-    int test = 0;
-    long token = 0;
-    long millis = 0;
-    long keep = 0;
-    byte[] body = {};
-    if (command.condition() instanceof Condition.HoldsLease held) {
-      test = 1;
+    if (command instanceof Command.Put put) {
+      pack(
+          packed,
+          item,
+          isUploaded(put) ? Action.PUT_UPLOADED : Action.PUT,
+          0,
+          put.lifeMillis(),
+          put.keepMillis());
+    } else if (command instanceof Command.Remove) {
+      pack(packed, item, Action.REMOVE, 0, 0, 0);
+    } else if (command instanceof Command.Retime retime) {
+      pack(packed, item, Action.RETIME, 0, retime.lifeMillis(), retime.keepMillis());
+    } else if (command instanceof Command.RenewLease renew) {
+      pack(packed, item, Action.RENEW, 0, renew.holdMillis(), 0);
+    } else if (command instanceof Command.ReleaseLease release) {
+      pack(packed, item, Action.RELEASE, 0, release.backOffMillis(), 0);
+    } else if (command instanceof Command.Lock lock) {
+      pack(packed, item, Action.LOCK, lock.owner(), lock.holdMillis(), 0);
+    } else if (command instanceof Command.Unlock unlock) {
+      pack(packed, item, Action.UNLOCK, unlock.owner(), 0, 0);
+    } else {
+      pack(packed, item, command instanceof Command.Expire ? Action.EXPIRE : Action.CLEAR, 0, 0, 0);
+    }
+  }
+
+  /** One field carries either a lock's owner or what a condition expects; no command has both. */
+  private void pack(
+      ByteBuffer packed, Item item, Action action, long owner, long millis, long keepMillis) {
+    Condition condition = item.command().condition();
+    Test test = Test.ALWAYS;
+    long token = owner;
+    if (condition instanceof Condition.HoldsLease held) {
+      test = Test.IF_LEASE;
       token = held.lease();
-    } else if (command.condition() instanceof Condition.HasVersion expected) {
-      test = 2;
+    } else if (condition instanceof Condition.HasVersion expected) {
+      test = Test.IF_VERSION;
       token = expected.version();
-    } else if (command.condition() instanceof Condition.Unchanged fence) {
-      test = 4;
+    } else if (condition instanceof Condition.Unchanged fence) {
+      test = Test.IF_UNCHANGED;
       token = batch.unchangedUpTo(fence);
     }
-    if (command instanceof Command.Put put) {
-      millis = put.lifeMillis();
-      keep = put.keepMillis();
-      body = upload == 0 ? put.body() : body;
-    } else if (command instanceof Command.RenewLease renew) {
-      type = 2;
-      millis = renew.holdMillis();
-    } else if (command instanceof Command.ReleaseLease release) {
-      type = 3;
-      millis = release.backOffMillis();
-    } else if (command instanceof Command.Expire) {
-      type = 4;
-    } else if (command instanceof Command.Retime retime) {
-      type = 4;
-      millis = retime.lifeMillis();
-      keep = retime.keepMillis();
-    } else if (command instanceof Command.Lock lock) {
-      type = 5;
-      token = lock.owner();
-      millis = lock.holdMillis();
-    } else if (command instanceof Command.Unlock unlock) {
-      type = 6;
-      token = unlock.owner();
-    }
-    packed.put((byte) type).put((byte) test);
-    var kind = command.loggedAs();
-    packed.put(kind == null ? 0 : KeyLayout.markerOf(kind));
-    packed.put((byte) (command.key() == null ? 1 : 0)).putShort((short) (item.cache() + 1));
+    Change.Kind kind = item.command().loggedAs();
+    packed
+        .put(code(action))
+        .put(code(test))
+        .put((byte) (kind == null ? NO_CHANGE : LogFormat.markerOf(kind)));
+    packed.putShort((short) (item.cache() + 1));
     Uint48.write(packed, token);
     Uint48.write(packed, millis);
-    Uint48.write(packed, keep);
-    packed.putShort((short) upload).putInt(body.length).put(body);
+    Uint48.write(packed, keepMillis);
   }
 
-  @SuppressWarnings("EnumOrdinal") // The script knows the enums by their ordinals.
-  private static byte code(Enum<?> constant) {
-    return (byte) constant.ordinal();
-  }
+  /**
+   * What the script tells of the shard.
+   *
+   * @param number the number of the batch's changes, or 0 if it made none
+   * @param generations of the batch's caches
+   */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  record Outcome(Moment moment, long number, long[] generations) {}
 
-  /** Answers the writes and the leases, and returns the generation of each cache. */
-  long[] answer(Reply reply, Moment moment) {
-    List<byte[]> parts = reply.parts();
-    long[] generations = new long[batch.caches.size()];
-    Arrays.setAll(generations, i -> Uint48.read(parts.get(GENERATION_PART), i * Uint48.BYTES));
-    ByteBuffer statuses = ByteBuffer.wrap(parts.get(STATUS_PART));
+  /** Answers the batch's writes and leases. */
+  Outcome decode(List<byte[]> parts) {
+    ByteBuffer head = ByteBuffer.wrap(parts.get(0));
+    Moment moment =
+        new Moment(shard.index, Uint48.read(head), Uint48.read(head), Uint48.read(head));
+    long number = Uint48.read(head);
+    long writtenAt = Uint48.read(head);
     for (Item item : batch.writes) {
-      Status status = STATUSES[statuses.get()];
+      Status status = STATUSES[head.get()];
       StoredRecord record =
           status == Status.DONE && item.command() instanceof Command.Put put
-              ? StoredRecord.written(put.body(), moment.time(), put.lifeMillis())
+              ? StoredRecord.written(put.body(), writtenAt, put.lifeMillis())
               : null;
       batch.answer(item, status, record, moment);
     }
-    int part = FIRST_RECORD_PART;
+    int part = 1;
     for (Item item : batch.leases) {
-      batch.answer(item, STATUSES[statuses.get()], StoredRecord.parse(parts.get(part++)), moment);
+      batch.answer(item, STATUSES[head.get()], StoredRecord.parse(parts.get(part++)), moment);
     }
-    return generations;
+    long[] generations = new long[batch.caches.size()];
+    Arrays.setAll(generations, cache -> Uint48.read(head));
+    return new Outcome(moment, number, generations);
   }
 
-  static boolean wasImported(Reply reply) {
-    return STATUSES[reply.parts().get(STATUS_PART)[0]] == Status.DONE;
+  static boolean wasImported(List<byte[]> parts) {
+    return STATUSES[parts.get(0)[5 * Uint48.BYTES]] == Status.DONE;
   }
 }

@@ -6,6 +6,7 @@ import io.tieredcache.internal.l2.Command;
 import io.tieredcache.internal.l2.PendingCommand;
 import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.internal.l2.Store;
+import io.tieredcache.internal.redis.Connection.Route;
 import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.spi.Change;
 import java.util.ArrayDeque;
@@ -16,33 +17,33 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Batches commands without a timer: one is sent at once when nothing is under way, and what arrives
- * meanwhile travels in the next request.
+ * Batches one shard's commands without a timer: one is sent at once when nothing is under way, and
+ * what arrives meanwhile travels in the next request.
  *
- * <p>One request at a time makes the largest batches, and so costs the least CPU. But each caller
- * then waits up to two round trips. So more may be under way: one for each 0.1 ms that Redis is
- * away, and a few if each is large anyway, and no smaller than the others.
+ * <p>One request at a time makes the largest batches, and so costs the least CPU. But a caller then
+ * waits up to two round trips, which matters if Redis is far. So one request may be under way for
+ * each 0.1 ms of distance. A few more may go if waiting would not make them any larger.
  */
 final class Batcher {
   private static final int MAX_REQUESTS = 16;
-  private static final int MAX_LARGE_REQUESTS = 4;
+  private static final int MAX_FULL_REQUESTS = 4;
   private static final long NANOS_PER_REQUEST = 100_000;
-  private static final int LARGE_BATCH = 64;
   private static final int MAX_BATCH_BYTES = 256 << 10;
   private static final int MAX_LATE_ATTEMPTS = 3;
   private static final int MAX_QUEUED = 1_000_000;
   private static final long MAX_QUEUED_BYTES = 512 << 20;
 
   private final Shard shard;
-  private final boolean bulky;
+  private final Route route;
+  private final Store.Observer observer;
   private final Deque<PendingCommand> queue = new ArrayDeque<>();
   private final List<InFlightBatch> underWay = new ArrayList<>(MAX_REQUESTS);
   private long queuedBytes;
-  private int commandsUnderWay;
 
-  Batcher(Shard shard, boolean bulky) {
+  Batcher(Shard shard, Route route, Store.Observer observer) {
     this.shard = shard;
-    this.bulky = bulky;
+    this.route = route;
+    this.observer = observer;
   }
 
   void submit(List<? extends PendingCommand> commands) {
@@ -78,14 +79,8 @@ final class Batcher {
         + (pending.command() instanceof Command.Put put ? put.body().length : 0);
   }
 
-  private static final class InFlightBatch {
-    final List<PendingCommand> commands;
-    final CompletableFuture<Void> answered = new CompletableFuture<>();
-
-    InFlightBatch(List<PendingCommand> commands) {
-      this.commands = commands;
-    }
-  }
+  /** A request that is under way. Its future also makes it equal only to itself. */
+  private record InFlightBatch(CompletableFuture<Void> answered, List<PendingCommand> commands) {}
 
   private @Nullable InFlightBatch nextBatch() {
     if (queue.isEmpty() || (!underWay.isEmpty() && !isWorthAnotherRequest())) {
@@ -99,19 +94,18 @@ final class Batcher {
       bytes += shard.bytesOf(pending.command());
       queuedBytes -= sizeOf(pending);
     }
-    commandsUnderWay += commands.size();
-    InFlightBatch batch = new InFlightBatch(commands);
+
+    InFlightBatch batch = new InFlightBatch(new CompletableFuture<>(), commands);
     underWay.add(batch);
     return batch;
   }
 
   private boolean isWorthAnotherRequest() {
-    if (underWay.size() < Math.min(MAX_REQUESTS, shard.quickestNanos() / NANOS_PER_REQUEST)) {
-      return true;
-    }
-    return (bulky || queue.size() >= LARGE_BATCH)
-        && underWay.size() < MAX_LARGE_REQUESTS
-        && queue.size() * underWay.size() >= commandsUnderWay;
+    long forDistance =
+        Math.min(MAX_REQUESTS, shard.serverClock.quickestNanos() / NANOS_PER_REQUEST);
+    long bytes = (long) queue.size() * shard.bytesOf(queue.element().command());
+    boolean isFull = queue.size() >= Store.MAX_BATCH || bytes >= MAX_BATCH_BYTES;
+    return underWay.size() < Math.max(forDistance, isFull ? MAX_FULL_REQUESTS : 1);
   }
 
   private void send(@Nullable InFlightBatch inFlight) {
@@ -119,17 +113,24 @@ final class Batcher {
       return;
     }
     List<Command> commands = Lists.transform(inFlight.commands, PendingCommand::command);
-    Batch batch = new Batch(shard, shard.observer.trustedTerm(shard.index), commands);
-    batch
-        .run(bulky)
-        .whenComplete(
-            (result, failure) -> {
-              if (failure == null) {
-                conclude(inFlight, result);
-              } else {
-                abort(inFlight, batch, Futures.unwrap(failure));
-              }
-            });
+    try {
+      Batch batch =
+          new Batch(
+              shard, observer.trustedTerm(shard.index), observer.place(shard.index), commands);
+      batch
+          .run(route)
+          .whenComplete(
+              (result, failure) -> {
+                if (failure == null) {
+                  conclude(inFlight, result);
+                } else {
+                  batch.failed();
+                  abort(inFlight, Futures.unwrap(failure), !batch.isUploading());
+                }
+              });
+    } catch (RuntimeException | Error e) {
+      abort(inFlight, e, true);
+    }
   }
 
   private void conclude(InFlightBatch batch, Batch.Result result) {
@@ -151,7 +152,7 @@ final class Batcher {
         () -> {
           try {
             if (result.number() != 0) {
-              shard.observer.committed(shard.index, result.term(), result.number(), changes);
+              observer.committed(shard.index, result.term(), result.number(), changes);
             }
           } finally {
             sendNextAfter(batch); // Redis works on it while the callers are woken.
@@ -165,7 +166,7 @@ final class Batcher {
   private void sendNextAfter(InFlightBatch batch) {
     InFlightBatch next;
     synchronized (this) {
-      leave(batch);
+      underWay.remove(batch);
       next = nextBatch();
     }
     send(next);
@@ -210,13 +211,16 @@ final class Batcher {
   }
 
   /** Fails the queue too: none of its callers should wait out a second deadline. */
-  private void abort(InFlightBatch inFlight, Batch batch, Throwable cause) {
+  private void abort(InFlightBatch inFlight, Throwable cause, boolean isOutage) {
     StoreException failure =
         cause instanceof StoreException known ? known : new StoreException(cause.toString(), cause);
-    batch.failed(failure);
+    if (isOutage) {
+      shard.serverClock.forgetDistance();
+      observer.failed(shard.index, failure);
+    }
     List<PendingCommand> failed = new ArrayList<>(inFlight.commands);
     synchronized (this) {
-      leave(inFlight);
+      underWay.remove(inFlight);
       failed.addAll(queue);
       queue.clear();
       queuedBytes = 0;
@@ -224,10 +228,5 @@ final class Batcher {
     inFlight.answered.complete(null);
     PendingCommand.failAll(
         failed, new StoreException("Redis is unavailable: " + failure.getMessage(), failure));
-  }
-
-  private void leave(InFlightBatch batch) {
-    underWay.remove(batch);
-    commandsUnderWay -= batch.commands.size();
   }
 }

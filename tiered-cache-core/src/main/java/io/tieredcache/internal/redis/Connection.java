@@ -1,7 +1,12 @@
 package io.tieredcache.internal.redis;
 
 import io.tieredcache.StoreException;
-import io.tieredcache.internal.redis.Request.Reply;
+import io.tieredcache.internal.format.KeyLayout;
+import io.tieredcache.internal.redis.Request.Response;
+import io.tieredcache.internal.redis.transport.RedisErrors;
+import io.tieredcache.internal.redis.transport.RedisSocket;
+import io.tieredcache.internal.redis.transport.SocketPool;
+import io.tieredcache.internal.redis.transport.Topology;
 import io.tieredcache.internal.runtime.Clock;
 import io.tieredcache.internal.runtime.Threads;
 import java.util.EnumMap;
@@ -28,7 +33,7 @@ final class Connection implements AutoCloseable {
 
   /** Each has its own socket to a server, so that large requests hold up no small ones. */
   enum Route {
-    QUICK,
+    MAIN,
     BULK,
     /**
      * A sender cannot see how far an upload has got, so these wait while other requests succeed.
@@ -41,7 +46,7 @@ final class Connection implements AutoCloseable {
   private final Topology topology;
   private final Threads threads;
   private final long timeoutMillis;
-  private final Map<Route, Links> routes = new EnumMap<>(Route.class);
+  private final Map<Route, SocketPool> routes = new EnumMap<>(Route.class);
   private final Set<Exchange> pending = ConcurrentHashMap.newKeySet();
   private final LongAdder requests = new LongAdder();
   private final LongAdder failures = new LongAdder();
@@ -58,7 +63,7 @@ final class Connection implements AutoCloseable {
     this.timeoutMillis = timeoutMillis;
     for (Route route : Route.values()) {
       long patience = timeoutMillis + (route == Route.UPLOAD ? TRANSFER_MILLIS : 0);
-      routes.put(route, new Links(topology, patience, threads::runBlocking, this::failAllOn));
+      routes.put(route, new SocketPool(topology, patience, threads::runBlocking, this::failAllOn));
     }
   }
 
@@ -81,11 +86,11 @@ final class Connection implements AutoCloseable {
     }
     try {
       topology.connect();
-      linksOf(Route.QUICK).toPrimaryOf(topology.layout().slotOf(0)).awaitConnected();
+      poolOf(Route.MAIN).toPrimaryOf(Topology.slotOf(topology.layout().tagOf(0))).awaitConnected();
       onLayout.accept(topology.layout());
       unusable = null;
       attempt.complete(null);
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | Error e) {
       StoreException failure = RedisErrors.describe(e);
       unusable = failure;
       attempt.completeExceptionally(failure);
@@ -94,8 +99,8 @@ final class Connection implements AutoCloseable {
   }
 
   /** Sends a request. The future fails with {@link StoreException}. */
-  CompletableFuture<Reply> send(Request request, Shard shard, Route route) {
-    Exchange exchange = new Exchange(request, shard, linksOf(route), clock, pending);
+  CompletableFuture<Response> send(Request request, Shard shard, Route route) {
+    Exchange exchange = new Exchange(request, shard, poolOf(route), clock, pending);
     pending.add(exchange);
     StoreException reason = closed ? closedException() : unusable;
     if (reason != null) {
@@ -107,7 +112,7 @@ final class Connection implements AutoCloseable {
   }
 
   /** Sends a request that the statistics count. */
-  CompletableFuture<Reply> sendCounted(Request request, Shard shard, Route route) {
+  CompletableFuture<Response> sendCounted(Request request, Shard shard, Route route) {
     requests.increment();
     return send(request, shard, route)
         .whenComplete(
@@ -118,15 +123,15 @@ final class Connection implements AutoCloseable {
             });
   }
 
-  private Links linksOf(Route route) {
+  private SocketPool poolOf(Route route) {
     return Objects.requireNonNull(routes.get(route));
   }
 
   private void tick() {
-    routes.values().forEach(Links::tick);
+    routes.values().forEach(SocketPool::tick);
     for (Exchange exchange : pending) {
       if (exchange.tickIsOverdue()) {
-        StoreException late = Link.noAnswer(exchange.links.patienceMillis);
+        StoreException late = RedisSocket.noAnswer(exchange.pool.patienceMillis);
         exchange.fail(late);
         abortUploads(exchange.shard, late);
       }
@@ -135,17 +140,17 @@ final class Connection implements AutoCloseable {
 
   private void abortUploads(Shard shard, StoreException reason) {
     for (Exchange exchange : pending) {
-      Link link = exchange.link;
-      if (exchange.shard == shard && exchange.links == linksOf(Route.UPLOAD) && link != null) {
-        link.broken.completeExceptionally(reason);
+      RedisSocket socket = exchange.socket;
+      if (exchange.shard == shard && exchange.pool == poolOf(Route.UPLOAD) && socket != null) {
+        socket.broken.completeExceptionally(reason);
       }
     }
   }
 
-  private void failAllOn(Link link, Throwable reason) {
+  private void failAllOn(RedisSocket socket, Throwable reason) {
     for (Exchange exchange : pending) {
       // A put may still be on its way, and must not land after its caller's next change.
-      if (exchange.link == link && !exchange.mayStillOverwrite()) {
+      if (exchange.socket == socket && !exchange.mayStillOverwrite()) {
         StoreException failure = RedisErrors.describe(reason);
         exchange.fail(failure);
         abortUploads(exchange.shard, failure);
@@ -155,10 +160,6 @@ final class Connection implements AutoCloseable {
 
   private static StoreException closedException() {
     return new StoreException("the manager is closed", null);
-  }
-
-  long nanos() {
-    return clock.nanos();
   }
 
   long timeoutMillis() {
@@ -178,7 +179,7 @@ final class Connection implements AutoCloseable {
     closed = true;
     clock.stop();
     pending.forEach(exchange -> exchange.fail(closedException()));
-    routes.values().forEach(Links::close);
+    routes.values().forEach(SocketPool::close);
     topology.close();
   }
 }

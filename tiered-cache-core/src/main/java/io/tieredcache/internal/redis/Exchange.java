@@ -1,15 +1,15 @@
 package io.tieredcache.internal.redis;
 
 import io.tieredcache.StoreException;
-import io.tieredcache.internal.redis.Request.Reply;
+import io.tieredcache.internal.redis.Request.Response;
+import io.tieredcache.internal.redis.transport.RedisErrors;
+import io.tieredcache.internal.redis.transport.RedisSocket;
+import io.tieredcache.internal.redis.transport.SocketPool;
 import io.tieredcache.internal.runtime.Clock;
 import io.tieredcache.internal.runtime.Futures;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
-import org.redisson.client.RedisAskException;
-import org.redisson.client.RedisRedirectException;
-import org.redisson.misc.RedisURI;
 
 /**
  * A request to a shard's primary, from its first attempt to its reply. A script is sent again only
@@ -23,12 +23,12 @@ final class Exchange {
 
   private static final int MAX_REJECTED_BINDINGS = 8;
 
-  final CompletableFuture<Reply> reply = new CompletableFuture<>();
+  final CompletableFuture<Response> reply = new CompletableFuture<>();
   final Shard shard;
-  final Links links;
+  final SocketPool pool;
 
   /** Where an attempt awaits its answer. */
-  volatile @Nullable Link link;
+  volatile @Nullable RedisSocket socket;
 
   private final Request request;
   private final Clock clock;
@@ -43,10 +43,10 @@ final class Exchange {
   private long waitedMillis;
   private long streamedMillis;
 
-  Exchange(Request request, Shard shard, Links links, Clock clock, Set<Exchange> pending) {
+  Exchange(Request request, Shard shard, SocketPool pool, Clock clock, Set<Exchange> pending) {
     this.request = request;
     this.shard = shard;
-    this.links = links;
+    this.pool = pool;
     this.clock = clock;
     this.pending = pending;
   }
@@ -54,17 +54,17 @@ final class Exchange {
   void sendToPrimary() {
     redirects = 0;
     try {
-      sendOn(links.toPrimaryOf(shard.slot), false);
-    } catch (RuntimeException e) {
+      sendOn(pool.toPrimaryOf(shard.slot), false);
+    } catch (RuntimeException | Error e) {
       fail(RedisErrors.describe(e));
     }
   }
 
-  private void sendOn(Link chosen, boolean asking) {
+  private void sendOn(RedisSocket chosen, boolean asking) {
     if (reply.isDone()) {
       return;
     }
-    link = chosen;
+    socket = chosen;
     if (chosen.broken.isDone()) { // It broke before this exchange could be found on it.
       chosen.broken.whenComplete((never, reason) -> fail(RedisErrors.describe(reason)));
       return;
@@ -81,7 +81,7 @@ final class Exchange {
         .send(attempt.commands)
         .thenRun(
             () -> {
-              link = null;
+              socket = null;
               scriptIsOnItsWay = false;
               answered(attempt, session, binding, asking);
             });
@@ -93,52 +93,49 @@ final class Exchange {
         .whenComplete(
             (opened, failure) -> {
               if (failure == null) {
-                sendOn(session.link, asking);
+                sendOn(session.socket, asking);
               } else {
-                link = null;
-                refused(Futures.unwrap(failure), session.link, asking);
+                socket = null;
+                refused(Futures.unwrap(failure), session.socket, asking);
               }
             });
   }
 
   private void answered(
       Request.Attempt attempt, Session session, Session.Binding binding, boolean asking) {
-    if (attempt.emptyWrite != null && !attempt.emptyWrite.isSuccess()) {
-      refused(attempt.emptyWrite.cause(), session.link, asking);
+    Throwable error = attempt.error();
+    if (error != null) {
+      refused(error, session.socket, asking);
       return;
     }
-    if (!attempt.run.isSuccess()) {
-      refused(attempt.run.cause(), session.link, asking);
-      return;
-    }
-    Reply result = attempt.reply();
+    Response result = attempt.response();
     if (result == null
         || (attempt.replication != null
             && !Session.confirms(ServerInfo.of(attempt.replication), binding))) {
       session.reject(binding);
       if (rejectedBindings++ < MAX_REJECTED_BINDINGS) {
-        sendOn(session.link, asking);
+        sendOn(session.socket, asking);
       } else {
         fail(new StoreException("several servers take turns at the shard", null));
       }
       return;
     }
-    // Once a script has written, its reply counts even if the peeks were not served.
-    Throwable peekError = attempt.peek == null ? null : attempt.peek.cause();
-    if (peekError == null || (RedisErrors.isMoving(peekError) && !request.onlyPeeks())) {
+    // Once a script has written, its reply counts even if the MGET was not served.
+    Throwable getError = attempt.get == null ? null : attempt.get.error();
+    if (getError == null || (RedisErrors.isMoving(getError) && !request.onlyGets())) {
       pending.remove(this);
       reply.complete(result);
     } else {
-      retryOrFail(peekError);
+      retryOrFail(getError);
     }
   }
 
-  private void refused(Throwable error, Link used, boolean asking) {
+  private void refused(Throwable error, RedisSocket used, boolean asking) {
     if (RedisErrors.textOf(error).startsWith("NOSCRIPT") && !withSource) {
       withSource = true;
       sendOn(used, asking);
-    } else if (error instanceof RedisRedirectException redirect && redirects++ < MAX_REDIRECTS) {
-      follow(redirect.getUrl(), error instanceof RedisAskException);
+    } else if (RedisErrors.isRedirect(error) && redirects++ < MAX_REDIRECTS) {
+      follow(error);
     } else {
       if (RedisErrors.refusesWrites(error)) {
         used.abandon(error);
@@ -155,10 +152,9 @@ final class Exchange {
     }
   }
 
-  private void follow(RedisURI address, boolean asking) {
-    links
-        .to(address)
-        .thenAccept(target -> sendOn(target, asking))
+  private void follow(Throwable redirect) {
+    pool.follow(redirect)
+        .thenAccept(target -> sendOn(target, RedisErrors.isAsk(redirect)))
         .exceptionally(
             failure -> {
               fail(RedisErrors.describe(failure));
@@ -168,12 +164,12 @@ final class Exchange {
 
   /** Counts a tick. While a large reply keeps arriving, Redis is not late. */
   boolean tickIsOverdue() {
-    Link used = link;
+    RedisSocket used = socket;
     if (used != null && used.isStreaming() && streamedMillis < Connection.TRANSFER_MILLIS) {
       streamedMillis += Clock.TICK_MILLIS;
       return false;
     }
-    boolean overdue = waitedMillis >= links.patienceMillis;
+    boolean overdue = waitedMillis >= pool.patienceMillis;
     waitedMillis += Clock.TICK_MILLIS;
     return overdue;
   }

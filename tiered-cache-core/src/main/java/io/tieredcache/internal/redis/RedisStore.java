@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.tieredcache.Health;
+import io.tieredcache.internal.format.KeyLayout;
+import io.tieredcache.internal.format.LogFormat;
 import io.tieredcache.internal.format.Uint48;
 import io.tieredcache.internal.l2.Command;
 import io.tieredcache.internal.l2.L2;
@@ -15,7 +17,9 @@ import io.tieredcache.internal.l2.ShardState.Author;
 import io.tieredcache.internal.l2.ShardState.LogEntry;
 import io.tieredcache.internal.l2.Store;
 import io.tieredcache.internal.redis.Connection.Route;
-import io.tieredcache.internal.redis.Request.Reply;
+import io.tieredcache.internal.redis.Request.Response;
+import io.tieredcache.internal.redis.transport.RedisClients;
+import io.tieredcache.internal.redis.transport.Topology;
 import io.tieredcache.internal.runtime.Text;
 import io.tieredcache.internal.runtime.Threads;
 import io.tieredcache.internal.runtime.Tokens;
@@ -43,8 +47,10 @@ public final class RedisStore implements Store {
 
   // These change once, if a single address turns out to be a cluster's.
   private volatile KeyLayout layout;
-  private volatile List<Shard> shards = List.of();
-  private volatile List<Sweeper> sweepers = List.of();
+  private volatile List<ShardParts> shards = List.of();
+
+  /** Large commands have a batcher of their own, so that small ones do not queue behind them. */
+  private record ShardParts(Shard shard, Batcher main, Batcher bulk, Sweeper sweeper) {}
 
   public RedisStore(
       String namespace,
@@ -52,6 +58,7 @@ public final class RedisStore implements Store {
       Threads threads,
       long timeoutMillis,
       long backupBudget) {
+    Script.load();
     this.namespace = namespace;
     this.backupBudget = backupBudget;
     Topology topology = new Topology(namespace, client);
@@ -74,19 +81,23 @@ public final class RedisStore implements Store {
   private void use(KeyLayout chosen, Observer observer) {
     shards =
         IntStream.range(0, chosen.shards())
-            .mapToObj(index -> new Shard(index, chosen, connection, writer, observer))
+            .mapToObj(index -> partsOf(index, chosen, observer))
             .toList();
-    sweepers = shards.stream().map(this::sweeperOf).toList();
     layout = chosen;
   }
 
-  private Sweeper sweeperOf(Shard shard) {
-    String part = shards.size() > 1 ? "Redis shard " + shard.index : "Redis";
-    return new Sweeper(
+  private ShardParts partsOf(int index, KeyLayout chosen, Observer observer) {
+    Shard shard = new Shard(index, chosen, connection, writer, observer);
+    String part = chosen.shards() > 1 ? "Redis shard " + index : "Redis";
+    return new ShardParts(
         shard,
-        new SweepPlanner(backupBudget, shards.size()),
-        connection.clock,
-        "The sweep of " + part + " of namespace " + Text.quote(namespace));
+        new Batcher(shard, Route.MAIN, observer),
+        new Batcher(shard, Route.BULK, observer),
+        new Sweeper(
+            shard,
+            new SweepPlanner(backupBudget, chosen.shards()),
+            connection.clock,
+            "The sweep of " + part + " of namespace " + Text.quote(namespace)));
   }
 
   @Override
@@ -101,29 +112,29 @@ public final class RedisStore implements Store {
 
   @Override
   public void submit(int shard, List<? extends PendingCommand> commands) {
-    Shard target = shards.get(shard);
+    ShardParts target = shards.get(shard);
     Command first = commands.get(0).command();
     boolean bulky =
         commands.size() > MAX_BATCH
             || first.cache().equals(L2.INTERNAL_CACHE)
-            || target.bytesOf(first) >= BULKY_BYTES;
+            || target.shard.bytesOf(first) >= BULKY_BYTES;
     for (int i = 1; i < commands.size() && !bulky; i++) {
       bulky =
           commands.get(i).command() instanceof Command.Put put && put.body().length >= BULKY_BYTES;
     }
-    (bulky ? target.bulkLane : target.quickLane).submit(commands);
+    (bulky ? target.bulk : target.main).submit(commands);
   }
 
   @Override
   public CompletableFuture<ShardState> poll(int index, Place after) {
-    Shard shard = shards.get(index);
-    return poll(shard, after, false)
+    ShardParts parts = shards.get(index);
+    return poll(parts.shard, after, false)
         .thenCompose(
             reply -> {
               if (reply.get(0)[SWEEP_DUE_AT] == 1) {
-                sweepers.get(index).start();
+                parts.sweeper.start();
               }
-              return afterOwnAnswers(shard, stateOf(index, reply));
+              return afterOwnAnswers(parts, stateOf(index, reply));
             });
   }
 
@@ -134,15 +145,15 @@ public final class RedisStore implements Store {
     Request request = new Request(Script.POLL, shard.stateKey);
     request.args.add(place.put((byte) (givesUp ? 1 : 0)).array());
     request.checksPrimary = true;
-    return shard.send(request, Route.QUICK).thenApply(Reply::parts);
+    return shard.send(request, Route.MAIN).thenApply(Response::parts);
   }
 
   /** If a poll overtook the answer to this node's own put, following it would evict that value. */
-  private static CompletableFuture<ShardState> afterOwnAnswers(Shard shard, ShardState state) {
+  private static CompletableFuture<ShardState> afterOwnAnswers(ShardParts parts, ShardState state) {
     if (state.entries().stream().noneMatch(entry -> entry.author() == Author.THIS_NODE)) {
       return completedFuture(state);
     }
-    return shard.quickLane.drained().thenCombine(shard.bulkLane.drained(), (a, b) -> state);
+    return parts.main.drained().thenCombine(parts.bulk.drained(), (a, b) -> state);
   }
 
   /** Returns null if an entry is damaged, which the node must take for a gap in the log. */
@@ -150,11 +161,11 @@ public final class RedisStore implements Store {
     List<LogEntry> entries = new ArrayList<>(log.size());
     try {
       for (byte[] entry : log) {
-        List<Change> changes = layout.changesOf(shard, entry);
-        long id = Uint48.read(entry, 0);
+        List<Change> changes = LogFormat.changesOf(layout.stateKey(shard), entry);
+        long id = LogFormat.writerOf(entry);
         Author author =
             id == writer ? Author.THIS_NODE : id == 0 ? Author.NOBODY : Author.OTHER_NODE;
-        entries.add(new LogEntry(author, changes, KeyLayout.isSummary(entry)));
+        entries.add(new LogEntry(author, changes, LogFormat.isSummary(entry)));
       }
     } catch (IllegalArgumentException damaged) {
       return null;
@@ -180,26 +191,32 @@ public final class RedisStore implements Store {
 
   @Override
   public CompletableFuture<Boolean> importChanges(
-      int shard, ShardState polled, List<Change> changes, String checkpoint, boolean verified) {
+      int index, ShardState polled, List<Change> changes, String checkpoint, boolean verified) {
+    Shard shard = shards.get(index).shard;
+    Place place = new Place(polled.term(), polled.latest());
     Batch batch =
-        new Batch(shards.get(shard), polled.term(), changes.stream().map(Command::of).toList());
-    Request request = new BatchScript(batch).forImport(polled.checkpoint(), checkpoint, verified);
-    return batch.shard.send(request, Route.QUICK).thenApply(BatchScript::wasImported);
+        new Batch(shard, polled.term(), place, changes.stream().map(Command::of).toList());
+    Request request =
+        new BatchScript(batch, shard).forImport(polled.checkpoint(), checkpoint, verified);
+    return shard
+        .send(request, Route.MAIN)
+        .thenApply(Response::parts)
+        .thenApply(BatchScript::wasImported);
   }
 
   @Override
   public CompletableFuture<Void> reset(int shard, long term) {
-    return poll(shards.get(shard), new Place(term, 0), true).thenRun(() -> {});
+    return poll(shards.get(shard).shard, new Place(term, 0), true).thenRun(() -> {});
   }
 
   @Override
   public CompletableFuture<KeyPage> scan(int index, String cache, String cursor) {
-    Shard shard = shards.get(index);
+    Shard shard = shards.get(index).shard;
     String prefix = layout.cacheKey(index, cache) + ":";
     Request request = new Request(Script.CONFIRM, shard.stateKey);
     request.followUp = () -> ScanPage.command(prefix, cursor);
     return shard
-        .send(request, Route.QUICK)
+        .send(request, Route.MAIN)
         .thenApply(ScanPage::of)
         .thenApply(
             page ->
@@ -212,7 +229,7 @@ public final class RedisStore implements Store {
 
   @Override
   public void report(List<Health.Problem> problems) {
-    sweepers.forEach(sweeper -> sweeper.report(problems));
+    shards.forEach(parts -> parts.sweeper.report(problems));
   }
 
   @Override

@@ -3,13 +3,13 @@ package io.tieredcache.internal.redis;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import io.netty.buffer.Unpooled;
+import io.tieredcache.internal.redis.transport.WireCommand;
+import io.tieredcache.internal.redis.transport.WireCommand.Verb;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.redisson.client.protocol.CommandData;
 
 /**
  * One run of a script, and the plain commands that travel with it. They move the bytes that would
@@ -27,13 +27,13 @@ final class Request {
   final List<byte[]> args = new ArrayList<>();
 
   /** The names of the records to fetch. */
-  final List<byte[]> peeks = new ArrayList<>();
+  final List<byte[]> gets = new ArrayList<>();
 
   /** To be stored ahead of the script. */
   final List<Upload> uploads = new ArrayList<>();
 
   /** Makes a command that follows the script. Its failure is not the request's. */
-  @Nullable Supplier<CommandData<?, Object>> followUp;
+  @Nullable Supplier<WireCommand> followUp;
 
   /** Whether the script stores values unconditionally, which it may do until its deadline. */
   boolean overwrites;
@@ -51,12 +51,12 @@ final class Request {
    * What came back.
    *
    * @param parts the script's strings
-   * @param peeked a record or null for each peek; null if their slot was on the move
+   * @param records a record or null for each get; null if their slot was on the move
    */
-  record Reply(
+  record Response(
       List<byte[]> parts,
-      @Nullable List<byte @Nullable []> peeked,
-      @Nullable CommandData<?, Object> followUp) {}
+      @Nullable List<byte @Nullable []> records,
+      @Nullable WireCommand followUp) {}
 
   Request(Script script, byte[] stateKey) {
     this.script = script;
@@ -67,22 +67,22 @@ final class Request {
     return Long.toString(number).getBytes(US_ASCII);
   }
 
-  /** Returns whether the script has no record to work on, so that it only confirms the peeks. */
-  boolean onlyPeeks() {
+  /** Returns whether the script has no record to work on, so that it only confirms the gets. */
+  boolean onlyGets() {
     return keys.size() == 1;
   }
 
   /** The commands of one attempt, which hold their results once it is answered. */
   final class Attempt {
-    final List<CommandData<?, ?>> commands = new ArrayList<>(2);
-    final @Nullable CommandData<?, Object> peek;
-    final CommandData<?, Object> run;
+    final List<WireCommand> commands = new ArrayList<>(2);
+    final @Nullable WireCommand get;
+    private final WireCommand run;
 
     /** A deletion of nothing, which a replica or a fenced-off primary refuses like any write. */
-    final @Nullable CommandData<?, Object> emptyWrite;
+    private final @Nullable WireCommand emptyWrite;
 
-    final @Nullable CommandData<?, Object> replication;
-    private final @Nullable CommandData<?, Object> last;
+    final @Nullable WireCommand replication;
+    private final @Nullable WireCommand last;
     private final boolean asking;
 
     /**
@@ -92,47 +92,51 @@ final class Request {
      */
     Attempt(Session.Binding binding, boolean withSource, boolean asking) {
       this.asking = asking;
-      emptyWrite = checksPrimary ? add(WireCommand.HDEL.with(keys.get(0), "")) : null;
-      replication =
-          checksPrimary && binding.hasInfo() ? add(WireCommand.INFO.with("replication")) : null;
+      emptyWrite = checksPrimary ? add(Verb.HDEL.with(keys.get(0), "")) : null;
+      replication = checksPrimary && binding.hasInfo() ? add(Verb.INFO.with("replication")) : null;
       for (Upload upload : uploads) {
         // A refused upload shows as a missing one, to the script.
-        Object record = Unpooled.wrappedBuffer(upload.header(), upload.body());
-        add(WireCommand.SET.with(upload.name(), record, "PX", UPLOAD_MILLIS));
+        Object record = WireCommand.join(upload.header(), upload.body());
+        add(Verb.SET.with(upload.name(), record, "PX", UPLOAD_MILLIS));
       }
       // With a second key, an importing server refuses a record that has yet to arrive.
       List<byte[]> names =
-          asking ? Stream.concat(peeks.stream(), Stream.of(keys.get(0))).toList() : peeks;
-      peek = peeks.isEmpty() ? null : add(WireCommand.MGET.with(names.toArray()));
+          asking ? Stream.concat(gets.stream(), Stream.of(keys.get(0))).toList() : gets;
+      get = gets.isEmpty() ? null : add(Verb.MGET.with(names.toArray()));
       List<byte[]> words = new ArrayList<>(3 + keys.size() + args.size());
       words.add(withSource ? script.source : script.sha);
       words.add(text(keys.size()));
       words.addAll(keys);
       words.add(binding.argument());
       words.addAll(args);
-      run = add((withSource ? WireCommand.EVAL : WireCommand.EVALSHA).with(words.toArray()));
+      run = add((withSource ? Verb.EVAL : Verb.EVALSHA).with(words.toArray()));
       last = followUp == null ? null : add(followUp.get());
     }
 
     @CanIgnoreReturnValue
-    private CommandData<?, Object> add(CommandData<?, Object> command) {
+    private WireCommand add(WireCommand command) {
       if (asking) {
-        commands.add(WireCommand.ASKING.with());
+        commands.add(Verb.ASKING.with());
       }
       commands.add(command);
       return command;
     }
 
+    /** Returns why the script did not run, or must not count; or null if it has succeeded. */
+    @Nullable Throwable error() {
+      return emptyWrite != null && emptyWrite.error() != null ? emptyWrite.error() : run.error();
+    }
+
     /** Call it only if the script has succeeded. Returns null if it did not accept the binding. */
     @SuppressWarnings("unchecked") // Scripts return a string or a list of them, as does MGET.
-    @Nullable Reply reply() {
-      Object result = run.getPromise().join();
+    @Nullable Response response() {
+      Object result = run.result();
       if (result == null) {
         return null;
       }
-      return new Reply(
+      return new Response(
           result instanceof byte[] only ? List.of(only) : (List<byte[]>) result,
-          peek != null && peek.isSuccess() ? (List<byte[]>) peek.getPromise().join() : null,
+          get == null ? null : (List<byte[]>) get.result(),
           last);
     }
   }

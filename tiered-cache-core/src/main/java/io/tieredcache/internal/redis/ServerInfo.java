@@ -2,7 +2,7 @@ package io.tieredcache.internal.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import org.redisson.client.protocol.CommandData;
+import io.tieredcache.internal.redis.transport.WireCommand;
 
 /**
  * A reply to {@code INFO}. Services leave out fields, and access rules deny the command, so every
@@ -12,10 +12,8 @@ record ServerInfo(String text) {
   static final ServerInfo NONE = new ServerInfo("");
 
   /** Reads an answered command. */
-  static ServerInfo of(CommandData<?, Object> info) {
-    return info.isSuccess() && info.getPromise().join() instanceof byte[] bytes
-        ? new ServerInfo(new String(bytes, UTF_8))
-        : NONE;
+  static ServerInfo of(WireCommand info) {
+    return info.result() instanceof byte[] bytes ? new ServerInfo(new String(bytes, UTF_8)) : NONE;
   }
 
   /** Changes with every restart and failover, and also when a primary gets its first replica. */

@@ -5,14 +5,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.tieredcache.StoreException;
 import io.tieredcache.internal.format.Uint48;
 import io.tieredcache.internal.l2.Place;
+import io.tieredcache.internal.l2.Store;
+import io.tieredcache.internal.redis.transport.RedisSocket;
+import io.tieredcache.internal.redis.transport.WireCommand;
+import io.tieredcache.internal.redis.transport.WireCommand.Verb;
 import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.internal.runtime.Tokens;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
-import org.redisson.client.protocol.CommandData;
 
 /**
  * What one socket knows of the server that holds one shard.
@@ -52,15 +56,17 @@ final class Session {
     }
   }
 
-  final Link link;
+  final RedisSocket socket;
   private final Shard shard;
+  private final Store.Observer observer;
   private volatile @Nullable Binding binding;
   private volatile @Nullable Binding former;
   private @Nullable CompletableFuture<Void> opening;
   private volatile int falseAlarms;
 
-  Session(Link link, Shard shard) {
-    this.link = link;
+  Session(RedisSocket socket, Shard shard, Store.Observer observer) {
+    this.socket = socket;
+    this.observer = observer;
     this.shard = shard;
   }
 
@@ -82,7 +88,7 @@ final class Session {
   }
 
   /**
-   * Opens the session, or joins the attempt that is under way. It never ends if the link breaks.
+   * Opens the session, or joins the attempt that is under way. It never ends if the socket breaks.
    */
   CompletableFuture<Void> open(boolean asking) {
     CompletableFuture<Void> opened = new CompletableFuture<>();
@@ -102,9 +108,10 @@ final class Session {
   private record Server(ServerInfo info, long clientId) {}
 
   private CompletableFuture<Server> askServer() {
-    CommandData<?, Object> replication = WireCommand.INFO.with("replication");
-    CommandData<?, Object> process = WireCommand.INFO.with("server");
-    return link.send(List.of(replication, process))
+    WireCommand replication = Verb.INFO.with("replication");
+    WireCommand process = Verb.INFO.with("server");
+    return socket
+        .send(List.of(replication, process))
         .thenCompose(
             answered -> {
               ServerInfo info =
@@ -115,13 +122,13 @@ final class Session {
               if (!info.replicationId().isEmpty()) {
                 return CompletableFuture.completedFuture(new Server(info, 0));
               }
-              CommandData<?, Object> id = WireCommand.CLIENT.with("ID");
-              return link.send(List.of(id)).thenApply(told -> new Server(info, numberOf(id)));
+              WireCommand id = Verb.CLIENT.with("ID");
+              return socket.send(List.of(id)).thenApply(told -> new Server(info, numberOf(id)));
             });
   }
 
-  private static long numberOf(CommandData<?, Object> command) {
-    return command.isSuccess() && command.getPromise().join() instanceof Long number ? number : 0;
+  private static long numberOf(WireCommand command) {
+    return command.result() instanceof Long number ? number : 0;
   }
 
   private CompletableFuture<Void> runScript(Server server, boolean asking) {
@@ -136,19 +143,26 @@ final class Session {
             server.info().replicationId(),
             server.info().runId(),
             formerProcess(server)));
-    CommandData<?, Object> run = WireCommand.EVAL.with(words.toArray());
-    return link.send(asking ? List.of(WireCommand.ASKING.with(), run) : List.of(run))
-        .thenAccept(answered -> bind(server, (List<?>) run.getPromise().join()));
+    WireCommand run = Verb.EVAL.with(words.toArray());
+    return socket
+        .send(asking ? List.of(Verb.ASKING.with(), run) : List.of(run))
+        .thenAccept(
+            answered -> {
+              if (!(run.result() instanceof List<?> reply)) {
+                throw new CompletionException(run.error());
+              }
+              bind(server, reply);
+            });
   }
 
   private byte[] facts(Server server) {
-    Place known = shard.observer.place(shard.index);
+    Place known = observer.place(shard.index);
     ByteBuffer facts = ByteBuffer.allocate(FACTS_BYTES);
     Uint48.write(facts, Tokens.next()); // Seeds the script's random ids.
     Uint48.write(facts, known.term());
     Uint48.write(facts, known.number());
     Uint48.write(facts, server.clientId());
-    Uint48.write(facts, (System.nanoTime() - link.createdAtNanos) / 1_000_000);
+    Uint48.write(facts, socket.elapsedMillis());
     return facts
         .put(flag(former != null))
         .put(flag(server.info().mayHaveBeenReplica()))
@@ -196,6 +210,8 @@ final class Session {
   /** Returns whether this socket has the other's address, but found another server there. */
   boolean isLeftBehindBy(Session newer, Binding found) {
     Binding own = binding;
-    return link.server == newer.link.server && own != null && !own.server().equals(found.server());
+    return socket.hasSameAddressAs(newer.socket)
+        && own != null
+        && !own.server().equals(found.server());
   }
 }

@@ -3,19 +3,21 @@ package io.tieredcache.internal.redis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.primitives.Bytes;
-import io.tieredcache.StoreException;
+import io.tieredcache.internal.format.KeyLayout;
 import io.tieredcache.internal.format.Uint48;
 import io.tieredcache.internal.l2.Command;
 import io.tieredcache.internal.l2.Store;
 import io.tieredcache.internal.redis.Connection.Route;
-import io.tieredcache.internal.redis.Request.Reply;
+import io.tieredcache.internal.redis.Request.Response;
+import io.tieredcache.internal.redis.transport.RedisSocket;
+import io.tieredcache.internal.redis.transport.Topology;
 import io.tieredcache.internal.runtime.Tokens;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** One shard's names, lanes, sessions and view of its server's clock. */
+/** The way to one shard: its names, its sessions, and the requests that go there. */
 final class Shard {
   private static final int MAX_CACHES = 10_000;
 
@@ -23,25 +25,17 @@ final class Shard {
   final int slot;
   final byte[] stateKey;
   final long writer;
-  final Store.Observer observer;
-
-  /** Large operations have a lane of their own, so that small ones do not queue behind them. */
-  final Batcher quickLane = new Batcher(this, false);
-
-  final Batcher bulkLane = new Batcher(this, true);
+  final ServerClock serverClock;
 
   /** Whether a server has been found to allow all that the scripts need. */
   volatile boolean isProbed;
 
   private final Connection connection;
-  private final Map<Link, Session> sessions = new ConcurrentHashMap<>();
+  private final Map<RedisSocket, Session> sessions = new ConcurrentHashMap<>();
   private final KeyLayout layout;
-  private final Map<String, CacheFacts> caches = new ConcurrentHashMap<>();
+  private final Map<String, CacheState> caches = new ConcurrentHashMap<>();
 
-  /** Added to this node's clock, gives a time that the server's clock has already passed. */
-  private volatile long clockOffsetNanos;
-
-  private final RoundTrips roundTrips = new RoundTrips();
+  private final Store.Observer observer;
 
   Shard(int index, KeyLayout layout, Connection connection, long writer, Store.Observer observer) {
     this.index = index;
@@ -50,14 +44,15 @@ final class Shard {
     this.writer = writer;
     this.observer = observer;
     this.stateKey = layout.stateKey(index).getBytes(UTF_8);
-    this.slot = layout.slotOf(index);
+    this.slot = Topology.slotOf(layout.tagOf(index));
+    this.serverClock = new ServerClock(connection.clock);
   }
 
-  Session sessionOn(Link link) {
-    Session session = sessions.get(link);
+  Session sessionOn(RedisSocket socket) {
+    Session session = sessions.get(socket);
     if (session == null) {
-      session = sessions.computeIfAbsent(link, unused -> new Session(link, this));
-      link.broken.whenComplete((never, reason) -> sessions.remove(link));
+      session = sessions.computeIfAbsent(socket, unused -> new Session(socket, this, observer));
+      socket.broken.whenComplete((never, reason) -> sessions.remove(socket));
     }
     return session;
   }
@@ -66,7 +61,7 @@ final class Shard {
   void closeSocketsLeftBehind(Session newest, Session.Binding found) {
     for (Session session : sessions.values()) {
       if (session.isLeftBehindBy(newest, found)) {
-        session.link.close();
+        session.socket.close();
       }
     }
   }
@@ -77,7 +72,7 @@ final class Shard {
   }
 
   /** Stores uploads on a socket of their own, however long that takes while Redis answers. */
-  CompletableFuture<Reply> upload(List<Request.Upload> uploads) {
+  CompletableFuture<Response> upload(List<Request.Upload> uploads) {
     Request request = new Request(Script.CONFIRM, stateKey);
     request.uploads.addAll(uploads);
     uploads.forEach(upload -> request.keys.add(upload.name()));
@@ -85,42 +80,20 @@ final class Shard {
   }
 
   /** Runs upkeep, which is no part of the statistics. */
-  CompletableFuture<Reply> sendUncounted(Request request) {
-    return connection.send(request, this, Route.QUICK);
+  CompletableFuture<Response> sendUncounted(Request request) {
+    return connection.send(request, this, Route.MAIN);
   }
 
-  /** Runs a script whose reply starts with the server's time, unless it is empty. */
-  CompletableFuture<Reply> send(Request request, Route route) {
-    long sentAt = connection.nanos();
+  /** Runs a script whose reply starts with the server's time. */
+  CompletableFuture<Response> send(Request request, Route route) {
+    long sentAt = connection.clock.nanos();
     return connection
         .sendCounted(request, this, route)
         .thenApply(
             reply -> {
-              long now = connection.nanos();
-              byte[] head = reply.parts().get(0);
-              if (head.length > 0) {
-                clockOffsetNanos = Uint48.read(head, 0) * 1_000_000 - now;
-              }
-              roundTrips.add(now - sentAt);
+              serverClock.sample(sentAt, Uint48.read(reply.parts().get(0), 0));
               return reply;
             });
-  }
-
-  /** Returns the quickest recent round trip, which tells how far Redis is. */
-  long quickestNanos() {
-    return roundTrips.quickest();
-  }
-
-  /** The next server may be further away. */
-  void failed(StoreException failure) {
-    roundTrips.forget();
-
-    observer.failed(index, failure);
-  }
-
-  /** Returns a time that the server's clock has passed, by about a round trip. */
-  long serverTime() {
-    return (connection.nanos() + clockOffsetNanos) / 1_000_000;
   }
 
   /** A batch that reaches Redis after its callers may have given up must not store values. */
@@ -128,23 +101,23 @@ final class Shard {
     return connection.timeoutMillis();
   }
 
-  /** Estimates what an operation adds to a request or its reply. */
+  /** Estimates what a command adds to a request or its reply. */
   int bytesOf(Command command) {
     if (command instanceof Command.Get || command instanceof Command.GetOrLease) {
-      return factsOf(command.cache()).recordBytes();
+      return stateOf(command.cache()).recordBytes();
     }
     return command instanceof Command.Put put ? put.body().length : 0;
   }
 
-  CacheFacts factsOf(String cache) {
-    CacheFacts facts = caches.get(cache);
-    if (facts != null) {
-      return facts;
+  CacheState stateOf(String cache) {
+    CacheState known = caches.get(cache);
+    if (known != null) {
+      return known;
     }
     if (caches.size() > MAX_CACHES) {
       caches.clear(); // Outside producers can name any cache.
     }
     return caches.computeIfAbsent(
-        cache, name -> new CacheFacts(name, layout.cacheKey(index, name)));
+        cache, name -> new CacheState(name, layout.cacheKey(index, name)));
   }
 }

@@ -6,7 +6,10 @@ import com.google.common.collect.Lists;
 import io.tieredcache.Health;
 import io.tieredcache.internal.format.Uint48;
 import io.tieredcache.internal.l2.Store;
-import io.tieredcache.internal.redis.Request.Reply;
+import io.tieredcache.internal.redis.Request.Response;
+import io.tieredcache.internal.redis.transport.RedisErrors;
+import io.tieredcache.internal.redis.transport.WireCommand;
+import io.tieredcache.internal.redis.transport.WireCommand.Verb;
 import io.tieredcache.internal.runtime.Alarm;
 import io.tieredcache.internal.runtime.Clock;
 import io.tieredcache.internal.runtime.Futures;
@@ -18,7 +21,6 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
-import org.redisson.client.protocol.CommandData;
 
 /**
  * Frees a shard's dead records and surplus backups. One node holds the claim to do that for as long
@@ -91,11 +93,11 @@ final class Sweeper {
   /** Renews the claim, and reads the server's memory. */
   private void look(Runnable then) {
     Request request = request(List.of(), "", SweepPlanner.KEEP_ALL);
-    request.followUp = infoIsDenied ? null : () -> WireCommand.INFO.with("memory");
+    request.followUp = infoIsDenied ? null : () -> Verb.INFO.with("memory");
     send(
         List.of(request),
         replies -> {
-          CommandData<?, Object> info = replies.get(0).followUp();
+          WireCommand info = replies.get(0).followUp();
           memory = info == null ? ServerInfo.NONE : ServerInfo.of(info);
           infoIsDenied = memory.equals(ServerInfo.NONE);
           lookedAt = clock.now();
@@ -115,13 +117,13 @@ final class Sweeper {
   }
 
   private void send(
-      List<Request> requests, Consumer<List<Reply>> onClaimed, Consumer<Throwable> onFailure) {
-    List<CompletableFuture<Reply>> sent = requests.stream().map(shard::sendUncounted).toList();
+      List<Request> requests, Consumer<List<Response>> onClaimed, Consumer<Throwable> onFailure) {
+    List<CompletableFuture<Response>> sent = requests.stream().map(shard::sendUncounted).toList();
     Futures.all(sent)
         .thenRun(
             () -> {
-              List<Reply> replies = sent.stream().map(CompletableFuture::join).toList();
-              for (Reply reply : replies) {
+              List<Response> replies = sent.stream().map(CompletableFuture::join).toList();
+              for (Response reply : replies) {
                 if (reply.parts().size() == 1) { // Another node has the claim.
                   stop();
                   return;
@@ -164,14 +166,14 @@ final class Sweeper {
       send(requests, this::stepped, this::failed);
     }
 
-    private void stepped(List<Reply> replies) {
+    private void stepped(List<Response> replies) {
       steps++;
-      for (Reply reply : replies) {
+      for (Response reply : replies) {
         for (ByteBuffer sizes = ByteBuffer.wrap(reply.parts().get(2)); sizes.hasRemaining(); ) {
           backupBytes.merge((int) sizes.getShort(), Uint48.read(sizes), Long::sum);
         }
       }
-      Reply first = replies.get(0);
+      Response first = replies.get(0);
       lockCursor = new String(first.parts().get(1), UTF_8);
       if (scanned && lockCursor.isEmpty()) {
         look(this::end);

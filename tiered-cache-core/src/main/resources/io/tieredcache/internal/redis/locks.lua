@@ -7,6 +7,6 @@ local function lockHolds(field, owners)
   beforeWriting()
   call('HDEL', state, field)
   locks = locks - 1
-  appendLog('\0\0\0\0\0\0\254' .. string.sub(field, 2))
+  appendLog(pack('>I6B', 0, $UNLOCKED) .. field:sub(2))
   return false
 end

@@ -1,6 +1,7 @@
 -- Writes the head and the log of a shard whose head has been read.
 local function saveHead(...)
-  call('HSET', state, 'head', pack(HEAD, 1, epoch, term, latest, oldest, logBytes, locks), ...)
+  call('HSET', state, $HEAD_FIELD,
+    pack($HEAD, $HEAD_VERSION, epoch, term, latest, oldest, logBytes, locks), ...)
 end
 
 -- Numbers a batch of changes. An entry is its writer's id, then a marker and a key for each change.
@@ -17,14 +18,14 @@ local function appendLog(entry, changedCaches)
     local first, last, bytes = 1, 0, 0
     if queue then first, last, bytes = unpackAt('>I6I6I4', queue) end
     local summary = entry:sub(1, 6)
-    for i = 1, changedCaches do summary = summary .. '\255' .. fields[i]:sub(2) end
+    for i = 1, changedCaches do summary = summary .. string.char($SUMMARY) .. fields[i]:sub(2) end
     last, bytes = last + 1, bytes + #entry
     while bytes > LARGE_SHARE_BYTES and first < last do
       local itemField = pack('>c1I6', 'q', first)
       local item = call('HGET', state, itemField)
       local number, size, summaryAt = unpackAt('>I6I4', item)
       if number >= oldest then
-        call('HSET', state, pack('>c1I6', 'l', number), item:sub(summaryAt))
+        call('HSET', state, pack($ENTRY_FIELD, number), item:sub(summaryAt))
         logBytes = logBytes - size + #item - summaryAt + 1
       end
       call('HDEL', state, itemField)
@@ -35,10 +36,10 @@ local function appendLog(entry, changedCaches)
   end
 
   while logBytes > LOG_BYTES and oldest < latest do
-    local field = pack('>c1I6', 'l', oldest)
+    local field = pack($ENTRY_FIELD, oldest)
     logBytes = logBytes - call('HSTRLEN', state, field) - ENTRY_OVERHEAD
     call('HDEL', state, field)
     oldest = oldest + 1
   end
-  saveHead(pack('>c1I6', 'l', latest), entry)
+  saveHead(pack($ENTRY_FIELD, latest), entry)
 end

@@ -29,7 +29,7 @@ local reply = {
 if start >= 0 then
   local bytes = 0
   for number = start + 1, math.min(latest, start + REPLY_ENTRIES) do
-    local entry = call('HGET', state, pack('>c1I6', 'l', number)) or ''
+    local entry = call('HGET', state, pack($ENTRY_FIELD, number)) or ''
     reply[#reply + 1] = entry
     bytes = bytes + #entry
     if bytes > REPLY_BYTES then break end

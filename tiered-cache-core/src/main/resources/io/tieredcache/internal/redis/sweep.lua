@@ -32,7 +32,7 @@ for i = 2, #keys do
     local cacheEnd = find(key, ':', #state + 2, true)
     prefix = cacheEnd and key:sub(1, cacheEnd)
     if prefix and not generations[prefix] then
-      local packed = call('HGET', state, 'g' .. prefix:sub(1, -2))
+      local packed = call('HGET', state, $GENERATION_PREFIX .. prefix:sub(1, -2))
       generations[prefix] = packed and unpackAt('>I6', packed) or epoch
     end
     current = generations[prefix]
@@ -40,18 +40,19 @@ for i = 2, #keys do
   local start = prefix and try('GETRANGE', key, '0', LAST_SMALL_BYTE)
   -- An error, for a key of another type, is an empty table.
   local size = start and #start or 0
-  if size >= 20 then
-    local version, generation, freshUntil, leased = unpackAt('>BI6xxxxxxI6B', start)
+  if size >= $RECORD_HEADER_BYTES then
+    local version, generation, _, freshUntil, leased = unpackAt($RECORD, start)
     local isDoomed = generation ~= current
-    if version == 1 and not isDoomed and freshUntil < now and freshUntil ~= 0
-        and not (leased == 1 and size >= 32 and unpackAt('>I6', start, 27) > now) then
+    if version == $RECORD_VERSION and not isDoomed and freshUntil < now and freshUntil ~= 0
+        and not (leased == 1 and size >= $LEASED_HEADER_BYTES
+          and unpackAt('>I6', start, $LEASED_UNTIL_AT + 1) > now) then
       local class = CLASSES_PER_LOG * log(now - freshUntil)
       class = class - class % 1
       if size == SMALL_BYTES then size = call('STRLEN', key) end
       backupBytes[class] = (backupBytes[class] or 0) + #key + size + RECORD_OVERHEAD
       isDoomed = class >= doomedClass
     end
-    if version == 1 and isDoomed then
+    if version == $RECORD_VERSION and isDoomed then
       doomedCount = doomedCount + 1
       doomed[doomedCount] = key
     end
@@ -60,7 +61,7 @@ end
 if doomedCount > 0 then call('UNLINK', unpack(doomed)) end
 
 if lockCursor ~= '' and locks > 0 then
-  local page = call('HSCAN', state, lockCursor, 'MATCH', 'k*', 'COUNT', '500')
+  local page = call('HSCAN', state, lockCursor, 'MATCH', $LOCK_PREFIX .. '*', 'COUNT', '500')
   lockCursor = page[1] == '0' and '' or page[1]
   for i = 1, #page[2], 2 do lockHolds(page[2][i], page[2][i + 1]) end
 else

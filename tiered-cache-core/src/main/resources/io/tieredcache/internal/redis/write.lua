@@ -6,15 +6,7 @@
 local full
 local function beforeWriting()
   if full == nil then
-    full = type(redis.pcall('HSETNX', state, 'head', '')) == 'table'
+    full = type(redis.pcall('HSETNX', state, $HEAD_FIELD, '')) == 'table'
     if full then call('HDEL', state, '') end
   end
-end
-
--- No two draws have the same seed: each run that draws also changes the term or the number.
-local draws = 0
-local function randomId()
-  draws = draws + 1
-  local seed = state .. ARGV[1] .. pack('>I6I6I6I4', now, term or 0, latest or 0, draws)
-  return tonumber(string.sub(redis.sha1hex(seed), 1, 11), 16) + 1
 end

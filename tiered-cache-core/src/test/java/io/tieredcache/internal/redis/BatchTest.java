@@ -16,6 +16,7 @@ import io.tieredcache.internal.l2.Reply.Status;
 import io.tieredcache.internal.l2.ShardState.Author;
 import io.tieredcache.internal.l2.ShardState.LogEntry;
 import io.tieredcache.internal.l2.Store;
+import io.tieredcache.internal.redis.transport.RedisClients;
 import io.tieredcache.internal.runtime.Millis;
 import io.tieredcache.internal.runtime.Threads;
 import io.tieredcache.spi.Change;
@@ -42,8 +43,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * Batches as Redis runs them. A batch takes one request, or two if the quick script declines it.
- * After each test, the log holds exactly the events that were told, and no upload is left.
+ * Batches as Redis runs them. After each test, the log holds exactly the events that were told, and
+ * no upload is left.
  */
 class BatchTest implements Store.Observer {
   private static final long HOUR = Duration.ofHours(1).toMillis();
@@ -100,16 +101,58 @@ class BatchTest implements Store.Observer {
   }
 
   @Test
-  void aCachesFirstBatchTakesTheGeneralScriptAndLaterOnesTheQuickOne() {
+  void aBatchTakesOneRequestEvenBeforeItsCachesGenerationIsKnown() {
     assertThat(run(put("1", "first"))).isEqualTo(1);
-    assertThat(isLoaded(Script.BATCH)).isTrue();
-    redis.command("SCRIPT", "FLUSH");
-
     assertThat(run(put("2", "second"), invalidate("3"))).isEqualTo(1);
 
     assertThat(List.of(read("1"), read("2"))).containsExactly("first", "second");
-    assertThat(isLoaded(Script.BATCH)).isFalse();
     assertThat(events).hasSize(2);
+  }
+
+  @Test
+  void aPutAfterAClearInItsOwnBatchJoinsTheNewGeneration() {
+    run(put("1", "old"));
+
+    run(put("2", "cleared"), invalidate(null), put("3", "new"));
+
+    assertThat(Stream.of("1", "2", "3").map(this::read)).containsExactly(null, null, "new");
+  }
+
+  @Test
+  void aCallerThatThrowsStrandsNoOtherOfItsBatch() {
+    List<String> steps = new CopyOnWriteArrayList<>();
+    CompletableFuture<Reply> unapplied = new CompletableFuture<>();
+    Runnable bug =
+        () -> {
+          throw new IllegalStateException("a bug");
+        };
+    Pending last =
+        new Pending(
+            put("3", "c"),
+            () -> steps.add("applied after " + events.size()),
+            new CompletableFuture<>());
+    CompletableFuture<Void> woken =
+        last.reply.thenRun(() -> steps.add("woken after " + events.size()));
+    CompletableFuture<Reply> throwing =
+        new CompletableFuture<>() {
+          @Override
+          public boolean complete(Reply reply) {
+            throw new IllegalStateException("a bug");
+          }
+        };
+
+    store.submit(
+        0,
+        List.of(
+            new Pending(put("1", "a"), bug, unapplied),
+            new Pending(put("2", "b"), () -> {}, throwing),
+            last));
+
+    assertThat(woken).succeedsWithin(PATIENCE);
+    assertThat(steps).containsExactly("applied after 0", "woken after 1");
+    assertThat(last.reply.join().status()).isEqualTo(Status.DONE);
+    assertThat(unapplied.join().failure()).hasRootCauseMessage("a bug");
+    assertThat(read("2")).isEqualTo("b");
   }
 
   @Test
@@ -118,7 +161,7 @@ class BatchTest implements Store.Observer {
     run(open(), invalidate(null));
     Command peek = new Command.Get("c", "2");
 
-    assertThat(run(put("1", "new"), peek)).isEqualTo(2);
+    assertThat(run(put("1", "new"), peek)).isEqualTo(1);
 
     assertThat(replyTo(peek).status()).isEqualTo(Status.DONE);
     assertThat(replyTo(peek).record()).isNull();
@@ -133,7 +176,7 @@ class BatchTest implements Store.Observer {
     Command changed = fencedPut("1");
     Command spared = fencedPut("2");
 
-    assertThat(run(changed, spared)).isEqualTo(2);
+    assertThat(run(changed, spared)).isEqualTo(1);
     assertThat(run(fencedPut("3"))).isEqualTo(1);
 
     assertThat(replyTo(changed).status()).isEqualTo(Status.REFUSED);
@@ -221,7 +264,7 @@ class BatchTest implements Store.Observer {
     events.clear();
     Command peek = new Command.Get("c", "2");
 
-    assertThat(run(put("1", "new"), peek)).isEqualTo(2);
+    assertThat(run(put("1", "new"), peek)).isEqualTo(1);
 
     assertThat(replyTo(peek).status()).isEqualTo(Status.UNTRUSTED);
     assertThat(replyTo(peek).record()).isNull();
@@ -238,7 +281,7 @@ class BatchTest implements Store.Observer {
     Command small = put("1", "new");
     Command large = put("3", LARGE);
 
-    assertThat(run(small, invalidate("2"))).isEqualTo(2);
+    assertThat(run(small, invalidate("2"))).isEqualTo(1);
     assertThat(run(large)).isEqualTo(1);
     assertThat(run(invalidate("4"))).isEqualTo(1);
 
@@ -257,7 +300,7 @@ class BatchTest implements Store.Observer {
     Command put =
         new Command.Put("c", "1", "new".getBytes(UTF_8), 10_000, HOUR, Condition.NONE, Kind.PUT);
 
-    assertThat(run(put)).isEqualTo(2);
+    assertThat(run(put)).isEqualTo(1);
 
     link.restore();
     assertThat(peek("1").freshUntil()).isEqualTo(replyTo(put).storeTime() + 10_000);
@@ -314,7 +357,7 @@ class BatchTest implements Store.Observer {
   }
 
   @Test
-  void aCompareAndSetKnowsTheVersionThatAQuickPutLeft() {
+  void aCompareAndSetKnowsTheVersionThatAPutLeft() {
     run(put("1", "old"));
     link.delay(Duration.ofMillis(10)); // So that the record is older than the script's run.
     Command put = put("1", "quick");
@@ -409,7 +452,7 @@ class BatchTest implements Store.Observer {
     long before = store.requests();
     List<Pending> batch =
         Stream.of(commands)
-            .map(command -> new Pending(command, new CompletableFuture<>()))
+            .map(command -> new Pending(command, () -> {}, new CompletableFuture<>()))
             .toList();
     store.submit(0, batch);
     for (Pending pending : batch) {
@@ -419,10 +462,12 @@ class BatchTest implements Store.Observer {
     return store.requests() - before;
   }
 
-  private record Pending(Command command, CompletableFuture<Reply> reply)
+  private record Pending(Command command, Runnable effect, CompletableFuture<Reply> reply)
       implements PendingCommand {
     @Override
-    public void applyToL1(Reply answer) {}
+    public void applyToL1(Reply answer) {
+      effect.run();
+    }
 
     @Override
     public void complete(Reply answer) {
@@ -476,10 +521,6 @@ class BatchTest implements Store.Observer {
 
   private static Change change(Kind kind, String key) {
     return new Change(kind, "c", key);
-  }
-
-  private static boolean isLoaded(Script script) {
-    return List.of(1L).equals(redis.command("SCRIPT", "EXISTS", new String(script.sha, UTF_8)));
   }
 
   @Override

@@ -1,10 +1,14 @@
-package io.tieredcache.internal.redis;
+package io.tieredcache.internal.redis.transport;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.StoreException;
+import io.tieredcache.internal.format.KeyLayout;
+import io.tieredcache.internal.format.ShardHead;
 import io.tieredcache.internal.l2.RefusedException;
+import io.tieredcache.internal.redis.transport.WireCommand.Verb;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -15,15 +19,15 @@ import org.redisson.api.NodeType;
 import org.redisson.client.RedisClient;
 import org.redisson.client.RedisNodeNotFoundException;
 import org.redisson.client.RedisRedirectException;
-import org.redisson.client.protocol.CommandData;
 import org.redisson.config.Config;
+import org.redisson.connection.CRC16;
 import org.redisson.connection.ClientConnectionsEntry;
 import org.redisson.connection.ConnectionManager;
 import org.redisson.connection.MasterSlaveEntry;
 import org.redisson.misc.RedisURI;
 
 /** Finds a namespace's servers through Redisson, and whether a single address is a cluster's. */
-final class Topology implements AutoCloseable {
+public final class Topology implements AutoCloseable {
   /** Redisson keeps some memory of each failed start, which only a new client frees. */
   private static final int FAILURES_PER_CLIENT = 50;
 
@@ -36,26 +40,35 @@ final class Topology implements AutoCloseable {
   private boolean closed;
   private int failures;
 
-  Topology(String namespace, RedisClients.Client client) {
+  public Topology(String namespace, RedisClients.Client client) {
     this.namespace = namespace;
     this.client = client;
     namedByOneAddress = config().isSingleConfig();
-    layout = new KeyLayout(namespace, config().isClusterConfig());
+    layout = config().isClusterConfig() ? clusterLayout() : KeyLayout.withOneShard(namespace);
+  }
+
+  /** Returns the slot in which a cluster keeps the keys with a hash tag. */
+  public static int slotOf(String tag) {
+    return CRC16.crc16(tag.getBytes(UTF_8)) % KeyLayout.SLOTS;
+  }
+
+  private KeyLayout clusterLayout() {
+    return KeyLayout.forCluster(namespace, Topology::slotOf);
   }
 
   /** Is final once {@link #connect} has succeeded. */
-  KeyLayout layout() {
+  public KeyLayout layout() {
     return layout;
   }
 
   /** Blocks until Redisson knows the servers, or throws. One thread calls it at a time. */
-  void connect() {
+  public void connect() {
     if (config().isSingleConfig() && addressIsOfCluster()) {
       replaceClient(RedisClients.forClusterOf(config()));
     }
     try {
       RedissonVersions.startIfItWouldDeadlock(servers());
-      primaryOf(layout.slotOf(0));
+      primaryOf(slotOf(layout.tagOf(0)));
     } catch (RuntimeException e) {
       if (client.owned() && ++failures % FAILURES_PER_CLIENT == 0) {
         replaceClient(RedisClients.forConfig(config()));
@@ -63,7 +76,7 @@ final class Topology implements AutoCloseable {
       throw e;
     }
     if (namedByOneAddress && config().isClusterConfig() && layout.shards() == 1 && !holdsShard()) {
-      layout = new KeyLayout(namespace, true);
+      layout = clusterLayout();
     }
   }
 
@@ -73,9 +86,8 @@ final class Topology implements AutoCloseable {
     RedisClient server = servers().createClient(NodeType.MASTER, new RedisURI(address), null);
     try {
       // Only a cluster minds keys of two slots, and every user of ours may read these.
-      KeyLayout shards = new KeyLayout(namespace, true);
-      Throwable error =
-          ask(server, WireCommand.MGET.with(shards.stateKey(0), shards.stateKey(1))).cause();
+      KeyLayout shards = clusterLayout();
+      Throwable error = ask(server, Verb.MGET.with(shards.stateKey(0), shards.stateKey(1))).error();
       if (error == null || RedisErrors.isRefusal(error)) {
         return false;
       }
@@ -83,7 +95,7 @@ final class Topology implements AutoCloseable {
           && !CLUSTER_ERROR.matcher(RedisErrors.textOf(error)).find()) {
         throw RedisErrors.describe(error);
       }
-      error = ask(server, WireCommand.CLUSTER.with("NODES")).cause();
+      error = ask(server, Verb.CLUSTER.with("NODES")).error();
       if (error != null && !RedisErrors.isRefusal(error)) {
         throw RedisErrors.describe(error);
       }
@@ -98,30 +110,33 @@ final class Topology implements AutoCloseable {
    * slot. Such a namespace keeps its one shard, so that nodes of both versions share it.
    */
   private boolean holdsShard() {
-    CommandData<?, Object> head =
-        ask(primaryOf(layout.slotOf(0)), WireCommand.HGET.with(layout.stateKey(0), "head"));
-    if (!head.isSuccess() && !RedisErrors.isRefusal(head.cause())) {
-      throw RedisErrors.describe(head.cause());
+    WireCommand head =
+        ask(
+            primaryOf(slotOf(layout.tagOf(0))),
+            Verb.HGET.with(layout.stateKey(0), ShardHead.FIELD));
+    Throwable error = head.error();
+    if (error != null && !RedisErrors.isRefusal(error)) {
+      throw RedisErrors.describe(error);
     }
-    return head.isSuccess() && head.getPromise().join() != null;
+    return head.result() != null;
   }
 
   @CanIgnoreReturnValue
-  private static CommandData<?, Object> ask(RedisClient server, CommandData<?, Object> command) {
-    Link link = new Link(server, server.connectAsync().toCompletableFuture());
+  private static WireCommand ask(RedisClient server, WireCommand command) {
+    RedisSocket socket = new RedisSocket(server, server.connectAsync().toCompletableFuture());
     try {
-      CompletableFuture.anyOf(link.send(List.of(command)), link.broken)
-          .get(Link.HANDSHAKE_MILLIS, MILLISECONDS);
+      CompletableFuture.anyOf(socket.send(List.of(command)), socket.broken)
+          .get(RedisSocket.HANDSHAKE_MILLIS, MILLISECONDS);
       return command;
     } catch (ExecutionException e) {
       throw RedisErrors.describe(e);
     } catch (TimeoutException e) {
-      throw Link.noAnswer(Link.HANDSHAKE_MILLIS);
+      throw RedisSocket.noAnswer(RedisSocket.HANDSHAKE_MILLIS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new StoreException("the manager is closed", e);
     } finally {
-      link.close();
+      socket.close();
     }
   }
 

@@ -1,19 +1,36 @@
-package io.tieredcache.internal.redis;
+package io.tieredcache.internal.redis.transport;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.tieredcache.internal.redis.transport.WireCommand.Verb;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.ObjIntConsumer;
 import org.jspecify.annotations.Nullable;
+import org.redisson.Redisson;
+import org.redisson.client.RedisClient;
+import org.redisson.client.RedisConnection;
+import org.redisson.client.RedisRedirectException;
+import org.redisson.client.handler.CommandDecoder;
+import org.redisson.client.handler.CommandEncoder;
+import org.redisson.client.protocol.CommandsData;
 import org.redisson.config.BaseConfig;
 import org.redisson.config.ClusterServersConfig;
 import org.redisson.config.Config;
 import org.redisson.config.ConstantDelay;
+import org.redisson.connection.ClientConnectionsEntry;
 import org.redisson.connection.ConnectionManager;
 import org.redisson.connection.MasterSlaveConnectionManager;
+import org.redisson.connection.MasterSlaveEntry;
+import org.redisson.connection.ServiceManager;
+import org.redisson.misc.RedisURI;
 
 /**
  * What differs between the supported versions of Redisson. No other class may use API that 3.27
@@ -28,6 +45,19 @@ final class RedissonVersions {
       declares(ClusterServersConfig.class, "setShardedSubscriptionMode");
 
   private RedissonVersions() {}
+
+  /** Fails the start if Redisson has changed what this package uses beyond its public API. */
+  static void checkInternals() {
+    try {
+      Internals.link();
+    } catch (LinkageError e) {
+      throw new IllegalStateException(
+          "Tiered Cache does not work with this version of org.redisson:redisson, which lacks "
+              + e.getMessage()
+              + ". Choose a tested version in the application's build.",
+          e);
+    }
+  }
 
   /**
    * Redisson 4 moved the credentials from the servers to the config, and warns of the old place.
@@ -105,6 +135,29 @@ final class RedissonVersions {
   private static final class ReconnectionDelay {
     static void set(BaseConfig<?> servers, Duration delay) {
       servers.setReconnectionDelay(new ConstantDelay(delay));
+    }
+  }
+
+  /** The JVM resolves a method reference when it first evaluates it, without calling the method. */
+  private static final class Internals {
+    @CanIgnoreReturnValue
+    static List<Object> link() {
+      return List.of(
+          new CommandsData(
+              new CompletableFuture<>(), List.of(Verb.ASKING.with().data), false, false),
+          CommandDecoder.class,
+          CommandEncoder.class,
+          (Consumer<Redisson>) Redisson::getCommandExecutor,
+          (Consumer<RedisClient>) RedisClient::connectAsync,
+          (Consumer<RedisConnection>) RedisConnection::incUsage,
+          (Consumer<RedisConnection>) RedisConnection::decUsage,
+          (BiConsumer<RedisConnection, CommandsData>) RedisConnection::send,
+          (ObjIntConsumer<ConnectionManager>) ConnectionManager::getWriteEntry,
+          (BiConsumer<ConnectionManager, RedisURI>) ConnectionManager::getEntry,
+          (BiConsumer<ServiceManager, RedisURI>) ServiceManager::resolveIP,
+          (BiConsumer<MasterSlaveEntry, RedisURI>) MasterSlaveEntry::getEntry,
+          (Consumer<ClientConnectionsEntry>) ClientConnectionsEntry::getClient,
+          (Consumer<RedisRedirectException>) RedisRedirectException::getUrl);
     }
   }
 }

@@ -1,4 +1,4 @@
-package io.tieredcache.internal.redis;
+package io.tieredcache.internal.redis.transport;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;

@@ -1,17 +1,18 @@
-package io.tieredcache.internal.redis;
+package io.tieredcache.internal.redis.transport;
 
 import com.google.common.base.Throwables;
 import io.tieredcache.StoreException;
 import io.tieredcache.internal.l2.RefusedException;
 import io.tieredcache.internal.runtime.Futures;
 import java.util.regex.Pattern;
+import org.redisson.client.RedisAskException;
 import org.redisson.client.RedisRedirectException;
 import org.redisson.client.RedisTryAgainException;
 
 /**
  * Reads Redisson's exceptions. Its versions differ in their types, so this goes by Redis's text.
  */
-final class RedisErrors {
+public final class RedisErrors {
   private static final Pattern QUOTATION =
       Pattern.compile(
           "(?i)([.,]| for)? ((channel|connection|command|params|replay)[:=]|with args)");
@@ -28,7 +29,7 @@ final class RedisErrors {
   private RedisErrors() {}
 
   /** Returns a failure that is fit to show. Its cause tells whether Redis refuses for good. */
-  static StoreException describe(Throwable failure) {
+  public static StoreException describe(Throwable failure) {
     if (Futures.unwrap(failure) instanceof StoreException known) {
       return known;
     }
@@ -41,21 +42,31 @@ final class RedisErrors {
         root.getClass().getSimpleName() + (text.isEmpty() ? "" : ": " + text), null);
   }
 
-  static boolean isRefusal(Throwable failure) {
+  public static boolean isRefusal(Throwable failure) {
     return describe(failure).getCause() instanceof RefusedException;
   }
 
   /** Returns whether the server may no longer be the primary. */
-  static boolean refusesWrites(Throwable failure) {
+  public static boolean refusesWrites(Throwable failure) {
     return WRITE_REFUSAL.matcher(textOf(Throwables.getRootCause(failure))).find();
   }
 
-  static boolean isMoving(Throwable error) {
-    return error instanceof RedisRedirectException || error instanceof RedisTryAgainException;
+  /** Returns whether the slot is elsewhere, or on its way. */
+  public static boolean isMoving(Throwable error) {
+    return isRedirect(error) || error instanceof RedisTryAgainException;
+  }
+
+  public static boolean isRedirect(Throwable error) {
+    return error instanceof RedisRedirectException;
+  }
+
+  /** Returns whether a redirect leads to a server that is still importing the slot. */
+  public static boolean isAsk(Throwable redirect) {
+    return redirect instanceof RedisAskException;
   }
 
   /** Redisson's messages go on to quote the command's arguments, which are users' values. */
-  static String textOf(Throwable error) {
+  public static String textOf(Throwable error) {
     return error.getMessage() == null ? "" : QUOTATION.split(error.getMessage(), 2)[0];
   }
 }

@@ -1,12 +1,10 @@
-package io.tieredcache.internal.redis;
+package io.tieredcache.internal.format;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tieredcache.internal.codec.Fuzzer;
-import io.tieredcache.internal.format.Body;
-import io.tieredcache.internal.format.StoredRecord;
-import io.tieredcache.internal.format.Uint48;
+import io.tieredcache.internal.redis.transport.Topology;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Change.Kind;
 import java.io.ByteArrayOutputStream;
@@ -25,7 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Key names, and the decoders of records and log entries. Set {@code fuzz.runs} to fuzz longer. */
 public class StoredBytesTest {
-  private static final KeyLayout LAYOUT = new KeyLayout("shop", false);
+  private static final KeyLayout LAYOUT = KeyLayout.withOneShard("shop");
   private static final int FINGERPRINT = Body.fingerprint("text/1");
   private static final List<String> PIECES =
       List.of("a", "7", ":", "%", "%2", "+", " ", "{", "}", "*", "\0", "\n", "ÿ", "€", "😀");
@@ -40,7 +38,7 @@ public class StoredBytesTest {
 
   @Test
   void namesAreEscapedAndKeysAreNot() {
-    KeyLayout layout = new KeyLayout("My Shop{é}", false);
+    KeyLayout layout = KeyLayout.withOneShard("My Shop{é}");
 
     assertThat(KeyLayout.recordKey(layout.cacheKey(0, "a:b*-_.").getBytes(UTF_8), "x:é *"))
         .asString(UTF_8)
@@ -49,7 +47,7 @@ public class StoredBytesTest {
 
   @Test
   void shardsOnAClusterHaveFixedNamesAndKeys() {
-    KeyLayout layout = new KeyLayout("shop", true);
+    KeyLayout layout = KeyLayout.forCluster("shop", Topology::slotOf);
 
     assertThat(IntStream.range(0, layout.shards()).mapToObj(layout::stateKey))
         .containsExactlyElementsOf(
@@ -64,16 +62,17 @@ public class StoredBytesTest {
     for (int round = 0; round < 2_000; round++) {
       List<Change> changes = Stream.generate(this::change).limit(1 + random.nextInt(5)).toList();
 
-      assertThat(LAYOUT.changesOf(0, entryOf(changes))).isEqualTo(changes);
+      assertThat(LogFormat.changesOf(LAYOUT.stateKey(0), entryOf(changes))).isEqualTo(changes);
     }
   }
 
   @Test
-  void aKindOfChangeFromALaterVersionInvalidates() {
+  void aKindOfChangeFromALaterVersionClearsItsCache() {
     byte[] entry = entryOf(List.of(new Change(Kind.PUT, "c", "1")));
     entry[Uint48.BYTES] = (byte) 0xff;
 
-    assertThat(LAYOUT.changesOf(0, entry)).containsExactly(new Change(Kind.INVALIDATE, "c", "1"));
+    assertThat(LogFormat.changesOf(LAYOUT.stateKey(0), entry))
+        .containsExactly(new Change(Kind.INVALIDATE, "c", null));
   }
 
   @Test
@@ -105,7 +104,7 @@ public class StoredBytesTest {
       throw new AssertionError("A readable record has no version");
     }
     try {
-      LAYOUT.changesOf(0, input);
+      LogFormat.changesOf(LAYOUT.stateKey(0), input);
     } catch (IllegalArgumentException damaged) {
       // The one way in which reading an entry may fail.
     }

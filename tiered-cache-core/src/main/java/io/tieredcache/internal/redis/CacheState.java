@@ -3,9 +3,13 @@ package io.tieredcache.internal.redis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tieredcache.internal.format.Body;
+import io.tieredcache.internal.format.ShardHead;
 
-/** A cache's names in one shard, and what the last replies told of it. Races only blur that. */
-final class CacheFacts {
+/**
+ * A cache's names in one shard, and what the last replies told of it. The sizes are unsynchronized,
+ * because a lost update only makes one batch larger or smaller.
+ */
+final class CacheState {
   /** Assumed until a reply tells better, so that a first request fetches few records. */
   private static final int CAUTIOUS_BYTES = 16 << 10;
 
@@ -29,10 +33,10 @@ final class CacheFacts {
 
   private boolean sawValue;
 
-  CacheFacts(String name, String cacheKey) {
+  CacheState(String name, String cacheKey) {
     this.name = name;
     key = cacheKey.getBytes(UTF_8);
-    generationField = ("g" + cacheKey).getBytes(UTF_8);
+    generationField = (ShardHead.GENERATION_PREFIX + cacheKey).getBytes(UTF_8);
   }
 
   /** Guesses the size of the next record. Nothing else bounds the reply to a plain read. */

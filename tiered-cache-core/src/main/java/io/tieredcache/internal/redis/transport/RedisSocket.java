@@ -1,8 +1,9 @@
-package io.tieredcache.internal.redis;
+package io.tieredcache.internal.redis.transport;
 
 import io.tieredcache.StoreException;
 import io.tieredcache.internal.runtime.Clock;
 import java.nio.channels.ClosedChannelException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
@@ -13,10 +14,10 @@ import org.redisson.client.protocol.CommandsData;
 
 /**
  * One socket to one server. Redisson opens it, with its TLS and credentials, but it is outside the
- * pool: a request then needs no checkout and no timers, and stays on one I/O thread. A link that
+ * pool: a request then needs no checkout and no timers, and stays on one I/O thread. A socket that
  * breaks is never reconnected, so nothing is sent twice.
  */
-final class Link {
+public final class RedisSocket {
   /** Bounds a handshake that Redisson's own deadlines do not end. */
   static final long HANDSHAKE_MILLIS = 15_000;
 
@@ -26,11 +27,11 @@ final class Link {
   /** Bounds how often a node reconnects to a server that refuses writes. */
   private static final long MIN_LIFE_MILLIS = 1_000;
 
-  /** Fails, with the reason, when the link can carry no more. */
-  final CompletableFuture<Void> broken = new CompletableFuture<>();
+  /** Fails, with the reason, when the socket can carry no more. */
+  public final CompletableFuture<Void> broken = new CompletableFuture<>();
 
-  final RedisClient server;
-  final long createdAtNanos = System.nanoTime();
+  private final RedisClient server;
+  private final long createdAtNanos = System.nanoTime();
 
   private final CompletableFuture<RedisConnection> connected;
   private final ReplyGate gate = new ReplyGate(broken);
@@ -45,7 +46,7 @@ final class Link {
   private long receivedBefore;
 
   /** Takes a connection that is being opened to the server. */
-  Link(RedisClient server, CompletableFuture<RedisConnection> connecting) {
+  RedisSocket(RedisClient server, CompletableFuture<RedisConnection> connecting) {
     this.server = server;
     connected = connecting.thenApply(this::adopt);
     connected.whenComplete(
@@ -64,9 +65,11 @@ final class Link {
   }
 
   /** Sends commands together, and completes when each has its result or error. */
-  CompletableFuture<Void> send(List<CommandData<?, ?>> commands) {
+  public CompletableFuture<Void> send(List<WireCommand> commands) {
+    List<CommandData<?, ?>> batch = new ArrayList<>(commands.size());
+    commands.forEach(command -> batch.add(command.data));
     CompletableFuture<Void> done = new CompletableFuture<>();
-    connected.thenAccept(connection -> write(connection, commands, done));
+    connected.thenAccept(connection -> write(connection, batch, done));
     return done;
   }
 
@@ -93,8 +96,8 @@ final class Link {
   }
 
   /**
-   * Breaks the link if it has been silent for too long. That frees what is queued on it, and finds
-   * a socket that was dropped without a word.
+   * Breaks the socket if it has been silent for too long. That frees what is queued on it, and
+   * finds a socket that was dropped without a word.
    */
   @SuppressWarnings("NonAtomicVolatileUpdate") // Only the timer writes.
   void tick(long patienceMillis) {
@@ -115,28 +118,39 @@ final class Link {
     }
   }
 
-  static StoreException noAnswer(long millis) {
+  public boolean hasSameAddressAs(RedisSocket other) {
+    return server == other.server;
+  }
+
+  /** Returns the real time since it was opened, which the ticks would understate after a pause. */
+  public long elapsedMillis() {
+    return (System.nanoTime() - createdAtNanos) / 1_000_000;
+  }
+
+  public static StoreException noAnswer(long millis) {
     return new StoreException("no answer within " + millis + " ms", null);
   }
 
   /** Returns whether a large reply was arriving during the last tick. */
-  boolean isStreaming() {
+  public boolean isStreaming() {
     return streaming;
   }
 
   /** Gives up a server that refuses writes. Its address may lead a new socket to its successor. */
-  void abandon(Throwable reason) {
+  public void abandon(Throwable reason) {
     if (ageMillis >= MIN_LIFE_MILLIS) {
       broken.completeExceptionally(reason);
     }
   }
 
-  /** Closing the link ends the wait, since a handshake never ends once its client is shut down. */
-  void awaitConnected() {
+  /**
+   * Closing the socket ends the wait, since a handshake never ends once its client is shut down.
+   */
+  public void awaitConnected() {
     CompletableFuture.anyOf(connected, broken).join();
   }
 
-  void close() {
+  public void close() {
     broken.completeExceptionally(new ClosedChannelException());
   }
 }

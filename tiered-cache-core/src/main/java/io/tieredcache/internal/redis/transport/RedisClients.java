@@ -1,4 +1,4 @@
-package io.tieredcache.internal.redis;
+package io.tieredcache.internal.redis.transport;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -27,6 +27,7 @@ public final class RedisClients {
 
   /** A client, and whether the manager must shut it down. */
   public record Client(Redisson redisson, boolean owned) {
+
     public void close() {
       if (owned) {
         redisson.shutdown(0, 2, TimeUnit.SECONDS);
@@ -38,10 +39,12 @@ public final class RedisClients {
 
   /** A wrapper, such as a container's proxy, hides its servers, and so lends only its settings. */
   public static Client borrow(RedissonClient client) {
+    RedissonVersions.checkInternals();
     return client instanceof Redisson own ? new Client(own, false) : forConfig(client.getConfig());
   }
 
   public static Client forConfig(Config config) {
+    RedissonVersions.checkInternals();
     Config copy = new Config(config).setLazyInitialization(true);
     if (copy.isSingleConfig()) {
       // The manager keeps its sockets outside the pool. But with none in it, Redisson neither
