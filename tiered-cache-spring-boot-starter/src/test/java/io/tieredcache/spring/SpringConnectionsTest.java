@@ -20,6 +20,8 @@ import io.tieredcache.testkit.KafkaServer;
 import io.tieredcache.testkit.RedisCluster;
 import io.tieredcache.testkit.RedisSentinel;
 import io.tieredcache.testkit.RedisServer;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -39,6 +41,7 @@ import org.springframework.boot.testcontainers.service.connection.ServiceConnect
 import org.springframework.boot.testcontainers.service.connection.ServiceConnectionAutoConfiguration;
 import org.springframework.context.annotation.Bean;
 import org.springframework.mock.env.MockEnvironment;
+import org.springframework.util.StringUtils;
 import org.testcontainers.containers.Container;
 
 /** An application that has told Spring where Redis and Kafka are need not say it again. */
@@ -68,6 +71,19 @@ class SpringConnectionsTest {
           assertThat(servers)
               .anyMatch(server -> !((List<?>) server.command("KEYS", pattern)).isEmpty());
         });
+  }
+
+  @Test
+  void theManualsSettingsAreEnough() throws IOException {
+    String page = Files.readString(Path.of("../../docs/spring-boot.md"));
+    String settings =
+        StringUtils.delimitedListToStringArray(page, "```")[1].replaceFirst("properties\n", "");
+    try (RedisServer server = RedisServer.start()) {
+      assertStoresIn(
+          List.of(server),
+          app.withPropertyValues(settings.split("\n"))
+              .withPropertyValues("REDIS_HOST=127.0.0.1", "REDIS_PORT=" + server.port()));
+    }
   }
 
   @Test
