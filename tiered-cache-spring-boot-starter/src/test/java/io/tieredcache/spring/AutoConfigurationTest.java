@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import com.example.shop.Brand;
 import com.example.shop.Offer;
 import com.jayway.jsonpath.JsonPath;
+import io.tieredcache.FakeTime;
 import io.tieredcache.StoreException;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.adapter.EntryAccess;
@@ -30,6 +31,7 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
@@ -359,6 +361,33 @@ class AutoConfigurationTest {
               assertThat(lifeIn(context, "other").toMinutes()).isBetween(150L, 180L);
             });
     on.run(context -> assertThat(lifeIn(context, "any").toMinutes()).isBetween(7L, 10L));
+  }
+
+  @Test
+  void aTimekeeperBeanDrivesExpiry() {
+    FakeTime time = new FakeTime();
+    on.withBean(FakeTime.class, () -> time)
+        .withUserConfiguration(Notes.class)
+        .run(
+            context -> {
+              Notes notes = context.getBean(Notes.class);
+              notes.note(() -> "first");
+
+              time.advance(Duration.ofMinutes(8));
+              assertThat(notes.note(() -> "second")).isEqualTo("first");
+              time.advance(Duration.ofMinutes(3));
+              assertThat(notes.note(() -> "third")).isEqualTo("third");
+            });
+  }
+
+  @Test
+  void anotherProvidersCachesOutliveTheContext() {
+    AtomicReference<Notes> notes = new AtomicReference<>();
+    on.withUserConfiguration(Notes.class)
+        .withBean("own", CacheManager.class, ConcurrentMapCacheManager::new)
+        .run(context -> notes.set(context.getBean(Notes.class)));
+
+    assertThat(notes.get().changeAll()).isEqualTo("new");
   }
 
   private static Duration lifeIn(BeanFactory beans, String name) {

@@ -1,7 +1,6 @@
 package io.tieredcache.spring.internal.annotation;
 
 import io.tieredcache.spring.internal.cache.CachedMethod;
-import io.tieredcache.spring.internal.cache.Miss;
 import io.tieredcache.spring.internal.cache.SpringCache;
 import io.tieredcache.spring.internal.transaction.Snapshot;
 import io.tieredcache.spring.internal.transaction.TransactionFences;
@@ -14,28 +13,22 @@ import org.springframework.cache.Cache;
 /** One annotation in one call of its method, and its views of the caches that it names. */
 public final class AnnotationCall {
   final CachedMethod method;
-  final TransactionFences fences;
 
   /** Null without a proxy, as in AspectJ mode. */
   final @Nullable MethodCall call;
 
   final @Nullable ReactiveCall reactive;
 
-  /** Null if the annotation reads, since a read takes its snapshot only on a miss. */
+  // Both are null if the annotation reads, since a read takes its snapshot only on a miss.
+  private final @Nullable TransactionFences fences;
   private final @Nullable Snapshot start;
 
   private final List<Cache> views = new ArrayList<>(1);
 
-  /** The first miss in any of the caches. */
-  volatile @Nullable Miss firstMiss;
+  volatile @Nullable ReadingView firstToMiss;
 
-  /**
-   * Creates the annotation's part of the call that this thread is in.
-   *
-   * @param start when the method began, for an annotation that changes the cache, or null for one
-   *     that reads
-   */
-  public AnnotationCall(CachedMethod method, TransactionFences fences, @Nullable Snapshot start) {
+  private AnnotationCall(
+      CachedMethod method, @Nullable TransactionFences fences, @Nullable Snapshot start) {
     this.method = method;
     this.fences = fences;
     this.start = start;
@@ -44,6 +37,17 @@ public final class AnnotationCall {
     if (call != null && start != null) {
       call.changesCaches = true;
     }
+  }
+
+  /** For {@code @Cacheable}, whose put is a fill. */
+  public static AnnotationCall reading(CachedMethod method) {
+    return new AnnotationCall(method, null, null);
+  }
+
+  /** For {@code @CachePut} and {@code @CacheEvict}, with a snapshot from before the method. */
+  public static AnnotationCall changing(
+      CachedMethod method, TransactionFences fences, Snapshot start) {
+    return new AnnotationCall(method, fences, start);
   }
 
   /** Replaces those of the resolved caches that are ours, or may lead to one of ours. */

@@ -50,8 +50,8 @@ final class ReadingView extends SpringCache {
   @Override
   protected @Nullable Miss miss(Object key) {
     miss = miss(key, subscribersTransaction(), annotation.method, this::accepts);
-    if (annotation.firstMiss == null && fences == annotation.fences) {
-      annotation.firstMiss = miss;
+    if (miss != null && annotation.firstToMiss == null) {
+      annotation.firstToMiss = this;
     }
     return miss;
   }
@@ -118,10 +118,12 @@ final class ReadingView extends SpringCache {
    * them.
    */
   private @Nullable Miss missFor(Object key) {
-    if (miss != null) {
-      return wrapper == null ? miss : miss.movedTo(store, key);
+    if (miss != null && wrapper == null) {
+      return miss;
     }
-    Miss first = annotation.firstMiss;
-    return first != null && fences == annotation.fences ? first.movedTo(store, key) : null;
+    ReadingView first = miss != null ? this : annotation.firstToMiss;
+    return first != null && first.miss != null && first.fences == fences
+        ? first.miss.movedTo(store, key)
+        : null;
   }
 }

@@ -1,6 +1,7 @@
 package io.tieredcache.spring.internal.boot;
 
 import static java.util.Objects.requireNonNull;
+import static org.springframework.beans.factory.BeanFactoryUtils.beanNamesForTypeIncludingAncestors;
 
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.spring.internal.compat.OptionalType;
@@ -8,17 +9,13 @@ import io.tieredcache.spring.internal.compat.TestSlice;
 import io.tieredcache.spring.internal.settings.ApplicationSettings;
 import io.tieredcache.spring.internal.settings.SpringCacheProperties;
 import io.tieredcache.spring.internal.settings.SpringProperties;
-import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.redisson.api.RedissonClient;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.boot.autoconfigure.condition.AnyNestedCondition;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.interceptor.CacheAspectSupport;
 import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
-import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.ConfigurationCondition;
 import org.springframework.core.env.Environment;
 import org.springframework.core.type.AnnotatedTypeMetadata;
@@ -28,29 +25,18 @@ final class Activation {
   private Activation() {}
 
   /** The application asks for the starter by name, or needs what only the starter can now give. */
-  static final class Wanted extends AnyNestedCondition {
-    Wanted() {
-      super(ConfigurationPhase.REGISTER_BEAN);
+  static final class Wanted extends ByName {
+    @Override
+    boolean matches(Environment environment, ConfigurableListableBeanFactory beans) {
+      return super.matches(environment, beans)
+          || TestSlice.isActive(environment)
+          || isHibernateOnSpringsRedis(environment, beans)
+          || needsCaches(environment, beans);
     }
-
-    @Conditional(InTestSlice.class)
-    static final class Slice {}
-
-    @Conditional(ByName.class)
-    static final class Named {}
-
-    @Conditional(HibernateOnSpringsRedis.class)
-    static final class Hibernate {}
-
-    /** Otherwise Boot would silently pick Redisson's JCache provider. */
-    @ConditionalOnBean(CacheAspectSupport.class)
-    @ConditionalOnMissingBean(value = CacheManager.class, name = "cacheResolver")
-    @Conditional(NoOtherProvider.class)
-    static final class NeedsCaches {}
   }
 
-  /** Only this turns the annotations on, for a Redis that Spring knows may serve other ends. */
-  static final class ByName implements ConfigurationCondition {
+  /** Only this turns the annotations on, because a Redis that Spring knows may serve other ends. */
+  static class ByName implements ConfigurationCondition {
     @Override
     public ConfigurationPhase getConfigurationPhase() {
       return ConfigurationPhase.REGISTER_BEAN;
@@ -58,44 +44,53 @@ final class Activation {
 
     @Override
     public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
-      ConfigurableListableBeanFactory beans = requireNonNull(context.getBeanFactory());
-      return SpringProperties.ofServers(context.getEnvironment())
+      return matches(context.getEnvironment(), requireNonNull(context.getBeanFactory()));
+    }
+
+    boolean matches(Environment environment, ConfigurableListableBeanFactory beans) {
+      return SpringProperties.ofServers(environment)
               .unresolved(ApplicationSettings.REDIS)
               .isPresent()
-          || Stream.of(RedissonClient.class, TieredCacheManager.class)
-              .anyMatch(type -> beans.getBeanNamesForType(type, true, false).length > 0);
+          || has(beans, RedissonClient.class)
+          || has(beans, TieredCacheManager.class);
     }
   }
 
-  static final class InTestSlice implements Condition {
+  static final class NoOtherProvider implements Condition {
     @Override
     public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
-      return TestSlice.isActive(context.getEnvironment());
-    }
-  }
-
-  static final class HibernateOnSpringsRedis implements Condition {
-    @Override
-    public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
-      Environment environment = context.getEnvironment();
-      return StarterInitializer.isRegionFactorySelected(environment)
-          && SpringProperties.all(environment)
-              .unresolved("spring.jpa.properties.tieredcache.redis")
-              .isEmpty()
-          && ApplicationSettings.springKnowsRedis(
-              environment, requireNonNull(context.getBeanFactory()));
+      return !choosesOtherProvider(context.getEnvironment(), context.getClassLoader());
     }
   }
 
   /** Once Spring Data Redis is gone, the type {@code redis} can mean only this cache. */
-  static final class NoOtherProvider implements Condition {
-    @Override
-    public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
-      String type = SpringCacheProperties.type(context.getEnvironment());
-      return type.isEmpty()
-          ? context.getEnvironment().getProperty("spring.cache.jcache.provider", "").isEmpty()
-          : type.equals("redis")
-              && !OptionalType.SPRING_DATA_REDIS.isPresent(context.getClassLoader());
-    }
+  private static boolean choosesOtherProvider(
+      Environment environment, @Nullable ClassLoader loader) {
+    String type = SpringCacheProperties.type(environment);
+    return type.isEmpty()
+        ? !environment.getProperty("spring.cache.jcache.provider", "").isEmpty()
+        : !type.equals("redis") || OptionalType.SPRING_DATA_REDIS.isPresent(loader);
+  }
+
+  private static boolean isHibernateOnSpringsRedis(
+      Environment environment, ConfigurableListableBeanFactory beans) {
+    return StarterInitializer.isRegionFactorySelected(environment)
+        && SpringProperties.all(environment)
+            .unresolved("spring.jpa.properties.tieredcache.redis")
+            .isEmpty()
+        && ApplicationSettings.springKnowsRedis(environment, beans);
+  }
+
+  /** Without the starter, Boot would silently pick Redisson's JCache provider here. */
+  private static boolean needsCaches(
+      Environment environment, ConfigurableListableBeanFactory beans) {
+    return has(beans, CacheAspectSupport.class)
+        && !has(beans, CacheManager.class)
+        && !beans.containsBean("cacheResolver")
+        && !choosesOtherProvider(environment, beans.getBeanClassLoader());
+  }
+
+  private static boolean has(ConfigurableListableBeanFactory beans, Class<?> type) {
+    return beanNamesForTypeIncludingAncestors(beans, type, true, false).length > 0;
   }
 }

@@ -8,6 +8,7 @@ import io.tieredcache.spring.internal.transaction.TransactionFences;
 import java.util.List;
 import java.util.function.Supplier;
 import org.aopalliance.aop.Advice;
+import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.support.AbstractBeanFactoryPointcutAdvisor;
@@ -37,9 +38,15 @@ public final class AnnotationHook implements BeanPostProcessor {
   private final Supplier<TransactionFences> fences;
   private final MethodTable<CachedMethod> methods = CachedMethod.table(CachedMethod::unwrapping);
 
+  /**
+   * Kept, because a method with another provider's cache may be called after the context has
+   * closed.
+   */
+  private volatile @Nullable TransactionFences known;
+
   private AnnotationHook(ConfigurableListableBeanFactory beans) {
     this.beans = beans;
-    this.fences = Suppliers.memoize(() -> beans.getBean(TransactionFences.class));
+    this.fences = () -> known != null ? known : beans.getBean(TransactionFences.class);
   }
 
   /**
@@ -71,7 +78,9 @@ public final class AnnotationHook implements BeanPostProcessor {
 
   @Override
   public Object postProcessAfterInitialization(Object bean, String name) {
-    if (bean instanceof CacheAspectSupport aspect) {
+    if (bean instanceof TransactionFences made) {
+      known = made;
+    } else if (bean instanceof CacheAspectSupport aspect) {
       fence(aspect);
     } else if (bean instanceof AbstractBeanFactoryPointcutAdvisor advisor) {
       surround(advisor);

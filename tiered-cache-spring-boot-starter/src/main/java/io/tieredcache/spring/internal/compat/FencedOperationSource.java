@@ -7,13 +7,15 @@ import com.google.common.base.Suppliers;
 import io.tieredcache.spring.internal.annotation.AnnotationCall;
 import io.tieredcache.spring.internal.cache.CachedMethod;
 import io.tieredcache.spring.internal.cache.MethodTable;
-import io.tieredcache.spring.internal.transaction.Snapshot;
 import io.tieredcache.spring.internal.transaction.TransactionFences;
 import java.beans.PropertyDescriptor;
 import java.lang.reflect.Method;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanUtils;
@@ -63,11 +65,7 @@ final class FencedOperationSource implements CacheOperationSource {
   /** The application's beans and our resolvers. Only the aspect sees the latter. */
   private final DefaultListableBeanFactory beans;
 
-  private final MethodTable<AtomicReference<@Nullable Copies>> copies =
-      new MethodTable<>((method, owner) -> new AtomicReference<>());
-
-  /** A method's operations, for as long as the source answers with the same collection. */
-  private record Copies(Object source, Collection<CacheOperation> operations) {}
+  private final Map<CacheOperation, CacheOperation> copies = new ConcurrentHashMap<>();
 
   private FencedOperationSource(
       CacheAspectSupport aspect,
@@ -109,13 +107,12 @@ final class FencedOperationSource implements CacheOperationSource {
     if (operations == null) {
       return null;
     }
-    var latest = copies.get(method, targetClass != null ? targetClass : Object.class);
-    Copies known = latest.get();
-    if (known == null || known.source != operations) {
-      known = new Copies(operations, operations.stream().map(this::copy).toList());
-      latest.set(known);
+    List<CacheOperation> fenced = new ArrayList<>(operations.size());
+    for (CacheOperation operation : operations) {
+      CacheOperation copy = copies.get(operation);
+      fenced.add(copy != null ? copy : copies.computeIfAbsent(operation, this::copy));
     }
-    return known.operations;
+    return fenced;
   }
 
   /** Fails if a later Spring has given an annotation an attribute that {@link #copy} would lose. */
@@ -188,10 +185,11 @@ final class FencedOperationSource implements CacheOperationSource {
     @Override
     public Collection<? extends Cache> resolveCaches(CacheOperationInvocationContext<?> context) {
       CachedMethod method = methods.get(context.getMethod(), context.getTarget().getClass());
-      Snapshot start =
-          context.getOperation() instanceof CacheableOperation ? null : fences.get().snapshot(null);
-      return new AnnotationCall(method, fences.get(), start)
-          .viewsOf(meant.get().resolveCaches(context));
+      AnnotationCall call =
+          context.getOperation() instanceof CacheableOperation
+              ? AnnotationCall.reading(method)
+              : AnnotationCall.changing(method, fences.get(), fences.get().snapshot(null));
+      return call.viewsOf(meant.get().resolveCaches(context));
     }
 
     /** Spring names the resolver in its errors. */

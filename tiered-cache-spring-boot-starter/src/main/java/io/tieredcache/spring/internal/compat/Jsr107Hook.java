@@ -81,14 +81,19 @@ final class Jsr107Hook implements BeanPostProcessor {
     return context -> {
       CachedMethod method = methods.get(context.getMethod(), context.getTarget().getClass());
       Object annotation = ((CacheMethodDetails<?>) context.getOperation()).getCacheAnnotation();
-      Snapshot start;
-      if (annotation instanceof CacheResult result) {
-        start = result.skipGet() ? fences.get().snapshot(null) : null;
+      AnnotationCall call;
+      if (annotation instanceof CacheResult result && !result.skipGet()) {
+        call = AnnotationCall.reading(method);
       } else {
-        start = requireNonNullElse(starts.get().remove(context.getOperation()), Snapshot.UNKNOWN);
+        Snapshot start =
+            annotation instanceof CacheResult
+                ? fences.get().snapshot(null)
+                : starts.get().remove(context.getOperation());
+        call =
+            AnnotationCall.changing(
+                method, fences.get(), requireNonNullElse(start, Snapshot.UNKNOWN));
       }
-      return new AnnotationCall(method, fences.get(), start)
-          .viewsOf(resolver.resolveCaches(context));
+      return call.viewsOf(resolver.resolveCaches(context));
     };
   }
 

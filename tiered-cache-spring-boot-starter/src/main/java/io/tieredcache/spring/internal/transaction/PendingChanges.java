@@ -133,10 +133,11 @@ final class PendingChanges implements AutoCloseable {
     }
     Map<Object, CompletableFuture<Boolean>> sent = new HashMap<>();
     try {
-      store.tiered.invalidateAll(Sets.difference(changed, puts.keySet()));
+      // The puts do not wait for their replies, so the evictions share their round trip.
       puts.forEach(
           (key, put) ->
               sent.put(key, store.tryPut(key, requireNonNull(put.original), fence, List.of())));
+      store.tiered.invalidateAll(Sets.difference(changed, puts.keySet()));
     } finally {
       Set<Object> stored = Maps.filterValues(sent, CompletableFuture::join).keySet();
       store.tiered.invalidateAll(Sets.difference(puts.keySet(), stored));
