@@ -9,6 +9,7 @@ import com.example.shop.Offer;
 import com.jayway.jsonpath.JsonPath;
 import io.tieredcache.FakeTime;
 import io.tieredcache.StoreException;
+import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.adapter.EntryAccess;
 import io.tieredcache.adapter.ManagerAccess;
@@ -39,6 +40,8 @@ import org.junit.jupiter.api.Test;
 import org.redisson.Redisson;
 import org.redisson.api.RedissonClient;
 import org.redisson.config.Config;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.aop.target.SingletonTargetSource;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
@@ -381,6 +384,22 @@ class AutoConfigurationTest {
   }
 
   @Test
+  void aWrappedManagerServesTheAnnotations() {
+    TieredCacheManager real = TieredCacheManager.builder("wrapped").build();
+    ProxyFactory wrapper =
+        new ProxyFactory(TieredCacheManager.class, new SingletonTargetSource(real));
+    bare.withBean(TieredCacheManager.class, () -> (TieredCacheManager) wrapper.getProxy())
+        .withPropertyValues("tieredcache.redis=in-process")
+        .withUserConfiguration(Notes.class)
+        .run(
+            context -> {
+              Notes notes = context.getBean(Notes.class);
+              assertThat(notes.note(() -> "first")).isEqualTo(notes.note(() -> "second"));
+              assertThat(real.caches()).extracting(TieredCache::name).contains("notes");
+            });
+  }
+
+  @Test
   void anotherProvidersCachesOutliveTheContext() {
     AtomicReference<Notes> notes = new AtomicReference<>();
     on.withUserConfiguration(Notes.class)
@@ -451,7 +470,9 @@ class AutoConfigurationTest {
     Class<?> keys = Class.forName("io.tieredcache.config.Key");
     for (Object key : keys.getEnumConstants()) {
       String text = (String) ReflectionTestUtils.getField(key, "text");
-      String scope = String.valueOf(ReflectionTestUtils.getField(key, "scope"));
+      String scope =
+          String.valueOf(
+              ReflectionTestUtils.getField(ReflectionTestUtils.getField(key, "rule"), "scope"));
       if (!scope.equals("CACHE")) {
         expected.add("tieredcache." + text);
       }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.tieredcache.spring.internal.cache.CachedMethod;
+import io.tieredcache.spring.internal.cache.MethodTable;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -106,7 +107,7 @@ class ResultTypeTest {
             new Class<?>[] {Signatures.class},
             (proxy, method, arguments) -> null);
     CachedMethod method =
-        CachedMethod.table(CachedMethod::unwrapping)
+        new MethodTable(CachedMethod::unwrapping)
             .get(Signatures.class.getMethod(name), target.getClass());
 
     for (int time = 0; time < 2; time++) {

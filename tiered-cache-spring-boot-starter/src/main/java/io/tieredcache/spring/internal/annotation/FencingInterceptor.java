@@ -17,7 +17,7 @@ import org.springframework.cache.interceptor.AbstractCacheInvoker;
  * @param <I> the interceptor for Spring's annotations, or the one for JSR-107's
  */
 public record FencingInterceptor<I extends AbstractCacheInvoker & MethodInterceptor>(
-    Supplier<I> interceptor, MethodTable<CachedMethod> methods, Supplier<TransactionFences> fences)
+    Supplier<I> interceptor, MethodTable methods, Supplier<TransactionFences> fences)
     implements MethodInterceptor {
 
   @Override

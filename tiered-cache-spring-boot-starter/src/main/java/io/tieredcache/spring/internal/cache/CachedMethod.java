@@ -4,7 +4,6 @@ import com.google.common.reflect.TypeParameter;
 import com.google.common.reflect.TypeToken;
 import java.lang.reflect.Method;
 import java.lang.reflect.ParameterizedType;
-import java.lang.reflect.Proxy;
 import java.lang.reflect.Type;
 import java.lang.reflect.WildcardType;
 import java.util.List;
@@ -12,12 +11,9 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.aop.support.AopUtils;
-import org.springframework.core.BridgeMethodResolver;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.ReactiveAdapter;
 import org.springframework.core.ReactiveAdapterRegistry;
@@ -145,19 +141,5 @@ public final class CachedMethod {
           name);
     }
     return accepted;
-  }
-
-  /** Returns a table that describes each method once, in one of the ways above. */
-  public static MethodTable<CachedMethod> table(
-      BiFunction<Method, TypeToken<?>, CachedMethod> describe) {
-    return new MethodTable<>(
-        (method, owner) -> describe.apply(mostSpecific(method, owner), TypeToken.of(owner)));
-  }
-
-  /** A proxy class, such as a repository's, repeats its methods without their type arguments. */
-  private static Method mostSpecific(Method method, Class<?> owner) {
-    return Proxy.isProxyClass(owner)
-        ? BridgeMethodResolver.findBridgedMethod(method)
-        : AopUtils.getMostSpecificMethod(method, owner);
   }
 }

@@ -36,7 +36,7 @@ import org.springframework.util.ClassUtils;
 public final class AnnotationHook implements BeanPostProcessor {
   private final ConfigurableListableBeanFactory beans;
   private final Supplier<TransactionFences> fences;
-  private final MethodTable<CachedMethod> methods = CachedMethod.table(CachedMethod::unwrapping);
+  private final MethodTable methods = new MethodTable(CachedMethod::unwrapping);
 
   /**
    * Kept, because a method with another provider's cache may be called after the context has

@@ -59,7 +59,7 @@ final class FencedOperationSource implements CacheOperationSource {
 
   private final CacheAspectSupport aspect;
   private final CacheOperationSource source;
-  private final MethodTable<CachedMethod> methods;
+  private final MethodTable methods;
   private final Supplier<TransactionFences> fences;
 
   /** The application's beans and our resolvers. Only the aspect sees the latter. */
@@ -71,7 +71,7 @@ final class FencedOperationSource implements CacheOperationSource {
       CacheAspectSupport aspect,
       CacheOperationSource source,
       BeanFactory application,
-      MethodTable<CachedMethod> methods,
+      MethodTable methods,
       Supplier<TransactionFences> fences) {
     this.aspect = aspect;
     this.source = source;
@@ -84,7 +84,7 @@ final class FencedOperationSource implements CacheOperationSource {
   static void install(
       CacheAspectSupport aspect,
       BeanFactory application,
-      MethodTable<CachedMethod> methods,
+      MethodTable methods,
       Supplier<TransactionFences> fences) {
     CacheOperationSource source = requireNonNull(aspect.getCacheOperationSource());
     if (source instanceof FencedOperationSource earlier) {

@@ -27,8 +27,8 @@ import org.springframework.cache.jcache.interceptor.JCacheOperationSource;
 final class Jsr107Hook implements BeanPostProcessor {
   private final ConfigurableListableBeanFactory beans;
   private final Supplier<TransactionFences> fences;
-  private final MethodTable<CachedMethod> results = CachedMethod.table(CachedMethod::verbatim);
-  private final MethodTable<CachedMethod> exceptions = CachedMethod.table(CachedMethod::thrownBy);
+  private final MethodTable results = new MethodTable(CachedMethod::verbatim);
+  private final MethodTable exceptions = new MethodTable(CachedMethod::thrownBy);
 
   /**
    * When this thread's changing methods began, by their operations. A method that throws leaves its
@@ -77,7 +77,7 @@ final class Jsr107Hook implements BeanPostProcessor {
     };
   }
 
-  private CacheResolver fenced(CacheResolver resolver, MethodTable<CachedMethod> methods) {
+  private CacheResolver fenced(CacheResolver resolver, MethodTable methods) {
     return context -> {
       CachedMethod method = methods.get(context.getMethod(), context.getTarget().getClass());
       Object annotation = ((CacheMethodDetails<?>) context.getOperation()).getCacheAnnotation();

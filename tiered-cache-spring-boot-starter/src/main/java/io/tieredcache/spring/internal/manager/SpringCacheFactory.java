@@ -74,7 +74,6 @@ public final class SpringCacheFactory {
     return settings.configure(
         springProperties
             .applyTo(builder)
-            .strictReads(settings.flag(name, "strict-reads", false))
             .outageWhen(OutageRule::includes)
             .circuitBreaker(0, Duration.ZERO)
             .loadTimeout(LOAD_TIMEOUT)

@@ -1,5 +1,7 @@
 package io.tieredcache.spring.internal.manager;
 
+import com.google.common.collect.Streams;
+import io.tieredcache.adapter.Messages;
 import io.tieredcache.spring.TieredCacheCustomizer;
 import io.tieredcache.spring.internal.cache.SpringCache;
 import java.util.Collection;
@@ -54,17 +56,12 @@ public final class SpringCacheManager implements CacheManager {
   }
 
   private @Nullable TieredCacheCustomizer<?, ?> customizerOf(String name) {
-    TieredCacheCustomizer<?, ?> found = null;
-    for (TieredCacheCustomizer<?, ?> customizer : customizers) {
-      if (customizer.name().equals(name)) {
-        if (found != null) {
-          throw new IllegalStateException(
-              "Two TieredCacheCustomizer beans build cache \"" + name + "\"");
-        }
-        found = customizer;
-      }
+    var found = Streams.stream(customizers).filter(each -> each.name().equals(name)).toList();
+    if (found.size() > 1) {
+      throw new IllegalStateException(
+          "Two TieredCacheCustomizer beans build cache " + Messages.quote(name));
     }
-    return found;
+    return found.isEmpty() ? null : found.get(0);
   }
 
   @Override
