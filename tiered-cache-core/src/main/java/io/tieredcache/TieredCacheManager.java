@@ -16,7 +16,7 @@ public interface TieredCacheManager extends Unwrappable, AutoCloseable {
    * @param namespace the name under which all nodes of one application share their caches
    */
   static ManagerBuilder builder(String namespace) {
-    return new ManagerBuilder(namespace);
+    return ManagerBuilder.create(namespace);
   }
 
   /** Returns the name under which nodes share their caches. */

@@ -22,10 +22,14 @@ class ArchitectureTest {
   @Test
   void eachLayerIsUsedOnlyFromAbove() {
     var layers = layeredArchitecture().consideringOnlyDependenciesInLayers();
-    for (String name :
-        List.of("engine", "origin", "bloom", "sync", "redis", "l1", "key", "value", "l2")) {
+    for (String name : List.of("origin", "bloom", "sync", "redis", "l1", "key", "value", "l2")) {
       layers = layers.layer(name).definedBy(INTERNAL + name + "..");
     }
+    layers =
+        layers
+            .layer("engine")
+            .definedBy(
+                INTERNAL + "manager", INTERNAL + "read", INTERNAL + "write", INTERNAL + "cache");
     for (String name : List.of("origin", "bloom", "sync", "redis", "l1", "key", "value")) {
       layers = layers.whereLayer(name).mayOnlyBeAccessedByLayers("engine");
     }
@@ -35,7 +39,7 @@ class ArchitectureTest {
 
   @Test
   void eachLibraryStaysBehindItsPackage() {
-    confine("org.redisson..", INTERNAL + "redis.transport", "io.tieredcache");
+    confine("org.redisson..", INTERNAL + "redis.transport", INTERNAL + "manager", "io.tieredcache");
     confine("org.apache.fory..", INTERNAL + "fory");
     confine("io.micrometer..", "io.tieredcache.metrics");
   }

@@ -13,8 +13,17 @@ import org.jspecify.annotations.Nullable;
  */
 public interface Decision<K, V> extends Function<@Nullable V, Update<V>> {
 
+  /** Returns the function if it is a decision, or else a decision that only applies it. */
+  @SuppressWarnings(
+      "unchecked") // A decision is made for the keys of the cache that it is given to.
+  static <K, V> Decision<K, V> of(Function<@Nullable V, Update<V>> function) {
+    return function instanceof Decision ? (Decision<K, V>) function : function::apply;
+  }
+
   /** Returns what to do if the key has no fresh value. */
-  IfMissing ifMissing();
+  default IfMissing ifMissing() {
+    return IfMissing.WAIT;
+  }
 
   /** Returns the lease of an earlier {@link Update#claim} to carry on under, or 0. */
   default long claim() {

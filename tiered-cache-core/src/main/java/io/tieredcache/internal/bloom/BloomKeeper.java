@@ -6,14 +6,16 @@ import io.tieredcache.BloomGuard;
 import io.tieredcache.Health;
 import io.tieredcache.StoreException;
 import io.tieredcache.TieredCacheException;
-import io.tieredcache.internal.bloom.FilterShelf.Signal;
+import io.tieredcache.internal.bloom.FilterStore.Signal;
+import io.tieredcache.internal.l2.ChangeFeed;
+import io.tieredcache.internal.l2.L2;
 import io.tieredcache.internal.l2.Place;
-import io.tieredcache.internal.l2.SharedTier;
 import io.tieredcache.internal.l2.Watchdog;
 import io.tieredcache.internal.runtime.Alarm;
 import io.tieredcache.internal.runtime.Clock;
 import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.internal.runtime.Millis;
+import io.tieredcache.internal.runtime.Scheduler;
 import io.tieredcache.internal.runtime.Text;
 import io.tieredcache.internal.runtime.Tokens;
 import io.tieredcache.spi.Change;
@@ -33,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Keeps one cache's Bloom filter complete. A filter hears of changes from before its seeds or its
  * shared copy are read, so it holds every key that exists or was announced. A node without such a
- * filter lets all keys pass, and gets one in the background: from the shelf if the log still leads
+ * filter lets all keys pass, and gets one in the background: from the store if the log still leads
  * from there to now, else by asking the others for a newer copy, else by seeding under the lease.
  *
  * <p>After a routine seeding, the other nodes keep their filters until they have the new one. After
@@ -45,18 +47,16 @@ public final class BloomKeeper<K> {
   private static final long RETRY_MILLIS = 100;
   private static final long ANSWER_MILLIS = 3_000;
   private static final long FAILURE_PAUSE_MILLIS = 5_000;
-  private static final long SHELF_CHECK_MILLIS = 60_000;
+  private static final long STORE_CHECK_MILLIS = 60_000;
   private static final long SEEDING_MILLIS = Duration.ofHours(1).toMillis();
 
-  /** What the keeper needs of its node. */
-  public record Services(SharedTier shared, Watchdog watchdog, Clock clock, Executor background) {}
-
-  private final Services services;
-  private final SharedTier shared;
+  private final ChangeFeed feed;
+  private final Watchdog watchdog;
+  private final Executor background;
   private final Clock clock;
   private final long rebuildMillis;
   private final Seeder<K> seeder;
-  private final FilterShelf shelf;
+  private final FilterStore store;
   private final Alarm alarm;
   private final AtomicBoolean working = new AtomicBoolean();
   private final AtomicReference<@Nullable CompletableFuture<Void>> requested =
@@ -68,12 +68,12 @@ public final class BloomKeeper<K> {
 
   private volatile @Nullable KeyFilter active;
 
-  /** Since there, no filter may have been in service to hear of changes. */
+  /** The changes after these places may have come while no filter was in service. */
   private volatile List<Place> unheardSince;
 
   private volatile long workAt;
   private volatile long seedAt;
-  private volatile long checkShelfAt;
+  private volatile long checkStoreAt;
   private volatile boolean closed;
 
   // Only the one task that is working uses these.
@@ -81,15 +81,22 @@ public final class BloomKeeper<K> {
   private long answerDueAt;
 
   public BloomKeeper(
-      String cache, BloomGuard<K> settings, Function<K, String> encoder, Services services) {
-    this.services = services;
-    shared = services.shared();
-    clock = services.clock();
+      String cache,
+      BloomGuard<K> settings,
+      Function<K, String> encoder,
+      L2 l2,
+      ChangeFeed feed,
+      Watchdog watchdog,
+      Scheduler scheduler) {
+    this.feed = feed;
+    this.watchdog = watchdog;
+    background = scheduler::runUserCode;
+    clock = scheduler.clock();
     rebuildMillis = Millis.of(settings.rebuildInterval());
     seeder = new Seeder<>(settings, encoder, clock);
-    shelf = new FilterShelf(cache, shared, clock);
+    store = new FilterStore(cache, l2, feed, clock);
     alarm = new Alarm(Health.Part.BLOOM_FILTER, "The Bloom filter of cache " + Text.quote(cache));
-    unheardSince = shared.places();
+    unheardSince = feed.places();
   }
 
   /** Returns whether the key is unknown. That counts only if it still holds after a sync. */
@@ -101,7 +108,7 @@ public final class BloomKeeper<K> {
   /** Takes a change of the guarded cache or of the internal one. */
   public void onChange(Change change) {
     listening.forEach(filter -> apply(change, filter));
-    long wanted = shelf.numberIn(change, Signal.WANTED);
+    long wanted = store.numberIn(change, Signal.WANTED);
     if (wanted != 0) {
       wantedCopy.set(wanted);
     }
@@ -110,7 +117,7 @@ public final class BloomKeeper<K> {
   private void apply(Change change, KeyFilter filter) {
     if (isAnnouncement(change)) {
       filter.bits.put(requireNonNull(change.key()));
-    } else if (change.cache().equals(shelf.cache) || replaces(change, Signal.REBUILT, filter)) {
+    } else if (change.cache().equals(store.cache) || replaces(change, Signal.REBUILT, filter)) {
       filter.isOutdated = true;
       filter.isVoid = true;
     } else if (replaces(change, Signal.SEEDED, filter)) {
@@ -119,11 +126,11 @@ public final class BloomKeeper<K> {
   }
 
   private boolean isAnnouncement(Change change) {
-    return change.key() != null && change.cache().equals(shelf.cache);
+    return change.key() != null && change.cache().equals(store.cache);
   }
 
   private boolean replaces(Change change, Signal signal, KeyFilter filter) {
-    long seeding = shelf.numberIn(change, signal);
+    long seeding = store.numberIn(change, signal);
     return seeding != 0 && seeding != filter.seedingId;
   }
 
@@ -166,7 +173,7 @@ public final class BloomKeeper<K> {
       return;
     }
     updateAlarm();
-    List<Place> places = shared.places(); // First, so that a clear comes after it.
+    List<Place> places = feed.places(); // Read first, so that a later clear is after it.
     KeyFilter filter = current();
     if (filter != null) {
       unheardSince = places;
@@ -176,9 +183,9 @@ public final class BloomKeeper<K> {
         filter == null
             || (now >= seedAt && (requested.get() != null || isStale(filter)))
             || wantedCopy.get() != 0
-            || now >= checkShelfAt;
+            || now >= checkStoreAt;
     if (due && now >= workAt && working.compareAndSet(false, true)) {
-      services.background().execute(this::work);
+      background.execute(this::work);
     }
   }
 
@@ -226,7 +233,7 @@ public final class BloomKeeper<K> {
 
   /** Returns false if only seeding can help. */
   private boolean adoptOrAwait() throws IOException {
-    FilterShelf.Index index = shelf.index();
+    FilterStore.Index index = store.index();
     if (index == null) {
       return false;
     }
@@ -235,8 +242,8 @@ public final class BloomKeeper<K> {
     }
     KeyFilter filter = active;
     if (filter == null || !filter.isOutdated || filter.seedingId != index.seedingId()) {
-      Futures.await(shared.sync()); // Or an older seeding, heard of late, would outdate the copy.
-      filter = shelf.fetch(index);
+      Futures.await(feed.sync()); // Otherwise late news of an older seeding would outdate the copy.
+      filter = store.fetch(index);
       if (filter != null && catchUp(filter, index.places()) && !filter.isOutdated) {
         activate(filter);
         return true;
@@ -248,37 +255,36 @@ public final class BloomKeeper<K> {
       return false;
     }
     answerDueAt = clock.now() + ANSWER_MILLIS;
-    shelf.send(Signal.WANTED, index.copyId());
+    store.send(Signal.WANTED, index.copyId());
     return true;
   }
 
   private boolean catchUp(KeyFilter filter, List<Place> places) {
     listening.add(filter);
-    return Futures.await(shared.changesSince(places, change -> apply(change, filter)));
+    return Futures.await(feed.changesSince(places, change -> apply(change, filter)));
   }
 
   private void activate(KeyFilter filter) {
-    checkShelfAt = clock.now() + SHELF_CHECK_MILLIS;
+    checkStoreAt = clock.now() + STORE_CHECK_MILLIS;
     active = filter;
   }
 
   private void workUnderLease() throws IOException {
     long token = Tokens.next();
-    if ((current() == null && clock.now() < seedAt) || !shelf.lease(token)) {
+    if ((current() == null && clock.now() < seedAt) || !store.lease(token)) {
       return;
     }
     Watchdog.Watch watch =
-        services
-            .watchdog()
-            .watch(clock.now() + SEEDING_MILLIS, () -> List.of(shelf.renewal(token)), this::giveUp);
+        watchdog.watch(
+            clock.now() + SEEDING_MILLIS, () -> List.of(store.renewal(token)), this::giveUp);
     try {
-      Futures.await(shared.sync()); // The last holder may have done the work already.
+      Futures.await(feed.sync()); // The last holder may have done the work already.
       KeyFilter filter = current();
       long wanted = wantedCopy.getAndSet(0);
-      FilterShelf.Index index = shelf.index();
-      checkShelfAt = clock.now() + SHELF_CHECK_MILLIS;
+      FilterStore.Index index = store.index();
+      checkStoreAt = clock.now() + STORE_CHECK_MILLIS;
       if (filter != null && (index == null || index.copyId() == wanted)) {
-        shelf.put(filter);
+        store.put(filter);
       }
       boolean needed =
           filter != null ? isStale(filter) : index == null || index.copyId() == uselessCopy;
@@ -287,7 +293,7 @@ public final class BloomKeeper<K> {
       }
     } finally {
       watch.end();
-      shelf.release(token);
+      store.release(token);
     }
   }
 
@@ -304,19 +310,19 @@ public final class BloomKeeper<K> {
     try {
       KeyFilter filter = build();
       if (filter.isVoid) {
-        // So that frequent clears cannot keep the origin scanning all the time.
+        // The pause keeps frequent clears from having the origin scanned all the time.
         seedAt = clock.now() + (clock.now() - startedAt);
         if (request != null) {
           Futures.forward(request(), request);
-          tick(); // Which fails it if the cache has closed.
+          tick(); // This fails the request if the cache has closed.
         }
         return;
       }
       activate(filter);
-      boolean shelved = shelf.put(filter);
+      boolean shared = store.put(filter);
       // Without a copy, each node would seed and outdate the others in turn.
-      if (request != null || shelved) {
-        shelf.send(request != null ? Signal.REBUILT : Signal.SEEDED, filter.seedingId);
+      if (request != null || shared) {
+        store.send(request != null ? Signal.REBUILT : Signal.SEEDED, filter.seedingId);
       }
       outcome.complete(null);
     } catch (Exception | Error e) {
@@ -350,7 +356,7 @@ public final class BloomKeeper<K> {
   private void addUnheardKeys(KeyFilter filter) {
     if (current() == null) {
       Futures.await(
-          shared.changesSince(
+          feed.changesSince(
               unheardSince,
               change -> {
                 if (isAnnouncement(change)) {

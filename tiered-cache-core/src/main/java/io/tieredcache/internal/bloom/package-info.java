@@ -1,4 +1,9 @@
-/** The Bloom guard: its filter, how that is seeded, and how nodes share it. */
+/**
+ * The Bloom guard, which rejects keys that the origin does not have. {@link
+ * io.tieredcache.internal.bloom.BloomKeeper} keeps one cache's filter complete, {@code Seeder}
+ * fills a new one from the origin, and {@code FilterStore} shares it through L2, so that only one
+ * node has to scan the origin.
+ */
 @NullMarked
 package io.tieredcache.internal.bloom;
 

@@ -28,6 +28,9 @@ import org.jspecify.annotations.Nullable;
  * @param <K> the type of keys
  */
 public final class KeyCodec<K> {
+  /** How the texts of the most common untyped keys begin. */
+  private static final List<String> PLAIN_TAGS = List.of("\"", "Long(", "Integer(", "UUID(");
+
   private final Class<K> type;
   private final @Nullable Scalar scalar;
   private final TagTable tags;
@@ -72,6 +75,11 @@ public final class KeyCodec<K> {
     return KeyDigest.isDigest(text) ? KeyDigest.lengthOf(text) : text.length();
   }
 
+  /** Returns whether decoding this text is sure to construct no object of a user's class. */
+  public boolean isPlain(String text) {
+    return scalar != null || (isUntyped() && PLAIN_TAGS.stream().anyMatch(text::startsWith));
+  }
+
   /** Returns whether the declared type leaves the type of each key open. */
   public boolean isUntyped() {
     return type == Object.class;
@@ -101,7 +109,8 @@ public final class KeyCodec<K> {
 
   /**
    * Returns a new key that has this text, or null if there is none here. A null never hides a key
-   * that {@link #own} returned and that is still in use, though such a key may arise later.
+   * that {@link #defensiveCopy} returned and that is still in use, though such a key may arise
+   * later.
    */
   public @Nullable K decode(String text) {
     if (text.length() > Change.MAX_KEY_BYTES) {
@@ -128,7 +137,7 @@ public final class KeyCodec<K> {
    *
    * @param text what {@link #encode} returned for the key
    */
-  public K own(K key, String text) {
+  public K defensiveCopy(K key, String text) {
     if (KeyDigest.isDigest(text)
         || (metStoredHash && !writeInFull(key).equals(SurrogateEscape.unescape(text)))) {
       return copyOfRemembered(remembered.get(text, unused -> copy(key)));

@@ -21,32 +21,32 @@ public class Entry<V> {
 
   public final long writtenAt;
 
-  /** Until then a read has nothing to do but return the value. */
-  public final long quietUntil;
+  /** When the entry is due for a refresh. Until then, a read only has to return the value. */
+  public final long refreshAt;
 
   private final char versionHigh;
   private final int versionLow;
 
-  /** Updated without synchronization; a lost count does no harm. */
+  /** This is not synchronized, since a lost count does no harm. */
   private byte hits;
 
-  /** Makes an entry of weight 1 that is quiet until its deadline. The version has 48 bits. */
+  /** Makes an entry of weight 1 whose deadline is its refresh time. The version has 48 bits. */
   public Entry(
-      @Nullable Object held, int payloadOffset, long writtenAt, long quietUntil, long version) {
+      @Nullable Object held, int payloadOffset, long writtenAt, long refreshAt, long version) {
     this.held = held;
     this.payloadOffset = (byte) payloadOffset;
     this.writtenAt = writtenAt;
-    this.quietUntil = quietUntil;
+    this.refreshAt = refreshAt;
     this.versionHigh = (char) (version >>> Integer.SIZE);
     this.versionLow = (int) version;
   }
 
-  Entry(Entry<V> original) {
+  private Entry(Entry<V> original) {
     this(
         original.held,
         original.payloadOffset,
         original.writtenAt,
-        original.quietUntil,
+        original.refreshAt,
         original.version());
     hits = original.hits;
   }
@@ -59,7 +59,7 @@ public class Entry<V> {
   }
 
   public long deadline() {
-    return quietUntil;
+    return refreshAt;
   }
 
   public int weight() {
@@ -91,7 +91,7 @@ public class Entry<V> {
     hits = (byte) counted;
   }
 
-  static class Detailed<V> extends Entry<V> {
+  private static final class Detailed<V> extends Entry<V> {
     private final long deadline;
     private final int weight;
 

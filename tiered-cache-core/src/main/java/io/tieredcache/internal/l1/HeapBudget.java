@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class HeapBudget {
 
-  /** One for all managers, since they have one heap. */
+  /** All managers share this budget, since they share the heap. */
   public static final HeapBudget OF_THIS_JVM = new HeapBudget(Runtime.getRuntime().maxMemory() / 8);
 
   /** The entry, Caffeine's node and table cell, and the headers of key and value. */

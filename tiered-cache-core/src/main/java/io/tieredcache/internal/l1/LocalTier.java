@@ -11,6 +11,7 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
@@ -30,15 +31,15 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
   private static final long WEIGHTED_ABSENCES = 10_000;
   private static final long ABSENCE_BYTES = 1 << 20;
 
-  /** One in 128 hits on a hot entry has this many leading zeros in its dice. */
-  private static final int SAMPLE_BITS = 7;
+  /** Of the hits on an entry that is hot already, the eviction policy hears one in this many. */
+  private static final int SAMPLE = 128;
 
   private final boolean weighted;
   private final @Nullable HeapBudget budget;
   private final LongAdder evictedWeight = new LongAdder();
 
   private final LongAdder evictions = new LongAdder();
-  private final HotTable<K, V> noneHot = new HotTable<>(0);
+
   private volatile long maximum;
   private volatile Generation current;
 
@@ -61,22 +62,17 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
 
   /** Returns the key's entry if that has a value. */
   public @Nullable Entry<V> findValue(K key) {
-    Generation generation = current;
-    Entry<V> hot = generation.hot.find(key);
-    return hot != null ? hot : generation.quietly.getIfPresentQuietly(key);
+    return current.quietly.getIfPresentQuietly(key);
   }
 
   /**
-   * Counts a read of an entry. Caffeine's eviction policy costs more than the lookup, and a sample
-   * tells it enough about an entry that is hot already.
-   *
-   * @param dice random in its high bits
+   * Counts a read of an entry. Telling Caffeine's eviction policy costs more than the lookup, and a
+   * sample is enough to keep an entry that has been read often.
    */
-  public void countHit(K key, Entry<V> entry, long dice) {
-    if (entry.countHit()) {
-      current.touch(key);
-    } else if (dice >>> (Long.SIZE - SAMPLE_BITS) == 0) {
-      current.keepHot(key);
+  @SuppressWarnings("CheckReturnValue") // The lookup is what the policy counts.
+  public void countHit(K key, Entry<V> entry) {
+    if (entry.countHit() || ThreadLocalRandom.current().nextInt(SAMPLE) == 0) {
+      current.values.getIfPresent(key);
     }
   }
 
@@ -165,14 +161,11 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
     final Cache<K, Entry<V>> values;
     final Policy<K, Entry<V>> quietly;
 
-    /** Apart from the values, so that a flood of unknown keys cannot evict those. */
+    /** These are kept apart, so that a flood of unknown keys cannot evict the values. */
     final Cache<K, Entry<V>> absences = newAbsences();
 
     /** Spares the lookups in a cache that has never found nothing. */
     volatile boolean hasAbsences;
-
-    /** Made with the first hot entry, so that a cold cache pays nothing. */
-    volatile HotTable<K, V> hot = noneHot;
 
     Generation() {
       Caffeine<K, Entry<V>> builder =
@@ -206,51 +199,11 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
         evictedWeight.add(requireNonNull(entry).weight());
         budget.notePressure();
       }
-      hot.remove(requireNonNull(key));
     }
 
-    void keepHot(K key) {
-      touch(key);
-      if (hot.find(key) == null) {
-        slots.compute(
-            key,
-            (unused, slot) -> {
-              promote(key);
-              return slot;
-            });
-      }
-    }
-
-    /** Takes Caffeine's lock too, or an entry evicted meanwhile would stay in the table. */
-    private void promote(K key) {
-      var stored = quietly.getEntryIfPresentQuietly(key);
-      if (stored != null) {
-        values
-            .asMap()
-            .computeIfPresent(
-                stored.getKey(),
-                (own, entry) -> {
-                  hotTable().add(own, entry);
-                  return entry;
-                });
-      }
-    }
-
-    private synchronized HotTable<K, V> hotTable() {
-      if (hot == noneHot) {
-        hot = new HotTable<>(maximum);
-      }
-      return hot;
-    }
-
-    @SuppressWarnings("CheckReturnValue") // The lookup is what the policy counts.
-    void touch(K key) {
-      values.getIfPresent(key);
-    }
-
-    /** Readers take no lock, so the entry that must go goes first. */
+    /** Readers take no lock, so the old entry is removed before the new one is added. */
     void set(K key, @Nullable Entry<V> entry) {
-      hot.remove(key);
+
       if (entry != null && !entry.hasValue()) {
         hasAbsences = true;
       } else if (hasAbsences) {
@@ -282,11 +235,13 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
       return !cancelled && generation == current;
     }
 
-    /** Returns the load that holders of this slot can join, which is the candidate if none was. */
-    public synchronized Object elect(Object candidate) {
-      Object elected = requireNonNullElse(leader, candidate);
-      leader = elected;
-      return elected;
+    /**
+     * Returns the read that the other holders can join. The candidate becomes it if there is none.
+     */
+    @SuppressWarnings("unchecked") // All candidates of one cache have one type.
+    public synchronized <T> T elect(T candidate) {
+      leader = requireNonNullElse(leader, candidate);
+      return (T) leader;
     }
 
     public void resign(Object candidate) {
@@ -327,7 +282,7 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
       update(null, 1);
     }
 
-    /** Installs and releases, for the price of one. */
+    /** Installs the entry, if any, and releases the slot, under one lock. */
     public void release(@Nullable Entry<V> entry) {
       update(entry, 1);
     }

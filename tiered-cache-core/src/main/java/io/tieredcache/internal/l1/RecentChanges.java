@@ -31,13 +31,13 @@ public final class RecentChanges {
   private final AtomicLong counter = new AtomicLong();
   private final AtomicLong everythingChangedAt = new AtomicLong();
 
-  /** Made for the first fence, so that a node which takes none pays nothing. */
+  /** The first fence creates the table, so that a node which takes none pays nothing. */
   private volatile @Nullable AtomicLongArray cells;
 
   /** When a node that takes fences last missed changes. */
   private volatile @Nullable Long missedAt;
 
-  /** By cache and key. Weak, because a transaction may be abandoned with its watches. */
+  /** The watches by cache and key. They are weak, since a transaction may be abandoned. */
   private final Map<List<String>, Watch> watches =
       new MapMaker().concurrencyLevel(1).weakValues().makeMap();
 
@@ -62,7 +62,7 @@ public final class RecentChanges {
     if (table == null) {
       return;
     }
-    // Before, for a watch that is ending; and after, for one that has begun meanwhile.
+    // The first call reaches a watch that is ending, and the second one that has begun meanwhile.
     tellWatches(change);
     record(table, change);
     tellWatches(change);

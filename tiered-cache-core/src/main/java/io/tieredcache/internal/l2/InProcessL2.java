@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  * The L2 of a manager without Redis: {@code batch.lua}'s rules on a bounded map. Its only node
  * hears of each change as it makes it, so there is no log to follow.
  */
-public final class InProcessL2 implements SharedTier {
+public final class InProcessL2 implements ManagedL2 {
   private static final int ENTRY_OVERHEAD_BYTES = 200;
   private static final int SWEPT_PER_TICK = 1_000;
 

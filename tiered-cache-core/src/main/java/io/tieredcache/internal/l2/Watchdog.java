@@ -12,20 +12,20 @@ import java.util.function.Supplier;
  * Renews the leases of work in progress, and ends work that is overdue, without a timer for each.
  */
 public final class Watchdog {
-  private static final long RENEW_MILLIS = Op.LEASE_MILLIS / 3;
+  private static final long RENEW_MILLIS = Command.LEASE_MILLIS / 3;
 
   private final Clock clock;
-  private final SharedTier shared;
+  private final L2 l2;
   private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
   private volatile boolean closed;
 
-  public Watchdog(Clock clock, SharedTier shared) {
+  public Watchdog(Clock clock, L2 l2) {
     this.clock = clock;
-    this.shared = shared;
+    this.l2 = l2;
   }
 
   /** Watches until the deadline, or until the watch is ended. The callbacks must be short. */
-  public Watch watch(long deadline, Supplier<List<Op>> renewals, Runnable onOverdue) {
+  public Watch watch(long deadline, Supplier<List<Command>> renewals, Runnable onOverdue) {
     Watch watch = new Watch(deadline, renewals, onOverdue);
     watches.add(watch);
     if (closed) {
@@ -36,7 +36,7 @@ public final class Watchdog {
 
   public void tick() {
     long now = clock.now();
-    List<Op> renewals = new ArrayList<>();
+    List<Command> renewals = new ArrayList<>();
     for (Watch watch : watches) {
       if (now >= watch.deadline) {
         watch.expire();
@@ -46,7 +46,7 @@ public final class Watchdog {
       }
     }
     if (!renewals.isEmpty()) {
-      shared.execute(renewals, () -> {});
+      l2.execute(renewals);
     }
   }
 
@@ -59,11 +59,11 @@ public final class Watchdog {
   /** One piece of work. */
   public final class Watch {
     private final long deadline;
-    private final Supplier<List<Op>> renewals;
+    private final Supplier<List<Command>> renewals;
     private final Runnable onOverdue;
     private long renewAt = clock.now() + RENEW_MILLIS;
 
-    private Watch(long deadline, Supplier<List<Op>> renewals, Runnable onOverdue) {
+    private Watch(long deadline, Supplier<List<Command>> renewals, Runnable onOverdue) {
       this.deadline = deadline;
       this.renewals = renewals;
       this.onOverdue = onOverdue;

@@ -72,13 +72,14 @@ final class OriginBreaker {
   }
 
   /** Takes the outcome of a query that was let through. */
-  synchronized void record(Pass pass, Collection<String> keys, Turn.Outcome outcome) {
+  synchronized void record(Pass pass, Collection<String> keys, LoadPermit.Outcome outcome) {
     if (breaker == null) {
       return;
     }
     boolean trial = pass == Pass.GRANTED && breaker.isHalfOpen();
     // A trial whose loader reads another key is refused that, and so could never succeed.
-    if (outcome == Turn.Outcome.ANSWERED || (trial && outcome == Turn.Outcome.REFUSED_INSIDE)) {
+    if (outcome == LoadPermit.Outcome.ANSWERED
+        || (trial && outcome == LoadPermit.Outcome.REFUSED_INSIDE)) {
       suspects.clear();
       lastTrial = Set.of();
       if (pass == Pass.BESIDE_TRIAL) {
@@ -88,7 +89,9 @@ final class OriginBreaker {
     } else if (trial) {
       lastTrial = Set.copyOf(keys);
       breaker.recordFailure(); // A trial must end one way or the other.
-    } else if (outcome != Turn.Outcome.ABANDONED && breaker.isClosed() && isNewFailure(keys)) {
+    } else if (outcome != LoadPermit.Outcome.ABANDONED
+        && breaker.isClosed()
+        && isNewFailure(keys)) {
       breaker.recordFailure();
     }
   }

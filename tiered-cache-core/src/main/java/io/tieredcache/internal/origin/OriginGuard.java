@@ -6,8 +6,8 @@ import io.tieredcache.CacheStats.Breaker;
 import io.tieredcache.Health;
 import io.tieredcache.LoadException;
 import io.tieredcache.LoadException.Reason;
-import io.tieredcache.internal.origin.Turn.Priority;
-import io.tieredcache.internal.origin.Turn.State;
+import io.tieredcache.internal.origin.LoadPermit.Priority;
+import io.tieredcache.internal.origin.LoadPermit.State;
 import io.tieredcache.internal.runtime.Clock;
 import java.time.Duration;
 import java.util.LinkedHashSet;
@@ -52,7 +52,7 @@ public final class OriginGuard {
 
   // Guarded by this.
   private final WaitingLine line = new WaitingLine();
-  private final Set<Turn> holders = new LinkedHashSet<>();
+  private final Set<LoadPermit> holders = new LinkedHashSet<>();
   private final StallRelief relief;
   private int holdersAwaitingReads;
   private int lentPlaces;
@@ -85,19 +85,19 @@ public final class OriginGuard {
     breaker.report(problems);
   }
 
-  /** Lines a query up. Its admission is done on return, unless it has to wait. */
-  public Turn request(Priority priority, long deadline) {
+  /** Returns a permit for a query. It is granted or refused on return, unless it has to wait. */
+  public LoadPermit request(Priority priority, long deadline) {
     long now = clock.now();
-    Turn turn = new Turn(this, priority, (now + deadline) / 2);
+    LoadPermit permit = new LoadPermit(this, priority, (now + deadline) / 2);
     Runnable decision = null;
     synchronized (this) {
       if (line.size() == 0) {
-        decision = decide(turn, now);
+        decision = decide(permit, now);
       } else if (line.size() >= MAX_WAITING && priority != Priority.LOADER) {
-        decision = refuse(turn, bottleneck);
+        decision = refuse(permit, bottleneck);
       }
       if (decision == null) {
-        line.add(turn);
+        line.add(permit);
       }
     }
     if (decision == null) {
@@ -105,10 +105,10 @@ public final class OriginGuard {
     } else {
       decision.run();
     }
-    return turn;
+    return permit;
   }
 
-  /** Announces each decision outside the lock, since the caller's next step hangs on it. */
+  /** Announces each decision outside the lock, since that runs the caller's next step. */
   private void dispatch() {
     for (Runnable decision = decideNext(); decision != null; decision = decideNext()) {
       decision.run();
@@ -121,16 +121,16 @@ public final class OriginGuard {
       return null;
     }
     long now = clock.now();
-    Turn next = line.next(now, relief.prefersNewest());
+    LoadPermit next = line.next(now, relief.prefersNewest());
     return next == null ? null : decide(next, now);
   }
 
-  /** Admits or refuses a turn, and returns what tells it so. Null means that it must wait. */
-  private @Nullable Runnable decide(Turn turn, long now) {
+  /** Admits or refuses a permit, and returns what tells it so. Null means that it must wait. */
+  private @Nullable Runnable decide(LoadPermit permit, long now) {
     if (breaker.state() == Breaker.OPEN) {
-      return refuse(turn, Reason.CIRCUIT_OPEN);
+      return refuse(permit, Reason.CIRCUIT_OPEN);
     }
-    int taken = holders.size() - (turn.priority == Priority.LOADER ? holdersAwaitingReads : 0);
+    int taken = holders.size() - (permit.priority == Priority.LOADER ? holdersAwaitingReads : 0);
     if (taken >= limits.concurrent() && lentPlaces == 0) {
       bottleneck = Reason.TOO_MANY_LOADS;
       return null;
@@ -140,18 +140,18 @@ public final class OriginGuard {
       return null;
     }
     lentPlaces = Math.max(0, lentPlaces - 1);
-    line.remove(turn);
-    holders.add(turn);
-    turn.state = State.HOLDS_PLACE;
-    turn.admittedAt = now;
+    line.remove(permit);
+    holders.add(permit);
+    permit.state = State.HOLDS_PLACE;
+    permit.admittedAt = now;
     relief.onAdmission(now, line.hasCallers());
-    return () -> turn.admission.complete(null);
+    return () -> permit.granted.complete(null);
   }
 
-  private Runnable refuse(Turn turn, Reason reason) {
-    line.remove(turn);
-    turn.state = State.ENDED;
-    return () -> turn.admission.completeExceptionally(refusal(reason));
+  private Runnable refuse(LoadPermit permit, Reason reason) {
+    line.remove(permit);
+    permit.state = State.ENDED;
+    return () -> permit.granted.completeExceptionally(refusal(reason));
   }
 
   private boolean takeRatePermit() {
@@ -184,54 +184,54 @@ public final class OriginGuard {
     return new LoadException(reason, "A load for " + subject + " was refused: " + why, null);
   }
 
-  void promote(Turn turn, Priority needed) {
+  void promote(LoadPermit permit, Priority needed) {
     synchronized (this) {
-      if (turn.state != State.WAITING) {
+      if (permit.state != State.WAITING) {
         return;
       }
-      line.remove(turn);
-      turn.priority = needed.compareTo(turn.priority) < 0 ? needed : turn.priority;
-      line.add(turn);
+      line.remove(permit);
+      permit.priority = needed.compareTo(permit.priority) < 0 ? needed : permit.priority;
+      line.add(permit);
     }
     dispatch();
   }
 
-  void giveUp(Turn turn) {
+  void giveUp(LoadPermit permit) {
     Runnable decision;
     synchronized (this) {
-      if (turn.state != State.WAITING) {
+      if (permit.state != State.WAITING) {
         return;
       }
-      decision = refuse(turn, bottleneck);
+      decision = refuse(permit, bottleneck);
     }
     decision.run();
   }
 
-  void addPendingReads(Turn turn, int count) {
+  void addPendingReads(LoadPermit permit, int count) {
     synchronized (this) {
-      int before = Integer.signum(turn.pendingReads);
-      turn.pendingReads += count;
-      if (turn.state == State.HOLDS_PLACE) {
-        holdersAwaitingReads += Integer.signum(turn.pendingReads) - before;
+      int before = Integer.signum(permit.pendingReads);
+      permit.pendingReads += count;
+      if (permit.state == State.HOLDS_PLACE) {
+        holdersAwaitingReads += Integer.signum(permit.pendingReads) - before;
       }
     }
     dispatch();
   }
 
-  void leave(Turn turn, boolean answered) {
+  void leave(LoadPermit permit, boolean answered) {
     synchronized (this) {
-      if (turn.state == State.HOLDS_PLACE) {
-        holders.remove(turn);
-        holdersAwaitingReads -= Integer.signum(turn.pendingReads);
-      } else if (turn.state == State.LENT_PLACE) {
+      if (permit.state == State.HOLDS_PLACE) {
+        holders.remove(permit);
+        holdersAwaitingReads -= Integer.signum(permit.pendingReads);
+      } else if (permit.state == State.LENT_PLACE) {
         relief.onLenderEnded();
       } else {
         return;
       }
-      turn.state = State.ENDED;
+      permit.state = State.ENDED;
       if (answered) {
         long now = clock.now();
-        relief.onAnswer(now, now - turn.admittedAt);
+        relief.onAnswer(now, now - permit.admittedAt);
       }
       if (line.size() == 0) {
         return;
@@ -246,7 +246,7 @@ public final class OriginGuard {
       if (!line.hasCallers() || bottleneck != Reason.TOO_MANY_LOADS) {
         return;
       }
-      for (Turn lender : relief.chooseLenders(clock.now(), holders, line.size())) {
+      for (LoadPermit lender : relief.chooseLenders(clock.now(), holders, line.size())) {
         holders.remove(lender);
         lender.state = State.LENT_PLACE;
         lentPlaces++;

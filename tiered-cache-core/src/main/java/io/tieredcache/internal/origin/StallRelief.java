@@ -1,6 +1,6 @@
 package io.tieredcache.internal.origin;
 
-import io.tieredcache.internal.origin.Turn.HiddenRead;
+import io.tieredcache.internal.origin.LoadPermit.HiddenRead;
 import io.tieredcache.internal.runtime.Clock;
 import java.util.Collection;
 import java.util.List;
@@ -66,18 +66,19 @@ final class StallRelief {
     lent--;
   }
 
-  /** Returns the holders that must lend their places now, at most one for each waiting turn. */
-  List<Turn> chooseLenders(long now, Collection<Turn> holders, int waiting) {
+  /** Returns the holders that must lend their places now, at most one for each waiting permit. */
+  List<LoadPermit> chooseLenders(long now, Collection<LoadPermit> holders, int waiting) {
     long slow = Math.max(Clock.TICK_MILLIS, SLOWNESS * quickest);
     boolean stalled = now - progressAt >= Math.min(longestPatience, Math.max(STALL_MILLIS, slow));
     if (stalled && !active && isSuspicious(holders, now - progressAt)) {
       active = true;
       newestIsNext = true;
     }
-    Stream<Turn> candidates = holders.stream().filter(turn -> turn.hiddenRead() != HiddenRead.NO);
-    List<Turn> lenders = List.of();
+    Stream<LoadPermit> candidates =
+        holders.stream().filter(permit -> permit.hiddenRead() != HiddenRead.NO);
+    List<LoadPermit> lenders = List.of();
     if (active && !stalled) {
-      lenders = candidates.filter(turn -> now - turn.admittedAt > slow).limit(waiting).toList();
+      lenders = candidates.filter(permit -> now - permit.admittedAt > slow).limit(waiting).toList();
     } else if (active && (lent < places || now - lentAt >= STALL_MILLIS)) {
       lenders = candidates.limit(1).toList();
     }
@@ -86,8 +87,8 @@ final class StallRelief {
     return lenders;
   }
 
-  private boolean isSuspicious(Collection<Turn> holders, long stalledFor) {
+  private boolean isSuspicious(Collection<LoadPermit> holders, long stalledFor) {
     HiddenRead needed = stalledFor < longestPatience ? HiddenRead.LIKELY : HiddenRead.POSSIBLE;
-    return holders.stream().anyMatch(turn -> turn.hiddenRead().compareTo(needed) >= 0);
+    return holders.stream().anyMatch(permit -> permit.hiddenRead().compareTo(needed) >= 0);
   }
 }

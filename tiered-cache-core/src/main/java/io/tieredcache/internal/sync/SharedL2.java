@@ -9,10 +9,10 @@ import io.tieredcache.Health;
 import io.tieredcache.ManagerStats;
 import io.tieredcache.StoreException;
 import io.tieredcache.internal.l2.Command;
+import io.tieredcache.internal.l2.ManagedL2;
 import io.tieredcache.internal.l2.Place;
 import io.tieredcache.internal.l2.RefusedException;
 import io.tieredcache.internal.l2.Reply;
-import io.tieredcache.internal.l2.SharedTier;
 import io.tieredcache.internal.l2.Store;
 import io.tieredcache.internal.runtime.Clock;
 import io.tieredcache.internal.runtime.Futures;
@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * The L2 of a node that shares Redis with others. It builds the parts of this package, starts and
  * stops them, and tells how far they have followed the changes.
  */
-public final class SharedL2 implements SharedTier, Store.Observer, Poller.Listener {
+public final class SharedL2 implements ManagedL2, Store.Observer, Poller.Listener {
   /** Bounds the start where a client's own timeouts, or a long replay, do not. */
   private static final long START_MILLIS = 15_000;
 

@@ -176,7 +176,7 @@ class KeyCodecTest {
 
       assertThat(new String(text.getBytes(UTF_8), UTF_8)).isEqualTo(text);
       assertThat(open.decode(text)).isEqualTo(key);
-      assertThat(open.own(key, text)).isEqualTo(key);
+      assertThat(open.defensiveCopy(key, text)).isEqualTo(key);
       assertThat(texts.computeIfAbsent(key, unused -> text)).isEqualTo(text);
       assertThat(keys.computeIfAbsent(text, unused -> key)).isEqualTo(key);
     }
@@ -236,11 +236,11 @@ class KeyCodecTest {
     Object frozen = new Box(List.of(1));
     LineId mutable = new LineId("a", 1);
 
-    Object owned = open.own(mutable, open.encode(mutable));
+    Object owned = open.defensiveCopy(mutable, open.encode(mutable));
     mutable.line++;
 
     assertThat(owned).isEqualTo(new LineId("a", 1));
-    assertThat(open.own(frozen, open.encode(frozen))).isSameAs(frozen);
+    assertThat(open.defensiveCopy(frozen, open.encode(frozen))).isSameAs(frozen);
   }
 
   @Test
@@ -249,7 +249,7 @@ class KeyCodecTest {
     EntityKey key = new EntityKey(new LineId("a", 1));
     String text = codec.encode(key);
 
-    EntityKey owned = codec.own(key, text);
+    EntityKey owned = codec.defensiveCopy(key, text);
 
     assertThat(text).isEqualTo("(id=" + SAMPLES + "$LineId(line=1,order=\"a\"))");
     assertThat(owned).isEqualTo(key).isNotSameAs(key);
@@ -275,9 +275,9 @@ class KeyCodecTest {
   void aDigestNamesItsKeyWhileACopyIsHeld() {
     List<Integer> ids = Collections.nCopies(1_000, 7);
     String digest = open.encode(ids);
-    Object held = open.own(new ArrayList<>(ids), digest);
+    Object held = open.defensiveCopy(new ArrayList<>(ids), digest);
 
-    ((List<?>) open.own(held, digest)).clear();
+    ((List<?>) open.defensiveCopy(held, digest)).clear();
     System.gc();
 
     assertThat(open.decode(digest)).isEqualTo(ids).isEqualTo(held);
@@ -298,7 +298,7 @@ class KeyCodecTest {
     Object first = new FirstLine();
 
     assertThat(open.encode(first)).isEqualTo(open.encode(new LineId("a", 1)));
-    assertThat(open.own(first, open.encode(first))).isEqualTo(first);
+    assertThat(open.defensiveCopy(first, open.encode(first))).isEqualTo(first);
     assertThat(KeyCodec.of(FirstLine.class, NOTHING).encode(new FirstLine()))
         .isEqualTo("(line=1,order=\"a\")");
   }

@@ -15,8 +15,8 @@ import org.jetbrains.lincheck.Lincheck;
 import org.junit.jupiter.api.Test;
 
 /**
- * Has Lincheck explore the interleavings of reservations, changes, elections and promotions. That
- * runs in a JVM of its own, as it rewrites classes. Set {@code lincheck.runs} for a longer search.
+ * Has Lincheck explore the interleavings of reservations, changes and elections. That runs in a JVM
+ * of its own, as it rewrites classes. Set {@code lincheck.runs} for a longer search.
  */
 class LocalTierRaceTest {
   private static final Integer KEY = 1;
@@ -44,8 +44,6 @@ class LocalTierRaceTest {
     Lincheck.runConcurrentTest(runs, () -> new LocalTierRaceTest().putAgainstPutAndClear());
     Lincheck.runConcurrentTest(runs, () -> new LocalTierRaceTest().loadAgainstLoad());
     Lincheck.runConcurrentTest(runs, () -> new LocalTierRaceTest().loadAgainstChange());
-    Lincheck.runConcurrentTest(runs, () -> new LocalTierRaceTest().promotionAgainstChanges());
-    Lincheck.runConcurrentTest(runs, () -> new LocalTierRaceTest().promotionAgainstEviction());
   }
 
   private void readAgainstChanges() {
@@ -71,31 +69,6 @@ class LocalTierRaceTest {
           require(load(() -> {}) == 1, "a reader joined a load from before its change");
         });
     requireNothingStale();
-  }
-
-  private void promotionAgainstChanges() {
-    read();
-    together(promotion(), this::put, this::invalidate);
-    requireNothingStale();
-  }
-
-  private void promotionAgainstEviction() {
-    read();
-    together(
-        promotion(),
-        () -> {
-          var slot = tier.reserve(KEY + 1);
-          slot.release(entry(0));
-          tier.size();
-        });
-    require(tier.find(KEY) != null || tier.findValue(KEY) == null, "an evicted entry is still hot");
-  }
-
-  /** Returns the hit that moves the key's entry to the hot table. */
-  private Runnable promotion() {
-    Entry<Integer> entry = tier.findValue(KEY);
-    entry.inheritHits(Entry.MAX_HITS);
-    return () -> tier.countHit(KEY, entry, 0);
   }
 
   private void read() {
@@ -127,7 +100,7 @@ class LocalTierRaceTest {
   private int load(Runnable query) {
     var slot = tier.reserve(KEY);
     Entry<Integer> flight = entry(stored.get());
-    Entry<?> leader = (Entry<?>) slot.elect(flight);
+    Entry<?> leader = slot.elect(flight);
     if (leader == flight) {
       loading.incrementAndGet();
       query.run();

@@ -1,0 +1,219 @@
+package io.tieredcache.internal.cache;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tieredcache.TieredCache;
+import io.tieredcache.TieredCacheException;
+import io.tieredcache.internal.format.Body;
+import io.tieredcache.internal.format.StoredRecord;
+import io.tieredcache.internal.l1.Entry;
+import io.tieredcache.internal.l1.HeapBudget;
+import io.tieredcache.internal.l2.Reply;
+import io.tieredcache.internal.runtime.Checks;
+import io.tieredcache.internal.runtime.Millis;
+import io.tieredcache.internal.types.Immutability;
+import io.tieredcache.spi.ValueCodec;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.ToIntBiFunction;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Turns a cache's values into record bodies and L1 entries, and back. An entry shares its value if
+ * nobody can alter that. Otherwise it keeps the bytes, from which each reader decodes a copy.
+ */
+public final class ValueMapper<K, V> {
+  private static final Logger log = LoggerFactory.getLogger(TieredCache.class);
+
+  /** What the bound of L1 counts. */
+  public enum Measure {
+    ENTRIES,
+    /** The weigher's result, or else the encoded size. */
+    WEIGHT,
+    /** The estimated heap, of which the L1 has a share. */
+    HEAP
+  }
+
+  /**
+   * A record as an entry, with the copy of its value that reading it has made, if it has a value.
+   */
+  public record Decoded<V>(Entry<V> entry, @Nullable V value) {}
+
+  /**
+   * How values are stored.
+   *
+   * @param shareAll whether readers share even a mutable value
+   */
+  public record Settings<K, V>(
+      ValueCodec<V> codec,
+      boolean shareAll,
+      Measure measure,
+      @Nullable ToIntBiFunction<? super K, ? super V> weigher) {}
+
+  private final CacheState cache;
+  private final Settings<K, V> settings;
+  private final ExpiryPolicy<K, V> expiry;
+  private final int fingerprint;
+  private final AtomicBoolean warned = new AtomicBoolean();
+
+  public ValueMapper(CacheState cache, Settings<K, V> settings, ExpiryPolicy<K, V> expiry) {
+    this.cache = cache;
+    this.settings = settings;
+    this.expiry = expiry;
+    this.fingerprint = Body.fingerprint(settings.codec().format());
+  }
+
+  /** Returns a value that the reader may keep, or null for no entry and for "not found". */
+  @SuppressWarnings("unchecked") // Without a payload offset, the entry holds a V.
+  public @Nullable V valueOf(@Nullable Entry<V> entry) {
+    if (entry == null) {
+      return null;
+    }
+    return entry.payloadOffset == 0 ? (V) entry.held : copyOf(entry);
+  }
+
+  private V copyOf(Entry<V> entry) {
+    try {
+      return decode((byte[]) requireNonNull(entry.held), entry.payloadOffset);
+    } catch (Exception e) {
+      throw new TieredCacheException("The codec of " + cache + " cannot read what it wrote", e);
+    }
+  }
+
+  private V decode(byte[] bytes, int offset) throws Exception {
+    return requireNonNull(
+        settings.codec().decode(bytes, offset, bytes.length - offset), "decoded null");
+  }
+
+  /**
+   * Prepares a value, or null for "not found", to be stored.
+   *
+   * @param hits how often the entry that it replaces was read
+   * @param exactLife overrides the cache's time to live
+   */
+  public Draft<V> draft(K key, @Nullable V value, int hits, @Nullable Duration exactLife) {
+    if (value == null) {
+      long life = expiry.absenceLife();
+      return life == 0
+          ? Draft.nothing()
+          : new Draft<>(Body.wrap(fingerprint, null), null, 1, life, 0);
+    }
+    long life = exactLife != null ? Millis.of(exactLife) : expiry.lifeOf(key, value, hits);
+    if (life == 0) {
+      return Draft.nothing();
+    }
+    byte[] body = Body.wrap(fingerprint, encode(value));
+    return new Draft<>(
+        body, ifShared(value), weigh(key, value, body.length), life, expiry.keptFor());
+  }
+
+  private byte[] encode(V value) {
+    byte[] payload;
+    try {
+      payload = requireNonNull(settings.codec().encode(value), "the codec returned null");
+    } catch (Exception e) {
+      throw new IllegalArgumentException(
+          "A value cannot be stored in " + cache + ": " + e.getMessage(), e);
+    }
+    if (payload.length > Body.MAX_PAYLOAD_BYTES) {
+      throw new IllegalArgumentException(
+          "A value of %d bytes cannot be stored in %s: the limit is %d"
+              .formatted(payload.length, cache, Body.MAX_PAYLOAD_BYTES));
+    }
+    return payload;
+  }
+
+  private @Nullable V ifShared(V value) {
+    return settings.shareAll() || Immutability.isDeeplyImmutable(value) ? value : null;
+  }
+
+  private int weigh(K key, V value, int bytes) {
+    var weigher = settings.weigher();
+    if (weigher == null) {
+      return settings.measure() == Measure.WEIGHT ? bytes : 1;
+    }
+    int weight = weigher.applyAsInt(key, value);
+    Checks.that(weight >= 0, "The weigher's result", "zero or more", weight);
+    return weight;
+  }
+
+  /**
+   * Returns the entry that storing a draft leaves, or null if it removes the key.
+   *
+   * @param writtenAt the time that the record bears, on the clock of L2
+   * @param clockOffset turns a time of L2 into one of this node
+   */
+  public @Nullable Entry<V> entryOf(
+      CacheKey<K> key, Draft<V> draft, long writtenAt, long clockOffset) {
+    if (draft.isNothing()) {
+      return null;
+    }
+    StoredRecord record = StoredRecord.written(draft.body(), writtenAt, draft.life());
+    return entryOf(
+        key, record, Body.isAbsence(draft.body()), draft.shared(), draft.weight(), clockOffset);
+  }
+
+  /**
+   * Reads the record in a reply. Returns null if there is none, or its body is unreadable.
+   *
+   * @param sentAt when the command was sent. L2 read its clock later than that, so taking the two
+   *     for one moment keeps the entry from being fresher than the record.
+   */
+  public @Nullable Decoded<V> read(CacheKey<K> key, Reply reply, long sentAt) {
+    StoredRecord record = reply.record();
+    Body.Content content =
+        record == null ? Body.Content.UNREADABLE : Body.inspect(record, fingerprint);
+    if (record == null || content == Body.Content.UNREADABLE) {
+      return null;
+    }
+    long clockOffset = sentAt - reply.storeTime();
+    if (content == Body.Content.ABSENT) {
+      return new Decoded<>(entryOf(key, record, true, null, 1, clockOffset), null);
+    }
+    V value;
+    try {
+      value = decode(record.bytes(), record.bodyOffset() + Body.HEADER_BYTES);
+    } catch (Exception | LinkageError e) {
+      if (!warned.getAndSet(true)) {
+        log.warn("A record of {} is unreadable; such records count as misses", cache, e);
+      }
+      return null;
+    }
+    int weight = weigh(key.instance(), value, record.bytes().length - record.bodyOffset());
+    return new Decoded<>(entryOf(key, record, false, ifShared(value), weight, clockOffset), value);
+  }
+
+  private Entry<V> entryOf(
+      CacheKey<K> key,
+      StoredRecord record,
+      boolean absent,
+      @Nullable V shared,
+      int weight,
+      long clockOffset) {
+    long writtenAt = record.writtenAt() + clockOffset;
+    long deadline = record.freshUntil() + clockOffset;
+    boolean copied = !absent && shared == null;
+    Entry<V> entry =
+        new Entry<>(
+            copied ? record.bytes() : shared,
+            copied ? record.bodyOffset() + Body.HEADER_BYTES : 0,
+            writtenAt,
+            absent ? deadline : expiry.refreshTime(writtenAt, deadline),
+            record.version());
+    return entry.with(
+        deadline,
+        settings.measure() == Measure.HEAP
+            ? HeapBudget.weigh(key.length(), shared, record.bytes().length)
+            : weight);
+  }
+
+  /** Returns the entry with another deadline. */
+  public Entry<V> retimed(Entry<V> entry, long deadline) {
+    long refreshAt = expiry.refreshTime(entry.writtenAt, deadline);
+    return new Entry<V>(
+            entry.held, entry.payloadOffset, entry.writtenAt, refreshAt, entry.version())
+        .with(deadline, entry.weight());
+  }
+}

@@ -1,0 +1,125 @@
+package io.tieredcache.internal.manager;
+
+import io.tieredcache.TieredCache;
+import io.tieredcache.internal.bloom.BloomKeeper;
+import io.tieredcache.internal.key.KeySpellings;
+import io.tieredcache.internal.l1.RecentChanges;
+import io.tieredcache.internal.l2.L2;
+import io.tieredcache.internal.runtime.Text;
+import io.tieredcache.internal.sync.LocalState;
+import io.tieredcache.spi.Change;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+
+/** A manager's open caches. It passes each change that the node hears of on to the right one. */
+final class CacheRegistry implements LocalState {
+  private final String namespace;
+  private final RecentChanges recentChanges;
+  private final Map<String, CacheEngine<?, ?>> engines = new ConcurrentHashMap<>();
+  private volatile boolean closed;
+
+  // Guarded by this.
+  private final List<Consumer<TieredCache<?, ?>>> observers = new ArrayList<>();
+
+  CacheRegistry(String namespace, RecentChanges recentChanges) {
+    this.namespace = namespace;
+    this.recentChanges = recentChanges;
+  }
+
+  synchronized void register(CacheEngine<?, ?> engine) {
+    checkOpen();
+    if (engines.putIfAbsent(engine.name(), engine) != null) {
+      throw new IllegalStateException(
+          "Namespace " + Text.quote(namespace) + " already has a " + engine.view());
+    }
+    observers.forEach(observer -> observer.accept(engine.view()));
+  }
+
+  void unregister(CacheEngine<?, ?> engine) {
+    engines.remove(engine.name(), engine);
+  }
+
+  synchronized void observe(Consumer<TieredCache<?, ?>> observer) {
+    observers.add(observer);
+    caches().forEach(observer);
+  }
+
+  Collection<CacheEngine<?, ?>> engines() {
+    return engines.values();
+  }
+
+  Collection<TieredCache<?, ?>> caches() {
+    return engines().stream().<TieredCache<?, ?>>map(CacheEngine::view).toList();
+  }
+
+  void checkOpen() {
+    if (closed) {
+      throw new IllegalStateException(
+          "The manager of namespace " + Text.quote(namespace) + " is closed");
+    }
+  }
+
+  /** Refuses further caches. Returns false if it did so already. */
+  synchronized boolean close() {
+    boolean wasOpen = !closed;
+    closed = true;
+    return wasOpen;
+  }
+
+  @Override
+  public void apply(List<Change> changes, boolean announce) {
+    for (Change change : changes) {
+      recentChanges.note(change);
+      CacheEngine<?, ?> engine = engines.get(change.cache());
+      if (engine != null) {
+        engine.applier().applyRemote(change, announce);
+      } else if (change.cache().equals(L2.INTERNAL_CACHE)) {
+        forEachBloomKeeper(bloom -> bloom.onChange(change));
+      }
+    }
+  }
+
+  @Override
+  public void forget(boolean announce) {
+    recentChanges.noteEverything();
+    engines().forEach(engine -> engine.applier().applyMissedChanges(announce));
+  }
+
+  @Override
+  public void forgetCache(String cache) {
+    if (cache.equals(L2.INTERNAL_CACHE)) {
+      forEachBloomKeeper(BloomKeeper::onMissedChanges);
+      return;
+    }
+    recentChanges.note(new Change(Change.Kind.INVALIDATE, cache, null));
+    CacheEngine<?, ?> engine = engines.get(cache);
+    if (engine != null) {
+      engine.applier().applyMissedChanges(true);
+    }
+  }
+
+  /** The changes of the internal cache are the signals of all Bloom filters. */
+  private void forEachBloomKeeper(Consumer<BloomKeeper<?>> action) {
+    engines().forEach(engine -> engine.bloom().ifPresent(action));
+  }
+
+  /** A cache that is not built here may be untyped elsewhere, and this node may import for it. */
+  @Override
+  public List<Change> spellingsOf(Change outside) {
+    CacheEngine<?, ?> engine = engines.get(outside.cache());
+    String sent = outside.key();
+    if (sent == null || (engine != null && !engine.hasUntypedKeys())) {
+      return List.of(outside);
+    }
+    return KeySpellings.textsOf(sent).stream()
+        .map(
+            text ->
+                new Change(
+                    outside.kind(), outside.cache(), text, outside.owner(), outside.holdMillis()))
+        .toList();
+  }
+}

@@ -1,0 +1,175 @@
+package io.tieredcache.internal.manager;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import io.tieredcache.AsyncTieredCache;
+import io.tieredcache.CallOptions;
+import io.tieredcache.Lookup;
+import io.tieredcache.internal.read.BulkReader;
+import io.tieredcache.internal.read.Origin;
+import io.tieredcache.internal.read.ReadPath;
+import io.tieredcache.internal.runtime.Futures;
+import io.tieredcache.internal.write.AtomicCalls;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A cache, for callers that do not wait. Every call goes through {@link Futures#detach}, so that
+ * all fail alike, and a caller's future is no part of the engine's work.
+ */
+final class DefaultAsyncTieredCache<K, V> implements AsyncTieredCache<K, V> {
+  private final CacheEngine<K, V> engine;
+  private final ReadPath<K, V> reads;
+  private final BulkReader<K, V> bulkReads;
+  private final Executor steps;
+
+  DefaultAsyncTieredCache(
+      CacheEngine<K, V> engine, ReadPath<K, V> reads, BulkReader<K, V> bulkReads, Executor steps) {
+    this.engine = engine;
+    this.reads = reads;
+    this.bulkReads = bulkReads;
+    this.steps = steps;
+  }
+
+  @Override
+  public CompletableFuture<@Nullable V> get(K key) {
+    return value(key, () -> engine.origin);
+  }
+
+  @Override
+  public CompletableFuture<@Nullable V> get(
+      K key, Function<? super K, ? extends CompletionStage<? extends @Nullable V>> loader) {
+    return value(key, () -> Origin.ofAsync(loader));
+  }
+
+  @Override
+  public CompletableFuture<@Nullable V> getIfPresent(K key) {
+    return value(key, () -> null);
+  }
+
+  private CompletableFuture<@Nullable V> value(K key, Supplier<@Nullable Origin<K, V>> origin) {
+    try {
+      V value = reads.getIfLocal(key);
+      return value != null
+          ? completedFuture(value)
+          : onPool(() -> reads.lookupAsync(key, origin.get()).thenApply(Lookup::value));
+    } catch (RuntimeException e) {
+      return failedFuture(e);
+    }
+  }
+
+  @Override
+  public CompletableFuture<Lookup<V>> lookup(K key) {
+    return onPool(() -> reads.lookupAsync(key, engine.origin));
+  }
+
+  @Override
+  public CompletableFuture<Lookup<V>> lookupIfPresent(K key) {
+    return onPool(() -> reads.lookupAsync(key, null));
+  }
+
+  @Override
+  public CompletableFuture<Map<K, V>> getAll(Iterable<? extends K> keys) {
+    return onPool(() -> bulkReads.getAll(keys, engine.callers.async(), engine.origin));
+  }
+
+  @Override
+  public CompletableFuture<Map<K, V>> getAll(
+      Iterable<? extends K> keys,
+      Function<? super Set<K>, ? extends CompletionStage<? extends Map<K, ? extends V>>> loader) {
+    return onPool(() -> bulkReads.getAll(keys, engine.callers.async(), Origin.ofAsyncBulk(loader)));
+  }
+
+  @Override
+  public CompletableFuture<Map<K, V>> getAllPresent(Iterable<? extends K> keys) {
+    return onPool(() -> bulkReads.getAll(keys, engine.callers.async(), null));
+  }
+
+  @Override
+  public CompletableFuture<Void> put(K key, V value) {
+    return put(key, value, CallOptions.defaults());
+  }
+
+  @Override
+  public CompletableFuture<Void> put(K key, V value, Duration lifetime) {
+    return offIoThread(
+        () -> engine.asyncWrites.put(key, value, CallOptions.defaults().withLifetime(lifetime)));
+  }
+
+  @Override
+  public CompletableFuture<Void> put(K key, V value, CallOptions options) {
+    return offIoThread(() -> engine.asyncWrites.put(key, value, options));
+  }
+
+  @Override
+  public CompletableFuture<Void> putAll(Map<? extends K, ? extends V> entries) {
+    return offIoThread(() -> engine.asyncWrites.putAll(entries));
+  }
+
+  @Override
+  public CompletableFuture<Void> invalidate(K key) {
+    return offIoThread(() -> engine.asyncWrites.invalidate(List.of(key)));
+  }
+
+  @Override
+  public CompletableFuture<Void> invalidateAll(Iterable<? extends K> keys) {
+    return offIoThread(() -> engine.asyncWrites.invalidate(keys));
+  }
+
+  @Override
+  public CompletableFuture<Void> expire(K key) {
+    return offIoThread(() -> engine.asyncWrites.expire(key));
+  }
+
+  @Override
+  public CompletableFuture<@Nullable V> refresh(K key) {
+    return onPool(
+        () ->
+            reads.reload(
+                key, engine.callers.async(), engine.requireOrigin("refresh"), engine.asyncWrites));
+  }
+
+  @Override
+  public CompletableFuture<Void> clear() {
+    return offIoThread(engine.asyncWrites::clear);
+  }
+
+  @Override
+  public CompletableFuture<@Nullable V> compute(
+      K key, BiFunction<? super K, ? super @Nullable V, ? extends @Nullable V> function) {
+    return onPool(() -> AtomicCalls.compute(engine.updater, engine.callers.async(), key, function));
+  }
+
+  @Override
+  public CompletableFuture<@Nullable V> putIfAbsent(K key, V value) {
+    return onPool(
+        () -> AtomicCalls.putIfAbsent(engine.updater, engine.callers.async(), key, value));
+  }
+
+  @Override
+  public CompletableFuture<Boolean> replace(K key, V expected, V value) {
+    return onPool(
+        () -> AtomicCalls.replace(engine.updater, engine.callers.async(), key, expected, value));
+  }
+
+  /** Starts a call whose last step runs on the pool anyway. */
+  private static <T extends @Nullable Object> CompletableFuture<T> onPool(
+      Supplier<CompletableFuture<T>> call) {
+    return Futures.detach(call, Runnable::run);
+  }
+
+  /** Starts a call that ends on an I/O thread, where the caller's stages must not run. */
+  private CompletableFuture<Void> offIoThread(Supplier<CompletableFuture<Void>> call) {
+    return Futures.detach(call, steps);
+  }
+}

@@ -1,0 +1,181 @@
+package io.tieredcache.internal.manager;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.AbstractIterator;
+import io.tieredcache.CacheListener;
+import io.tieredcache.TieredCache;
+import io.tieredcache.adapter.CacheObserver;
+import io.tieredcache.adapter.EntryAccess;
+import io.tieredcache.adapter.Fence;
+import io.tieredcache.adapter.LockAccess;
+import io.tieredcache.adapter.Update;
+import io.tieredcache.internal.cache.BlockingCaller;
+import io.tieredcache.internal.key.KeySpellings;
+import io.tieredcache.internal.l1.Entry;
+import io.tieredcache.internal.l2.L2;
+import io.tieredcache.internal.read.ReadPath;
+import io.tieredcache.internal.runtime.Checks;
+import io.tieredcache.internal.runtime.Futures;
+import io.tieredcache.internal.runtime.Millis;
+import io.tieredcache.spi.Change;
+import io.tieredcache.spi.ValueCodec;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A cache, for adapters. */
+final class DefaultCacheAccess<K, V> implements LockAccess<K, V>, EntryAccess<K, V> {
+  private final CacheEngine<K, V> engine;
+  private final ReadPath<K, V> reads;
+  private final NodeParts node;
+
+  DefaultCacheAccess(CacheEngine<K, V> engine, ReadPath<K, V> reads, NodeParts node) {
+    this.engine = engine;
+    this.reads = reads;
+    this.node = node;
+  }
+
+  @Override
+  public @Nullable V getIfLocal(K key) {
+    return reads.getIfLocal(key);
+  }
+
+  @Override
+  public boolean hasStrictReads() {
+    return reads.isStrict();
+  }
+
+  @Override
+  public TieredCache<K, V> withoutStrictReads() {
+    return new DefaultTieredCache<>(engine, reads.withoutStrictReads(), node);
+  }
+
+  @Override
+  public K copyOfKey(K key) {
+    return engine.keys.defensiveCopy(key);
+  }
+
+  @Override
+  public List<Object> spellingsOf(Object key) {
+    return KeySpellings.of(key);
+  }
+
+  @Override
+  public ValueCodec<V> codec() {
+    return engine.codec;
+  }
+
+  @Override
+  public boolean hasChangedSince(K key, Fence fence) {
+    return engine.fencedWrites.hasChangedSince(key, fence);
+  }
+
+  @Override
+  public CompletableFuture<Boolean> fill(
+      K key, @Nullable V value, Fence fence, Set<FillOption> options) {
+    return engine.fencedWrites.fill(key, value, fence, options);
+  }
+
+  @Override
+  public CompletableFuture<Boolean> putIfUnchanged(
+      K key, V value, Fence fence, List<K> toInvalidate) {
+    return engine.fencedWrites.putIfUnchanged(key, value, fence, toInvalidate);
+  }
+
+  @Override
+  public CompletableFuture<@Nullable V> reportFailure(K key, Throwable thrown) {
+    return engine.failures.report(key, thrown, reads::catchUpIfStrict);
+  }
+
+  @Override
+  public void addObserver(CacheObserver observer) {
+    engine.stats.addObserver(observer);
+  }
+
+  @Override
+  public void close() {
+    engine.close();
+  }
+
+  @Override
+  public CompletableFuture<Void> lockAsync(
+      @Nullable Collection<? extends K> keys, long owner, Duration hold) {
+    return engine.writes.changeLock(Change.Kind.LOCK, keys, checked(owner), Millis.of(hold));
+  }
+
+  @Override
+  public CompletableFuture<Void> unlockAsync(@Nullable Collection<? extends K> keys, long owner) {
+    return engine.writes.changeLock(Change.Kind.UNLOCK, keys, checked(owner), 0);
+  }
+
+  @Override
+  public Watch watch(K key, Fence fence, long owner) {
+    return engine.fencedWrites.watch(key, fence, checked(owner));
+  }
+
+  private static long checked(long owner) {
+    Checks.that(owner > 0 && owner < 1L << 48, "owner", "from 1 to below 2^48", owner);
+    return owner;
+  }
+
+  @Override
+  public void dropLocally(K key) {
+    engine.l1.drop(requireNonNull(key, "key"));
+  }
+
+  @Override
+  public Update<V> update(K key, Isolation isolation, Function<@Nullable V, Update<V>> function) {
+    BlockingCaller caller = engine.callers.blocking();
+    return caller.awaitUninterruptibly(engine.updater.update(caller, key, isolation, function));
+  }
+
+  @Override
+  public CompletableFuture<Boolean> touch(K key, Duration timeToLive) {
+    return engine.updater.touch(key, timeToLive);
+  }
+
+  @Override
+  public Duration remainingLife(K key) {
+    Entry<V> entry = engine.l1.find(key);
+    return entry != null && node.trust().isFresh(entry)
+        ? Duration.ofMillis(Math.max(0, entry.deadline() - node.scheduler().clock().now()))
+        : Duration.ZERO;
+  }
+
+  @Override
+  public Iterator<List<K>> keyPages() {
+    return new AbstractIterator<>() {
+      private int shard;
+      private String cursor = "0";
+
+      @Override
+      protected @Nullable List<K> computeNext() {
+        if (shard == node.l2().shards()) {
+          return endOfData();
+        }
+        L2.KeyPage page = Futures.await(node.l2().scan(shard, engine.name(), cursor));
+        cursor = page.cursor();
+        shard += cursor.equals("0") ? 1 : 0;
+        return page.keys().stream().map(engine.keys::decode).filter(Objects::nonNull).toList();
+      }
+    };
+  }
+
+  @Override
+  public void addListener(CacheListener<K> listener, Executor queue) {
+    engine.events.subscribe(listener, queue);
+  }
+
+  @Override
+  public Executor context() {
+    return engine.callers.captureContext();
+  }
+}

@@ -1,0 +1,247 @@
+package io.tieredcache.internal.manager;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.tieredcache.CacheBuilder;
+import io.tieredcache.Health;
+import io.tieredcache.ManagerStats;
+import io.tieredcache.TieredCache;
+import io.tieredcache.TieredCacheManager;
+import io.tieredcache.ValueType;
+import io.tieredcache.adapter.Fence;
+import io.tieredcache.adapter.ManagerAccess;
+import io.tieredcache.internal.cache.TrustWindow;
+import io.tieredcache.internal.key.KeyCodec;
+import io.tieredcache.internal.l1.HeapBudget;
+import io.tieredcache.internal.l1.RecentChanges;
+import io.tieredcache.internal.l2.InProcessL2;
+import io.tieredcache.internal.l2.ManagedL2;
+import io.tieredcache.internal.l2.Place;
+import io.tieredcache.internal.l2.Watchdog;
+import io.tieredcache.internal.origin.RefreshLimit;
+import io.tieredcache.internal.redis.RedisStore;
+import io.tieredcache.internal.redis.transport.RedisClients;
+import io.tieredcache.internal.runtime.Clock;
+import io.tieredcache.internal.runtime.Futures;
+import io.tieredcache.internal.runtime.Millis;
+import io.tieredcache.internal.runtime.RetryTimer;
+import io.tieredcache.internal.runtime.Scheduler;
+import io.tieredcache.internal.runtime.Text;
+import io.tieredcache.internal.runtime.Threads;
+import io.tieredcache.internal.sync.SharedL2;
+import io.tieredcache.internal.sync.Waiter;
+import io.tieredcache.internal.value.DefaultValueCodec;
+import io.tieredcache.spi.Timekeeper;
+import io.tieredcache.spi.ValueCodec;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One node. It starts, drives and closes what its caches share. */
+final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
+  private static final Logger log = LoggerFactory.getLogger(TieredCacheManager.class);
+
+  private final ManagerSettings settings;
+  private final Threads threads;
+  private final Timekeeper timekeeper;
+  private final Scheduler scheduler;
+  private final RecentChanges recentChanges;
+  private final CacheRegistry registry;
+  private final ManagedL2 l2;
+  private final Watchdog watchdog;
+  private final TrustWindow trust;
+  private final RefreshLimit refreshLimit;
+
+  private DefaultCacheManager(ManagerSettings settings, RedisClients.@Nullable Client redis) {
+    this.settings = settings;
+    threads = new Threads(settings.classLoader());
+    timekeeper = requireNonNullElse(settings.timekeeper(), threads);
+    Clock clock = new Clock(timekeeper);
+    scheduler =
+        new Scheduler(
+            clock,
+            new RetryTimer(clock),
+            threads::runStep,
+            threads::runBlocking,
+            settings.executor());
+    recentChanges = new RecentChanges(clock);
+    registry = new CacheRegistry(settings.namespace(), recentChanges);
+    if (redis == null) {
+      log.warn(
+          "Namespace {} has no Redis, so its caches are private to this JVM",
+          Text.quote(settings.namespace()));
+      l2 = new InProcessL2(clock, change -> registry.apply(List.of(change), false));
+    } else {
+      RedisStore store =
+          new RedisStore(
+              settings.namespace(),
+              redis,
+              threads,
+              Millis.of(settings.redisTimeout()),
+              settings.backupBudget());
+      l2 =
+          new SharedL2(
+              store, registry, clock, threads::runBlocking, Waiter.PARKING, settings.forSync());
+    }
+    watchdog = new Watchdog(clock, l2);
+    trust = new TrustWindow(l2, clock);
+    refreshLimit = new RefreshLimit(settings.maximumConcurrentRefreshes(), scheduler.steps());
+  }
+
+  static DefaultCacheManager start(ManagerSettings settings) {
+    RedisClients.Client redis = settings.redis() == null ? null : settings.redis().get();
+    DefaultCacheManager manager;
+    try {
+      manager = new DefaultCacheManager(settings, redis);
+    } catch (RuntimeException e) {
+      if (redis != null) {
+        redis.close();
+      }
+      throw e;
+    }
+    try {
+      manager.scheduler.clock().everyTick(manager::tick);
+      manager.l2.start();
+      manager.trust.tick();
+      return manager;
+    } catch (RuntimeException e) {
+      manager.close();
+      throw e;
+    }
+  }
+
+  private void tick() {
+    trust.tick();
+    l2.tick();
+    watchdog.tick();
+    registry.engines().forEach(CacheEngine::tick);
+    if (HeapBudget.OF_THIS_JVM.takePressure()) {
+      scheduler.steps().execute(HeapBudget.OF_THIS_JVM::rebalance); // Evicting may take a while.
+    }
+  }
+
+  @Override
+  public String namespace() {
+    return settings.namespace();
+  }
+
+  @Override
+  public <K, V> CacheBuilder<K, V> cache(String name, Class<K> keyType, Class<V> valueType) {
+    return new DefaultCacheBuilder<>(name, keyType, valueType, settings, this::open);
+  }
+
+  @Override
+  public <K, V> CacheBuilder<K, V> cache(String name, Class<K> keyType, ValueType<V> valueType) {
+    return new DefaultCacheBuilder<>(name, keyType, valueType.type(), settings, this::open);
+  }
+
+  private <K, V> TieredCache<K, V> open(CacheSettings<K, V> cache) {
+    NodeParts node = new NodeParts(l2, l2, trust, recentChanges, watchdog, refreshLimit, scheduler);
+    CacheEngine<K, V> engine = new CacheEngine<>(cache, node, registry::unregister);
+    try {
+      registry.register(engine);
+    } catch (RuntimeException e) {
+      engine.close();
+      throw e;
+    }
+    engine.tick();
+    return engine.view();
+  }
+
+  @Override
+  public Collection<TieredCache<?, ?>> caches() {
+    return registry.caches();
+  }
+
+  @Override
+  public void sync() {
+    Futures.await(startSync());
+  }
+
+  @Override
+  public CompletableFuture<Void> syncAsync() {
+    return Futures.detach(this::startSync, scheduler.steps());
+  }
+
+  private CompletableFuture<Void> startSync() {
+    registry.checkOpen();
+    return l2.sync();
+  }
+
+  @Override
+  public Health health() {
+    List<Health.Problem> problems = new ArrayList<>();
+    l2.report(problems);
+    registry.engines().forEach(engine -> engine.report(problems));
+    return new Health(problems);
+  }
+
+  @Override
+  public ManagerStats stats() {
+    return l2.stats();
+  }
+
+  @Override
+  public void close() {
+    if (!registry.close()) {
+      return;
+    }
+    scheduler.clock().stop();
+    trust.close();
+    registry.engines().forEach(CacheEngine::close);
+    scheduler.retries().close();
+    watchdog.close();
+    // The clients give up waiting for their threads if this one is interrupted.
+    boolean interrupted = Thread.interrupted();
+    try {
+      l2.close();
+    } finally {
+      threads.close();
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  @Override
+  public Fence fence() {
+    return recentChanges.fence();
+  }
+
+  @Override
+  public boolean mayHaveLostLocks(Duration within) {
+    return recentChanges.missedChangesWithin(within);
+  }
+
+  @Override
+  public List<Long> terms() {
+    return settings.redis() == null ? List.of() : l2.places().stream().map(Place::term).toList();
+  }
+
+  @Override
+  public Timekeeper timekeeper() {
+    return timekeeper;
+  }
+
+  @Override
+  public ValueCodec<Object> valueCodec(Collection<Class<?>> classes) {
+    return DefaultValueCodec.of(Object.class, settings.allowing(List.of(), classes));
+  }
+
+  @Override
+  public Function<Object, String> keyEncoder() {
+    return KeyCodec.of(Object.class, settings.allowing(List.of(), List.of()))::encode;
+  }
+
+  @Override
+  public void observeCaches(Consumer<TieredCache<?, ?>> observer) {
+    registry.observe(observer);
+  }
+}

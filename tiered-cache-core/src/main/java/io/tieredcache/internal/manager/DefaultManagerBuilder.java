@@ -1,0 +1,134 @@
+package io.tieredcache.internal.manager;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.tieredcache.ManagerBuilder;
+import io.tieredcache.TieredCacheManager;
+import io.tieredcache.adapter.Library;
+import io.tieredcache.internal.redis.transport.RedisClients;
+import io.tieredcache.spi.Bus;
+import io.tieredcache.spi.Timekeeper;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.redisson.api.RedissonClient;
+import org.redisson.config.Config;
+
+/** Collects a manager's settings. {@link ManagerBuilder} finds this class by its name. */
+public final class DefaultManagerBuilder extends ManagerBuilder {
+  private final String namespace;
+  private @Nullable Supplier<RedisClients.Client> redis;
+  private Duration redisTimeout = Duration.ofMillis(500);
+  private @Nullable Bus bus;
+  private @Nullable Duration repeatInvalidationsAfter;
+  private long backupBudget = 1L << 30;
+  private int maximumConcurrentRefreshes = 32;
+  private final List<String> allowedPackages = new ArrayList<>();
+  private ClassLoader classLoader =
+      requireNonNullElse(
+          Thread.currentThread().getContextClassLoader(),
+          DefaultManagerBuilder.class.getClassLoader());
+  private @Nullable Executor executor;
+  private @Nullable Timekeeper timekeeper;
+
+  public DefaultManagerBuilder(String namespace) {
+    Library.requireThoseOfCore();
+    this.namespace = requireNonNull(namespace, "namespace");
+  }
+
+  @Override
+  public ManagerBuilder redis(String uri) {
+    requireNonNull(uri, "redis");
+    redis = () -> RedisClients.forUri(uri);
+    return this;
+  }
+
+  @Override
+  public ManagerBuilder redis(Config config) {
+    requireNonNull(config, "redis");
+    redis = () -> RedisClients.forConfig(config);
+    return this;
+  }
+
+  @Override
+  public ManagerBuilder redis(RedissonClient client) {
+    requireNonNull(client, "redis");
+    redis = () -> RedisClients.borrow(client);
+    return this;
+  }
+
+  @Override
+  public ManagerBuilder redisTimeout(Duration timeout) {
+    redisTimeout = requireNonNull(timeout, "redisTimeout");
+    return this;
+  }
+
+  @Override
+  public ManagerBuilder bus(Bus bus) {
+    this.bus = requireNonNull(bus, "bus");
+    return this;
+  }
+
+  @Override
+  public ManagerBuilder repeatInvalidationsAfter(Duration delay) {
+    repeatInvalidationsAfter = requireNonNull(delay, "repeatInvalidationsAfter");
+    return this;
+  }
+
+  @Override
+  public ManagerBuilder backupBudget(long bytes) {
+    backupBudget = bytes;
+    return this;
+  }
+
+  @Override
+  public ManagerBuilder maximumConcurrentRefreshes(int refreshes) {
+    maximumConcurrentRefreshes = refreshes;
+    return this;
+  }
+
+  @Override
+  public ManagerBuilder allowPackages(String... packages) {
+    allowedPackages.addAll(List.of(packages));
+    return this;
+  }
+
+  @Override
+  public ManagerBuilder classLoader(ClassLoader classLoader) {
+    this.classLoader = requireNonNull(classLoader, "classLoader");
+    return this;
+  }
+
+  @Override
+  public ManagerBuilder executor(Executor executor) {
+    this.executor = requireNonNull(executor, "executor");
+    return this;
+  }
+
+  @Override
+  public ManagerBuilder timekeeper(Timekeeper timekeeper) {
+    this.timekeeper = requireNonNull(timekeeper, "timekeeper");
+    return this;
+  }
+
+  @Override
+  public TieredCacheManager build() {
+    return DefaultCacheManager.start(
+        new ManagerSettings(
+            namespace,
+            redis,
+            redisTimeout,
+            bus,
+            repeatInvalidationsAfter,
+            backupBudget,
+            maximumConcurrentRefreshes,
+            allowedPackages,
+            classLoader,
+            executor,
+            timekeeper));
+  }
+}

@@ -1,0 +1,470 @@
+package io.tieredcache.internal.read;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tieredcache.CacheStats.Count;
+import io.tieredcache.Lookup.Source;
+import io.tieredcache.internal.cache.CacheState;
+import io.tieredcache.internal.cache.Caller;
+import io.tieredcache.internal.cache.CallerFactory;
+import io.tieredcache.internal.cache.ExpiryPolicy;
+import io.tieredcache.internal.cache.StatsCounter;
+import io.tieredcache.internal.cache.TrustWindow;
+import io.tieredcache.internal.cache.ValueMapper;
+import io.tieredcache.internal.cache.ValueMapper.Decoded;
+import io.tieredcache.internal.format.StoredRecord;
+import io.tieredcache.internal.l1.Entry;
+import io.tieredcache.internal.l1.LocalTier;
+import io.tieredcache.internal.l2.Command;
+import io.tieredcache.internal.l2.L2;
+import io.tieredcache.internal.l2.Reply;
+import io.tieredcache.internal.origin.LoadPermit;
+import io.tieredcache.internal.runtime.Scheduler;
+import io.tieredcache.internal.runtime.Text;
+import io.tieredcache.internal.runtime.Tokens;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads the keys that L1 could not answer: it screens them, reserves them, asks L2, and then
+ * answers, waits or loads.
+ *
+ * <p>A call never waits for somebody else's key before it loads those that it has leased, so
+ * overlapping bulk reads cannot deadlock.
+ */
+public final class MissHandler<K, V> {
+  /**
+   * How many loads of other nodes a read waits for. If a key changes faster than it loads, or its
+   * loads store nothing, one node could otherwise win the lease every time.
+   */
+  private static final int MAX_AWAITED_LOADS = 2;
+
+  /**
+   * After so many L2 hits in a row, a read tries a plain get first. That costs Redis a fifth of a
+   * read that may lease, but a miss then takes a second round trip.
+   */
+  private static final int HITS_BEFORE_PLAIN_GETS = 4;
+
+  private enum Next {
+    NOTHING,
+    ASK_AGAIN,
+    WAIT,
+    LOAD
+  }
+
+  private final CacheState cache;
+  private final ValueMapper<K, V> values;
+  private final ExpiryPolicy<K, V> expiry;
+  private final LocalTier<K, V> l1;
+  private final TrustWindow trust;
+  private final L2 l2;
+  private final BloomScreen screen;
+  private final LoadRunner<K, V> loads;
+  private final LoadCompleter<K, V> completer;
+  private final CallerFactory callers;
+  private final StatsCounter stats;
+  private final Scheduler scheduler;
+
+  /** Unsynchronized, since a lost update only delays the switch to plain gets. */
+  private int hitsInARow;
+
+  public MissHandler(
+      CacheState cache,
+      ValueMapper<K, V> values,
+      ExpiryPolicy<K, V> expiry,
+      LocalTier<K, V> l1,
+      TrustWindow trust,
+      L2 l2,
+      BloomScreen screen,
+      LoadRunner<K, V> loads,
+      LoadCompleter<K, V> completer,
+      CallerFactory callers,
+      StatsCounter stats,
+      Scheduler scheduler) {
+    this.cache = cache;
+    this.values = values;
+    this.expiry = expiry;
+    this.l1 = l1;
+    this.trust = trust;
+    this.l2 = l2;
+    this.screen = screen;
+    this.loads = loads;
+    this.completer = completer;
+    this.callers = callers;
+    this.stats = stats;
+    this.scheduler = scheduler;
+  }
+
+  /**
+   * Starts the reads of one caller, each of which is sure to get its result.
+   *
+   * @param refresher is asked to reload an entry that is served although it is due
+   */
+  void start(
+      List<PendingRead<K, V>> reads,
+      ReadMode mode,
+      @Nullable Origin<K, V> origin,
+      @Nullable Refresher<K, V> refresher) {
+    new Call(reads.get(0).caller, mode, origin, refresher, reads.size() > 1).start(reads);
+  }
+
+  private long now() {
+    return scheduler.clock().now();
+  }
+
+  /** What the reads of one call have in common. */
+  private final class Call {
+    private final Caller caller;
+    private final ReadMode mode;
+    private final @Nullable Origin<K, V> origin;
+    private final @Nullable Refresher<K, V> refresher;
+    private final boolean hasSeveralKeys;
+    private final long startedAt = now();
+
+    /** Runs the steps. It is the caller, until a loader takes up the caller's thread. */
+    private volatile Caller runner;
+
+    Call(
+        Caller caller,
+        ReadMode mode,
+        @Nullable Origin<K, V> origin,
+        @Nullable Refresher<K, V> refresher,
+        boolean hasSeveralKeys) {
+      this.caller = caller;
+      this.runner = caller;
+      this.mode = mode;
+      this.origin = origin;
+      this.refresher = refresher;
+      this.hasSeveralKeys = hasSeveralKeys;
+    }
+
+    void start(List<PendingRead<K, V>> reads) {
+      LoadPermit enclosing = caller.enclosingLoad();
+      if (enclosing != null) {
+        enclosing.awaitRead(PendingRead.allCompleted(reads));
+      }
+      if (trust.mustCatchUp(startedAt)) {
+        trust.catchUp().thenRun(() -> later(reads, () -> screen(reads)));
+      } else {
+        runStep(reads, () -> screen(reads));
+      }
+    }
+
+    private void screen(List<PendingRead<K, V>> reads) {
+      if (mode.isOrdinary() && screen.suspectsAny(reads)) {
+        screen.rejectUnknown(reads).thenAccept(passed -> later(passed, () -> reserve(passed)));
+      } else {
+        reserve(reads);
+      }
+    }
+
+    /** Reserves each key, and only then looks at L1, so that no change can pass unnoticed. */
+    private void reserve(List<PendingRead<K, V>> reads) {
+      List<PendingRead<K, V>> leading = new ArrayList<>(reads.size());
+      long now = now();
+      for (PendingRead<K, V> read : reads) {
+        if (read.slot != null) {
+          read.slot.release();
+        }
+        read.slot = l1.reserve(read.key.instance());
+        PendingRead<K, V> leader =
+            mode == ReadMode.LOAD && !read.loadsAlone ? read.slot.elect(read) : read;
+        if (answerFromL1(read, now)) {
+          continue;
+        }
+        if (leader == read) {
+          leading.add(read);
+        } else {
+          join(read, leader, now);
+        }
+      }
+      if (!leading.isEmpty()) {
+        askL2(leading, null);
+      }
+    }
+
+    /** Returns false if L1 has no fresh entry. An older one becomes the read's backup. */
+    private boolean answerFromL1(PendingRead<K, V> read, long now) {
+      Entry<V> entry = l1.find(read.key.instance());
+      read.backup = null;
+      if (entry == null) {
+        return false;
+      }
+      long freshUntil = trust.freshUntil(entry);
+      if (now < freshUntil && (mode != ReadMode.REFRESH || now < entry.refreshAt)) {
+        read.complete(ReadResult.of(entry, Source.L1));
+        return true;
+      }
+      read.hits = entry.hits();
+      keepBackup(read, entry, freshUntil, now);
+      return false;
+    }
+
+    private void keepBackup(PendingRead<K, V> read, Entry<V> entry, long freshUntil, long now) {
+      read.backup = expiry.isKept(entry, now) ? entry : null;
+      read.backupSince = freshUntil;
+    }
+
+    private boolean mayServeBackup(PendingRead<K, V> read, long now) {
+      return read.backup != null
+          && mode.isOrdinary()
+          && now < read.backupSince + expiry.servedFor();
+    }
+
+    private void join(PendingRead<K, V> read, PendingRead<K, V> leader, long now) {
+      if (mayServeBackup(read, now)) {
+        read.complete(ReadResult.of(read.backup, Source.BACKUP));
+      } else if (leader.dependsOn(caller)) {
+        String message =
+            "The loader of "
+                + cache
+                + " reads the key that it is loading, "
+                + Text.quote(read.key.text());
+        read.complete(ReadResult.failed(Failure.answer(new IllegalStateException(message)), null));
+      } else {
+        leader.joinedBy(caller);
+        leader.result.thenAccept(result -> shareResult(read, result));
+      }
+    }
+
+    /** Gives a read the result of the one that it joined, or starts it over. */
+    private void shareResult(PendingRead<K, V> read, ReadResult<V> result) {
+      Failure failure = result.failure();
+      if (result.isUnanswered()
+          || result.isUnstored()
+          || (failure != null && !failure.holdsForOthers())) {
+        // What cannot be stored cannot be copied, and loading it in turn would only add to the
+        // wait.
+        read.loadsAlone = result.isUnstored();
+        later(List.of(read), () -> reserve(List.of(read)));
+      } else {
+        read.complete(result.forAnotherCaller());
+      }
+    }
+
+    /**
+     * Asks L2 for the records and their leases.
+     *
+     * @param permit the permit to load that the reads have waited for, if they have
+     */
+    private void askL2(List<PendingRead<K, V>> reads, @Nullable LoadPermit permit) {
+      long sentAt = now();
+      List<Command> commands = new ArrayList<>(reads.size());
+      reads.forEach(read -> commands.add(commandFor(read, sentAt)));
+      l2.execute(commands)
+          .thenAccept(
+              replies -> {
+                for (int i = 0; i < replies.size(); i++) {
+                  reads.get(i).reply = replies.get(i);
+                }
+                later(reads, () -> examineAll(reads, commands, sentAt, permit));
+              });
+    }
+
+    private Command commandFor(PendingRead<K, V> read, long now) {
+      boolean likelyHit =
+          mode == ReadMode.LOAD && !read.needsLease && hitsInARow >= HITS_BEFORE_PLAIN_GETS;
+      if (mode == ReadMode.PEEK || likelyHit || read.loadsAlone || mayServeBackup(read, now)) {
+        return new Command.Get(cache.name(), read.key.text());
+      }
+      long margin =
+          switch (mode) {
+            case REFRESH -> -expiry.refreshLead();
+            case LOAD -> expiry.servedFor();
+            default -> 0;
+          };
+      return new Command.GetOrLease(
+          cache.name(),
+          read.key.text(),
+          Tokens.next(),
+          read.forceLease ? Command.GetOrLease.ALWAYS : margin,
+          mode == ReadMode.REFRESH && !read.isRetry);
+    }
+
+    private void examineAll(
+        List<PendingRead<K, V>> reads,
+        List<Command> commands,
+        long sentAt,
+        @Nullable LoadPermit permit) {
+      if (caller.isGone()) {
+        completer.endWithoutStoring(reads, ReadResult.unanswered());
+        return;
+      }
+      Map<Next, List<PendingRead<K, V>>> unfinished = new EnumMap<>(Next.class);
+      for (int i = 0; i < reads.size(); i++) {
+        PendingRead<K, V> read = reads.get(i);
+        Reply reply = requireNonNull(read.reply);
+        Next next =
+            answerFromL2(read, reply, sentAt)
+                ? Next.NOTHING
+                : nextStep(read, commands.get(i), reply);
+        if (next != Next.NOTHING) {
+          unfinished.computeIfAbsent(next, unused -> new ArrayList<>()).add(read);
+        }
+      }
+      if (!unfinished.isEmpty()) {
+        proceed(unfinished, permit);
+      }
+    }
+
+    /** Returns false if the read needs a load, because it has no fresh value or servable backup. */
+    private boolean answerFromL2(PendingRead<K, V> read, Reply reply, long sentAt) {
+      Decoded<V> found = decode(read, reply, sentAt);
+      Entry<V> stored = found == null ? null : found.entry();
+      if (found != null && stored != null) {
+        if (sentAt < (mode == ReadMode.REFRESH ? stored.refreshAt : stored.deadline())) {
+          if (hitsInARow < HITS_BEFORE_PLAIN_GETS) {
+            hitsInARow++;
+          }
+          serve(
+              read,
+              new ReadResult<>(stored, Source.L2, found.value(), null),
+              stored,
+              sentAt >= stored.refreshAt);
+          return true;
+        }
+        stored.inheritHits(read.hits);
+        keepBackup(read, stored, stored.deadline(), sentAt);
+      } else if (!read.slot().isLive()) {
+        read.backup = null; // A change has replaced it.
+      }
+      hitsInARow = 0;
+      Entry<V> backup = read.backup;
+      if (mayServeBackup(read, sentAt)) {
+        serve(read, ReadResult.of(backup, Source.BACKUP), backup == stored ? backup : null, true);
+        return true;
+      }
+      if (mode == ReadMode.PEEK) {
+        // Without a loader an expired entry is a miss, but one that is merely unconfirmed is not.
+        boolean usable = reply.isFailed() && backup != null && sentAt < backup.deadline();
+        read.complete(usable ? ReadResult.of(backup, Source.BACKUP) : ReadResult.unanswered());
+        return true;
+      }
+      return false;
+    }
+
+    private @Nullable Decoded<V> decode(PendingRead<K, V> read, Reply reply, long sentAt) {
+      Decoded<V> found = values.read(read.key, reply, sentAt);
+      if (found == null
+          && reply.record() != null
+          && reply.record().hasBody()
+          && !read.sawUnreadable) {
+        read.sawUnreadable = true;
+        stats.count(Count.UNREADABLE_RECORDS);
+      }
+      return found;
+    }
+
+    private void serve(
+        PendingRead<K, V> read, ReadResult<V> result, @Nullable Entry<V> toInstall, boolean due) {
+      if (read.lease() != 0) {
+        completer.releaseLeases(List.of(read), 0);
+      }
+      if (!due || refresher == null) {
+        read.complete(result, toInstall);
+        return;
+      }
+      if (toInstall != null) {
+        read.slot().install(toInstall);
+      }
+      read.slot().resign(read); // Otherwise the refresh would take this read for a load.
+      refresher.request(read.key, runner.context());
+      read.complete(result);
+    }
+
+    private Next nextStep(PendingRead<K, V> read, Command command, Reply reply) {
+      if (read.loadsAlone || reply.isLeased()) {
+        return Next.LOAD;
+      }
+      if (!reply.isDone()) {
+        // L2 grants no lease now. Leading the slot still keeps this node to one load of the key.
+        return read.slot().elect(read) == read
+            ? Next.LOAD
+            : mode == ReadMode.REFRESH ? skipRefresh(read) : Next.WAIT;
+      }
+      if (command instanceof Command.Get) {
+        read.needsLease = true;
+        return Next.ASK_AGAIN;
+      }
+      return afterLeaseDenied(read, reply);
+    }
+
+    private Next afterLeaseDenied(PendingRead<K, V> read, Reply reply) {
+      StoredRecord record = reply.record();
+      if (mode == ReadMode.REFRESH && record != null && record.leasedUntil() > reply.storeTime()) {
+        return skipRefresh(read);
+      }
+      // If nobody holds the lease, L2 took the record for usable, but this node cannot use it.
+      read.forceLease = !reply.isLeasedByOther();
+      if (read.forceLease) {
+        return Next.ASK_AGAIN;
+      }
+      long lease = requireNonNull(record).leaseToken();
+      read.leasesMet += lease == read.awaitedLease ? 0 : 1;
+      read.awaitedLease = lease;
+      read.loadsAlone = read.leasesMet > MAX_AWAITED_LOADS;
+      return read.loadsAlone ? Next.LOAD : Next.WAIT;
+    }
+
+    private Next skipRefresh(PendingRead<K, V> read) {
+      read.complete(ReadResult.unanswered());
+      return Next.NOTHING;
+    }
+
+    private void proceed(
+        Map<Next, List<PendingRead<K, V>>> unfinished, @Nullable LoadPermit permit) {
+      List<PendingRead<K, V>> again = unfinished.get(Next.ASK_AGAIN);
+      List<PendingRead<K, V>> waiting = unfinished.get(Next.WAIT);
+      List<PendingRead<K, V>> loading = unfinished.get(Next.LOAD);
+      if (loading != null && runner.isBlocking() && hasSeveralKeys) {
+        // Whoever joined the other keys must not wait for this loader, which may be waiting for
+        // them.
+        runner = callers.async();
+      }
+      if (again != null) {
+        askL2(again, loading == null ? permit : null);
+      }
+      if (loading != null) {
+        loads.load(
+            loading,
+            requireNonNull(origin),
+            mode,
+            startedAt,
+            permit,
+            granted -> later(loading, () -> askL2(loading, granted)));
+      } else if (again == null && permit != null) {
+        permit.leave();
+      }
+      if (waiting != null) {
+        awaitOtherNode(waiting);
+      }
+    }
+
+    private void awaitOtherNode(List<PendingRead<K, V>> reads) {
+      long waited = now() - startedAt;
+      if (waited < loads.timeoutMillis()) {
+        scheduler.retries().retry(waited, () -> later(reads, () -> askL2(reads, null)));
+      } else {
+        Failure timeout = Failure.outage(loads.timedOut("another node's load"));
+        reads.forEach(read -> read.complete(ReadResult.failed(timeout, read.backup)));
+      }
+    }
+
+    private void later(List<PendingRead<K, V>> reads, Runnable step) {
+      runner.execute(() -> runStep(reads, step));
+    }
+
+    /** Whatever user code throws in a step, the step's reads must still end. */
+    private void runStep(List<PendingRead<K, V>> reads, Runnable step) {
+      try {
+        cache.checkOpen();
+        step.run();
+      } catch (RuntimeException | Error e) {
+        completer.endWithoutStoring(reads, ReadResult.failed(Failure.answer(e), null));
+      }
+    }
+  }
+}

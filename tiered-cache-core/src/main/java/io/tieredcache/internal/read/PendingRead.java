@@ -1,0 +1,143 @@
+package io.tieredcache.internal.read;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tieredcache.internal.cache.BlockingCaller;
+import io.tieredcache.internal.cache.CacheKey;
+import io.tieredcache.internal.cache.Caller;
+import io.tieredcache.internal.l1.Entry;
+import io.tieredcache.internal.l1.LocalTier;
+import io.tieredcache.internal.l2.Reply;
+import io.tieredcache.internal.origin.LoadPermit;
+import io.tieredcache.internal.runtime.Futures;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The read of one key, from its reservation to its result. Other reads of the key may join it. The
+ * steps that use its plain fields run one after another.
+ */
+final class PendingRead<K, V> {
+  final CacheKey<K> key;
+  final Caller caller;
+  final CompletableFuture<ReadResult<V>> result = new CompletableFuture<>();
+  LocalTier<K, V>.@Nullable Slot slot;
+
+  /** The newest value known, in case the load fails or need not be waited for. */
+  @Nullable Entry<V> backup;
+
+  /** When the backup stopped being fresh. */
+  long backupSince;
+
+  /** How often the entry that this read replaces was hit. */
+  int hits;
+
+  /** L2's reply to the last command, until its lease is given back or another command is sent. */
+  @Nullable Reply reply;
+
+  /** Whether a plain get has missed, so that the next command must ask for the lease. */
+  boolean needsLease;
+
+  /** Whether to ask for the lease even on a record that L2 takes for usable. */
+  boolean forceLease;
+
+  boolean sawUnreadable;
+
+  /** Whether to load without the lease, and so without storing the result. */
+  boolean loadsAlone;
+
+  /** Whether a refresh tries the key again in a smaller query, whatever its back-off. */
+  boolean isRetry;
+
+  /** The last lease of another node that this read has waited for, and how many it has met. */
+  long awaitedLease;
+
+  int leasesMet;
+
+  /** The permit under which its loader runs, once it has one. */
+  volatile @Nullable LoadPermit permit;
+
+  private final AtomicBoolean completed = new AtomicBoolean();
+  private volatile boolean joinedByLoader;
+  private volatile @Nullable Runnable onJoin;
+
+  PendingRead(CacheKey<K> key, Caller caller) {
+    this.key = key;
+    this.caller = caller;
+  }
+
+  LocalTier<K, V>.Slot slot() {
+    return requireNonNull(slot);
+  }
+
+  /** Returns the lease that this read holds, or 0. */
+  long lease() {
+    Reply last = reply;
+    return last == null ? 0 : last.lease();
+  }
+
+  /** Returns whether this read cannot end before the other caller returns. */
+  boolean dependsOn(Caller other) {
+    LoadPermit loading = permit;
+    return other.isBlocking()
+        && ((caller instanceof BlockingCaller blocked && other.scope().contains(blocked))
+            || (loading != null && other.scope().contains(loading)));
+  }
+
+  /** Notes that another read now waits for this one. */
+  void joinedBy(Caller other) {
+    if (other.enclosingLoad() != null) {
+      joinedByLoader = true;
+    }
+    Runnable action = onJoin;
+    if (action != null) {
+      action.run();
+    }
+  }
+
+  /** Returns whether the loader of some other load waits for this read. */
+  boolean isAwaitedByLoader() {
+    return joinedByLoader || caller.enclosingLoad() != null;
+  }
+
+  /** Runs an action whenever a read joins, and at once if a loader is waiting already. */
+  void onJoin(Runnable action) {
+    onJoin = action;
+    if (isAwaitedByLoader()) {
+      action.run();
+    }
+  }
+
+  /** Ends the read, unless it has ended. Nobody can join it once it has its result. */
+  void complete(ReadResult<V> outcome) {
+    complete(outcome, null);
+  }
+
+  /** Also installs an entry in L1, unless a change has cancelled the slot. */
+  void complete(ReadResult<V> outcome, @Nullable Entry<V> toInstall) {
+    if (completed.getAndSet(true)) {
+      return;
+    }
+    if (slot != null) {
+      slot.resign(this);
+      slot.release(toInstall);
+    }
+    result.complete(outcome);
+  }
+
+  /** Reads mostly end in order, so waiting for the last one first spares a callback on each. */
+  static <K, V> CompletableFuture<Void> allCompleted(List<PendingRead<K, V>> reads) {
+    return reads
+        .get(reads.size() - 1)
+        .result
+        .thenCompose(
+            last ->
+                Futures.all(
+                    reads.stream()
+                        .map(read -> read.result)
+                        .filter(result -> !result.isDone())
+                        .toList()));
+  }
+}

@@ -1,0 +1,259 @@
+package io.tieredcache.internal.read;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.tieredcache.CacheStats.Count;
+import io.tieredcache.LoadException;
+import io.tieredcache.Lookup;
+import io.tieredcache.Lookup.Source;
+import io.tieredcache.internal.cache.BlockingCaller;
+import io.tieredcache.internal.cache.CacheKey;
+import io.tieredcache.internal.cache.CacheState;
+import io.tieredcache.internal.cache.Caller;
+import io.tieredcache.internal.cache.CallerFactory;
+import io.tieredcache.internal.cache.ExpiryPolicy;
+import io.tieredcache.internal.cache.KeyMapper;
+import io.tieredcache.internal.cache.StatsCounter;
+import io.tieredcache.internal.cache.TrustWindow;
+import io.tieredcache.internal.cache.ValueMapper;
+import io.tieredcache.internal.l1.Entry;
+import io.tieredcache.internal.l1.LocalTier;
+import io.tieredcache.internal.l2.ChangeFeed;
+import io.tieredcache.internal.runtime.Clock;
+import io.tieredcache.internal.runtime.Futures;
+import io.tieredcache.internal.write.WritePath;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where reads begin and end. It probes L1, hands a miss to the {@link MissHandler}, and turns the
+ * result into the caller's answer. A read that is given no origin only peeks.
+ */
+public final class ReadPath<K, V> {
+  private final CacheState cache;
+  private final KeyMapper<K> keys;
+  private final ValueMapper<K, V> values;
+  private final ExpiryPolicy<K, V> expiry;
+  private final LocalTier<K, V> l1;
+  private final TrustWindow trust;
+  private final MissHandler<K, V> misses;
+  private final @Nullable Refresher<K, V> refresher;
+  private final @Nullable BiFunction<? super K, ? super LoadException, ? extends @Nullable V>
+      fallback;
+  private final CallerFactory callers;
+  private final StatsCounter stats;
+  private final Clock clock;
+
+  /** What each read first catches up with, if reads are strict. */
+  private final @Nullable ChangeFeed strictFeed;
+
+  public ReadPath(
+      CacheState cache,
+      KeyMapper<K> keys,
+      ValueMapper<K, V> values,
+      ExpiryPolicy<K, V> expiry,
+      LocalTier<K, V> l1,
+      TrustWindow trust,
+      MissHandler<K, V> misses,
+      @Nullable Refresher<K, V> refresher,
+      @Nullable BiFunction<? super K, ? super LoadException, ? extends @Nullable V> fallback,
+      CallerFactory callers,
+      StatsCounter stats,
+      Clock clock,
+      @Nullable ChangeFeed strictFeed) {
+    this.cache = cache;
+    this.keys = keys;
+    this.values = values;
+    this.expiry = expiry;
+    this.l1 = l1;
+    this.trust = trust;
+    this.misses = misses;
+    this.refresher = refresher;
+    this.fallback = fallback;
+    this.callers = callers;
+    this.stats = stats;
+    this.clock = clock;
+    this.strictFeed = strictFeed;
+  }
+
+  public ReadPath<K, V> withoutStrictReads() {
+    return new ReadPath<>(
+        cache, keys, values, expiry, l1, trust, misses, refresher, fallback, callers, stats, clock,
+        null);
+  }
+
+  public boolean isStrict() {
+    return strictFeed != null;
+  }
+
+  /** The hit path, which allocates nothing for a shared value. Null means that more is needed. */
+  public @Nullable V getIfLocal(K key) {
+    return strictFeed == null ? hit(key) : null;
+  }
+
+  @Nullable V hit(K key) {
+    Entry<V> entry = l1.findValue(key);
+    if (entry == null || !trust.isHit(entry)) {
+      return null;
+    }
+    l1.countHit(key, entry);
+    stats.countL1Hit();
+    return values.valueOf(entry);
+  }
+
+  /** Reads a key on this thread, which also runs the loader. */
+  public Lookup<V> lookup(K key, @Nullable Origin<K, V> origin) {
+    if (isStrict()) {
+      Futures.await(catchUpIfStrict());
+    }
+    ReadResult<V> local = probe(key);
+    if (local != null) {
+      return answer(key, local);
+    }
+    BlockingCaller caller = callers.blocking();
+    PendingRead<K, V> read = startMiss(keys.of(key), caller, origin);
+    return answer(read, caller.await(read.result), origin != null);
+  }
+
+  /** Reads a key without blocking. Unless L1 answers at once, the future completes on the pool. */
+  public CompletableFuture<Lookup<V>> lookupAsync(K key, @Nullable Origin<K, V> origin) {
+    if (!isStrict()) {
+      return probeOrFetch(key, callers::async, origin);
+    }
+    K copy = keys.defensiveCopy(key);
+    Caller caller = callers.async();
+    return afterCatchUp(caller, () -> probeOrFetch(copy, () -> caller, origin));
+  }
+
+  /** Completes once this node sees all changes so far, or at once if reads are not strict. */
+  public CompletableFuture<Void> catchUpIfStrict() {
+    cache.checkOpen();
+    return strictFeed == null ? Futures.done() : strictFeed.sync();
+  }
+
+  /** Runs a read on its caller once the node has caught up, or fails there if it cannot. */
+  <T> CompletableFuture<T> afterCatchUp(Caller caller, Supplier<CompletableFuture<T>> read) {
+    CompletableFuture<Void> caughtUp = catchUpIfStrict();
+    return caughtUp
+        .handle((synced, failure) -> caughtUp)
+        .thenComposeAsync(ended -> ended.thenCompose(synced -> read.get()), caller);
+  }
+
+  private CompletableFuture<Lookup<V>> probeOrFetch(
+      K key, Supplier<Caller> caller, @Nullable Origin<K, V> origin) {
+    ReadResult<V> local = probe(key);
+    return local != null
+        ? completedFuture(answer(key, local))
+        : fetch(keys.of(key), caller.get(), origin);
+  }
+
+  /** Returns the result if this node has it without asking anybody, else null. */
+  @Nullable ReadResult<V> probe(K key) {
+    cache.checkOpen();
+    Entry<V> entry = l1.find(key);
+    if (entry == null) {
+      return rejectIfImpossible(key);
+    }
+    long now = clock.now();
+    if (trust.mustCatchUp(now)) {
+      return null;
+    }
+    l1.countHit(key, entry);
+    long freshUntil = trust.freshUntil(entry);
+    if (now < freshUntil) {
+      if (now >= entry.refreshAt && refresher != null && !refresher.isBusyWith(key)) {
+        refresher.request(keys.of(key), callers.captureContext());
+      }
+      return ReadResult.of(entry, Source.L1);
+    }
+    boolean servable = entry.hasValue() && now < freshUntil + expiry.servedFor();
+    return servable && refresher != null && refresher.isBusyWith(key)
+        ? ReadResult.of(entry, Source.BACKUP)
+        : null;
+  }
+
+  private @Nullable ReadResult<V> rejectIfImpossible(K key) {
+    if (keys.isPossible(key)) {
+      return null;
+    }
+    stats.count(Count.VALIDATOR_REJECTIONS);
+    return ReadResult.of(null, Source.GUARD);
+  }
+
+  /** Reads a key that the probe could not answer. */
+  CompletableFuture<Lookup<V>> fetch(
+      CacheKey<K> key, Caller caller, @Nullable Origin<K, V> origin) {
+    PendingRead<K, V> read = startMiss(key, caller, origin);
+    return read.result.thenApplyAsync(result -> answer(read, result, origin != null), caller);
+  }
+
+  private PendingRead<K, V> startMiss(
+      CacheKey<K> key, Caller caller, @Nullable Origin<K, V> origin) {
+    PendingRead<K, V> read = new PendingRead<>(key, caller);
+    startMisses(List.of(read), origin == null ? ReadMode.PEEK : ReadMode.LOAD, origin);
+    return read;
+  }
+
+  void startMisses(List<PendingRead<K, V>> reads, ReadMode mode, @Nullable Origin<K, V> origin) {
+    misses.start(reads, mode, origin, refresher);
+  }
+
+  /** Expires a key and loads it again. Unlike a read, it fails if the load does. */
+  public CompletableFuture<@Nullable V> reload(
+      K key, Caller caller, Origin<K, V> origin, WritePath<K, V> writes) {
+    PendingRead<K, V> read = new PendingRead<>(keys.toStore(key), caller);
+    return writes
+        .expire(key)
+        .thenRunAsync(() -> startMisses(List.of(read), ReadMode.RELOAD, origin), caller)
+        .thenCompose(started -> read.result)
+        .thenApplyAsync(this::answerReload, caller);
+  }
+
+  private @Nullable V answerReload(ReadResult<V> result) {
+    if (result.failure() != null) {
+      throw result.failure().toException();
+    }
+    if (result.isUnanswered()) {
+      throw cache.interruptedException();
+    }
+    return valueOf(result);
+  }
+
+  /**
+   * Makes the answer to a miss.
+   *
+   * @param loading whether the read was to load, so that only an interrupt leaves it unanswered
+   */
+  Lookup<V> answer(PendingRead<K, V> read, ReadResult<V> result, boolean loading) {
+    if (loading && result.isUnanswered()) {
+      throw cache.interruptedException();
+    }
+    // The fallback gets a copy of the key, which it may keep.
+    return answer(
+        result.failure() == null ? read.key.instance() : keys.defensiveCopy(read.key), result);
+  }
+
+  /** Answers with the entry, which in an outage is the backup. Failing that, the fallback may. */
+  Lookup<V> answer(K key, ReadResult<V> result) {
+    stats.countRead(result.source());
+    Entry<V> entry = result.entry();
+    Failure failure = result.failure();
+    if (failure == null || entry != null) {
+      long age = entry == null ? 0 : Math.max(0, clock.now() - entry.writtenAt);
+      return new Lookup<>(valueOf(result), result.source(), Duration.ofMillis(age));
+    }
+    if (fallback != null && failure.isOutage() && failure.cause() instanceof LoadException outage) {
+      stats.count(Count.FALLBACKS);
+      return new Lookup<>(fallback.apply(key, outage), Source.FALLBACK, Duration.ZERO);
+    }
+    throw failure.toException();
+  }
+
+  private @Nullable V valueOf(ReadResult<V> result) {
+    return result.instance() != null ? result.instance() : values.valueOf(result.entry());
+  }
+}

@@ -1,0 +1,443 @@
+package io.tieredcache.internal.write;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.tieredcache.CacheStats.Count;
+import io.tieredcache.StoreException;
+import io.tieredcache.adapter.Decision;
+import io.tieredcache.adapter.Decision.IfMissing;
+import io.tieredcache.adapter.EntryAccess;
+import io.tieredcache.adapter.EntryAccess.Isolation;
+import io.tieredcache.adapter.Update;
+import io.tieredcache.adapter.Update.Action;
+import io.tieredcache.internal.cache.CacheKey;
+import io.tieredcache.internal.cache.CacheState;
+import io.tieredcache.internal.cache.Caller;
+import io.tieredcache.internal.cache.KeyMapper;
+import io.tieredcache.internal.cache.StatsCounter;
+import io.tieredcache.internal.cache.TrustWindow;
+import io.tieredcache.internal.cache.ValueMapper;
+import io.tieredcache.internal.cache.ValueMapper.Decoded;
+import io.tieredcache.internal.format.StoredRecord;
+import io.tieredcache.internal.l1.Entry;
+import io.tieredcache.internal.l1.LocalTier;
+import io.tieredcache.internal.l2.Command;
+import io.tieredcache.internal.l2.L2;
+import io.tieredcache.internal.l2.Reply;
+import io.tieredcache.internal.l2.Watchdog;
+import io.tieredcache.internal.runtime.Futures;
+import io.tieredcache.internal.runtime.Scheduler;
+import io.tieredcache.internal.runtime.Text;
+import io.tieredcache.internal.runtime.Tokens;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.ObjLongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads a key, lets a function decide, and writes, in one step that is atomic across nodes. A
+ * present value is replaced only if it still has the version that was read. A missing one is leased
+ * first. If either condition fails, all is repeated. An update that overtakes a load writes under
+ * that load's own lease, which ends it.
+ */
+public final class AtomicUpdater<K, V> {
+  private final CacheState cache;
+  private final KeyMapper<K> keys;
+  private final ValueMapper<K, V> values;
+  private final LocalTier<K, V> l1;
+  private final TrustWindow trust;
+  private final L2 l2;
+  private final WriteFactory<K, V> writes;
+  private final ChangeOrder order;
+  private final KeyQueue queue;
+  private final WriteSender<K, V> sender;
+  private final StatsCounter stats;
+  private final Watchdog watchdog;
+  private final Scheduler scheduler;
+  private final long timeoutMillis;
+
+  public AtomicUpdater(
+      CacheState cache,
+      KeyMapper<K> keys,
+      ValueMapper<K, V> values,
+      LocalTier<K, V> l1,
+      TrustWindow trust,
+      L2 l2,
+      WriteFactory<K, V> writes,
+      ChangeOrder order,
+      KeyQueue queue,
+      WriteSender<K, V> sender,
+      StatsCounter stats,
+      Watchdog watchdog,
+      Scheduler scheduler,
+      long timeoutMillis) {
+    this.cache = cache;
+    this.keys = keys;
+    this.values = values;
+    this.l1 = l1;
+    this.trust = trust;
+    this.l2 = l2;
+    this.writes = writes;
+    this.order = order;
+    this.queue = queue;
+    this.sender = sender;
+    this.stats = stats;
+    this.watchdog = watchdog;
+    this.scheduler = scheduler;
+    this.timeoutMillis = timeoutMillis;
+  }
+
+  /** See {@link EntryAccess#update}. */
+  public CompletableFuture<Update<V>> update(
+      Caller caller, K key, Isolation isolation, Function<@Nullable V, Update<V>> function) {
+    Call call =
+        new Call(
+            caller,
+            keys.toStore(key),
+            isolation,
+            Decision.of(function),
+            function instanceof Decision);
+    List<String> texts = List.of(call.key.text());
+    return caller.isBlocking()
+        ? order.startBlocking(texts, caller, call::start)
+        : order.startAsync(texts, caller, call::start, () -> {});
+  }
+
+  /** See {@link EntryAccess#touch}. */
+  public CompletableFuture<Boolean> touch(K key, Duration timeToLive) {
+    cache.checkOpen();
+    CacheKey<K> mapped = keys.of(key);
+    LocalTier<K, V>.Slot slot = l1.reserve(mapped.instance());
+    Entry<V> entry = l1.findValue(mapped.instance());
+    if (entry == null) {
+      slot.release();
+      return completedFuture(false);
+    }
+    Write<K, V> write = writes.retiming(mapped, entry, timeToLive, now());
+    write.useSlot(slot, now());
+    return sender
+        .send(List.of(write))
+        .whenComplete((replies, never) -> slot.release())
+        .thenApply(replies -> replies.get(0).isDone());
+  }
+
+  private long now() {
+    return scheduler.clock().now();
+  }
+
+  /** One update. Its steps run one after another on its caller, so its state needs no lock. */
+  private final class Call {
+    private final Caller caller;
+    private final CacheKey<K> key;
+    private final Decision<K, V> decision;
+    private final boolean replacesUnreadable;
+    private final long startedAt = now();
+    private final CompletableFuture<Update<V>> result = new CompletableFuture<>();
+    private LocalTier<K, V>.@Nullable Slot slot;
+    private Isolation isolation;
+    private long lease;
+    private long claim;
+    private boolean queued;
+
+    Call(
+        Caller caller,
+        CacheKey<K> key,
+        Isolation isolation,
+        Decision<K, V> decision,
+        boolean replacesUnreadable) {
+      this.caller = caller;
+      this.key = key;
+      this.isolation = isolation;
+      this.decision = decision;
+      this.replacesUnreadable = replacesUnreadable;
+      this.claim = decision.claim();
+    }
+
+    CompletableFuture<Update<V>> start() {
+      runStep(
+          () -> {
+            Entry<V> entry =
+                isolation == Isolation.LOCAL_FIRST ? l1.findValue(key.instance()) : null;
+            if (trust.isFresh(entry)) {
+              decide(entry, values.valueOf(entry), true);
+            } else if (decision.ifMissing() == IfMissing.WAIT) {
+              waitInQueue();
+            } else {
+              read();
+            }
+          });
+      return result;
+    }
+
+    private void waitInQueue() {
+      queued = true;
+      CompletableFuture<?> before = queue.join(key.text(), result, caller);
+      if (before == null) {
+        read();
+        return;
+      }
+      Watchdog.Watch watch =
+          watchdog.watch(
+              deadline(), List::of, () -> later(() -> result.completeExceptionally(timedOut())));
+      before.whenComplete(
+          (update, failure) -> {
+            if (watch.end()) {
+              later(this::read);
+            }
+          });
+    }
+
+    private void read() {
+      slot = l1.reserve(key.instance());
+      long margin = isolation == Isolation.LEASED ? Command.GetOrLease.ALWAYS : 0;
+      ask(
+          claim != 0 || decision.ifMissing() == IfMissing.SKIP
+              ? new Command.Get(cache.name(), key.text())
+              : new Command.GetOrLease(cache.name(), key.text(), Tokens.next(), margin, false),
+          this::examine);
+    }
+
+    /** Sends a read, and then runs the step with its reply and the time at which it was sent. */
+    private void ask(Command read, ObjLongConsumer<Reply> step) {
+      long sentAt = now();
+      l2.execute(read)
+          .thenAccept(
+              reply -> {
+                lease = reply.lease();
+                later(() -> step.accept(requireAnswered(reply), sentAt));
+              });
+    }
+
+    private Reply requireAnswered(Reply reply) {
+      return switch (reply.status()) {
+        case FAILED -> throw refusal(String.valueOf(requireNonNull(reply.failure()).getMessage()));
+        case FULL -> throw refusal("Redis is full");
+        case LOCKED -> throw refusal("it is locked");
+        default -> reply;
+      };
+    }
+
+    private void examine(Reply reply, long sentAt) {
+      StoredRecord record = reply.record();
+      boolean fresh = record != null && record.hasBody() && record.freshUntil() > reply.storeTime();
+      if (!fresh && decision.ifMissing() == IfMissing.SKIP) {
+        finish(Update.keep());
+      } else if (secureLease(record == null ? 0 : record.leaseToken(), fresh)) {
+        Decoded<V> current = fresh ? values.read(key, reply, sentAt) : null;
+        if (current != null) {
+          decide(current.entry(), current.value(), false);
+        } else if (!fresh || mayReplaceUnreadable()) {
+          decide(null, null, false);
+        }
+      }
+    }
+
+    /** Returns whether the update has the lease or needs none. If not, it starts over. */
+    private boolean secureLease(long holder, boolean fresh) {
+      if (claim != 0) {
+        lease = holder == claim ? claim : 0;
+        claim = 0;
+        if (lease == 0) {
+          retry(false);
+          return false;
+        }
+      } else if (lease == 0 && (!fresh || isolation == Isolation.LEASED)) {
+        if (decision.ifMissing() != IfMissing.OVERTAKE || holder == 0) {
+          retry(true);
+          return false;
+        }
+        lease = holder;
+      }
+      return true;
+    }
+
+    /** An unreadable record counts as missing, so replacing it takes the lease too. */
+    private boolean mayReplaceUnreadable() {
+      stats.count(Count.UNREADABLE_RECORDS);
+      if (!replacesUnreadable) {
+        throw refusal("its record is corrupt or of another shape; invalidate it or put a value");
+      }
+      if (lease != 0 || decision.ifMissing() == IfMissing.SKIP) {
+        return true;
+      }
+      isolation = Isolation.LEASED;
+      retry(false);
+      return false;
+    }
+
+    private void decide(@Nullable Entry<V> current, @Nullable V value, boolean fromL1) {
+      boolean present = current != null && current.hasValue();
+      long version = present ? requireNonNull(current).version() : 0;
+      decision.onRead(
+          new Decision.Reading<>(
+              () -> keys.defensiveCopy(key), () -> values.valueOf(current), version, lease));
+      Update<V> update = queue.runFunction(key.text(), result, () -> applyRenewingLease(value));
+      Action action = update.action();
+      if (action == Action.CLAIM && lease != 0) {
+        Command mark = new Command.RenewLease(cache.name(), key.text(), lease, 0);
+        lease = 0;
+        l2.execute(mark).thenRun(() -> later(() -> finish(update)));
+      } else if (action == Action.KEEP
+          || action == Action.CLAIM
+          || (action == Action.TOUCH && !present)) {
+        alignL1(current);
+        finish(update);
+      } else if (action == Action.AMEND && fromL1) {
+        amendAtSharedDeadline(update, requireNonNull(current));
+      } else {
+        commit(update, current);
+      }
+    }
+
+    private Update<V> applyRenewingLease(@Nullable V value) {
+      if (lease == 0) {
+        return decision.apply(value);
+      }
+      List<Command> renewal = List.of(new Command.RenewLease(cache.name(), key.text(), lease));
+      Watchdog.Watch watch = watchdog.watch(deadline(), () -> renewal, () -> {});
+      try {
+        return decision.apply(value);
+      } finally {
+        watch.end();
+      }
+    }
+
+    /** Makes L1 agree with what the caller was told, also if Redis has evicted the record. */
+    private void alignL1(@Nullable Entry<V> current) {
+      if (slot != null && current != null) {
+        slot.install(current);
+      } else if (slot != null && trust.isFresh(l1.find(key.instance()))) {
+        slot.replace(null);
+      }
+    }
+
+    /** Another node may have extended the value's life, which is no change, so L1 does not know. */
+    private void amendAtSharedDeadline(Update<V> update, Entry<V> copy) {
+      ask(
+          new Command.Get(cache.name(), key.text()),
+          (reply, sentAt) -> {
+            StoredRecord record = reply.record();
+            if (record == null || record.version() != copy.version()) {
+              retry(false);
+            } else {
+              commit(
+                  update, values.retimed(copy, sentAt + record.freshUntil() - reply.storeTime()));
+            }
+          });
+    }
+
+    private void commit(Update<V> update, @Nullable Entry<V> current) {
+      Write<K, V> write;
+      try {
+        write = writes.updating(key, update, current, lease, now());
+      } catch (RuntimeException e) {
+        invalidateInstead(update, e);
+        return;
+      }
+      slot = slot != null ? slot : l1.reserve(key.instance());
+      write.useSlot(slot, now());
+      sender
+          .send(List.of(write))
+          .thenAccept(replies -> later(() -> conclude(update, write, replies.get(0))));
+    }
+
+    /** The value cannot be stored, but the origin may have it, so the old one must go. */
+    private void invalidateInstead(Update<V> update, RuntimeException why) {
+      releaseLeaseAndSlot();
+      boolean loaded = update.action() == Action.FILL;
+      if (loaded) {
+        stats.countUncached(requireNonNull(update.value()), why);
+      }
+      CompletableFuture<Void> removed = sender.changeNow(List.of(writes.invalidating(key)));
+      CompletableFuture<Update<V>> outcome =
+          loaded ? removed.handle((done, failure) -> update) : Futures.failAfter(removed, why);
+      outcome.whenCompleteAsync((value, failure) -> Futures.forward(outcome, result), caller);
+    }
+
+    private void conclude(Update<V> update, Write<K, V> write, Reply reply) {
+      if (reply.isDone()) {
+        lease = 0;
+        if (update.value() != null && write.entry() != null) {
+          decision.onStored(() -> values.valueOf(write.entry()));
+        }
+        finish(update);
+      } else if (update.action() == Action.TOUCH) {
+        finish(update);
+      } else if (update.action() == Action.FILL) {
+        stats.count(Count.REFUSED_FILLS);
+        finish(update);
+      } else if (reply.status() == Reply.Status.REFUSED) {
+        lease = 0;
+        retry(false);
+      } else if (reply.status() == Reply.Status.FULL) {
+        throw refusal("Redis is full");
+      } else {
+        l1.drop(key.instance());
+        throw new StoreException(
+            "Key %s of %s may or may not have been updated: %s"
+                .formatted(
+                    Text.quote(key.text()), cache, requireNonNull(reply.failure()).getMessage()),
+            reply.failure());
+      }
+    }
+
+    private void finish(Update<V> update) {
+      releaseLeaseAndSlot();
+      result.complete(update);
+    }
+
+    private void retry(boolean afterPause) {
+      releaseLeaseAndSlot();
+      if (now() >= deadline()) {
+        throw timedOut();
+      } else if (!queued) {
+        waitInQueue();
+      } else if (afterPause) {
+        scheduler.retries().retry(now() - startedAt, () -> later(this::read));
+      } else {
+        read();
+      }
+    }
+
+    private void later(Runnable step) {
+      caller.execute(() -> runStep(step));
+    }
+
+    private void runStep(Runnable step) {
+      try {
+        cache.checkOpen();
+        step.run();
+      } catch (RuntimeException | Error e) {
+        releaseLeaseAndSlot();
+        result.completeExceptionally(e);
+      }
+    }
+
+    private void releaseLeaseAndSlot() {
+      if (lease != 0) {
+        l2.execute(new Command.ReleaseLease(cache.name(), key.text(), lease, 0));
+        lease = 0;
+      }
+      if (slot != null) {
+        slot.release();
+        slot = null;
+      }
+    }
+
+    private long deadline() {
+      return startedAt + timeoutMillis;
+    }
+
+    private StoreException timedOut() {
+      return refusal("others kept it busy for " + timeoutMillis + " ms (loadTimeout)");
+    }
+
+    private StoreException refusal(String why) {
+      return new StoreException(
+          "Key %s of %s was not updated: %s".formatted(Text.quote(key.text()), cache, why), null);
+    }
+  }
+}

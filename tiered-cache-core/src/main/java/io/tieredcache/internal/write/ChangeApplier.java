@@ -1,0 +1,113 @@
+package io.tieredcache.internal.write;
+
+import io.tieredcache.internal.bloom.BloomKeeper;
+import io.tieredcache.internal.cache.EventDispatcher;
+import io.tieredcache.internal.cache.KeyMapper;
+import io.tieredcache.internal.cache.StatsCounter;
+import io.tieredcache.internal.l1.LocalTier;
+import io.tieredcache.internal.l1.RecentChanges;
+import io.tieredcache.internal.l2.Reply;
+import io.tieredcache.internal.origin.FailingKeys;
+import io.tieredcache.spi.Change;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Applies changes to all that this node knows of one cache, whether it made them or another node
+ * did. It runs on I/O threads, so it neither blocks nor calls a loader, codec or listener.
+ */
+public final class ChangeApplier<K, V> {
+  private final KeyMapper<K> keys;
+  private final LocalTier<K, V> l1;
+  private final RecentChanges recentChanges;
+  private final @Nullable BloomKeeper<K> bloom;
+  private final FailingKeys failingKeys;
+  private final StatsCounter stats;
+  private final EventDispatcher<K> events;
+
+  public ChangeApplier(
+      KeyMapper<K> keys,
+      LocalTier<K, V> l1,
+      RecentChanges recentChanges,
+      @Nullable BloomKeeper<K> bloom,
+      FailingKeys failingKeys,
+      StatsCounter stats,
+      EventDispatcher<K> events) {
+    this.keys = keys;
+    this.l1 = l1;
+    this.recentChanges = recentChanges;
+    this.bloom = bloom;
+    this.failingKeys = failingKeys;
+    this.stats = stats;
+    this.events = events;
+  }
+
+  /** Applies what L2 has made of one of this node's writes. */
+  void applyReply(Write<K, V> write, Reply reply) {
+    if (reply.isDone()) {
+      write.onStored(reply);
+    }
+    Change change = reply.logged();
+    if (change != null) {
+      applyOwn(write, change, reply.isDone());
+    } else if (write.command.loggedAs() == null
+        && (reply.isDone() || reply.status() == Reply.Status.FULL)) {
+      write.install(); // A load is no change, and L1 may hold it even if L2 has no room.
+    }
+  }
+
+  /** Applies a write of this node's that only the bus has taken. */
+  void applyUnstored(Write<K, V> write) {
+    applyOwn(write, write.withoutValue(), false);
+  }
+
+  private void applyOwn(Write<K, V> write, Change change, boolean stored) {
+    // Fences and the Bloom filter come first, so that they are right once L1 shows the change.
+    recentChanges.note(change);
+    informGuards(change);
+    K key = write.key == null ? null : write.key.instance();
+    if (key == null) {
+      l1.dropAll();
+    } else if (!stored || !write.install()) {
+      l1.drop(key);
+    }
+    stats.countChange(change);
+    events.changed(change, key, false);
+  }
+
+  /** Applies a change that this node has heard of. The manager has noted it for the fences. */
+  public void applyRemote(Change change, boolean announce) {
+    informGuards(change);
+    String text = change.key();
+    K key = text == null ? null : keys.findHeld(text);
+    if (text == null) {
+      l1.dropAll();
+    } else if (key != null) {
+      l1.drop(key);
+    }
+    if (announce) {
+      events.changed(change, key, true);
+    }
+  }
+
+  /** Forgets everything, because unknown keys may have changed. */
+  public void applyMissedChanges(boolean announce) {
+    if (bloom != null) {
+      bloom.onMissedChanges();
+    }
+    l1.dropAll();
+    if (announce) {
+      events.missedChanges();
+    }
+  }
+
+  private void informGuards(Change change) {
+    if (bloom != null) {
+      bloom.onChange(change);
+    }
+    if (change.key() == null) {
+      failingKeys.forgetAll();
+    } else if (change.kind() != Change.Kind.EXPIRE) {
+      failingKeys.forget(change.key());
+    }
+  }
+}

@@ -1,0 +1,241 @@
+package io.tieredcache.internal.write;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.tieredcache.CacheStats.Count;
+import io.tieredcache.adapter.CacheAccess;
+import io.tieredcache.adapter.CacheAccess.FillOption;
+import io.tieredcache.adapter.Fence;
+import io.tieredcache.adapter.LockAccess;
+import io.tieredcache.internal.cache.CacheKey;
+import io.tieredcache.internal.cache.CacheState;
+import io.tieredcache.internal.cache.Draft;
+import io.tieredcache.internal.cache.KeyMapper;
+import io.tieredcache.internal.cache.StatsCounter;
+import io.tieredcache.internal.cache.ValueMapper;
+import io.tieredcache.internal.l1.LocalTier;
+import io.tieredcache.internal.l1.RecentChanges;
+import io.tieredcache.internal.l2.ChangeFeed;
+import io.tieredcache.internal.l2.Command;
+import io.tieredcache.internal.l2.Condition;
+import io.tieredcache.internal.l2.L2;
+import io.tieredcache.internal.l2.Reply;
+import io.tieredcache.internal.runtime.Scheduler;
+import io.tieredcache.internal.runtime.Tokens;
+import io.tieredcache.spi.Change.Kind;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Stores what an adapter has read from the origin, or written to it, unless the key has changed
+ * since the adapter took its {@link Fence}. The futures may complete on an I/O thread.
+ */
+public final class FencedWriter<K, V> {
+  private static final int PUT_ATTEMPTS = 3;
+
+  private final CacheState cache;
+  private final KeyMapper<K> keys;
+  private final ValueMapper<K, V> values;
+  private final LocalTier<K, V> l1;
+  private final L2 l2;
+  private final ChangeFeed feed;
+  private final RecentChanges recentChanges;
+  private final WriteFactory<K, V> writes;
+  private final ChangeOrder order;
+  private final WriteSender<K, V> sender;
+  private final StatsCounter stats;
+  private final Scheduler scheduler;
+
+  public FencedWriter(
+      CacheState cache,
+      KeyMapper<K> keys,
+      ValueMapper<K, V> values,
+      LocalTier<K, V> l1,
+      L2 l2,
+      ChangeFeed feed,
+      RecentChanges recentChanges,
+      WriteFactory<K, V> writes,
+      ChangeOrder order,
+      WriteSender<K, V> sender,
+      StatsCounter stats,
+      Scheduler scheduler) {
+    this.cache = cache;
+    this.keys = keys;
+    this.values = values;
+    this.l1 = l1;
+    this.l2 = l2;
+    this.feed = feed;
+    this.recentChanges = recentChanges;
+    this.writes = writes;
+    this.order = order;
+    this.sender = sender;
+    this.stats = stats;
+    this.scheduler = scheduler;
+  }
+
+  public boolean hasChangedSince(K key, Fence fence) {
+    return recentChanges.mayHaveChanged(cache.name(), keys.textOf(key), fence);
+  }
+
+  private boolean isUnchanged(CacheKey<K> key, Fence fence) {
+    return !recentChanges.mayHaveChanged(cache.name(), key.text(), fence);
+  }
+
+  /** See {@link LockAccess#watch}. */
+  public LockAccess.Watch watch(K key, Fence fence, long owner) {
+    return recentChanges.watch(cache.name(), keys.textOf(key), fence, owner);
+  }
+
+  /** See {@link CacheAccess#putIfUnchanged}. */
+  public CompletableFuture<Boolean> putIfUnchanged(
+      K key, V value, Fence fence, List<K> toInvalidate) {
+    cache.checkOpen();
+    CacheKey<K> mapped = keys.toStore(key);
+    Draft<V> draft = writes.draftOfLoaded(mapped, requireNonNull(value, "value"));
+    if (draft.isNothing()) {
+      return completedFuture(false);
+    }
+    BooleanSupplier unchanged = () -> isUnchanged(mapped, fence);
+    List<Write<K, V>> batch = new ArrayList<>(1 + toInvalidate.size());
+    batch.add(writes.storing(mapped, draft, new Condition.Unchanged(unchanged), Kind.PUT));
+    toInvalidate.forEach(other -> batch.add(writes.invalidating(keys.of(other))));
+    return order.startBlocking(
+        WritePath.textsOf(batch),
+        scheduler.steps(),
+        () -> attemptPut(batch, unchanged, PUT_ATTEMPTS));
+  }
+
+  /**
+   * Redis also refuses the put of a node that is far behind its log, which catches up and retries.
+   *
+   * @param batch the put, and then any invalidations that go with it
+   */
+  private CompletableFuture<Boolean> attemptPut(
+      List<Write<K, V>> batch, BooleanSupplier unchanged, int attempts) {
+    if (attempts == 0 || !unchanged.getAsBoolean()) {
+      return completedFuture(false);
+    }
+    return sender
+        .reserveAndSend(batch)
+        .thenCompose(
+            replies -> {
+              Reply put = replies.get(0);
+              if (replies.stream().anyMatch(Reply::isFailed)) {
+                return completedFuture(false);
+              }
+              if (put.status() != Reply.Status.REFUSED || !unchanged.getAsBoolean()) {
+                return completedFuture(put.isDone());
+              }
+              return catchUpTo(put)
+                  .thenComposeAsync(
+                      caughtUp -> attemptPut(batch.subList(0, 1), unchanged, attempts - 1),
+                      scheduler.steps());
+            });
+  }
+
+  private CompletableFuture<Boolean> catchUpTo(Reply reply) {
+    return feed.syncUpTo(reply).handle((synced, failure) -> failure == null);
+  }
+
+  /** See {@link CacheAccess#fill}. */
+  public CompletableFuture<Boolean> fill(
+      K key, @Nullable V value, Fence fence, Set<FillOption> options) {
+    cache.checkOpen();
+    Fill fill =
+        new Fill(keys.toStore(key), value, fence, options.contains(FillOption.LOCAL_IN_OUTAGE));
+    if (fill.isFenced()) {
+      return completedFuture(false);
+    }
+    LocalTier<K, V>.Slot slot = l1.reserve(fill.key.instance());
+    return fill.lease(slot, options.contains(FillOption.OVERWRITE))
+        .whenComplete((stored, failure) -> slot.release())
+        .copy();
+  }
+
+  /**
+   * Stores a value that was loaded without a lease, by taking the lease afterwards. A change that
+   * follows the lease ends it. One that precedes the lease is among this node's recent changes,
+   * once the node has caught up to the lease. So no change since the fence goes unnoticed.
+   */
+  private final class Fill {
+    private final CacheKey<K> key;
+    private final Draft<V> draft;
+    private final boolean leavesNoValue;
+    private final Fence fence;
+    private final boolean localInOutage;
+
+    Fill(CacheKey<K> key, @Nullable V value, Fence fence, boolean localInOutage) {
+      this.key = key;
+      this.draft = writes.draftOfLoaded(key, value);
+      this.leavesNoValue = value == null || draft.isNothing();
+      this.fence = fence;
+      this.localInOutage = localInOutage;
+    }
+
+    boolean isFenced() {
+      boolean changed = !isUnchanged(key, fence);
+      if (changed) {
+        stats.count(Count.REFUSED_FILLS);
+      }
+      return changed;
+    }
+
+    CompletableFuture<Boolean> lease(LocalTier<K, V>.Slot slot, boolean overwrite) {
+      long margin = overwrite ? Command.GetOrLease.ALWAYS : 0;
+      return l2.execute(
+              new Command.GetOrLease(cache.name(), key.text(), Tokens.next(), margin, false))
+          .thenCompose(read -> examine(slot, read, overwrite));
+    }
+
+    private CompletableFuture<Boolean> examine(
+        LocalTier<K, V>.Slot slot, Reply read, boolean overwrite) {
+      if (read.isLeased()) {
+        return catchUpTo(read)
+            .thenCompose(caughtUp -> caughtUp && !isFenced() ? store(slot, read) : release(read));
+      }
+      if (read.status() == Reply.Status.FULL) {
+        return catchUpTo(read).thenApply(caughtUp -> caughtUp && storeInL1(slot));
+      }
+      if (read.isDone() && !overwrite && !read.isLeasedByOther()) {
+        // A fresh record that this node cannot read would keep the key missing until it expires.
+        return CompletableFuture.supplyAsync(
+                () -> values.read(key, read, 0) == null, scheduler.steps())
+            .thenCompose(unreadable -> unreadable ? lease(slot, true) : completedFuture(false));
+      }
+      return completedFuture(read.isFailed() && localInOutage && storeInL1(slot));
+    }
+
+    private CompletableFuture<Boolean> store(LocalTier<K, V>.Slot slot, Reply read) {
+      // Other nodes may hold the older copy that this answer ends, so they must hear of it.
+      boolean endsCopy =
+          leavesNoValue
+              && (requireNonNull(read.record()).hasBody() || l1.findValue(key.instance()) != null);
+      Write<K, V> write =
+          writes.storing(
+              key,
+              draft,
+              new Condition.HoldsLease(read.lease()),
+              endsCopy ? Kind.INVALIDATE : null);
+      write.useSlot(slot, scheduler.clock().now());
+      return sender
+          .send(List.of(write))
+          .thenApply(replies -> replies.get(0).isDone() && !draft.isNothing());
+    }
+
+    private CompletableFuture<Boolean> release(Reply read) {
+      return l2.execute(new Command.ReleaseLease(cache.name(), key.text(), read.lease(), 0))
+          .thenApply(released -> false);
+    }
+
+    private boolean storeInL1(LocalTier<K, V>.Slot slot) {
+      return !isFenced()
+          && slot.replace(values.entryOf(key, draft, 0, scheduler.clock().now()))
+          && !draft.isNothing();
+    }
+  }
+}

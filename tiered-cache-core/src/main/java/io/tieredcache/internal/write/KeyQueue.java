@@ -1,0 +1,68 @@
+package io.tieredcache.internal.write;
+
+import io.tieredcache.StoreException;
+import io.tieredcache.adapter.LoadScope;
+import io.tieredcache.internal.cache.CacheState;
+import io.tieredcache.internal.cache.Caller;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Lines up one node's atomic updates of each key, so that only whole nodes compete in Redis. */
+public final class KeyQueue {
+  private static final int MAX_UPDATES = 100_000;
+
+  /** The user's function of an update, while it runs. */
+  private record Deciding(KeyQueue queue, String key, CompletableFuture<?> update)
+      implements LoadScope.Work {
+    @Override
+    public boolean isRunning() {
+      return !update.isDone();
+    }
+  }
+
+  private final CacheState cache;
+  private final Map<String, CompletableFuture<?>> lastInLine = new ConcurrentHashMap<>();
+  private final AtomicInteger updates = new AtomicInteger();
+
+  public KeyQueue(CacheState cache) {
+    this.cache = cache;
+  }
+
+  /** Joins the key's line until the update ends, and returns the update to wait for, if any. */
+  @Nullable CompletableFuture<?> join(String key, CompletableFuture<?> update, Caller caller) {
+    if (caller.isBlocking()
+        && caller
+                .scope()
+                .find(Deciding.class, outer -> outer.queue() == this && outer.key().equals(key))
+            != null) {
+      throw new IllegalStateException(
+          "A function that updates a key of " + cache + " updates that key again");
+    }
+    if (updates.incrementAndGet() > MAX_UPDATES) {
+      updates.decrementAndGet();
+      throw new StoreException(
+          "The key was not updated: " + MAX_UPDATES + " updates of " + cache + " are waiting",
+          null);
+    }
+    CompletableFuture<?> before = lastInLine.put(key, update);
+    update.whenComplete(
+        (result, failure) -> {
+          lastInLine.remove(key, update);
+          updates.decrementAndGet();
+        });
+    return before;
+  }
+
+  /** Runs an update's function in a scope that keeps its own calls from waiting for the update. */
+  <T> T runFunction(String key, CompletableFuture<?> update, Supplier<T> function) {
+    return LoadScope.current().with(new Deciding(this, key, update)).call(function);
+  }
+
+  boolean isInsideFunction() {
+    return LoadScope.current().find(Deciding.class, outer -> outer.queue() == this) != null;
+  }
+}

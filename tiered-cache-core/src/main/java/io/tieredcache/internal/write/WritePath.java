@@ -1,0 +1,165 @@
+package io.tieredcache.internal.write;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Lists;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.tieredcache.CallOptions;
+import io.tieredcache.internal.cache.CacheKey;
+import io.tieredcache.internal.cache.CacheState;
+import io.tieredcache.internal.cache.Draft;
+import io.tieredcache.internal.cache.KeyMapper;
+import io.tieredcache.internal.l2.Condition;
+import io.tieredcache.internal.runtime.Futures;
+import io.tieredcache.spi.Change.Kind;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where the changes that read nothing first begin. Each is prepared in full, and is then sent after
+ * this node's earlier changes of its keys. The futures may complete on an I/O thread.
+ */
+public final class WritePath<K, V> {
+  private final CacheState cache;
+  private final KeyMapper<K> keys;
+  private final WriteFactory<K, V> writes;
+  private final ChangeOrder order;
+  private final WriteSender<K, V> sender;
+  private final Executor steps;
+  private final boolean async;
+
+  /**
+   * Creates the path for one kind of caller.
+   *
+   * @param async whether callers may make their next change before the last one has ended
+   */
+  public WritePath(
+      CacheState cache,
+      KeyMapper<K> keys,
+      WriteFactory<K, V> writes,
+      ChangeOrder order,
+      WriteSender<K, V> sender,
+      Executor steps,
+      boolean async) {
+    this.cache = cache;
+    this.keys = keys;
+    this.writes = writes;
+    this.order = order;
+    this.sender = sender;
+    this.steps = steps;
+    this.async = async;
+  }
+
+  public CompletableFuture<Void> put(K key, V value, CallOptions options) {
+    requireNonNull(options, "options");
+    Write<K, V> write;
+    try {
+      write = preparePut(key, value, options);
+    } catch (RuntimeException e) {
+      return invalidateAndFail(Collections.singleton(key), e);
+    }
+    return submit(List.of(write));
+  }
+
+  public CompletableFuture<Void> putAll(Map<? extends K, ? extends V> entries) {
+    List<Write<K, V>> prepared = new ArrayList<>(entries.size());
+    try {
+      entries.forEach((key, value) -> prepared.add(preparePut(key, value, CallOptions.defaults())));
+    } catch (RuntimeException e) {
+      return invalidateAndFail(entries.keySet(), e);
+    }
+    return submit(prepared);
+  }
+
+  private Write<K, V> preparePut(K key, V value, CallOptions options) {
+    requireNonNull(value, "value");
+    CacheKey<K> mapped = keys.toStore(key);
+    Draft<V> draft = writes.draft(mapped, value, options.lifetime().orElse(null));
+    return writes.storing(
+        mapped, draft, Condition.NONE, draft.isNothing() ? Kind.INVALIDATE : Kind.PUT);
+  }
+
+  /** The origin already has the values that were refused, so the old ones must still go. */
+  private CompletableFuture<Void> invalidateAndFail(
+      Iterable<? extends K> refused, RuntimeException refusal) {
+    return Futures.failAfter(
+        submit(prepareEach(refused, writes::invalidating, noText -> {})), refusal);
+  }
+
+  public CompletableFuture<Void> invalidate(Iterable<? extends K> changed) {
+    return changeEach(changed, writes::invalidating);
+  }
+
+  public CompletableFuture<Void> expire(K key) {
+    return changeEach(List.of(key), writes::expiring);
+  }
+
+  @CanIgnoreReturnValue
+  public CompletableFuture<Void> clear() {
+    return submit(null, List.of(writes.invalidating(null)));
+  }
+
+  /** Takes or gives up a lock on the keys, or with null on the whole cache. */
+  public CompletableFuture<Void> changeLock(
+      Kind kind, @Nullable Iterable<? extends K> locked, long owner, long holdMillis) {
+    return locked == null
+        ? submit(null, List.of(writes.changing(null, kind, owner, holdMillis)))
+        : changeEach(locked, key -> writes.changing(key, kind, owner, holdMillis));
+  }
+
+  /** A key without a text fails the call, but only after all other keys have been changed. */
+  private CompletableFuture<Void> changeEach(
+      Iterable<? extends K> changed, Function<CacheKey<K>, Write<K, V>> change) {
+    List<RuntimeException> refusals = new ArrayList<>(0);
+    CompletableFuture<Void> done = submit(prepareEach(changed, change, refusals::add));
+    return refusals.isEmpty() ? done : Futures.failAfter(done, refusals.get(0));
+  }
+
+  private List<Write<K, V>> prepareEach(
+      Iterable<? extends K> changed,
+      Function<CacheKey<K>, Write<K, V>> change,
+      Consumer<RuntimeException> onRefusal) {
+    List<Write<K, V>> prepared = new ArrayList<>();
+    for (K key : changed) {
+      try {
+        prepared.add(change.apply(keys.of(key)));
+      } catch (RuntimeException e) {
+        onRefusal.accept(e);
+      }
+    }
+    return prepared;
+  }
+
+  private CompletableFuture<Void> submit(List<Write<K, V>> prepared) {
+    return prepared.isEmpty() ? Futures.done() : submit(textsOf(prepared), prepared);
+  }
+
+  /**
+   * Sends writes in their turn. The next change waits for L2's reply, but not for the bus.
+   *
+   * @param texts the keys, or null for the whole cache
+   */
+  private CompletableFuture<Void> submit(@Nullable List<String> texts, List<Write<K, V>> prepared) {
+    cache.checkOpen();
+    Supplier<CompletableFuture<WriteSender.Sent>> send = () -> sender.sendChanges(prepared);
+    // A change that finds no room to wait is dropped. A clear behind the waiting ones then removes
+    // whatever it should have replaced.
+    Runnable onOverflow = texts == null ? () -> {} : this::clear;
+    return (async
+            ? order.startAsync(texts, steps, send, onOverflow)
+            : order.startBlocking(texts, steps, send))
+        .thenCompose(WriteSender.Sent::recorded);
+  }
+
+  static <K, V> List<String> textsOf(List<Write<K, V>> writes) {
+    return Lists.transform(writes, write -> requireNonNull(write.command.key()));
+  }
+}
