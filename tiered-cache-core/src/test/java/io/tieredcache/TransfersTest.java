@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AutoClose;
@@ -80,6 +81,28 @@ class TransfersTest {
 
     // Left to itself, the upload would wait for half a minute.
     assertThat(rows.async().put(1, megabyte()))
+        .failsWithin(PATIENCE)
+        .withThrowableThat()
+        .withCauseInstanceOf(StoreException.class);
+  }
+
+  @Test
+  void aPutBehindASlowReplyHoldsUpNoPollAndEndsWithItsSocket() {
+    rows(site.node(redis.uri())).put(1, megabyte().repeat(8));
+    TieredCacheManager node = nodeOnASlowLink();
+    TieredCache<Integer, String> rows = rows(node);
+    String large = megabyte().substring(0, 100_000);
+    rows.put(2, large); // From now on, this cache's reads take the bulk socket too.
+    CompletableFuture<String> slowRead = rows.async().get(1);
+    CompletableFuture<Void> put = rows.async().putAll(Map.of(3, large, 4, large, 5, large));
+    eventually(() -> assertThat(redis.command("EXISTS", SHARD + ":rows:3")).isEqualTo(1L));
+
+    node.sync();
+    assertThat(slowRead).isNotDone();
+    link.cut();
+
+    // Left to itself, the put would wait for half a minute.
+    assertThat(put)
         .failsWithin(PATIENCE)
         .withThrowableThat()
         .withCauseInstanceOf(StoreException.class);

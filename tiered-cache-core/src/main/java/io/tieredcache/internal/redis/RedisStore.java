@@ -20,6 +20,7 @@ import io.tieredcache.internal.redis.Connection.Route;
 import io.tieredcache.internal.redis.Request.Response;
 import io.tieredcache.internal.redis.transport.RedisClients;
 import io.tieredcache.internal.redis.transport.Topology;
+import io.tieredcache.internal.runtime.Clock;
 import io.tieredcache.internal.runtime.Text;
 import io.tieredcache.internal.runtime.Threads;
 import io.tieredcache.internal.runtime.Tokens;
@@ -148,12 +149,19 @@ public final class RedisStore implements Store {
     return shard.send(request, Route.MAIN).thenApply(Response::parts);
   }
 
-  /** If a poll overtook the answer to this node's own put, following it would evict that value. */
-  private static CompletableFuture<ShardState> afterOwnAnswers(ShardParts parts, ShardState state) {
-    if (state.entries().stream().noneMatch(entry -> entry.author() == Author.THIS_NODE)) {
+  /**
+   * A poll may overtake the answer to this node's own put on the bulk socket. Following it would
+   * evict that value, so it waits for the answer, but only briefly: everything waits for polls.
+   */
+  private CompletableFuture<ShardState> afterOwnAnswers(ShardParts parts, ShardState state) {
+    CompletableFuture<Void> answered = parts.bulk.drained();
+    if (answered.isDone()
+        || state.entries().stream().noneMatch(entry -> entry.author() == Author.THIS_NODE)) {
       return completedFuture(state);
     }
-    return parts.main.drained().thenCombine(parts.bulk.drained(), (a, b) -> state);
+    CompletableFuture<ShardState> waited = answered.thenApply(done -> state);
+    connection.clock.after(Clock.TICK_MILLIS, () -> waited.complete(state));
+    return waited;
   }
 
   /** Returns null if an entry is damaged, which the node must take for a gap in the log. */

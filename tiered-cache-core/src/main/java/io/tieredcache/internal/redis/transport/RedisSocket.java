@@ -133,7 +133,7 @@ public final class RedisSocket {
 
   /** Returns whether a large reply was arriving during the last tick. */
   public boolean isStreaming() {
-    return streaming;
+    return streaming && !broken.isDone(); // A broken socket gets no more ticks.
   }
 
   /** Gives up a server that refuses writes. Its address may lead a new socket to its successor. */
