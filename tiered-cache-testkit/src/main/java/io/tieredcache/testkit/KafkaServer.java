@@ -180,6 +180,11 @@ public final class KafkaServer implements AutoCloseable {
     return admin().partitions(topic);
   }
 
+  /** Returns the process id of the broker. */
+  public long pid() {
+    return ownBroker().pid();
+  }
+
   /** Ends the broker with SIGKILL. */
   public void kill() {
     ownBroker().kill();

@@ -5,6 +5,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.tieredcache.CacheBuilder;
 import io.tieredcache.TieredCache;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -64,6 +66,6 @@ final class Overload {
 
   private static Long fail(AtomicInteger running) {
     running.decrementAndGet();
-    throw new IllegalStateException("the origin is overloaded");
+    throw new UncheckedIOException(new IOException("the origin is overloaded"));
   }
 }

@@ -3,10 +3,8 @@ package io.tieredcache.benchmarks.hibernate;
 import static com.google.common.base.Preconditions.checkState;
 
 import io.tieredcache.benchmarks.speed.Measurement;
-import io.tieredcache.benchmarks.speed.Metric;
 import io.tieredcache.benchmarks.speed.Row;
 import io.tieredcache.benchmarks.speed.Suite;
-import io.tieredcache.benchmarks.speed.Target;
 import io.tieredcache.benchmarks.speed.Trial;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
@@ -27,27 +25,30 @@ public final class HibernateSuite implements Suite {
   }
 
   @Override
+  public String title() {
+    return "Hibernate";
+  }
+
+  @Override
   public List<Row> rows() {
     return List.of(
-        reads("find-20-alone", "20 cached entities", 1, session -> find(session, 20), 5),
-        reads("find-1-alone", "One cached entity", 1, session -> find(session, 1), 1),
-        reads("find-20", "20 cached entities", CALLERS, session -> find(session, 20), 5),
-        reads("find-1", "One cached entity", CALLERS, session -> find(session, 1), 1),
-        reads("query", "A cached query", CALLERS, HibernateSuite::query, 1),
-        row("mix", "95% reads and 5% updates of an entity", CALLERS, 1, HibernateSuite::mix));
+        reads("find-20-alone", "20 cached entities", 1, session -> find(session, 20)),
+        reads("find-1-alone", "One cached entity", 1, session -> find(session, 1)),
+        reads("find-20", "20 cached entities", CALLERS, session -> find(session, 20)),
+        reads("find-1", "One cached entity", CALLERS, session -> find(session, 1)),
+        reads("query", "A cached query", CALLERS, HibernateSuite::query),
+        row("mix", "95% reads and 5% updates of an entity", CALLERS, HibernateSuite::mix));
   }
 
   private interface Work {
     Measurement measure(Trial trial, Provider provider, Bank bank, int callers);
   }
 
-  private static Row reads(
-      String name, String title, int callers, Consumer<Session> read, double target) {
+  private static Row reads(String name, String title, int callers, Consumer<Session> read) {
     return row(
         name,
         title,
         callers,
-        target,
         (trial, provider, bank, count) -> {
           long before = bank.statements();
           Measurement measured = trial.drive(count, call -> bank.factory.inTransaction(read));
@@ -60,10 +61,8 @@ public final class HibernateSuite implements Suite {
         });
   }
 
-  private static Row row(String name, String title, int callers, double target, Work work) {
-    Row row =
-        Row.named(name, title + ", " + callers + (callers == 1 ? " caller" : " callers"))
-            .target(Target.atLeast(target, Metric.THROUGHPUT));
+  private static Row row(String name, String title, int callers, Work work) {
+    Row row = Row.named(name, title + ", " + callers + (callers == 1 ? " caller" : " callers"));
     for (Provider provider : Provider.values()) {
       Row.Workload workload =
           trial -> work.measure(trial, provider, warm(trial, provider), callers);

@@ -12,6 +12,7 @@ import org.redisson.api.options.LocalCachedMapOptions;
 import org.redisson.api.options.LocalCachedMapOptions.CacheProvider;
 import org.redisson.api.options.LocalCachedMapOptions.EvictionPolicy;
 import org.redisson.api.options.LocalCachedMapOptions.ReconnectionStrategy;
+import org.redisson.api.options.LocalCachedMapOptions.SyncStrategy;
 import org.redisson.client.codec.Codec;
 import org.redisson.client.codec.LongCodec;
 import org.redisson.client.codec.StringCodec;
@@ -24,9 +25,11 @@ public final class RedissonNode implements Node {
   private final RedissonClient client;
   private final String namespace;
   private final boolean objectAsKey;
+  private final SyncStrategy sync;
 
   /** Redisson does not allow {@code useObjectAsCacheKey} together with Caffeine. */
-  RedissonNode(Servers servers, String namespace, boolean objectAsKey) {
+  RedissonNode(Servers servers, String namespace, boolean objectAsKey, SyncStrategy sync) {
+    this.sync = sync;
     this.client = servers.redisson(new Config());
     this.namespace = namespace;
     this.objectAsKey = objectAsKey;
@@ -41,6 +44,7 @@ public final class RedissonNode implements Node {
                 .codec(codecFor(keyType, valueType))
                 .cacheProvider(objectAsKey ? CacheProvider.REDISSON : CacheProvider.CAFFEINE)
                 .useObjectAsCacheKey(objectAsKey)
+                .syncStrategy(sync)
                 .evictionPolicy(EvictionPolicy.LRU)
                 // By default it would keep what it held through a lost connection.
                 .reconnectionStrategy(ReconnectionStrategy.CLEAR)

@@ -10,7 +10,7 @@ import org.redisson.config.Config;
  * Where a node connects.
  *
  * @param redis a {@code redis://} URI
- * @param kafka the bootstrap servers, which only Tiered Cache uses
+ * @param kafka the bootstrap servers, which only Tiered Cache uses; empty for none
  */
 public record Servers(String redis, String kafka) {
   /** Patient, since a call that gave up on Redis could take an outage path, and be timed. */

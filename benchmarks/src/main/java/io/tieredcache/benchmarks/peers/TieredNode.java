@@ -5,6 +5,7 @@ import static com.google.common.base.Preconditions.checkState;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.tieredcache.ManagerBuilder;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.kafka.KafkaBus;
@@ -24,11 +25,12 @@ public final class TieredNode implements Node {
   private final TieredCacheManager manager;
 
   TieredNode(Servers servers, String namespace) {
-    manager =
+    ManagerBuilder builder =
         TieredCacheManager.builder(namespace)
             .redis(servers.redis())
-            .redisTimeout(Servers.REDIS_TIMEOUT)
-            .bus(KafkaBus.create(servers.kafka()))
+            .redisTimeout(Servers.REDIS_TIMEOUT);
+    manager =
+        (servers.kafka().isEmpty() ? builder : builder.bus(KafkaBus.create(servers.kafka())))
             .build();
     new TieredCacheMetrics(manager).bindTo(registry);
   }

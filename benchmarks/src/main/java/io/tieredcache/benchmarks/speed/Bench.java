@@ -37,9 +37,9 @@ public final class Bench implements Callable<Integer> {
       paramLabel = "WORD",
       description = {
         "quick: shorter rounds. smoke: only shows that the rows run.",
-        "wide: each interface, with other keys, values and sizes.",
+        "wide: Hibernate, and each interface with other keys, values and sizes.",
         "guards: origin queries.",
-        "Any other word is a pattern that picks rows by id, such as 'put|l2-hit' or 'jcache/'."
+        "Any other word is a pattern that picks rows by id, such as 'core/cluster-24' or 'put|l2-hit'."
       })
   List<String> words = new ArrayList<>();
 
@@ -79,7 +79,7 @@ public final class Bench implements Callable<Integer> {
 
   private Bench() {}
 
-  /** Exits with 1 if a row failed to run. A missed target is a result, not a failure. */
+  /** Exits with 1 if a row failed to run. */
   public static void main(String[] args) throws Exception {
     System.exit(new CommandLine(new Bench()).execute(args));
   }
@@ -88,8 +88,9 @@ public final class Bench implements Callable<Integer> {
   public Integer call() throws IOException {
     boolean wide = words.remove("wide");
     Pace usual = words.remove("quick") ? Pace.QUICK : Pace.FULL;
-    Pace pace = words.remove("smoke") ? Pace.SMOKE : wide ? Pace.WIDE : usual;
-    List<Outcome> outcomes = pickRows(wide ? Suites.WIDE : Suites.STANDARD);
+    Pace pace = words.remove("smoke") ? Pace.SMOKE : usual;
+    List<Outcome> outcomes =
+        pickRows(wide ? Suites.WIDE : words.isEmpty() ? Suites.STANDARD : Suites.ALL);
     trials = outcomes.stream().mapToLong(outcome -> pickContenders(outcome).size()).sum();
     if (trials == 0 || !(stretch > 0)) {
       System.err.println(
@@ -107,8 +108,8 @@ public final class Bench implements Callable<Integer> {
     try (RedisServer redis = RedisServer.start();
         KafkaServer kafka = KafkaServer.start()) {
       Servers servers = new Servers(redis.uri(), kafka.bootstrapServers());
-      BareServers.warmUpBroker(servers, pace.stretched(3).leastWarmUp());
-      Conditions conditions = new Conditions(servers, pace, stretch, jvmFlags);
+      BrokerWarmUp.run(kafka, pace.schedule(Row.Kind.CALL, false).leastWarmUp().multipliedBy(3));
+      Conditions conditions = new Conditions(servers, kafka.pid(), pace, stretch, jvmFlags);
       outcomes.stream()
           .collect(groupingBy(outcome -> outcome.suite, LinkedHashMap::new, toList()))
           .forEach((suite, rows) -> runSuite(suite, rows, redis, conditions));
@@ -152,14 +153,14 @@ public final class Bench implements Callable<Integer> {
     try {
       Measurement measurement = jvm.run(outcome.row, contender);
       outcome.figures.put(contender, measurement);
-      result = measurement.toString();
+      result = measurement.format(outcome.row.metrics);
     } catch (IllegalStateException e) {
       outcome.failed.add(contender);
       result = "FAILED: " + e.getMessage();
     }
     Duration time = elapsed.elapsed();
     System.out.printf(
-        "[%3d/%d %2d:%02d] %-19s %-26s %s%n",
+        "[%3d/%d %2d:%02d] %-20s %-22s %s%n",
         ++trialsDone,
         trials,
         time.toMinutes(),
@@ -185,9 +186,9 @@ public final class Bench implements Callable<Integer> {
       throws IOException {
     Path table = Files.createDirectories(OUTPUT).resolve(name + ".md");
     Path chart = OUTPUT.resolve(name + ".svg");
-    String summary = Tables.summary(outcomes);
-    Files.writeString(table, String.join("\n", setting + "\n", summary, Tables.figures(outcomes)));
+    String report = setting + "\n\n" + Tables.of(outcomes);
+    Files.writeString(table, report);
     Files.writeString(chart, Chart.draw(outcomes, setting));
-    System.out.printf("%n%s%nAll figures: %s%nChart: %s%n", summary, table, chart);
+    System.out.printf("%n%s%nTables: %s%nChart: %s%n", report, table, chart);
   }
 }

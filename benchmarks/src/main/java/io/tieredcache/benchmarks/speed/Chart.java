@@ -2,8 +2,7 @@ package io.tieredcache.benchmarks.speed;
 
 import com.google.common.xml.XmlEscapers;
 import com.google.errorprone.annotations.FormatMethod;
-import io.tieredcache.benchmarks.speed.Target.Comparison;
-import io.tieredcache.benchmarks.speed.Target.Verdict;
+import io.tieredcache.benchmarks.speed.Outcome.Comparison;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -23,10 +22,10 @@ final class Chart {
       """
       <style>
       text{font:12px system-ui,sans-serif;fill:#1f2328}.title{font-size:15px;font-weight:600}
-      .note{fill:#59636e}.page{fill:#fff}.grid{stroke:#d1d9e0}.mark{stroke:#1f2328;stroke-width:2}
-      .met{fill:#2f81d6}.missed{fill:#d9822b}
+      .note{fill:#59636e}.page{fill:#fff}.grid{stroke:#d1d9e0}
+      .ahead{fill:#2f81d6}.behind{fill:#d9822b}
       @media(prefers-color-scheme:dark){text{fill:#f0f6fc}.note{fill:#9198a1}.page{fill:#0d1117}
-      .grid{stroke:#3d444d}.mark{stroke:#f0f6fc}}
+      .grid{stroke:#3d444d}}
       </style>
       """;
 
@@ -34,15 +33,14 @@ final class Chart {
   private final int lowestPower;
   private final int highestPower;
 
-  private record Bar(String label, Verdict verdict, Comparison best) {}
+  private record Bar(String label, Comparison best) {}
 
   private Chart(List<Bar> bars) {
     double least = 0.5;
     double most = 4;
     for (Bar bar : bars) {
-      double target = bar.verdict().target().advantage();
-      least = Math.min(least, Math.min(target, bar.best().advantage()));
-      most = Math.max(most, Math.max(target, bar.best().advantage()));
+      least = Math.min(least, bar.best().advantage());
+      most = Math.max(most, bar.best().advantage());
     }
     lowestPower = (int) Math.floor(log2(least));
     highestPower = (int) Math.ceil(log2(most));
@@ -51,15 +49,9 @@ final class Chart {
   static String draw(List<Outcome> outcomes, String setting) {
     List<Bar> bars = new ArrayList<>();
     for (Outcome outcome : outcomes) {
-      boolean rated = outcome.row.targets.stream().anyMatch(target -> target.metric().isRate());
-      for (Verdict verdict : outcome.verdicts()) {
-        Metric metric = verdict.target().metric();
-        // The tail latency that goes with a throughput is left to the table.
-        if (verdict.best() != null && !(rated && metric == Metric.P99)) {
-          String detail = metric == Metric.THROUGHPUT ? "" : ": " + metric.label;
-          bars.add(new Bar(outcome.row.title + detail, verdict, verdict.best()));
-        }
-      }
+      Metric metric = outcome.row.metrics.get(0);
+      String label = outcome.row.title + (metric == Metric.THROUGHPUT ? "" : ": " + metric.label);
+      outcome.againstBestPeer(metric).ifPresent(best -> bars.add(new Bar(label, best)));
     }
     return new Chart(bars).render(bars, setting);
   }
@@ -71,13 +63,8 @@ final class Chart {
         WIDTH, bottom + 36);
     svg.append(STYLE);
     add("<rect class='page' width='100%%' height='100%%' rx='6'/>");
-    text("title", 16, 26, "start", "Tiered Cache against the best rival: further right is better");
-    text(
-        "note",
-        16,
-        46,
-        "start",
-        "A tick marks the target. Blue: met. Orange: missed. Left of 1× the rival is ahead.");
+    text("title", 16, 26, "start", "Tiered Cache against the best peer: further right is better");
+    text("note", 16, 46, "start", "Left of 1× the peer is ahead.");
     text("note", 16, bottom + 24, "start", setting);
     int step = 1 + (highestPower - lowestPower) / MOST_GRID_LINES;
     for (int power = lowestPower / step * step; power <= highestPower; power += step) {
@@ -101,13 +88,13 @@ final class Chart {
     text("label", LEFT - 12, y + 15, "end", bar.label());
     add(
         "<rect class='%s' x='%.1f' y='%d' width='%.1f' height='14'/>",
-        bar.verdict().met() ? "met" : "missed",
+        bar.best().advantage() >= 1 ? "ahead" : "behind",
         Math.min(x(1), end),
         y + 4,
         Math.max(1, Math.abs(end - x(1))));
-    line("mark", x(bar.verdict().target().advantage()), y + 2, y + 20);
+
     text("label", RIGHT + 48, y + 15, "end", Metric.digits(bar.best().advantage()) + "×");
-    text("note", RIGHT + 56, y + 15, "start", bar.best().rival());
+    text("note", RIGHT + 56, y + 15, "start", bar.best().peer());
   }
 
   private double x(double ratio) {

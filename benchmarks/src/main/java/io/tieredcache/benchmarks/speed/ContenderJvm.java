@@ -41,7 +41,8 @@ public final class ContenderJvm implements AutoCloseable {
   private ChildJvm jvm;
 
   /** What all contenders of a run have in common. */
-  record Conditions(Servers servers, Pace pace, double stretch, List<String> jvmFlags) {}
+  record Conditions(
+      Servers servers, long brokerPid, Pace pace, double stretch, List<String> jvmFlags) {}
 
   ContenderJvm(Suite suite, String owner, Conditions conditions) {
     List<String> options = new ArrayList<>(OPTIONS);
@@ -58,7 +59,8 @@ public final class ContenderJvm implements AutoCloseable {
                 conditions.servers().redis(),
                 conditions.servers().kafka(),
                 conditions.pace().name(),
-                Double.toString(conditions.stretch()));
+                Double.toString(conditions.stretch()),
+                Long.toString(conditions.brokerPid()));
     jvm = launcher.get();
   }
 
@@ -113,16 +115,18 @@ public final class ContenderJvm implements AutoCloseable {
   public static void main(String[] args) throws IOException {
     Map<String, Row> rows = Maps.uniqueIndex(Suites.named(args[0]).rows(), row -> row.name);
     Servers servers = new Servers(args[1], args[2]);
-    Pace cold = Pace.valueOf(args[3]);
+    Pace pace = Pace.valueOf(args[3]);
     double stretch = Double.parseDouble(args[4]);
-    Set<String> warmKinds = new HashSet<>();
+    ProcessHandle broker = ProcessHandle.of(Long.parseLong(args[5])).orElseThrow();
+    Set<String> warmGroups = new HashSet<>();
     BufferedReader requests = new BufferedReader(new InputStreamReader(System.in, UTF_8));
     for (String line = requests.readLine(); line != null; line = requests.readLine()) {
       List<String> words = Splitter.on(' ').splitToList(line);
       Row row = requireNonNull(rows.get(words.get(0)));
-      Pace pace = warmKinds.add(row.kind()) ? cold : cold.onceWarm();
+      boolean warm = !warmGroups.add(row.warmUpGroup());
+      Pace.Schedule schedule = pace.schedule(row.kind, warm).stretched(stretch);
       String answer;
-      try (Trial trial = Trial.start(servers, pace.stretched(stretch))) {
+      try (Trial trial = Trial.start(servers, broker, schedule)) {
         answer = MEASURED + requireNonNull(row.workloads.get(words.get(1))).run(trial).encode();
       } catch (Exception | LinkageError e) {
         System.err.print(Throwables.getStackTraceAsString(Throwables.getRootCause(e)));

@@ -1,26 +1,24 @@
 package io.tieredcache.benchmarks.speed;
 
+import static io.tieredcache.benchmarks.peers.Product.JETCACHE_JEDIS;
 import static io.tieredcache.benchmarks.peers.Product.JETCACHE_LETTUCE;
 import static io.tieredcache.benchmarks.peers.Product.REDISSON_CAFFEINE;
-import static io.tieredcache.benchmarks.peers.Product.REDISSON_OBJECT_KEY;
-import static io.tieredcache.benchmarks.speed.Metric.ALLOCATED;
-import static io.tieredcache.benchmarks.speed.Metric.HEAP;
-import static io.tieredcache.benchmarks.speed.Metric.P50;
-import static io.tieredcache.benchmarks.speed.Metric.P99;
-import static io.tieredcache.benchmarks.speed.Metric.REDIS;
-import static io.tieredcache.benchmarks.speed.Metric.THROUGHPUT;
+import static io.tieredcache.benchmarks.peers.Product.REDISSON_UPDATE;
 
 import io.tieredcache.benchmarks.peers.Product;
 import io.tieredcache.benchmarks.peers.Subject;
-import io.tieredcache.benchmarks.speed.LocalWorkloads.Article;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 
-/** The builder API beside JetCache, Redisson and Caffeine. */
+/** The builder API beside JetCache and Redisson: production traffic, and then single calls. */
 final class CoreSuite implements Suite {
-  private static final String CAFFEINE = "caffeine";
-  private static final String FLOOR = "bare-servers";
+  private static final int CALLERS = 64;
+
+  /** Redisson sends other nodes either the changed key or the new value. */
+  private static final List<Product> PEERS_ON_SEVERAL_NODES =
+      List.of(JETCACHE_JEDIS, JETCACHE_LETTUCE, REDISSON_CAFFEINE, REDISSON_UPDATE);
 
   @Override
   public String name() {
@@ -28,97 +26,113 @@ final class CoreSuite implements Suite {
   }
 
   @Override
+  public String title() {
+    return "Single calls";
+  }
+
+  @Override
   public List<Row> rows() {
     List<Row> rows = new ArrayList<>();
-    rows.add(l1Hit("l1-hit", "L1 hit, immutable value", Shape.STANDARD, Product.PEERS));
-    rows.add(mutableL1Hit());
-    // Early, because it warms up the code that tells other nodes, which later rows call seldom.
+    rows.add(coldStart());
+    TrafficShape.TUNED.forEach(shape -> rows.add(steady(shape, "")));
+    TrafficShape.HELD_OUT.forEach(shape -> rows.add(steady(shape, ", not tuned on")));
+    TrafficShape.TUNED.forEach(shape -> rows.add(distant(shape)));
     rows.add(propagation());
-    for (Row row : singleKeyRows(1, "1 caller")) {
-      rows.add(
-          row.target(
-              Target.atLeast(1, THROUGHPUT)
-                  .of(
-                      JETCACHE_LETTUCE.label(),
-                      REDISSON_CAFFEINE.label(),
-                      REDISSON_OBJECT_KEY.label())));
-    }
-    for (Row row : singleKeyRows(64, "64 callers")) {
-      rows.add(row.target(Target.atLeast(2, THROUGHPUT)).target(Target.within(1, P99)));
-    }
-    rows.add(hundredKeys("get-all", "getAll of 100 keys from L2", Workloads::bulkReads));
-    rows.add(hundredKeys("put-all", "putAll of 100 keys", Workloads::bulkPuts));
-    rows.add(hundredKeys("async-get", "100 async L2 hits at a time", Workloads::asyncReads));
-    rows.add(hundredKeys("async-put", "100 async puts at a time", Workloads::asyncPuts));
+    rows.addAll(singleKeyRows(1, "1 caller"));
+    rows.addAll(singleKeyRows(CALLERS, CALLERS + " callers"));
     rows.add(
-        Row.named("zipf", "3 nodes, Zipf keys, 95% reads, L1 a tenth of the data")
-            .everyProduct(product -> trial -> Workloads.zipf(trial, product))
-            .target(Target.atLeast(3, THROUGHPUT)));
-
+        call(
+            "get-all",
+            "getAll of 100 keys from L2, 64 callers",
+            (trial, product) ->
+                Workloads.bulkReads(trial, data(trial, product).filled(), CALLERS)));
     rows.add(
-        Row.named("memory", "Memory per entry, backup included")
-            .everyProduct(product -> trial -> LocalWorkloads.memory(trial, product))
-            .target(Target.within(1, HEAP))
-            .target(Target.within(1.25, REDIS)));
+        call(
+            "put-all",
+            "putAll of 100 keys, 8 callers",
+            (trial, product) -> Workloads.bulkPuts(trial, data(trial, product).filled())));
+    rows.add(beans("l2-hit", "L2 hit", BeanWorkloads::l2Hits));
+    rows.add(beans("put", "put", BeanWorkloads::puts));
+    rows.add(beans("load", "Miss and load", BeanWorkloads::loads));
+    rows.add(beans("get-all", "getAll of 100 keys from L2", BeanWorkloads::bulkReads));
     return rows;
   }
 
-  static Row l1Hit(String name, String title, Shape<?> shape, List<Product> peers) {
-    String value = Shape.text(shape.valueBytes());
-    return Row.named(name, title)
+  /** Redisson's variants share a JVM, so only one of them can have its first seconds. */
+  private static Row coldStart() {
+    TrafficShape shape = TrafficShape.CLUSTER_34;
+    return Row.of(Row.Kind.COLD_START, "first-15s", shape.title() + ", a new JVM's first 15 s")
         .products(
-            peers,
-            product -> trial -> LocalWorkloads.l1Hits(trial, product, shape, String.class, value))
-        .reference(CAFFEINE, trial -> LocalWorkloads.caffeineHits(trial, shape, value))
-        .target(Target.atLeast(20, THROUGHPUT))
-        .target(Target.atLeast(2, THROUGHPUT).of(CAFFEINE))
-        // Any object per call takes 16 bytes; background threads add a trace.
-        .target(Target.below(0.5, ALLOCATED));
+            List.of(JETCACHE_JEDIS, JETCACHE_LETTUCE, REDISSON_UPDATE),
+            product -> trial -> Traffic.cold(trial, shape, Traffic.of(product)))
+        .shows(Metric.THROUGHPUT, Metric.P99)
+        .under("A new JVM");
+  }
+
+  private static Row steady(TrafficShape shape, String titleSuffix) {
+    return shape
+        .row(titleSuffix)
+        .products(
+            PEERS_ON_SEVERAL_NODES,
+            product -> trial -> Traffic.steady(trial, shape, Traffic.of(product)))
+        .under("Production traffic");
+  }
+
+  private static Row distant(TrafficShape shape) {
+    return Row.of(
+            Row.Kind.TRAFFIC, "distant-" + shape.cluster(), shape.title() + ", across a network")
+        .products(
+            PEERS_ON_SEVERAL_NODES,
+            product -> trial -> Traffic.distant(trial, shape, Traffic.of(product)))
+        .shows(Metric.MEAN)
+        .under("With 1 ms to Redis and a loader of 2 ms");
   }
 
   private static Row propagation() {
-    return Row.named("propagation", "A change until another node reads it")
-        .everyProduct(product -> trial -> Workloads.propagation(trial, product))
+    return Row.named("propagation", "A put until another node reads it")
+        .products(PEERS_ON_SEVERAL_NODES, product -> trial -> Workloads.propagation(trial, product))
         .reference(
-            FLOOR,
-            trial ->
-                trial.drive(1, trial.closing(new BareServers(trial.servers()))::writeAndDeliver))
-        .target(Target.within(2, P50).of(FLOOR))
-        .target(Target.within(2, P99).of(FLOOR));
-  }
-
-  private static Row mutableL1Hit() {
-    return Row.named("l1-hit-mutable", "L1 hit, mutable value, which only ours copies")
-        .everyProduct(
-            product ->
-                trial ->
-                    LocalWorkloads.l1Hits(
-                        trial, product, Shape.STANDARD, Article.class, new Article()))
-        .target(Target.atLeast(1, THROUGHPUT));
+            Row.OURS + ":no-kafka",
+            trial -> Workloads.propagation(trial.withoutKafka(), Product.OURS))
+        .shows(Metric.P50, Metric.P99)
+        .under("Telling other nodes");
   }
 
   private static List<Row> singleKeyRows(int callers, String who) {
     return List.of(
-        Row.named("l2-hit-" + callers, "L2 hit, " + who)
-            .everyProduct(
-                product ->
-                    trial -> Workloads.l2Hits(trial, data(trial, product).filled(), callers)),
-        Row.named("put-" + callers, "put, " + who)
-            .everyProduct(product -> trial -> trial.drive(callers, data(trial, product)::write)),
-        Row.named("invalidate-" + callers, "invalidate, " + who)
-            .everyProduct(product -> trial -> Workloads.invalidations(trial, product, callers)),
-        Row.named("load-" + callers, "Miss and load, " + who)
-            .everyProduct(
-                product -> trial -> Workloads.loads(trial, data(trial, product), callers)));
+        call(
+            "l2-hit-" + callers,
+            "L2 hit, " + who,
+            (trial, product) -> Workloads.l2Hits(trial, data(trial, product).filled(), callers)),
+        call(
+            "put-" + callers,
+            "put, " + who,
+            (trial, product) -> trial.drive(callers, data(trial, product)::write)),
+        call(
+            "invalidate-" + callers,
+            "invalidate, " + who,
+            (trial, product) -> Workloads.invalidations(trial, product, callers)),
+        call(
+            "load-" + callers,
+            "Miss and load, " + who,
+            (trial, product) ->
+                Workloads.loads(
+                    trial,
+                    data(trial, product).cache(0),
+                    Shape.text(Shape.STANDARD.valueBytes()),
+                    callers)));
   }
 
-  private static Row hundredKeys(
-      String name,
-      String title,
-      BiFunction<Trial, Dataset<String, Subject<String, String>>, Measurement> work) {
-    return Row.named(name, title + ", " + Workloads.BULK_CALLERS + " callers")
-        .everyProduct(product -> trial -> work.apply(trial, data(trial, product).filled()))
-        .target(Target.atLeast(2, THROUGHPUT));
+  private static Row beans(String name, String title, Function<BeanWorkloads, Measurement> work) {
+    return call(
+        "bean-" + name,
+        title + ", beans, " + CALLERS + " callers",
+        (trial, product) -> work.apply(new BeanWorkloads(trial, product, CALLERS)));
+  }
+
+  private static Row call(String name, String title, BiFunction<Trial, Product, Measurement> work) {
+    return Row.named(name, title)
+        .products(Product.PEERS, product -> trial -> work.apply(trial, product));
   }
 
   private static Dataset<String, Subject<String, String>> data(Trial trial, Product product) {

@@ -4,16 +4,12 @@ import static com.google.common.base.Preconditions.checkState;
 import static java.util.stream.Collectors.toMap;
 
 import com.google.common.collect.Iterators;
-import com.google.common.util.concurrent.Futures;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.benchmarks.peers.Node;
 import io.tieredcache.benchmarks.peers.Store;
 import io.tieredcache.benchmarks.peers.Subject;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -69,21 +65,15 @@ final class Dataset<K, C extends Store<K, String>> {
   @CanIgnoreReturnValue
   Dataset<K, C> filled() {
     int stride = shape.batchOfUpTo(FILL_KEYS) * caches.size();
-    ExecutorService threads = Executors.newFixedThreadPool(FILL_THREADS);
-    try {
-      List<Future<?>> batches = new ArrayList<>();
-      for (int start = 0; start < shape.keys(); start += stride) {
-        int end = Math.min(start + stride, shape.keys());
-        for (int first = start; first < start + caches.size(); first++) {
-          IntStream ids = IntStream.iterate(first, id -> id < end, id -> id + caches.size());
-          batches.add(threads.submit(() -> fill(ids)));
-        }
+    List<IntStream> batches = new ArrayList<>();
+    for (int start = 0; start < shape.keys(); start += stride) {
+      int end = Math.min(start + stride, shape.keys());
+      for (int first = start; first < start + caches.size(); first++) {
+        batches.add(IntStream.iterate(first, id -> id < end, id -> id + caches.size()));
       }
-      batches.forEach(Futures::getUnchecked);
-      return this;
-    } finally {
-      threads.shutdownNow();
     }
+    Workloads.inParallel(FILL_THREADS, batches, this::fill);
+    return this;
   }
 
   /** Stores keys that all belong to one cache. */

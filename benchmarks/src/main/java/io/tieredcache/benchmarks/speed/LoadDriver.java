@@ -9,6 +9,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.DoubleSupplier;
 import java.util.function.LongConsumer;
 import org.HdrHistogram.Histogram;
 
@@ -18,6 +19,7 @@ final class LoadDriver {
   private final Call call;
   private final long callsPerRound;
   private final LongConsumer beforeRound;
+  private final DoubleSupplier redisCpuSeconds;
   private final AtomicLong next = new AtomicLong();
 
   /**
@@ -26,7 +28,13 @@ final class LoadDriver {
    * @param callsPerRound ends a round early, for calls that use something up
    * @param beforeRound untimed, and told the number of the round's first call
    */
-  LoadDriver(int callers, Call call, long callsPerRound, LongConsumer beforeRound) {
+  LoadDriver(
+      int callers,
+      Call call,
+      long callsPerRound,
+      LongConsumer beforeRound,
+      DoubleSupplier redisCpuSeconds) {
+    this.redisCpuSeconds = redisCpuSeconds;
     this.callers = callers;
     this.call = call;
     this.callsPerRound = callsPerRound;
@@ -51,6 +59,7 @@ final class LoadDriver {
     long first = next.get();
     long limit = first + callsPerRound;
     beforeRound.accept(first);
+    double redisCpuBefore = redisCpuSeconds.getAsDouble();
     long start = System.nanoTime();
     long deadline = start + length.toNanos();
     List<Future<Histogram>> results = new ArrayList<>();
@@ -59,11 +68,14 @@ final class LoadDriver {
     }
     results.forEach(Futures::getUnchecked);
     double seconds = (System.nanoTime() - start) / 1e9;
+    double redisCpu = redisCpuSeconds.getAsDouble() - redisCpuBefore;
     next.accumulateAndGet(limit, Math::min);
 
     Histogram nanos = newHistogram();
     results.forEach(result -> nanos.add(Futures.getUnchecked(result)));
     into.add(Metric.THROUGHPUT, (double) nanos.getTotalCount() / seconds)
+        .add(Metric.REDIS_CPU, redisCpu * 1e6 / (double) nanos.getTotalCount())
+        .add(Metric.MEAN, nanos.getMean() / 1e3)
         .add(Metric.P50, (double) nanos.getValueAtPercentile(50) / 1e3)
         .add(Metric.P99, (double) nanos.getValueAtPercentile(99) / 1e3);
   }

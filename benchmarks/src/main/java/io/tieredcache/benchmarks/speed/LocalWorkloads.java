@@ -3,75 +3,22 @@ package io.tieredcache.benchmarks.speed;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.stream.Collectors.toMap;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import com.google.common.collect.Maps;
 import com.google.common.util.concurrent.Uninterruptibles;
-import io.tieredcache.benchmarks.peers.Node;
 import io.tieredcache.benchmarks.peers.Product;
 import io.tieredcache.benchmarks.peers.Subject;
-import java.io.Serializable;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
-import java.util.stream.LongStream;
-import org.jspecify.annotations.Nullable;
 
-/** The work of the rows about the JVM itself: L1 hits, memory and idling. */
+/** The work of the rows about the JVM itself: memory and idling. */
 final class LocalWorkloads {
-  /** A power of two, so that picking a key costs no division. */
-  private static final int HOT_KEYS = 1 << 10;
 
-  private static final int LOCAL_SIZE = 10_000;
   private static final int WEIGHED_ENTRIES = 100_000;
 
-  /** An ordinary mutable bean of about 200 bytes. */
-  static final class Article implements Serializable {
-    private static final long serialVersionUID = 1;
-
-    // Codecs run the constructor for each copy, so it must be cheap.
-    private static final String NAME = Shape.text(30);
-    private static final String DESCRIPTION = Shape.text(140);
-
-    long id = 42;
-    long priceInCents = 1_999;
-    String name = NAME;
-    String description = DESCRIPTION;
-    List<String> tags = new ArrayList<>(List.of("kitchen", "sale"));
-  }
-
   private LocalWorkloads() {}
-
-  static <K, V> Measurement l1Hits(
-      Trial trial, Product product, Shape<K> shape, Class<V> valueType, V value) throws Exception {
-    Subject<K, V> cache =
-        trial.open(product).cache("items", shape.keyType(), valueType, LOCAL_SIZE);
-    Workloads.inBatches(shape, HOT_KEYS, keys -> cache.putAll(Maps.asMap(keys, key -> value)));
-    return hits(trial, shape, cache::get);
-  }
-
-  static <K> Measurement caffeineHits(Trial trial, Shape<K> shape, Object value) throws Exception {
-    Cache<K, Object> cache =
-        Caffeine.newBuilder().maximumSize(LOCAL_SIZE).expireAfterWrite(Node.TIME_TO_LIVE).build();
-    Workloads.inBatches(shape, HOT_KEYS, keys -> cache.putAll(Maps.asMap(keys, key -> value)));
-    return hits(trial, shape, cache::getIfPresent);
-  }
-
-  /** The keys are equal to the stored ones, not identical, as in an application. */
-  private static <K> Measurement hits(
-      Trial trial, Shape<K> shape, Function<K, @Nullable Object> read) throws Exception {
-    @SuppressWarnings("unchecked") // the array never leaves this method
-    K[] keys = (K[]) LongStream.range(0, HOT_KEYS).mapToObj(shape::key).toArray();
-    for (K key : keys) {
-      checkState(read.apply(key) != null, "%s was not a hit", key);
-    }
-    return trial.hits(number -> read.apply(keys[number & (HOT_KEYS - 1)]));
-  }
 
   /** Weighs entries that are in both tiers, each with a key and value of its own. */
   static Measurement memory(Trial trial, Product product) throws InterruptedException {

@@ -51,9 +51,12 @@ public final class Measurement {
     return figure + " ±" + Math.round(50 * range / median) + "%";
   }
 
-  @Override
-  public String toString() {
-    return metrics().stream().map(m -> m.label + " " + format(m)).collect(joining(", "));
+  /** Returns those of the figures that were measured, in one line. */
+  String format(List<Metric> wanted) {
+    return wanted.stream()
+        .filter(samples::containsKey)
+        .map(metric -> metric.label + " " + format(metric))
+        .collect(joining(", "));
   }
 
   /** Returns the line that {@link #decode} reads in another JVM. */

@@ -6,15 +6,21 @@ import java.math.MathContext;
 /** What a figure counts. */
 public enum Metric {
   /** Calls per second. */
-  THROUGHPUT("throughput", "/s"),
+  THROUGHPUT("calls", "/s"),
   /** Reads per second, in a row that also times writes. */
   L2_HITS("L2 hits", "/s"),
   /** Writes per second, in a row that also times reads. */
   WRITES("writes", "/s"),
+  /** The mean time of a call, in microseconds. */
+  MEAN("mean", " µs"),
   /** The median time of a call, in microseconds. */
   P50("p50", " µs"),
   /** The 99th percentile of the time of a call, in microseconds. */
   P99("p99", " µs"),
+  /** Microseconds of Redis's processor time per call. */
+  REDIS_CPU("Redis CPU a call", " µs"),
+  /** Percent of reads that an L1 answers which is too small for the keys. */
+  HIT_RATIO("hit ratio", " %"),
   /** Bytes allocated per call. */
   ALLOCATED("allocated", " B"),
   /** Bytes of heap per entry. */
@@ -22,7 +28,15 @@ public enum Metric {
   /** Bytes of Redis's memory per entry. */
   REDIS("Redis", " B"),
   /** Percent of one core. */
-  CPU("CPU", " %");
+  CPU("CPU", " %"),
+  /** Percent of one core that Redis uses. */
+  REDIS_LOAD("Redis CPU", " %"),
+  /** Percent of one core that the Kafka broker uses. */
+  BROKER_LOAD("broker CPU", " %"),
+  /** Requests per second that one node sends to Kafka. */
+  KAFKA_REQUESTS("Kafka requests a node", "/s"),
+  /** The same, at a tenth of the rate of changes. */
+  KAFKA_REQUESTS_AT_A_TENTH("the same at a tenth of the changes", "/s");
 
   final String label;
   private final String unit;
@@ -34,6 +48,11 @@ public enum Metric {
 
   boolean isRate() {
     return unit.equals("/s");
+  }
+
+  /** A ratio to a figure that is all but zero would say nothing. */
+  boolean isComparable() {
+    return this != ALLOCATED;
   }
 
   String format(double value) {

@@ -8,13 +8,9 @@ import java.util.function.Consumer;
 
 /** How long a row warms up and is measured. */
 enum Pace {
-  SMOKE(250, 250, 2, 250),
-  QUICK(500, 3_000, 3, 300),
-  FULL(1_000, 12_000, 5, 400),
-  /** The first wide row of its kind in a JVM. */
-  WIDE(500, 15_000, 3, 200),
-  /** The wide rows that follow it. */
-  WARM(500, 2_000, 3, 200);
+  SMOKE,
+  QUICK,
+  FULL;
 
   private static final Duration WARM_UP_STEP = Duration.ofMillis(250);
   private static final Duration REST = Duration.ofMillis(40);
@@ -22,32 +18,46 @@ enum Pace {
   private static final double QUIET_COMPILER = 0.1;
   private static final int QUIET_STEPS = 4;
 
-  private final long leastWarmUpMillis;
-  private final long mostWarmUpMillis;
-  private final int rounds;
-  private final long roundMillis;
-
-  Pace(long leastWarmUpMillis, long mostWarmUpMillis, int rounds, long roundMillis) {
-    this.leastWarmUpMillis = leastWarmUpMillis;
-    this.mostWarmUpMillis = mostWarmUpMillis;
-    this.rounds = rounds;
-    this.roundMillis = roundMillis;
-  }
-
-  /** Returns the pace of a row whose code the JVM has already run. */
-  Pace onceWarm() {
-    return this == WIDE ? WARM : this;
-  }
-
-  Schedule stretched(double factor) {
-    return new Schedule(
-        Duration.ofMillis(Math.round(leastWarmUpMillis * factor)),
-        Duration.ofMillis(Math.round(mostWarmUpMillis * factor)),
-        rounds,
-        Duration.ofMillis(Math.round(roundMillis * factor)));
+  /**
+   * Returns the schedule of a row, which is the same for every contender.
+   *
+   * @param warm whether the JVM has already run a row of the same code
+   */
+  Schedule schedule(Row.Kind kind, boolean warm) {
+    if (this == SMOKE) {
+      return Schedule.ofMillis(250, 250, 2, 250);
+    }
+    boolean quick = this == QUICK;
+    return switch (kind) {
+      case CALL ->
+          quick ? Schedule.ofMillis(500, 2_000, 3, 250) : Schedule.ofMillis(1_000, 12_000, 5, 400);
+      case TRAFFIC -> {
+        long first = quick ? 15_000 : 30_000;
+        long later = quick ? 1_500 : 5_000;
+        yield Schedule.ofMillis(
+            warm ? later : first, warm ? 2 * later : first, quick ? 3 : 5, quick ? 600 : 1_000);
+      }
+      case COLD_START -> Schedule.ofMillis(0, 0, 1, 15_000);
+      case MATRIX -> Schedule.ofMillis(500, warm ? 2_000 : 15_000, 3, 200);
+    };
   }
 
   record Schedule(Duration leastWarmUp, Duration mostWarmUp, int rounds, Duration round) {
+    static Schedule ofMillis(long leastWarmUp, long mostWarmUp, int rounds, long round) {
+      return new Schedule(
+          Duration.ofMillis(leastWarmUp),
+          Duration.ofMillis(mostWarmUp),
+          rounds,
+          Duration.ofMillis(round));
+    }
+
+    Schedule stretched(double factor) {
+      return ofMillis(
+          Math.round((double) leastWarmUp.toMillis() * factor),
+          Math.round((double) mostWarmUp.toMillis() * factor),
+          rounds,
+          Math.round((double) round.toMillis() * factor));
+    }
 
     /** Returns the time of all rounds. */
     Duration measured() {
@@ -59,8 +69,8 @@ enum Pace {
       long start = System.nanoTime();
       long enough = Math.min(QUIET_STEPS, mostWarmUp.dividedBy(WARM_UP_STEP) / QUIET_STEPS);
       int quietSteps = 0;
-      long elapsed;
-      do {
+      long elapsed = 0;
+      while (elapsed < (quietSteps >= enough ? leastWarmUp : mostWarmUp).toNanos()) {
         long compiled = compilerMillis();
         work.accept(WARM_UP_STEP);
         letCompilerCatchUp();
@@ -68,7 +78,7 @@ enum Pace {
         // A compilation counts only once it ends, so one quiet step proves little.
         quietSteps = quiet ? quietSteps + 1 : 0;
         elapsed = System.nanoTime() - start;
-      } while (elapsed < (quietSteps >= enough ? leastWarmUp : mostWarmUp).toNanos());
+      }
     }
 
     /** Among 64 busy callers the compiler gets next to no time, and would seem to be done. */

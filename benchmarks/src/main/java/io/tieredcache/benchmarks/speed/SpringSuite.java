@@ -1,30 +1,17 @@
 package io.tieredcache.benchmarks.speed;
 
 import static com.google.common.base.Preconditions.checkState;
-import static io.tieredcache.benchmarks.speed.Metric.THROUGHPUT;
 
+import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.IntFunction;
+import java.util.function.UnaryOperator;
+import org.springframework.cache.annotation.CacheEvict;
+import org.springframework.cache.annotation.CachePut;
 import org.springframework.cache.annotation.Cacheable;
 
-/**
- * {@code @Cacheable} through a real proxy, beside Spring Data Redis's cache and Spring's Caffeine.
- */
+/** Spring's annotations through a real proxy, beside Spring Data Redis's cache. */
 final class SpringSuite implements Suite {
   static final String REDIS = "spring-data-redis";
-
-  private static final String CAFFEINE = "spring-caffeine";
-  private static final int KEYS = 1 << 10;
-  private static final int LOCAL_SIZE = 10_000;
-
-  /** Two threads only wait for Redis; many share Lettuce's connection, and get far more from it. */
-  private static final int REDIS_CALLERS = 64;
-
-  /** Reads one key through one of the cached methods. */
-  private interface Method {
-    String call(Articles articles, String key);
-  }
 
   @Override
   public String name() {
@@ -32,79 +19,81 @@ final class SpringSuite implements Suite {
   }
 
   @Override
+  public String title() {
+    return "Through Spring's annotations";
+  }
+
+  @Override
   public List<Row> rows() {
-    return List.of(
-        row("hit", "@Cacheable hit", Articles::find),
-        row("hit-sync", "@Cacheable(sync = true) hit", Articles::findSync));
-  }
-
-  private static Row row(String name, String title, Method method) {
-    return Row.named(name, title + " (Redis: " + REDIS_CALLERS + " callers)")
-        .ours(trial -> localHits(trial, SpringProvider.OURS, method))
-        .peer(REDIS, trial -> redisHits(trial, method))
-        .reference(CAFFEINE, trial -> localHits(trial, SpringProvider.CAFFEINE, method))
-        .target(Target.atLeast(10, THROUGHPUT))
-        .target(Target.within(1.25, THROUGHPUT).of(CAFFEINE));
-  }
-
-  private static Measurement localHits(Trial trial, SpringProvider provider, Method method)
-      throws Exception {
-    Articles articles = start(trial, provider);
-    return checked(articles, trial.hits(filled(articles, method)));
-  }
-
-  private static Measurement redisHits(Trial trial, Method method) {
-    Articles articles = start(trial, SpringProvider.REDIS);
-    IntFunction<String> read = filled(articles, method);
-    return checked(
-        articles,
-        trial.drive(
-            REDIS_CALLERS,
-            call -> {
-              var unused = read.apply((int) call);
-            }));
-  }
-
-  /** The keys that are read are equal to the stored ones, not identical, as in an application. */
-  private static IntFunction<String> filled(Articles articles, Method method) {
-    String[] keys = new String[KEYS];
-    for (int i = 0; i < KEYS; i++) {
-      method.call(articles, Shape.STANDARD.key(i));
-      keys[i] = Shape.STANDARD.key(i);
+    List<Row> rows = new ArrayList<>();
+    for (TrafficShape shape : TrafficShape.TUNED) {
+      rows.add(
+          shape
+              .row(" through Spring")
+              .ours(trial -> Traffic.steady(trial, shape, behind(SpringProvider.OURS)))
+              .peer(REDIS, trial -> Traffic.steady(trial, shape, behind(SpringProvider.REDIS))));
     }
-    return number -> method.call(articles, keys[number & (KEYS - 1)]);
+    rows.add(
+        Row.named("put-1", "@CachePut, 1 caller")
+            .ours(trial -> lonePuts(trial, SpringProvider.OURS))
+            .peer(REDIS, trial -> lonePuts(trial, SpringProvider.REDIS)));
+    return rows;
   }
 
-  private static Measurement checked(Articles articles, Measurement measurement) {
-    checkState(
-        articles.runs() == KEYS, "the method ran %s times for %s keys", articles.runs(), KEYS);
+  private static Measurement lonePuts(Trial trial, SpringProvider provider) {
+    Shape<String> shape = Shape.STANDARD;
+    String text = Shape.text(shape.valueBytes());
+    Traffic.Client client = behind(provider).open(trial, key -> "loaded");
+    Measurement measurement =
+        trial.drive(1, number -> client.put(shape.key(number % shape.keys()), text));
+    checkState(text.equals(client.read(shape.key(0))), "the put was not stored");
     return measurement;
   }
 
-  private static Articles start(Trial trial, SpringProvider provider) {
-    var application = provider.application(trial, LOCAL_SIZE);
-    application.register(Articles.class);
-    application.refresh();
-    return application.getBean(Articles.class);
+  private static Traffic.Contender behind(SpringProvider provider) {
+    return (trial, loader) -> {
+      var application = provider.application(trial, Traffic.LOCAL_SIZE);
+      application.registerBean(Service.class, () -> new Service(loader));
+      application.refresh();
+      return new Caller(application.getBean(Service.class));
+    };
   }
 
-  static class Articles {
-    private final String text = Shape.text(Shape.STANDARD.valueBytes());
-    private final AtomicInteger runs = new AtomicInteger();
+  static class Service {
+    private final UnaryOperator<String> loader;
 
-    @Cacheable("articles")
+    Service(UnaryOperator<String> loader) {
+      this.loader = loader;
+    }
+
+    @Cacheable("items")
     public String find(String key) {
-      runs.incrementAndGet();
-      return text;
+      return loader.apply(key);
     }
 
-    @Cacheable(cacheNames = "articles", sync = true)
-    public String findSync(String key) {
-      return find(key);
+    @CachePut(cacheNames = "items", key = "#p0")
+    public String save(String key, String value) {
+      return value;
     }
 
-    public int runs() {
-      return runs.get();
+    @CacheEvict("items")
+    public void delete(String key) {}
+  }
+
+  private record Caller(Service service) implements Traffic.Client {
+    @Override
+    public String read(String key) {
+      return service.find(key);
+    }
+
+    @Override
+    public void put(String key, String value) {
+      service.save(key, value);
+    }
+
+    @Override
+    public void delete(String key) {
+      service.delete(key);
     }
   }
 }

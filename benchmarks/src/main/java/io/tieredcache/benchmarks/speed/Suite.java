@@ -3,15 +3,12 @@ package io.tieredcache.benchmarks.speed;
 import java.util.List;
 
 /**
- * A group of rows. Each contender runs its share of them, in order, in a JVM of its own. Put the
- * in-JVM hit rows first, and rows of one caller before those of many, which leave the JIT compiler
- * no core.
+ * A group of rows. Each contender runs its share of them, in order, in a JVM of its own.
  *
  * <pre>{@code
  * Row.named("put-64", "put, 64 callers")
  *     .ours(trial -> puts(trial, ourCache(trial.manager())))
- *     .peer("redisson", trial -> puts(trial, redissonCache(trial)))
- *     .target(Target.atLeast(2, Metric.THROUGHPUT));
+ *     .peer("redisson", trial -> puts(trial, redissonCache(trial)));
  *
  * Measurement puts(Trial trial, Cache<String, String> cache) {
  *   return trial.drive(64, call -> cache.put("key" + call % 10_000, "value"));
@@ -22,6 +19,9 @@ public interface Suite {
 
   /** Returns the word before the slash in the ids of the rows, such as {@code jcache}. */
   String name();
+
+  /** Returns the heading of the suite's table. */
+  String title();
 
   /** Describes the rows. Every JVM calls this, so it must start nothing. */
   List<Row> rows();

@@ -31,6 +31,7 @@ public final class Trial implements AutoCloseable {
   private final Servers servers;
   private final String namespace;
   private final Pace.Schedule schedule;
+  private final ProcessHandle broker;
   private final Deque<AutoCloseable> resources = new ArrayDeque<>();
   private final Jedis redis;
 
@@ -41,24 +42,24 @@ public final class Trial implements AutoCloseable {
     void run(long number) throws Exception;
   }
 
-  private Trial(Servers servers, String namespace, Pace.Schedule schedule) {
+  private Trial(Servers servers, ProcessHandle broker, String namespace, Pace.Schedule schedule) {
+    this.broker = broker;
     this.servers = servers;
     this.namespace = namespace;
     this.schedule = schedule;
     this.redis = closing(new Jedis(URI.create(servers.redis()), (int) PATIENCE.toMillis()));
   }
 
-  static Trial start(Servers servers, Pace.Schedule schedule) {
+  static Trial start(Servers servers, ProcessHandle broker, Pace.Schedule schedule) {
     int unique = ThreadLocalRandom.current().nextInt(1 << 25, 1 << 30);
-    Trial trial = new Trial(servers, "b" + Integer.toString(unique, 32), schedule);
+    Trial trial = new Trial(servers, broker, "b" + Integer.toString(unique, 32), schedule);
     trial.redis.flushDB();
     return trial;
   }
 
   /** Returns a part of this trial whose data stays for the JVM's later rows, in database 1. */
   Trial lasting() {
-    return closing(
-        new Trial(new Servers(servers.redis() + "/1", servers.kafka()), "lasting", schedule));
+    return part(new Servers(servers.redis() + "/1", servers.kafka()), "lasting");
   }
 
   Link linkToRedis() {
@@ -67,7 +68,21 @@ public final class Trial implements AutoCloseable {
 
   /** Returns a part of this trial whose nodes reach Redis through the link. */
   Trial through(Link link) {
-    return closing(new Trial(new Servers(link.redisUri(), servers.kafka()), namespace, schedule));
+    return part(new Servers(link.redisUri(), servers.kafka()), namespace);
+  }
+
+  /** Returns a part of this trial whose nodes have no Kafka. */
+  Trial withoutKafka() {
+    return part(new Servers(servers.redis(), ""), namespace);
+  }
+
+  /** Returns a part of this trial for another thread, which may also close it early. */
+  Trial part() {
+    return part(servers, namespace);
+  }
+
+  private Trial part(Servers itsServers, String itsNamespace) {
+    return closing(new Trial(itsServers, broker, itsNamespace, schedule));
   }
 
   /** Returns the addresses of Redis and Kafka. */
@@ -135,24 +150,35 @@ public final class Trial implements AutoCloseable {
     return measurement;
   }
 
-  /**
-   * Times a blocking call under load. Yields {@link Metric#THROUGHPUT}, {@link Metric#P50} and
-   * {@link Metric#P99}.
-   */
+  /** Times a blocking call under load. Yields its rate, its times and what it costs Redis. */
   public Measurement drive(int callers, Call call) {
     return drive(callers, call, Integer.MAX_VALUE, first -> {});
   }
 
   Measurement drive(int callers, Call call, long callsPerRound, LongConsumer beforeRound) {
-    return new LoadDriver(callers, call, callsPerRound, beforeRound).measure(schedule);
+    return new LoadDriver(callers, call, callsPerRound, beforeRound, this::redisCpuSeconds)
+        .measure(schedule);
   }
 
   /** Returns a number from Redis's {@code INFO}, such as {@code keyspace_hits}. */
   long redisCounter(String field) {
+    return Long.parseLong(valueIn(redis.info(), field));
+  }
+
+  double redisCpuSeconds() {
+    String info = redis.info("cpu");
+    return Double.parseDouble(valueIn(info, "used_cpu_sys"))
+        + Double.parseDouble(valueIn(info, "used_cpu_user"));
+  }
+
+  private static String valueIn(String info, String field) {
     String prefix = field + ":";
-    String line =
-        redis.info().lines().filter(each -> each.startsWith(prefix)).findFirst().orElseThrow();
-    return Long.parseLong(line.substring(prefix.length()));
+    String line = info.lines().filter(each -> each.startsWith(prefix)).findFirst().orElseThrow();
+    return line.substring(prefix.length());
+  }
+
+  ProcessHandle broker() {
+    return broker;
   }
 
   Pace.Schedule schedule() {

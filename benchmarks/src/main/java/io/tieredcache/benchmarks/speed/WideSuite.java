@@ -2,9 +2,7 @@ package io.tieredcache.benchmarks.speed;
 
 import static io.tieredcache.benchmarks.peers.Product.OURS;
 import static io.tieredcache.benchmarks.speed.Metric.CPU;
-import static io.tieredcache.benchmarks.speed.Metric.L2_HITS;
 import static io.tieredcache.benchmarks.speed.Metric.P99;
-import static io.tieredcache.benchmarks.speed.Metric.WRITES;
 import static io.tieredcache.benchmarks.speed.Shape.STANDARD;
 
 import io.tieredcache.benchmarks.peers.Node;
@@ -24,6 +22,8 @@ final class WideSuite implements Suite {
   private static final Shape<String> SMALL = STANDARD.withValueBytes(20);
   private static final Shape<String> LARGE = STANDARD.withValueBytes(1 << 20).withKeys(100);
   private static final Shape<String> MANY = SMALL.withKeys(10_000_000);
+  private static final int HOT_KEYS = 1 << 10;
+  private static final String MATRIX = "Other keys, values and sizes";
   private static final String FEW_KEYS = "ours:10k-keys";
 
   private static final List<Factor> FACTORS =
@@ -60,18 +60,43 @@ final class WideSuite implements Suite {
   }
 
   @Override
+  public String title() {
+    return "Other work through the builder";
+  }
+
+  @Override
   public List<Row> rows() {
     List<Row> rows = new ArrayList<>();
-    rows.add(CoreSuite.l1Hit("l1-long", "L1 hit, Long keys", LONG_KEYS, Api.PEERS));
-    rows.add(CoreSuite.l1Hit("l1-record", "L1 hit, record keys", RECORD_KEYS, Api.PEERS));
+    String text = Shape.text(STANDARD.valueBytes());
+    rows.add(
+        L1Suite.hits(
+            "l1-long", "L1 hit, Long keys", LONG_KEYS.withKeys(HOT_KEYS), String.class, text));
+    rows.add(
+        L1Suite.hits(
+            "l1-record",
+            "L1 hit, record keys",
+            RECORD_KEYS.withKeys(HOT_KEYS),
+            String.class,
+            text));
+    rows.add(
+        L1Suite.hits(
+            "l1-bean",
+            "L1 hit, a bean, which only Tiered Cache copies",
+            STANDARD.withKeys(HOT_KEYS),
+            Article.class,
+            new Article()));
+    rows.add(
+        Row.named("memory", "Memory an entry, backup included")
+            .products(Product.PEERS, product -> trial -> LocalWorkloads.memory(trial, product))
+            .shows(Metric.HEAP, Metric.REDIS));
     rows.add(
         Row.named("behind-large", "Small L2 hits, 1 caller, while another reads 1 MB values")
             .products(Api.PEERS, product -> trial -> behindLarge(trial, product))
-            .target(Target.within(1, P99)));
+            .shows(P99));
     rows.add(
         Row.named("idle", "An idle node")
             .products(Api.PEERS, product -> trial -> LocalWorkloads.idle(trial, product))
-            .target(Target.below(1, CPU)));
+            .shows(CPU));
     for (Api api : Api.ALL) {
       FACTORS.forEach(factor -> rows.add(varied(api, factor)));
     }
@@ -89,8 +114,7 @@ final class WideSuite implements Suite {
     Row row =
         Row.inMatrix(api.name() + "/" + factor.name(), factor.title(), api.title())
             .ours(trial -> factor.measure(trial, api.ours()))
-            .target(Target.atLeast(2, L2_HITS))
-            .target(Target.atLeast(2, WRITES));
+            .under(MATRIX);
     api.peers().forEach((name, peer) -> row.peer(name, trial -> factor.measure(trial, peer)));
     return row;
   }
@@ -100,9 +124,8 @@ final class WideSuite implements Suite {
       Api api, String name, String title, Row.Workload many, Api.Contender ours) {
     return Row.inMatrix(api.name() + "/" + name, title + ", against our 10 thousand", api.title())
         .ours(many)
-        .reference(FEW_KEYS, trial -> ours.open(trial, SMALL).filled().time())
-        .target(Target.within(1.25, L2_HITS).of(FEW_KEYS))
-        .target(Target.within(1.25, WRITES).of(FEW_KEYS));
+        .peer(FEW_KEYS, trial -> ours.open(trial, SMALL).filled().time())
+        .under(MATRIX);
   }
 
   private static Row onManyKeys(Api api, Api.Contender ours) {

@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkState;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.google.common.collect.Maps;
+import com.google.common.util.concurrent.Futures;
 import io.tieredcache.benchmarks.peers.Product;
 import io.tieredcache.benchmarks.peers.Subject;
 import java.util.ArrayList;
@@ -14,6 +15,9 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BooleanSupplier;
@@ -21,16 +25,13 @@ import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
-import org.apache.commons.math3.distribution.ZipfDistribution;
-import org.apache.commons.math3.random.Well19937c;
 
 /** The work of the rows that reach Redis. Each checks that it measured what it says. */
 final class Workloads {
   static final int BULK_CALLERS = 8;
 
   private static final int BULK_KEYS = 100;
-  private static final int ZIPF_KEYS = 100_000;
-  private static final int ZIPF_NODES = 3;
+
   private static final int CHANGED_KEYS = 1_000;
 
   private Workloads() {}
@@ -61,31 +62,30 @@ final class Workloads {
     return measurement;
   }
 
-  static Measurement loads(
-      Trial trial, Dataset<String, Subject<String, String>> data, int callers) {
+  static <V> Measurement loads(Trial trial, Subject<String, V> cache, V value, int callers) {
     LongAdder calls = new LongAdder();
     LongAdder loads = new LongAdder();
-    Subject<String, String> cache = data.cache(0);
     Measurement measurement =
         trial.drive(
             callers,
             number -> {
               calls.increment();
               cache.get(
-                  data.shape.key(number),
+                  Shape.STANDARD.key(number),
                   key -> {
                     loads.increment();
-                    return data.value;
+                    return value;
                   });
             });
     checkState(loads.sum() == calls.sum(), "%s misses caused %s loads", calls, loads);
     return measurement;
   }
 
-  static Measurement bulkReads(Trial trial, Dataset<String, Subject<String, String>> data) {
+  static Measurement bulkReads(
+      Trial trial, Dataset<String, Subject<String, String>> data, int callers) {
     Measurement measurement =
         trial.drive(
-            BULK_CALLERS,
+            callers,
             number -> {
               Map<String, Integer> ids = new HashMap<>();
               bulkIds(data, number).forEach(id -> ids.put(data.shape.key(id), id));
@@ -142,35 +142,6 @@ final class Workloads {
     return IntStream.range(0, count).map(i -> data.id(number * count + i));
   }
 
-  /** Every twentieth call is a put, and each L1 starts with the hottest tenth of the keys. */
-  static Measurement zipf(Trial trial, Product product) {
-    Shape<String> shape = Shape.STANDARD.withKeys(ZIPF_KEYS);
-    String value = Shape.text(shape.valueBytes());
-    int localSize = ZIPF_KEYS / 10;
-    List<Subject<String, String>> nodes = new ArrayList<>();
-    for (int i = 0; i < ZIPF_NODES; i++) {
-      Subject<String, String> cache =
-          trial.open(product).cache("items", String.class, String.class, localSize);
-      if (nodes.isEmpty()) {
-        inBatches(shape, ZIPF_KEYS, keys -> cache.putAll(Maps.asMap(keys, key -> value)));
-      }
-      inBatches(shape, localSize, cache::getAll);
-      nodes.add(cache);
-    }
-    int[] ranks = new ZipfDistribution(new Well19937c(1), ZIPF_KEYS, 0.99).sample(500_009);
-    return trial.drive(
-        64,
-        number -> {
-          Subject<String, String> cache = nodes.get((int) (number % ZIPF_NODES));
-          String key = shape.key(ranks[(int) (number % ranks.length)] - 1);
-          if (number % 20 == 0) {
-            cache.put(key, value);
-          } else {
-            checkState(cache.get(key) != null, "%s was not a hit", key);
-          }
-        });
-  }
-
   /** A call is a put on one node, and reads on another until its L1 has let go of the old value. */
   static Measurement propagation(Trial trial, Product product) {
     Shape<String> shape = Shape.STANDARD;
@@ -197,6 +168,18 @@ final class Workloads {
       Set<K> keys = new HashSet<>();
       IntStream.range(Math.max(0, end - 1_000), end).forEach(id -> keys.add(shape.key(id)));
       action.accept(keys);
+    }
+  }
+
+  /** Runs an action for each item on several threads, and throws if one fails. */
+  static <T> void inParallel(int threadCount, List<T> items, Consumer<T> action) {
+    ExecutorService threads = Executors.newFixedThreadPool(threadCount);
+    try {
+      List<Future<?>> results = new ArrayList<>();
+      items.forEach(item -> results.add(threads.submit(() -> action.accept(item))));
+      results.forEach(Futures::getUnchecked);
+    } finally {
+      threads.shutdownNow();
     }
   }
 
