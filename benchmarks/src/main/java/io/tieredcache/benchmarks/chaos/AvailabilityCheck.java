@@ -19,6 +19,9 @@ final class AvailabilityCheck {
   /** More than a read may spend on Redis before it gives up. */
   private static final long WAITING = SECOND + SECOND / 4;
 
+  /** Longer than any fault lasts, so a call that waits for Redis alone has hung by then. */
+  private static final long HANGING = 12 * SECOND;
+
   private final List<Entry> history;
   private final Timeline timeline;
   private final Findings findings;
@@ -39,6 +42,8 @@ final class AvailabilityCheck {
               ? "a node stayed degraded, or a call hung, after the last fault"
               : "a call threw an undocumented exception, or gave a damaged value or another key's";
       findings.violation(Promise.P8, problem, entry);
+    } else if (hung(entry)) {
+      findings.violation(Promise.P8, "a call that loads nothing took over 12 s", entry);
     } else if (entry.kind() == Kind.LOAD
         && entry.detail() > Loaders.MAX_CONCURRENT
         && !KeyRange.SPRING.contains(entry.key())) {
@@ -48,6 +53,11 @@ final class AvailabilityCheck {
     } else if (entry.kind().isRead()) {
       checkRead(entry);
     }
+  }
+
+  private boolean hung(Entry call) {
+    return (call.kind() == Kind.PEEK || call.kind() == Kind.SYNC)
+        && timeline.of(Kind.STALLED, call.node()).afterGap(call.start(), HANGING) < call.end();
   }
 
   private void checkRead(Entry read) {

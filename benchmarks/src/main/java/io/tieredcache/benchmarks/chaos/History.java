@@ -8,6 +8,7 @@ import io.tieredcache.benchmarks.chaos.Entry.Outcome;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.AbstractList;
+import java.util.List;
 import java.util.Objects;
 
 /** The entries of all processes of a run, in one mapped file at 32 bytes each. */
@@ -113,6 +114,25 @@ final class History extends AbstractList<Entry> {
 
   boolean isNearlyFull() {
     return size() > CAPACITY * 0.9;
+  }
+
+  /**
+   * Returns the entries up to now, while the nodes still write. One of them may come to refer to a
+   * later entry, so the view lets a caller fetch those too.
+   */
+  List<Entry> soFar() {
+    int size = size();
+    return new AbstractList<>() {
+      @Override
+      public int size() {
+        return size;
+      }
+
+      @Override
+      public Entry get(int id) {
+        return History.this.get(id);
+      }
+    };
   }
 
   @Override

@@ -26,7 +26,8 @@ import picocli.CommandLine.Option;
 final class NodeMain {
   static final String DONE = "done";
 
-  private static final Duration PATIENCE = Duration.ofSeconds(40);
+  private static final Duration SHORT_PATIENCE = Duration.ofSeconds(5);
+  private static final Duration PATIENCE = Duration.ofSeconds(35);
 
   /** How long the calls go on once the node is healthy. No fault excuses anything then. */
   private static final Duration CALM = Duration.ofSeconds(3);
@@ -121,12 +122,24 @@ final class NodeMain {
     return heap + " " + ManagementFactory.getThreadMXBean().getThreadCount();
   }
 
+  private static boolean awaitHealth(Subject cache, History history, Duration patience) {
+    long start = history.now();
+    while (!cache.isHealthy()) {
+      if (history.now() - start > patience.toNanos()) {
+        return false;
+      }
+      Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(50));
+    }
+    return true;
+  }
+
   private void recover(Subject cache, Workload workload, History history) {
     long start = history.now();
-    boolean healthy = cache.isHealthy();
-    while (!healthy && history.now() - start < PATIENCE.toNanos()) {
-      Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(50));
-      healthy = cache.isHealthy();
+    boolean healthy = awaitHealth(cache, history, SHORT_PATIENCE);
+    if (!healthy) {
+      // A refresh that has failed is reported for a minute, unless somebody reads its key again.
+      workload.readEveryKey();
+      healthy = awaitHealth(cache, history, PATIENCE);
     }
     Uninterruptibles.sleepUninterruptibly(CALM);
     boolean stopped = workload.stop(PATIENCE);

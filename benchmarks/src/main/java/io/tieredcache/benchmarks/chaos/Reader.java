@@ -48,6 +48,12 @@ final class Reader {
     }
   }
 
+  void readEveryKey() {
+    for (KeyRange range : recorder.subject().caches().keySet()) {
+      range.keys().forEach(key -> read(Kind.READ, key));
+    }
+  }
+
   private void sync() {
     if (recorder.subject().hasStrictReads()) {
       long start = history.now();

@@ -73,7 +73,7 @@ record Run(
   /** A starved machine makes a run longer, rather than its verdict weaker. */
   private static void extendUntilEnoughIsJudged(Schedule schedule, History history) {
     for (int i = 0; i < EXTENSIONS; i++) {
-      if (Checker.check(history.subList(0, history.size())).shortfalls().isEmpty()) {
+      if (Checker.check(history.soFar()).shortfalls().isEmpty()) {
         return;
       }
       schedule.run(EXTENSION, () -> {});

@@ -22,10 +22,14 @@ import java.util.stream.Stream;
 import javax.cache.CacheException;
 import javax.cache.CacheManager;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Tiered Cache, with its default timeouts. */
 final class TieredSubject implements Subject {
   static final String NAMESPACE = "chaos";
+
+  private static final Logger log = LoggerFactory.getLogger(TieredSubject.class);
 
   private final History history;
   private final int node;
@@ -149,7 +153,11 @@ final class TieredSubject implements Subject {
 
   @Override
   public boolean isHealthy() {
-    return manager.health().isHealthy()
+    Health health = manager.health();
+    if (!health.isHealthy()) {
+      log.warn("After the last fault: {}", health);
+    }
+    return health.isHealthy()
         && manager.syncAsync().handle((done, failure) -> failure == null).join();
   }
 }

@@ -81,6 +81,10 @@ final class Workload {
     return threads.stream().noneMatch(Thread::isAlive);
   }
 
+  void readEveryKey() {
+    new Reader(recorder, origin, keys, seeds.split()).readEveryKey();
+  }
+
   void peekAtEveryKey() {
     new Reader(recorder, origin, keys, seeds.split()).peekAtEveryKey();
   }

@@ -368,6 +368,15 @@ class CheckerTest extends HandWrittenHistory {
   }
 
   @Test
+  void aCallThatLoadsNothingMustNotHang() {
+    add(Kind.PEEK, Outcome.MISS, READER, key, 0, NONE, 0, 13_000);
+    assertBroken(P8);
+
+    note(Kind.STALLED, READER, 1_000, 6_000);
+    assertBroken();
+  }
+
+  @Test
   void aNodeMustRecover() {
     add(Kind.RECOVERY, Outcome.BROKEN, READER, ALL, 0, NONE, 0, 40_000);
     assertBroken(P8);
