@@ -67,11 +67,6 @@
       <version>${jmh.version}</version>
     </dependency>
     <dependency>
-      <groupId>org.apache.commons</groupId>
-      <artifactId>commons-math3</artifactId>
-      <version>3.6.1</version>
-    </dependency>
-    <dependency>
       <groupId>com.alicp.jetcache</groupId>
       <artifactId>jetcache-redis</artifactId>
       <version>${jetcache.version}</version>

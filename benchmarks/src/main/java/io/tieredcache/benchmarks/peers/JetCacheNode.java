@@ -45,6 +45,7 @@ final class JetCacheNode implements Node {
 
   private JetCacheNode(ExternalCacheBuilder<?> remote, String namespace, Runnable disconnect) {
     this.disconnect = disconnect;
+    CacheResult.setDefaultTimeout(Servers.REDIS_TIMEOUT);
     remote.setKeyPrefix(namespace + ":");
     remote.setBroadcastChannel(namespace);
     remote.setValueEncoder(Kryo5ValueEncoder.INSTANCE);

@@ -23,7 +23,7 @@ final class Traffic {
   private static final int CALLERS = 64;
   private static final int KEYS = 100_000;
   static final int LOCAL_SIZE = KEYS / 10;
-  private static final int FILL_KEYS = 250;
+  private static final int FILL_KEYS = 100;
   private static final Duration DISTANCE = Duration.ofMillis(1);
   private static final Duration QUERY = Duration.ofMillis(2);
 
