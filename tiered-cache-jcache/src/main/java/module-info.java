@@ -9,7 +9,6 @@ open module io.tieredcache.jcache {
   requires static java.naming;
   requires static org.hibernate.orm.core;
   requires static jakarta.persistence;
-  requires com.github.benmanes.caffeine;
   requires com.google.common;
   requires java.management;
   requires java.sql;

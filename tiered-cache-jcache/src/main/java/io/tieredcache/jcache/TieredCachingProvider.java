@@ -2,6 +2,9 @@ package io.tieredcache.jcache;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.tieredcache.CacheBuilder;
+import io.tieredcache.config.Settings;
+import io.tieredcache.jcache.internal.JCacheManager;
 import java.net.URI;
 import java.util.List;
 import java.util.Map;
@@ -9,6 +12,8 @@ import java.util.Properties;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import javax.cache.CacheManager;
+import javax.cache.configuration.CompleteConfiguration;
+import javax.cache.configuration.MutableConfiguration;
 import javax.cache.configuration.OptionalFeature;
 import javax.cache.spi.CachingProvider;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +43,7 @@ public final class TieredCachingProvider implements CachingProvider {
     if (manager == null || manager.isClosed()) {
       manager =
           new JCacheManager(
-              this,
+              new ManagerOwner(),
               identity.uri,
               identity.loader,
               requireNonNullElse(properties, getDefaultProperties()));
@@ -101,13 +106,32 @@ public final class TieredCachingProvider implements CachingProvider {
     }
   }
 
-  void forget(JCacheManager manager) {
-    managers.remove(new Identity(manager.getURI(), manager.getClassLoader()), manager);
-  }
-
   /** Returns false: values that cross JVMs cannot be stored by reference. */
   @Override
   public boolean isSupported(OptionalFeature feature) {
     return false;
+  }
+
+  private final class ManagerOwner implements JCacheManager.Owner {
+    @Override
+    public CachingProvider provider() {
+      return TieredCachingProvider.this;
+    }
+
+    @Override
+    public <K, V> MutableConfiguration<K, V> copy(CompleteConfiguration<K, V> configuration) {
+      return new TieredConfiguration<>(configuration);
+    }
+
+    @Override
+    public <K, V> void configure(
+        CacheBuilder<K, V> builder, MutableConfiguration<K, V> copy, Settings settings) {
+      ((TieredConfiguration<K, V>) copy).applyTo(builder, settings);
+    }
+
+    @Override
+    public void closed(JCacheManager manager) {
+      managers.remove(new Identity(manager.getURI(), manager.getClassLoader()), manager);
+    }
   }
 }

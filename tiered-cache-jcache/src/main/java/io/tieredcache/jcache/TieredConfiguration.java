@@ -66,12 +66,11 @@ public final class TieredConfiguration<K, V> extends MutableConfiguration<K, V> 
     return this;
   }
 
-  boolean hasStrictReads(String cache, Settings settings) {
-    return strictReads != null ? strictReads : settings.flag(cache, "strict-reads", false);
-  }
-
   void applyTo(CacheBuilder<K, V> builder, Settings settings) {
     settings.configure(builder);
+    if (strictReads != null) {
+      builder.strictReads(strictReads);
+    }
     if (bloomSeeds != null) {
       builder.bloomGuard(settings.bloomGuard(builder.name(), bloomSeeds));
     }

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.util.concurrent.Uninterruptibles;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Date;
@@ -12,6 +13,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import javax.cache.Cache;
 import javax.cache.configuration.MutableCacheEntryListenerConfiguration;
@@ -120,6 +123,31 @@ class ListenersTest extends TwoNodes {
 
     assertThat(heard.before("end"))
         .isEqualTo(IntStream.range(0, 50).mapToObj(n -> "UPDATED k " + n + " " + (n + 1)).toList());
+  }
+
+  @Test
+  void synchronousListenersMayChangeEachOthersKeys() throws Exception {
+    a = nodeA.createCache(name, numbers());
+    Heard heard = Heard.on(a, true);
+    CountDownLatch bothListening = new CountDownLatch(2);
+    CacheEntryCreatedListener<String, Integer> changesTheOther =
+        events -> {
+          bothListening.countDown();
+          Uninterruptibles.awaitUninterruptibly(bothListening);
+          a.put(events.iterator().next().getKey().equals("x") ? "y" : "x", 2);
+        };
+    a.registerCacheEntryListener(
+        new MutableCacheEntryListenerConfiguration<>(() -> changesTheOther, null, false, true));
+
+    Future<?> x = threads.submit(() -> a.put("x", 1));
+    Future<?> y = threads.submit(() -> a.put("y", 1));
+    x.get(60, SECONDS);
+    y.get(60, SECONDS);
+
+    assertThat(List.of(heard.next(), heard.next()))
+        .containsExactlyInAnyOrder("CREATED x null 1", "CREATED y null 1");
+    assertThat(List.of(heard.next(), heard.next()))
+        .containsExactlyInAnyOrder("UPDATED x 1 2", "UPDATED y 1 2");
   }
 
   @Test

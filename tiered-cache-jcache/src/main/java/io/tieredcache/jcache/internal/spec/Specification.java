@@ -1,9 +1,10 @@
-package io.tieredcache.jcache;
+package io.tieredcache.jcache.internal.spec;
 
 import io.tieredcache.LoadException;
 import io.tieredcache.TieredCacheException;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import javax.cache.Cache;
 import javax.cache.CacheException;
 import javax.cache.event.CacheEntryListenerException;
 import javax.cache.integration.CacheLoaderException;
@@ -12,12 +13,19 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The specification's conventions for failing, unwrapping and closing. */
-final class Calls {
-  static final Logger log = LoggerFactory.getLogger(TieredCachingProvider.class);
+public final class Specification {
+  public static final Logger log =
+      LoggerFactory.getLogger("io.tieredcache.jcache.TieredCachingProvider");
 
-  private Calls() {}
+  private Specification() {}
 
-  static <T> T translating(Supplier<T> engineCall) {
+  public static void checkOpen(Cache<?, ?> cache) {
+    if (cache.isClosed()) {
+      throw new IllegalStateException("The " + cache + " is closed");
+    }
+  }
+
+  public static <T> T translating(Supplier<T> engineCall) {
     try {
       return engineCall.get();
     } catch (TieredCacheException e) {
@@ -25,7 +33,7 @@ final class Calls {
     }
   }
 
-  static CacheException translate(TieredCacheException failure) {
+  public static CacheException translate(TieredCacheException failure) {
     if (!(failure instanceof LoadException)) {
       return new CacheException(failure.getMessage(), failure);
     }
@@ -38,7 +46,7 @@ final class Calls {
   }
 
   /** Changes each item. A listener that throws does not keep the others from being changed. */
-  static <T> void forEach(Iterable<T> items, Consumer<? super T> change) {
+  public static <T> void forEach(Iterable<T> items, Consumer<? super T> change) {
     CacheEntryListenerException first = null;
     for (T item : items) {
       try {
@@ -52,7 +60,7 @@ final class Calls {
     }
   }
 
-  static <T> T unwrap(Class<T> type, Object... candidates) {
+  public static <T> T unwrap(Class<T> type, Object... candidates) {
     for (Object candidate : candidates) {
       if (type.isInstance(candidate)) {
         return type.cast(candidate);
@@ -62,7 +70,7 @@ final class Calls {
         candidates[0].getClass().getSimpleName() + " cannot be unwrapped to " + type.getName());
   }
 
-  static void close(@Nullable Object resource) {
+  public static void close(@Nullable Object resource) {
     if (resource instanceof AutoCloseable closeable) {
       try {
         closeable.close();

@@ -1,15 +1,19 @@
-package io.tieredcache.jcache;
+package io.tieredcache.jcache.internal.compat;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.hash.Hashing;
+import io.tieredcache.jcache.internal.spec.Specification;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.UUID;
+import javax.cache.CacheException;
+import javax.cache.CacheManager;
 import org.hibernate.SessionFactory;
 import org.hibernate.SessionFactoryObserver;
+import org.hibernate.Version;
 import org.hibernate.boot.Metadata;
 import org.hibernate.boot.spi.BootstrapContext;
 import org.hibernate.cache.spi.RegionFactory;
@@ -61,23 +65,36 @@ public final class HibernateIntegrator implements Integrator {
           @Override
           public void sessionFactoryCreated(SessionFactory created) {
             ServiceRegistry services = factory.getServiceRegistry();
-            JCacheManager manager = managerOf(services.getService(RegionFactory.class));
-            if (manager != null) {
-              manager.serveHibernate(() -> digest(databaseOf(services) + entities), transactional);
+            HibernateRoute route = routeOf(services.getService(RegionFactory.class));
+            if (route != null) {
+              checkInternals();
+              route.start(() -> digest(databaseOf(services) + entities), transactional);
             }
           }
         });
   }
 
-  private static @Nullable JCacheManager managerOf(@Nullable RegionFactory regions) {
+  private static @Nullable HibernateRoute routeOf(@Nullable RegionFactory regions) {
     try {
       return regions != null
               && regions.getClass().getMethod("getCacheManager").invoke(regions)
-                  instanceof JCacheManager manager
-          ? manager
+                  instanceof CacheManager manager
+          ? manager.unwrap(HibernateRoute.class)
           : null;
-    } catch (ReflectiveOperationException anotherKindOfFactory) {
+    } catch (ReflectiveOperationException | RuntimeException anotherFactoryOrProvider) {
       return null;
+    }
+  }
+
+  /** A lock that was not recognized would be hidden from other applications' nodes, or dropped. */
+  private static void checkInternals() {
+    try {
+      for (String name : List.of(HibernateRoute.LOCK_CLASS, HibernateRoute.QUERY_KEY_CLASS)) {
+        Class.forName(name, false, RegionFactory.class.getClassLoader());
+      }
+    } catch (ClassNotFoundException e) {
+      throw new CacheException(
+          "Tiered Cache does not support Hibernate " + Version.getVersionString(), e);
     }
   }
 
@@ -99,7 +116,7 @@ public final class HibernateIntegrator implements Integrator {
         connections.releaseConnection(connection);
       }
     } catch (SQLException | RuntimeException e) {
-      Calls.log.warn(
+      Specification.log.warn(
           "The database could not be identified, so this node shares no entries of Hibernate's."
               + " Set tieredcache.namespace",
           e);

@@ -1,8 +1,9 @@
-package io.tieredcache.jcache;
+package io.tieredcache.jcache.internal.entry;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.tieredcache.jcache.internal.spec.Specification;
 import java.util.Collection;
 import java.util.Map;
 import java.util.Set;
@@ -16,14 +17,14 @@ import javax.cache.integration.CacheWriterException;
 import org.jspecify.annotations.Nullable;
 
 /** A cache's loader and writer, with their failures wrapped as the specification asks. */
-final class Backend<K, V> {
-  final boolean readsThrough;
+public final class Origin<K, V> {
+  public final boolean readsThrough;
 
   private final @Nullable CacheLoader<K, V> loader;
   private final @Nullable CacheWriter<K, V> writer;
 
   @SuppressWarnings("unchecked") // A writer only consumes.
-  Backend(CompleteConfiguration<K, V> configuration) {
+  public Origin(CompleteConfiguration<K, V> configuration) {
     var loaders = configuration.getCacheLoaderFactory();
     var writers = configuration.isWriteThrough() ? configuration.getCacheWriterFactory() : null;
     loader = loaders == null ? null : loaders.create();
@@ -31,7 +32,7 @@ final class Backend<K, V> {
     readsThrough = loader != null && configuration.isReadThrough();
   }
 
-  boolean canLoad() {
+  public boolean canLoad() {
     return loader != null;
   }
 
@@ -39,11 +40,11 @@ final class Backend<K, V> {
     return writer != null;
   }
 
-  @Nullable V load(K key) {
+  public @Nullable V load(K key) {
     return loading(() -> requireNonNull(loader).load(key));
   }
 
-  Map<K, V> loadAll(Set<K> keys) {
+  public Map<K, V> loadAll(Set<K> keys) {
     return requireNonNullElse(loading(() -> requireNonNull(loader).loadAll(keys)), Map.of());
   }
 
@@ -85,8 +86,8 @@ final class Backend<K, V> {
     }
   }
 
-  void close() {
-    Calls.close(loader);
-    Calls.close(writer);
+  public void close() {
+    Specification.close(loader);
+    Specification.close(writer);
   }
 }

@@ -1,6 +1,7 @@
-package io.tieredcache.jcache;
+package io.tieredcache.jcache.internal;
 
 import io.tieredcache.adapter.Pools;
+import io.tieredcache.jcache.internal.spec.Specification;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.RejectedExecutionException;
@@ -9,13 +10,13 @@ import javax.cache.integration.CompletionListener;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a manager's {@code loadAll} calls in the background. */
-final class Preloads {
+final class BackgroundLoader {
   private static final int THREADS = 8;
   private static final int MAX_QUEUED = 10_000;
 
   private final ExecutorService pool;
 
-  Preloads(ClassLoader classLoader) {
+  BackgroundLoader(ClassLoader classLoader) {
     pool = Pools.queued("load", classLoader, THREADS, MAX_QUEUED);
   }
 
@@ -38,7 +39,7 @@ final class Preloads {
     } else if (listener != null) {
       listener.onException(failure instanceof Exception e ? e : new CacheException(failure));
     } else if (failure != null) {
-      Calls.log.warn("loadAll of {} failed", subject, failure);
+      Specification.log.warn("loadAll of {} failed", subject, failure);
     }
   }
 

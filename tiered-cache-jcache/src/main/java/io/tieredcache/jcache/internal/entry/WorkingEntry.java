@@ -1,10 +1,12 @@
-package io.tieredcache.jcache;
+package io.tieredcache.jcache.internal.entry;
 
+import io.tieredcache.jcache.internal.spec.Specification;
+import java.util.function.BiConsumer;
 import javax.cache.processor.MutableEntry;
 import org.jspecify.annotations.Nullable;
 
 /** An entry while one call works on it. Only the net effect of the steps taken is applied. */
-final class WorkingEntry<K, V> implements MutableEntry<K, V> {
+public final class WorkingEntry<K, V> implements MutableEntry<K, V> {
 
   enum Effect {
     NONE,
@@ -14,7 +16,8 @@ final class WorkingEntry<K, V> implements MutableEntry<K, V> {
     REMOVE
   }
 
-  private final JCache<K, V> cache;
+  private final Origin<K, V> origin;
+  private final BiConsumer<K, V> typeCheck;
   private final K key;
   private final @Nullable V original;
   private @Nullable V value;
@@ -24,8 +27,9 @@ final class WorkingEntry<K, V> implements MutableEntry<K, V> {
   /** Whether removing the entry would do no more than take back its creation. */
   private boolean onlyCreated;
 
-  WorkingEntry(JCache<K, V> cache, K key, @Nullable V original) {
-    this.cache = cache;
+  WorkingEntry(Origin<K, V> origin, BiConsumer<K, V> typeCheck, K key, @Nullable V original) {
+    this.origin = origin;
+    this.typeCheck = typeCheck;
     this.key = key;
     this.original = original;
     this.value = original;
@@ -35,8 +39,12 @@ final class WorkingEntry<K, V> implements MutableEntry<K, V> {
     return effect;
   }
 
+  public boolean isChanged() {
+    return effect == Effect.SET || effect == Effect.REMOVE;
+  }
+
   /** Returns what the cache held. */
-  @Nullable V original() {
+  public @Nullable V original() {
     return original;
   }
 
@@ -59,8 +67,8 @@ final class WorkingEntry<K, V> implements MutableEntry<K, V> {
   public @Nullable V getValue() {
     if (effect == Effect.NONE && value != null) {
       effect = Effect.ACCESS;
-    } else if (effect == Effect.NONE && cache.backend.readsThrough && !loaded) {
-      value = cache.backend.load(key);
+    } else if (effect == Effect.NONE && origin.readsThrough && !loaded) {
+      value = origin.load(key);
       loaded = true;
       effect = value == null ? Effect.NONE : Effect.LOAD;
     }
@@ -69,7 +77,7 @@ final class WorkingEntry<K, V> implements MutableEntry<K, V> {
 
   @Override
   public void setValue(V newValue) {
-    cache.checkEntry(key, newValue);
+    typeCheck.accept(key, newValue);
     onlyCreated |= effect == Effect.NONE && value == null;
     value = newValue;
     effect = Effect.SET;
@@ -85,6 +93,6 @@ final class WorkingEntry<K, V> implements MutableEntry<K, V> {
 
   @Override
   public <T> T unwrap(Class<T> type) {
-    return Calls.unwrap(type, this);
+    return Specification.unwrap(type, this);
   }
 }

@@ -1,8 +1,8 @@
-package io.tieredcache.jcache;
+package io.tieredcache.jcache.internal.entry;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tieredcache.jcache.Mutation.Kind;
+import io.tieredcache.jcache.internal.entry.EntryWriter.Kind;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
@@ -13,24 +13,25 @@ import javax.cache.processor.EntryProcessorResult;
 import org.jspecify.annotations.Nullable;
 
 /** One call's runs of an entry processor, with its failures wrapped as the specification asks. */
-final class Processing<K, V, T> {
-  private final JCache<K, V> cache;
+public final class ProcessorCall<K, V, T> {
+  private final EntryWriter<K, V> writer;
   private final EntryProcessor<K, V, T> processor;
   private final Object[] arguments;
   private @Nullable T lastResult;
 
-  Processing(JCache<K, V> cache, EntryProcessor<K, V, T> processor, Object[] arguments) {
-    this.cache = cache;
+  public ProcessorCall(
+      EntryWriter<K, V> writer, EntryProcessor<K, V, T> processor, Object[] arguments) {
+    this.writer = writer;
     this.processor = requireNonNull(processor, "entryProcessor");
     this.arguments = arguments;
   }
 
-  @Nullable T run(K key) {
-    new Mutation<>(cache, key, Kind.PROCESSOR, this::process).run();
+  public @Nullable T run(K key) {
+    writer.change(key, Kind.PROCESSOR, this::process);
     return lastResult;
   }
 
-  Map<K, EntryProcessorResult<T>> runAll(Set<? extends K> keys) {
+  public Map<K, EntryProcessorResult<T>> runAll(Set<? extends K> keys) {
     Map<K, EntryProcessorResult<T>> results = new LinkedHashMap<>();
     for (K key : keys) {
       try {

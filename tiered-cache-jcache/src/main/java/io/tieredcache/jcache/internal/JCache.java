@@ -1,4 +1,4 @@
-package io.tieredcache.jcache;
+package io.tieredcache.jcache.internal;
 
 import static java.util.Objects.requireNonNull;
 
@@ -10,8 +10,21 @@ import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheException;
 import io.tieredcache.adapter.EntryAccess;
 import io.tieredcache.adapter.Messages;
-import io.tieredcache.jcache.Mutation.Kind;
-import io.tieredcache.jcache.WorkingEntry.Effect;
+import io.tieredcache.jcache.internal.compat.HibernateRoute;
+import io.tieredcache.jcache.internal.entry.AccessRecorder;
+import io.tieredcache.jcache.internal.entry.BulkWriter;
+import io.tieredcache.jcache.internal.entry.EntryIterator;
+import io.tieredcache.jcache.internal.entry.EntryReader;
+import io.tieredcache.jcache.internal.entry.EntryWriter;
+import io.tieredcache.jcache.internal.entry.EntryWriter.Kind;
+import io.tieredcache.jcache.internal.entry.Expiry;
+import io.tieredcache.jcache.internal.entry.Origin;
+import io.tieredcache.jcache.internal.entry.ProcessorCall;
+import io.tieredcache.jcache.internal.entry.WorkingEntry;
+import io.tieredcache.jcache.internal.event.EventDispatcher;
+import io.tieredcache.jcache.internal.management.Management;
+import io.tieredcache.jcache.internal.management.Statistics;
+import io.tieredcache.jcache.internal.spec.Specification;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.Map;
@@ -20,103 +33,98 @@ import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import javax.cache.Cache;
 import javax.cache.CacheException;
 import javax.cache.configuration.CacheEntryListenerConfiguration;
 import javax.cache.configuration.Configuration;
+import javax.cache.configuration.MutableConfiguration;
 import javax.cache.integration.CompletionListener;
 import javax.cache.processor.EntryProcessor;
 import javax.cache.processor.EntryProcessorResult;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The specification's calls, each checked and then stated in the engine's terms. A call that need
- * not know the old value is the engine's plain one; any other is a {@link Mutation}.
- */
+/** The specification's calls. Each is checked here, and then handed to a reader or a writer. */
 final class JCache<K, V> implements Cache<K, V> {
   final Class<K> keyType;
   final Class<V> valueType;
-  final boolean strictReads;
-  final Backend<K, V> backend;
-  final Expiry expiry;
-  final Events<K, V> events;
-  final TieredCache<K, V> tiered;
-  final EntryAccess<K, V> access;
-  final Accesses<K, V> accesses;
-  final Statistics statistics;
   final Management<K, V> management;
 
   private final JCacheManager manager;
   private final String name;
-  private final Reads<K, V> reads = new Reads<>(this);
-  private final Batches<K, V> batches = new Batches<>(this);
+  private final UnaryOperator<MutableConfiguration<K, V>> copier;
+  private final BackgroundLoader background;
+  private final HibernateRoute hibernate;
+  private final Origin<K, V> origin;
+  private final Expiry expiry;
+  private final TieredCache<K, V> tiered;
+  private final EntryAccess<K, V> access;
+  private final EventDispatcher<K, V> events;
+  private final EntryReader<K, V> reader;
+  private final EntryWriter<K, V> writer;
+  private final BulkWriter<K, V> bulk;
   private final AtomicBoolean closed = new AtomicBoolean();
 
-  /**
-   * {@link #tiered} while the cache is open and a read is just the engine's, else null. So a hit
-   * costs one plain load more than the engine's. Only a read that races with a change of this field
-   * can see the old value, and it may then count as having come first.
-   */
-  private @Nullable TieredCache<K, V> plainReads;
-
-  JCache(JCacheManager manager, String name, TieredConfiguration<K, V> configuration) {
+  JCache(
+      JCacheManager manager,
+      CacheBuilder<K, V> builder,
+      MutableConfiguration<K, V> configuration,
+      UnaryOperator<MutableConfiguration<K, V>> copier,
+      BackgroundLoader background,
+      HibernateRoute hibernate) {
     this.manager = manager;
-    this.name = name;
+    this.name = builder.name();
+    this.copier = copier;
+    this.background = background;
+    this.hibernate = hibernate;
     keyType = Primitives.wrap(configuration.getKeyType());
     valueType = Primitives.wrap(configuration.getValueType());
-    strictReads = configuration.hasStrictReads(name, manager.settings);
-    backend = new Backend<>(configuration);
+    origin = new Origin<>(configuration);
     expiry = new Expiry(configuration.getExpiryPolicyFactory().create());
-    events = new Events<>(this, toString());
+    tiered = build(builder);
+    access = EntryAccess.of(tiered);
+    events = new EventDispatcher<>(this, access, manager.getClassLoader());
+    Statistics statistics = new Statistics(() -> tiered.stats().evictions());
+    AccessRecorder<K, V> accesses = new AccessRecorder<>(access, expiry);
+    reader = new EntryReader<>(tiered, origin, accesses, events, statistics);
+    writer =
+        new EntryWriter<>(access, origin, expiry, accesses, events, statistics, this::checkEntry);
+    bulk = new BulkWriter<>(tiered, origin, writer, statistics);
+    management = new Management<>(manager.getURI(), name, configuration, statistics);
     try {
       configuration.getCacheEntryListenerConfigurations().forEach(events::add);
-      tiered = build(configuration);
+      management.enableManagement(configuration.isManagementEnabled());
+      management.enableStatistics(configuration.isStatisticsEnabled());
     } catch (RuntimeException e) {
-      closeUserParts();
+      close();
       throw e;
     }
-    access = EntryAccess.of(tiered);
-    events.listenIfHeard();
-    accesses = new Accesses<>(access, expiry);
-    statistics = new Statistics(() -> tiered.stats().evictions());
-    management = new Management<>(this, configuration);
-    management.start();
   }
 
-  private TieredCache<K, V> build(TieredConfiguration<K, V> configuration) {
-    CacheBuilder<K, V> builder = manager.newBuilder(name, keyType, valueType);
-    configuration.applyTo(builder, manager.settings);
-    expiry.applyTo(builder);
-    return backend.readsThrough ? builder.build(backend::load, backend::loadAll) : builder.build();
+  private TieredCache<K, V> build(CacheBuilder<K, V> builder) {
+    try {
+      expiry.applyTo(builder);
+      return origin.readsThrough ? builder.build(origin::load, origin::loadAll) : builder.build();
+    } catch (RuntimeException e) {
+      origin.close();
+      expiry.close();
+      throw e;
+    }
   }
 
   @Override
   public @Nullable V get(K key) {
-    TieredCache<K, V> plain = plainReads;
+    check(key);
     try {
-      if (plain != null) {
-        return unlessForeign(plain.get(requireNonNull(key, "key")));
-      }
-      check(key);
-      return unlessForeign(reads.get(key));
+      V value = reader.get(key);
+      return value instanceof HibernateRoute.Owned owned
+          ? valueType.cast(hibernate.valueOf(owned))
+          : value;
     } catch (TieredCacheException e) {
-      throw Calls.translate(e);
+      throw Specification.translate(e);
     } catch (IllegalArgumentException e) {
-      rethrowUnlessUncached(key, null, e);
+      hibernate.rethrowUnlessUncached(name, key, null, e);
       return null;
-    }
-  }
-
-  private @Nullable V unlessForeign(@Nullable V value) {
-    return value instanceof HibernateEntries.Owned owned
-        ? valueType.cast(HibernateEntries.valueOf(owned, manager.hibernate()))
-        : value;
-  }
-
-  private void rethrowUnlessUncached(K key, @Nullable V value, IllegalArgumentException refusal) {
-    HibernateEntries hibernate = manager.hibernate();
-    if (hibernate == null || !hibernate.goesUncached(name, key, value, refusal)) {
-      throw refusal;
     }
   }
 
@@ -124,16 +132,16 @@ final class JCache<K, V> implements Cache<K, V> {
   public Map<K, V> getAll(Set<? extends K> keys) {
     checkOpen();
     requireNonNull(keys, "keys"); // The engine refuses a null key before it fetches any.
-    return Calls.translating(() -> plainReads != null ? tiered.getAll(keys) : reads.getAll(keys));
+    return Specification.translating(() -> reader.getAll(keys));
   }
 
   @Override
   public boolean containsKey(K key) {
     check(key);
     try {
-      return Calls.translating(() -> reads.contains(key));
+      return Specification.translating(() -> tiered.getIfPresent(key) != null);
     } catch (IllegalArgumentException e) {
-      rethrowUnlessUncached(key, null, e);
+      hibernate.rethrowUnlessUncached(name, key, null, e);
       return false;
     }
   }
@@ -142,60 +150,43 @@ final class JCache<K, V> implements Cache<K, V> {
   public void loadAll(
       Set<? extends K> keys, boolean replace, @Nullable CompletionListener listener) {
     checkAll(keys);
-    Set<K> wanted = new LinkedHashSet<>(backend.canLoad() ? keys : Set.of());
-    Consumer<Set<K>> load = replace ? batches::reload : reads::loadMissing;
+    Set<K> wanted = new LinkedHashSet<>(origin.canLoad() ? keys : Set.of());
+    Consumer<Set<K>> load = replace ? bulk::reload : reader::loadMissing;
     Executor context = access.context();
-    manager.preloads.submit(
+    background.submit(
         toString(), () -> context.execute(() -> call(() -> load.accept(wanted))), listener);
-  }
-
-  boolean putsArePlain() {
-    return expiry.ignoresOldValue && !backend.writesThrough() && !events.isHeard();
   }
 
   @Override
   public void put(K key, V value) {
     checkEntry(key, value);
-    HibernateEntries hibernate = manager.hibernate();
-    if (hibernate == null || valueType != Object.class) {
-      store(key, value);
-      return;
-    }
+    V stored = valueType == Object.class ? valueType.cast(hibernate.toStored(key, value)) : value;
     try {
-      store(key, valueType.cast(hibernate.toStored(key, value)));
+      call(() -> writer.put(key, stored));
     } catch (IllegalArgumentException e) {
-      rethrowUnlessUncached(key, value, e);
+      hibernate.rethrowUnlessUncached(name, key, value, e);
       if (containsKey(key)) {
         remove(key);
       }
     } catch (CacheException e) {
-      if (!(e.getCause() instanceof StoreException) || !hibernate.mayBeLost(key, value, e)) {
+      if (!(e.getCause() instanceof StoreException) || !hibernate.mayBeLost(key, value)) {
         throw e;
       }
-    }
-  }
-
-  private void store(K key, V value) {
-    if (putsArePlain()) {
-      long start = statistics.start();
-      call(() -> tiered.put(key, value));
-      statistics.countPuts(1, start);
-    } else {
-      mutate(key, Kind.BLIND, entry -> entry.setValue(value));
+      Specification.log.debug("An entry of Hibernate's was not cached", e);
     }
   }
 
   @Override
   public @Nullable V getAndPut(K key, V value) {
     checkEntry(key, value);
-    return mutate(key, Kind.EXCHANGE, entry -> entry.setValue(value)).original();
+    return writer.change(key, Kind.EXCHANGE, entry -> entry.setValue(value)).original();
   }
 
   @Override
   public void putAll(Map<? extends K, ? extends V> entries) {
     checkOpen();
     entries.forEach(this::checkEntry);
-    call(() -> batches.putAll(entries));
+    call(() -> bulk.putAll(entries));
   }
 
   @Override
@@ -207,7 +198,7 @@ final class JCache<K, V> implements Cache<K, V> {
             entry.setValue(value);
           }
         };
-    return mutate(key, Kind.CONDITIONAL, create).original() == null;
+    return writer.change(key, Kind.CONDITIONAL, create).original() == null;
   }
 
   @Override
@@ -215,9 +206,9 @@ final class JCache<K, V> implements Cache<K, V> {
   public boolean remove(K key) {
     check(key);
     try {
-      return mutate(key, Kind.BLIND, WorkingEntry::remove).original() != null;
+      return writer.change(key, Kind.BLIND, WorkingEntry::remove).original() != null;
     } catch (IllegalArgumentException e) {
-      rethrowUnlessUncached(key, null, e);
+      hibernate.rethrowUnlessUncached(name, key, null, e);
       return false;
     }
   }
@@ -231,7 +222,7 @@ final class JCache<K, V> implements Cache<K, V> {
   @Override
   public @Nullable V getAndRemove(K key) {
     check(key);
-    return mutate(key, Kind.EXCHANGE, WorkingEntry::remove).original();
+    return writer.change(key, Kind.EXCHANGE, WorkingEntry::remove).original();
   }
 
   @Override
@@ -254,7 +245,7 @@ final class JCache<K, V> implements Cache<K, V> {
             entry.setValue(value);
           }
         };
-    return mutate(key, Kind.CONDITIONAL, replace).original();
+    return writer.change(key, Kind.CONDITIONAL, replace).original();
   }
 
   private boolean changeIfEqual(K key, V expected, Consumer<WorkingEntry<K, V>> change) {
@@ -265,19 +256,19 @@ final class JCache<K, V> implements Cache<K, V> {
             change.accept(entry);
           }
         };
-    Effect effect = mutate(key, Kind.CONDITIONAL, compare).effect();
-    return effect == Effect.SET || effect == Effect.REMOVE;
+    return writer.change(key, Kind.CONDITIONAL, compare).isChanged();
   }
 
   @Override
   public void removeAll(Set<? extends K> keys) {
     checkAll(keys);
-    call(() -> batches.removeAll(keys));
+    call(() -> bulk.removeAll(keys));
   }
 
   @Override
   public void removeAll() {
-    call(batches::removeAll);
+    call(() -> Specification.forEach(reader::pages, page -> bulk.removeAll(page.keySet())));
+    clear(); // A walk over Redis reaches neither L1 copies nor running loads.
   }
 
   @Override
@@ -288,25 +279,20 @@ final class JCache<K, V> implements Cache<K, V> {
   @Override
   public <T> @Nullable T invoke(K key, EntryProcessor<K, V, T> processor, Object... arguments) {
     check(key);
-    return new Processing<>(this, processor, arguments).run(key);
+    return new ProcessorCall<>(writer, processor, arguments).run(key);
   }
 
   @Override
   public <T> Map<K, EntryProcessorResult<T>> invokeAll(
       Set<? extends K> keys, EntryProcessor<K, V, T> processor, Object... arguments) {
     checkAll(keys);
-    return new Processing<>(this, processor, arguments).runAll(keys);
+    return new ProcessorCall<>(writer, processor, arguments).runAll(keys);
   }
 
   @Override
   public Iterator<Entry<K, V>> iterator() {
-    call(reads::catchUp);
-    return new EntryIterator<>(this, batches.pages());
-  }
-
-  @CanIgnoreReturnValue
-  private WorkingEntry<K, V> mutate(K key, Kind kind, Consumer<WorkingEntry<K, V>> steps) {
-    return new Mutation<>(this, key, kind, steps).run();
+    checkOpen();
+    return new EntryIterator<>(this, reader);
   }
 
   private void call(Runnable engineCall) {
@@ -314,30 +300,25 @@ final class JCache<K, V> implements Cache<K, V> {
     try {
       engineCall.run();
     } catch (TieredCacheException e) {
-      throw Calls.translate(e);
+      throw Specification.translate(e);
     }
   }
 
   @Override
   public void registerCacheEntryListener(CacheEntryListenerConfiguration<K, V> listener) {
     checkOpen();
-    management.addListener(listener);
+    management.addListener(listener, () -> events.add(listener));
   }
 
   @Override
   public void deregisterCacheEntryListener(CacheEntryListenerConfiguration<K, V> listener) {
     checkOpen();
-    management.removeListener(listener);
-  }
-
-  /** Called under the management's lock, after anything that the choice depends on has changed. */
-  void chooseReadPath() {
-    plainReads = reads.arePlain() && !isClosed() ? tiered : null;
+    management.removeListener(listener, () -> events.remove(listener));
   }
 
   @Override
   public <C extends Configuration<K, V>> C getConfiguration(Class<C> type) {
-    return Calls.unwrap(type, management.snapshot());
+    return Specification.unwrap(type, management.read(copier));
   }
 
   @Override
@@ -352,7 +333,7 @@ final class JCache<K, V> implements Cache<K, V> {
 
   @Override
   public <T> T unwrap(Class<T> type) {
-    return Calls.unwrap(type, this, tiered);
+    return Specification.unwrap(type, this, tiered);
   }
 
   @Override
@@ -361,14 +342,10 @@ final class JCache<K, V> implements Cache<K, V> {
       access.close();
       management.close();
       manager.forget(this);
-      closeUserParts();
+      events.close();
+      origin.close();
+      expiry.close();
     }
-  }
-
-  private void closeUserParts() {
-    events.close();
-    backend.close();
-    expiry.close();
   }
 
   @Override
@@ -376,10 +353,8 @@ final class JCache<K, V> implements Cache<K, V> {
     return closed.get();
   }
 
-  void checkOpen() {
-    if (isClosed()) {
-      throw new IllegalStateException("The " + this + " is closed");
-    }
+  private void checkOpen() {
+    Specification.checkOpen(this);
   }
 
   private void check(K key) {
@@ -392,7 +367,7 @@ final class JCache<K, V> implements Cache<K, V> {
     requireNonNull(keys, "keys").forEach(key -> requireNonNull(key, "key"));
   }
 
-  void checkEntry(K key, V value) {
+  private void checkEntry(K key, V value) {
     check(key);
     requireNonNull(value, "value");
     if (!keyType.isInstance(key) || !valueType.isInstance(value)) {

@@ -1,6 +1,7 @@
-package io.tieredcache.jcache;
+package io.tieredcache.jcache.internal.entry;
 
 import com.google.common.collect.Iterators;
+import io.tieredcache.jcache.internal.spec.Specification;
 import java.util.Iterator;
 import java.util.Map;
 import java.util.NoSuchElementException;
@@ -8,32 +9,33 @@ import javax.cache.Cache;
 import org.jspecify.annotations.Nullable;
 
 /** Walks a cache's entries. Each one returned counts as a hit and an access. */
-final class EntryIterator<K, V> implements Iterator<Cache.Entry<K, V>> {
-  private final JCache<K, V> cache;
+public final class EntryIterator<K, V> implements Iterator<Cache.Entry<K, V>> {
+  private final Cache<K, V> cache;
+  private final EntryReader<K, V> reader;
   private final Iterator<Map.Entry<K, V>> entries;
   private @Nullable K last;
 
-  EntryIterator(JCache<K, V> cache, Iterator<Map<K, V>> pages) {
+  public EntryIterator(Cache<K, V> cache, EntryReader<K, V> reader) {
     this.cache = cache;
-    entries = Iterators.concat(Iterators.transform(pages, page -> page.entrySet().iterator()));
+    this.reader = reader;
+    entries =
+        Iterators.concat(Iterators.transform(reader.pages(), page -> page.entrySet().iterator()));
   }
 
   @Override
   public boolean hasNext() {
-    cache.checkOpen();
-    return Calls.translating(entries::hasNext);
+    Specification.checkOpen(cache);
+    return Specification.translating(entries::hasNext);
   }
 
   @Override
   public Cache.Entry<K, V> next() {
-    long start = cache.statistics.start();
     if (!hasNext()) {
       throw new NoSuchElementException();
     }
     Map.Entry<K, V> entry = entries.next();
     last = entry.getKey();
-    cache.statistics.countRead(true, start);
-    cache.accesses.note(last);
+    reader.countHit(last);
     return new CacheEntry<>(last, entry.getValue());
   }
 

@@ -1,8 +1,9 @@
-package io.tieredcache.jcache;
+package io.tieredcache.jcache.internal.entry;
 
 import com.google.common.collect.Comparators;
 import io.tieredcache.CacheBuilder;
 import io.tieredcache.adapter.Update;
+import io.tieredcache.jcache.internal.spec.Specification;
 import java.time.Duration;
 import java.util.function.Supplier;
 import javax.cache.expiry.AccessedExpiryPolicy;
@@ -17,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * An expiry policy, as lifetimes for the engine. The specification's own policies are constants,
  * which become the cache's time to live; any other is asked each time.
  */
-final class Expiry {
+public final class Expiry {
   /** Whether a put need not know if it creates or updates. */
   final boolean ignoresOldValue;
 
@@ -26,7 +27,7 @@ final class Expiry {
   private final ExpiryPolicy policy;
   private final boolean constant;
 
-  Expiry(ExpiryPolicy policy) {
+  public Expiry(ExpiryPolicy policy) {
     this.policy = policy;
     boolean eternal = policy instanceof EternalExpiryPolicy;
     boolean modified = policy instanceof ModifiedExpiryPolicy;
@@ -40,7 +41,7 @@ final class Expiry {
   }
 
   /** The default policy leaves the time to live to the settings. */
-  void applyTo(CacheBuilder<?, ?> builder) {
+  public void applyTo(CacheBuilder<?, ?> builder) {
     if (!constant) {
       builder.timeToLive((key, value) -> forCreation());
     } else if (!(policy instanceof EternalExpiryPolicy)) {
@@ -81,7 +82,7 @@ final class Expiry {
     try {
       answer = question.get();
     } catch (RuntimeException e) {
-      Calls.log.warn("An expiry policy threw", e);
+      Specification.log.warn("An expiry policy threw", e);
       return null;
     }
     if (answer == null) {
@@ -94,7 +95,7 @@ final class Expiry {
     return Comparators.min(Duration.ofMillis(millis), Update.FOREVER);
   }
 
-  void close() {
-    Calls.close(policy);
+  public void close() {
+    Specification.close(policy);
   }
 }

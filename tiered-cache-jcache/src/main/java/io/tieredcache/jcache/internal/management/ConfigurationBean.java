@@ -1,4 +1,4 @@
-package io.tieredcache.jcache;
+package io.tieredcache.jcache.internal.management;
 
 import java.util.function.Supplier;
 import javax.cache.configuration.CompleteConfiguration;

@@ -1,10 +1,11 @@
-package io.tieredcache.jcache;
+package io.tieredcache.jcache.internal.entry;
 
 import io.tieredcache.StoreException;
 import io.tieredcache.adapter.Decision;
 import io.tieredcache.adapter.EntryAccess;
 import io.tieredcache.adapter.EntryAccess.Isolation;
 import io.tieredcache.adapter.Update;
+import io.tieredcache.jcache.internal.spec.Specification;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -12,20 +13,24 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Access expiry without a Redis write per hit. A hit moves the shared deadline only once a
- * sixteenth of the lifetime has passed, and does not wait for that. So an entry can expire that
- * much early, but never late.
+ * Prolongs entries that are read, without a Redis write for each hit. A hit moves the shared expiry
+ * only once a sixteenth of the lifetime has passed, and does not wait for that. So an entry can
+ * expire that much early, but never late.
  */
-final class Accesses<K, V> {
+public final class AccessRecorder<K, V> {
   private static final int STEPS = 16;
 
   private final EntryAccess<K, V> access;
   private final Expiry expiry;
   private final Set<Touch> underWay = ConcurrentHashMap.newKeySet();
 
-  Accesses(EntryAccess<K, V> access, Expiry expiry) {
+  public AccessRecorder(EntryAccess<K, V> access, Expiry expiry) {
     this.access = access;
     this.expiry = expiry;
+  }
+
+  boolean isNeeded() {
+    return expiry.mayChangeOnAccess;
   }
 
   void note(K key) {
@@ -52,12 +57,12 @@ final class Accesses<K, V> {
     return moved.getNow(true);
   }
 
-  /** For a deadline that comes nearer, or an entry that L1 has no room for. */
+  /** Waits for Redis, because the expiry comes nearer or L1 has no room for the entry. */
   private void moveNow(K key, Duration life) {
     try {
       access.update(key, Isolation.LOCAL_FIRST, new Move<K, V>(life));
     } catch (StoreException e) {
-      Calls.log.debug("An access was not recorded; the read stands", e);
+      Specification.log.debug("An access was not recorded; the read stands", e);
     }
   }
 

@@ -1,4 +1,4 @@
-package io.tieredcache.jcache;
+package io.tieredcache.jcache.internal.event;
 
 import static java.util.Objects.requireNonNull;
 import static javax.cache.event.EventType.CREATED;
@@ -6,58 +6,64 @@ import static javax.cache.event.EventType.EXPIRED;
 import static javax.cache.event.EventType.REMOVED;
 import static javax.cache.event.EventType.UPDATED;
 
-import com.github.benmanes.caffeine.cache.Caffeine;
-import com.github.benmanes.caffeine.cache.LoadingCache;
 import io.tieredcache.CacheEvent;
 import io.tieredcache.CacheListener;
+import io.tieredcache.adapter.EntryAccess;
+import io.tieredcache.adapter.ListenerQueue;
+import io.tieredcache.adapter.Pools;
+import io.tieredcache.jcache.internal.event.EventSequencer.Ticket;
+import io.tieredcache.jcache.internal.spec.Specification;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
+import javax.cache.Cache;
 import javax.cache.configuration.CacheEntryListenerConfiguration;
 import javax.cache.event.EventType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A cache's listeners. This node's calls announce their own changes, with both values; other nodes'
- * changes come from the engine, with none.
+ * Tells a cache's listeners of changes. This node's calls announce their own, with the old and the
+ * new value. Other nodes' changes come from the engine, with neither.
  */
-final class Events<K, V> implements CacheListener<K> {
-  private final JCache<K, V> cache;
-  private final String subject;
+public final class EventDispatcher<K, V> implements CacheListener<K> {
+  /** How long a call waits for the synchronous listeners of its key's earlier changes. */
+  private static final Duration PATIENCE = Duration.ofSeconds(10);
+
+  private final Cache<K, V> source;
+  private final EntryAccess<K, V> access;
   private final List<Subscription<K, V>> subscriptions = new CopyOnWriteArrayList<>();
   private final AtomicBoolean listening = new AtomicBoolean();
-  private final Courier courier;
-  private final KnownEntries<K, V> known;
+  private final ScheduledExecutorService thread;
+  private final ListenerQueue queue;
+  private final EventSequencer sequencer;
+  private final ExpiryWatcher<K, V> known;
 
-  /** By hash code, since the caller may change a key afterwards. */
-  private final LoadingCache<Integer, Lock> locks =
-      Caffeine.newBuilder().weakValues().executor(Runnable::run).build(hash -> new ReentrantLock());
-
-  Events(JCache<K, V> cache, String subject) {
-    this.cache = cache;
-    this.subject = subject;
-    courier = new Courier(subject, cache.getCacheManager().getClassLoader());
+  public EventDispatcher(Cache<K, V> source, EntryAccess<K, V> access, ClassLoader loader) {
+    this.source = source;
+    this.access = access;
+    thread = Pools.timer("events", loader);
     known =
-        new KnownEntries<>(
-            cache, courier, (key, value) -> tellAll(each -> each.tell(EXPIRED, key, value, null)));
+        new ExpiryWatcher<>(
+            access, thread, (key, value) -> tellAll(each -> each.tell(EXPIRED, key, value, null)));
+    queue = new ListenerQueue(source.toString(), thread, known::clear);
+    sequencer = new EventSequencer(PATIENCE, queue::runShielded);
   }
 
-  void add(CacheEntryListenerConfiguration<K, V> configuration) {
-    subscriptions.add(new Subscription<>(cache, configuration));
-  }
-
-  /** Listens to the engine only once somebody cares, since that costs each change an event. */
-  void listenIfHeard() {
-    if (isHeard() && !listening.getAndSet(true)) {
-      cache.access.addListener(this, courier::post);
+  /**
+   * The engine is listened to only from the first listener on, since that costs each change an
+   * event.
+   */
+  public void add(CacheEntryListenerConfiguration<K, V> configuration) {
+    subscriptions.add(new Subscription<>(source, configuration));
+    if (!listening.getAndSet(true)) {
+      access.addListener(this, queue);
     }
   }
 
-  void remove(CacheEntryListenerConfiguration<K, V> configuration) {
+  public void remove(CacheEntryListenerConfiguration<K, V> configuration) {
     for (Subscription<K, V> subscription : List.copyOf(subscriptions)) {
       if (subscription.configuration.equals(configuration)) {
         subscriptions.remove(subscription);
@@ -65,26 +71,17 @@ final class Events<K, V> implements CacheListener<K> {
       }
     }
     if (!isHeard()) {
-      courier.post(known::clear);
+      queue.execute(known::clear);
     }
   }
 
-  boolean isHeard() {
+  public boolean isHeard() {
     return !subscriptions.isEmpty();
   }
 
-  /** Runs a change and its announcement, so that a key's events keep the order of its changes. */
-  <T> T inOrder(K key, Supplier<T> change) {
-    if (!isHeard()) {
-      return change.get();
-    }
-    Lock lock = locks.get(key.hashCode());
-    lock.lock();
-    try {
-      return change.get();
-    } finally {
-      lock.unlock();
-    }
+  /** Reserves a place among the key's events, for a change that is about to be written. */
+  public Ticket reserve(K key) {
+    return sequencer.reserve(key);
   }
 
   /**
@@ -92,18 +89,23 @@ final class Events<K, V> implements CacheListener<K> {
    *
    * @param key a copy, since it outlives the call
    */
-  void announce(EventType type, K key, @Nullable V before, @Nullable V after) {
+  public void announce(
+      Ticket ticket, EventType type, K key, @Nullable V before, @Nullable V after) {
+    ticket.deliver(() -> deliver(type, key, before, after));
+  }
+
+  private void deliver(EventType type, K key, @Nullable V before, @Nullable V after) {
     List<Subscription<K, V>> present = List.copyOf(subscriptions);
-    courier.post(
+    queue.execute(
         () -> {
           remember(type, key, after);
           for (Subscription<K, V> each : present) {
             if (!each.configuration.isSynchronous()) {
-              courier.shielded(() -> each.tell(type, key, before, after));
+              queue.runShielded(() -> each.tell(type, key, before, after));
             }
           }
         });
-    Calls.forEach(
+    Specification.forEach(
         present,
         each -> {
           if (each.configuration.isSynchronous()) {
@@ -130,13 +132,14 @@ final class Events<K, V> implements CacheListener<K> {
       case INVALIDATED -> relay(REMOVED, requireNonNull(key), true);
       case EXPIRED -> known.check(requireNonNull(key));
       case CLEARED -> known.clear();
-      case MISSED -> Calls.log.warn("Listeners of {} have missed other nodes' changes", subject);
+      case MISSED ->
+          Specification.log.warn("Listeners of {} have missed other nodes' changes", source);
     }
   }
 
-  /** An uncertain type gives way to the other, for a listener that hears only that. */
+  /** If it is unknown whether a put created or updated, a listener gets the type that it hears. */
   private void relay(EventType type, K key, boolean certain) {
-    V value = type == REMOVED ? null : cache.tiered.getIfPresent(key);
+    V value = type == REMOVED ? null : access.withoutStrictReads().getIfPresent(key);
     remember(type, key, value);
     EventType other = type == CREATED ? UPDATED : CREATED;
     tellAll(each -> each.tell(certain || each.hears(type) ? type : other, key, null, value));
@@ -161,11 +164,11 @@ final class Events<K, V> implements CacheListener<K> {
   }
 
   private void tellAll(Consumer<Subscription<K, V>> delivery) {
-    subscriptions.forEach(each -> courier.shielded(() -> delivery.accept(each)));
+    subscriptions.forEach(each -> queue.runShielded(() -> delivery.accept(each)));
   }
 
-  void close() {
-    courier.close();
+  public void close() {
+    thread.shutdownNow();
     subscriptions.forEach(Subscription::close);
     subscriptions.clear();
   }

@@ -1,5 +1,6 @@
-package io.tieredcache.jcache;
+package io.tieredcache.jcache.internal.event;
 
+import io.tieredcache.jcache.internal.spec.Specification;
 import java.util.List;
 import javax.cache.Cache;
 import javax.cache.configuration.CacheEntryListenerConfiguration;
@@ -66,8 +67,8 @@ final class Subscription<K, V> {
 
   void close() {
     closed = true;
-    Calls.close(listener);
-    Calls.close(filter);
+    Specification.close(listener);
+    Specification.close(filter);
   }
 
   private static final class Event<K, V> extends CacheEntryEvent<K, V> {
@@ -106,7 +107,7 @@ final class Subscription<K, V> {
 
     @Override
     public <T> T unwrap(Class<T> type) {
-      return Calls.unwrap(type, this);
+      return Specification.unwrap(type, this);
     }
   }
 }

@@ -1,4 +1,4 @@
-package io.tieredcache.jcache;
+package io.tieredcache.jcache.internal.management;
 
 import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
@@ -6,7 +6,7 @@ import java.util.function.LongSupplier;
 import javax.cache.management.CacheStatisticsMXBean;
 
 /** This node's calls, counted by the specification's rules while that is enabled. */
-final class Statistics implements CacheStatisticsMXBean {
+public final class Statistics implements CacheStatisticsMXBean {
   volatile boolean enabled;
 
   private final LongAdder hits = new LongAdder();
@@ -19,31 +19,35 @@ final class Statistics implements CacheStatisticsMXBean {
   private final LongSupplier evictions;
   private volatile long evictionsBefore;
 
-  Statistics(LongSupplier evictions) {
+  public Statistics(LongSupplier evictions) {
     this.evictions = evictions;
   }
 
+  public boolean isEnabled() {
+    return enabled;
+  }
+
   /** Returns the start of a call, or 0 if it is not to be counted. */
-  long start() {
+  public long start() {
     return enabled ? System.nanoTime() : 0;
   }
 
-  void countReads(long hitCount, long missCount, long start) {
+  public void countReads(long hitCount, long missCount, long start) {
     count(hits, hitCount, getNanos, start);
     if (start != 0 && missCount != 0) {
       misses.add(missCount);
     }
   }
 
-  void countRead(boolean hit, long start) {
+  public void countRead(boolean hit, long start) {
     count(hit ? hits : misses, 1, getNanos, start);
   }
 
-  void countPuts(long count, long start) {
+  public void countPuts(long count, long start) {
     count(puts, count, putNanos, start);
   }
 
-  void countRemoval(long start) {
+  public void countRemoval(long start) {
     count(removals, 1, removeNanos, start);
   }
 

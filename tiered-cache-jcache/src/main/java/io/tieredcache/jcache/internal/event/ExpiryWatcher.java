@@ -1,17 +1,19 @@
-package io.tieredcache.jcache;
+package io.tieredcache.jcache.internal.event;
 
-import io.tieredcache.Lookup;
+import io.tieredcache.adapter.EntryAccess;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The entries that this node's listeners were told of. Redis does not announce expiry, so each is
- * looked up when its time has come. Only the courier's thread comes here.
+ * Remembers the entries that this node's listeners were told of. Redis does not announce expiry, so
+ * each is looked up when its time has come. Only the event thread uses this class.
  */
-final class KnownEntries<K, V> {
+final class ExpiryWatcher<K, V> {
   private static final int MAX_KEYS = 100_000;
 
   /** For an entry whose deadline is unknown, or whose removal may be about to be announced. */
@@ -19,14 +21,17 @@ final class KnownEntries<K, V> {
 
   private record Known<V>(@Nullable V value, @Nullable Future<?> timer) {}
 
-  private final JCache<K, V> cache;
-  private final Courier courier;
+  private final EntryAccess<K, V> access;
+  private final ScheduledExecutorService thread;
   private final BiConsumer<K, @Nullable V> onExpiry;
   private final Map<K, Known<V>> entries = new LinkedHashMap<>();
 
-  KnownEntries(JCache<K, V> cache, Courier courier, BiConsumer<K, @Nullable V> onExpiry) {
-    this.cache = cache;
-    this.courier = courier;
+  ExpiryWatcher(
+      EntryAccess<K, V> access,
+      ScheduledExecutorService thread,
+      BiConsumer<K, @Nullable V> onExpiry) {
+    this.access = access;
+    this.thread = thread;
     this.onExpiry = onExpiry;
   }
 
@@ -67,13 +72,14 @@ final class KnownEntries<K, V> {
 
   /** Returns -1 if the entry is gone. */
   private long millisLeft(K key) {
-    Lookup<V> found = cache.tiered.lookupIfPresent(key);
-    return found.value() == null ? -1 : cache.access.remainingLife(key).toMillis();
+    return access.withoutStrictReads().getIfPresent(key) == null
+        ? -1
+        : access.remainingLife(key).toMillis();
   }
 
   private void schedule(K key, @Nullable V value, long left) {
     long delay = left > 0 ? left + 1 : RECHECK_MILLIS;
-    put(key, new Known<>(value, courier.postAfter(delay, () -> check(key))));
+    put(key, new Known<>(value, thread.schedule(() -> check(key), delay, TimeUnit.MILLISECONDS)));
   }
 
   private void put(K key, Known<V> known) {

@@ -1,5 +1,6 @@
-package io.tieredcache.jcache;
+package io.tieredcache.jcache.internal.entry;
 
+import io.tieredcache.jcache.internal.spec.Specification;
 import java.util.AbstractMap;
 import javax.cache.Cache;
 
@@ -14,6 +15,6 @@ final class CacheEntry<K, V> extends AbstractMap.SimpleImmutableEntry<K, V>
 
   @Override
   public <T> T unwrap(Class<T> type) {
-    return Calls.unwrap(type, this);
+    return Specification.unwrap(type, this);
   }
 }

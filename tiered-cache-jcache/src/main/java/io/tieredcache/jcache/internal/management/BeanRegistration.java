@@ -1,5 +1,6 @@
-package io.tieredcache.jcache;
+package io.tieredcache.jcache.internal.management;
 
+import io.tieredcache.jcache.internal.spec.Specification;
 import java.lang.management.ManagementFactory;
 import java.net.URI;
 import javax.cache.CacheException;
@@ -9,12 +10,12 @@ import javax.management.ObjectName;
 import org.jspecify.annotations.Nullable;
 
 /** A bean's place in the platform's MBean server, under the name that the specification gives. */
-final class Registration {
+final class BeanRegistration {
   private final Object bean;
   private final String name;
   private @Nullable ObjectName registered;
 
-  Registration(Object bean, String type, URI manager, String cache) {
+  BeanRegistration(Object bean, String type, URI manager, String cache) {
     this.bean = bean;
     name =
         "javax.cache:type=%s,CacheManager=%s,Cache=%s"
@@ -45,7 +46,8 @@ final class Registration {
       ManagementFactory.getPlatformMBeanServer().registerMBean(bean, candidate);
       registered = candidate;
     } catch (InstanceAlreadyExistsException e) {
-      Calls.log.debug("{} belongs to another cache, of a like name or manager", candidate, e);
+      Specification.log.debug(
+          "{} belongs to another cache, of a like name or manager", candidate, e);
     }
   }
 }

@@ -1,4 +1,4 @@
-package io.tieredcache.jcache;
+package io.tieredcache.jcache.internal;
 
 import static java.util.Objects.requireNonNull;
 
@@ -11,6 +11,8 @@ import io.tieredcache.TieredCacheManager;
 import io.tieredcache.adapter.ManagerAccess;
 import io.tieredcache.adapter.Messages;
 import io.tieredcache.config.Settings;
+import io.tieredcache.jcache.internal.compat.HibernateRoute;
+import io.tieredcache.jcache.internal.spec.Specification;
 import java.net.URI;
 import java.time.Duration;
 import java.util.Collections;
@@ -18,22 +20,36 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.Properties;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.LongSupplier;
 import javax.cache.Cache;
 import javax.cache.CacheException;
 import javax.cache.CacheManager;
 import javax.cache.configuration.CompleteConfiguration;
 import javax.cache.configuration.Configuration;
+import javax.cache.configuration.MutableConfiguration;
 import javax.cache.spi.CachingProvider;
 import org.jspecify.annotations.Nullable;
 
 /** One node, and the JCaches that were created on it. */
-final class JCacheManager implements CacheManager {
+public final class JCacheManager implements CacheManager {
+  /** The provider, whose own kind of configuration this package does not know. */
+  public interface Owner {
+    CachingProvider provider();
+
+    <K, V> MutableConfiguration<K, V> copy(CompleteConfiguration<K, V> configuration);
+
+    /**
+     * Applies the settings, and then what a {@linkplain #copy copy} has beyond the specification.
+     */
+    <K, V> void configure(
+        CacheBuilder<K, V> builder, MutableConfiguration<K, V> copy, Settings settings);
+
+    void closed(JCacheManager manager);
+  }
+
   private static final String DEFAULT_NAMESPACE = "jcache";
   private static final String MANAGER_PROPERTY = "tieredcache.jcache.manager";
   private static final String SPRING_NULL = "org.springframework.cache.support.NullValue";
@@ -41,25 +57,24 @@ final class JCacheManager implements CacheManager {
   /** The specification sets no deadline, but a lease must not be renewed for ever. */
   private static final Duration LOAD_TIMEOUT = Duration.ofHours(1);
 
-  final Settings settings;
-  final TieredCacheManager node;
-  final Preloads preloads;
+  private final Settings settings;
+  private final TieredCacheManager node;
+  private final BackgroundLoader background;
+  private final HibernateRoute hibernate;
 
   private final boolean ownsNode;
-  private final TieredCachingProvider provider;
+  private final Owner owner;
   private final URI uri;
   private final ClassLoader loader;
   private final Properties properties;
   private final Map<String, JCache<?, ?>> caches = new ConcurrentHashMap<>();
   private final AtomicBoolean closed = new AtomicBoolean();
-  private volatile @Nullable HibernateEntries hibernate;
 
-  JCacheManager(
-      TieredCachingProvider provider, URI uri, ClassLoader loader, Properties properties) {
-    this.provider = provider;
+  public JCacheManager(Owner owner, URI uri, ClassLoader loader, Properties properties) {
+    this.owner = owner;
     this.uri = uri;
     this.loader = loader;
-    this.preloads = new Preloads(loader);
+    this.background = new BackgroundLoader(loader);
     this.properties = properties;
     Map<Object, Object> given = new HashMap<>(properties);
     properties.stringPropertyNames().forEach(key -> given.put(key, properties.getProperty(key)));
@@ -69,7 +84,8 @@ final class JCacheManager implements CacheManager {
       throw new CacheException(MANAGER_PROPERTY + " must be a TieredCacheManager object");
     }
     try {
-      settings = Settings.load(uri.equals(provider.getDefaultURI()) ? null : uri, given, loader);
+      settings =
+          Settings.load(uri.equals(owner.provider().getDefaultURI()) ? null : uri, given, loader);
       node =
           existing instanceof TieredCacheManager shared
               ? shared
@@ -77,37 +93,8 @@ final class JCacheManager implements CacheManager {
     } catch (IllegalArgumentException | TieredCacheException e) {
       throw new CacheException(e.getMessage(), e);
     }
-  }
-
-  /**
-   * Notes that a session factory keeps its regions here.
-   *
-   * @param application identifies its mapping and database
-   */
-  synchronized void serveHibernate(LongSupplier application, boolean updatesInPlace) {
-    boolean shared =
-        caches.values().stream().anyMatch(cache -> !ManagerAccess.of(node).terms().isEmpty());
-    if (shared && hibernate == null) {
-      Calls.log.warn(
-          "Hibernate's second-level cache runs through JCache, whose locks hold within one JVM only."
-              + " With several nodes, concurrent writes can leave an old row cached. Add"
-              + " io.tieredcache:tiered-cache-hibernate and set"
-              + " hibernate.cache.region.factory_class=tiered, which is right in a cluster");
-    }
-    HibernateEntries earlier = hibernate;
     hibernate =
-        earlier != null
-            ? earlier.alsoServing(updatesInPlace)
-            : new HibernateEntries(
-                shared && hasDefaultNamespace()
-                    ? OptionalLong.of(application.getAsLong())
-                    : OptionalLong.empty(),
-                updatesInPlace);
-  }
-
-  /** Returns null unless Hibernate keeps regions here. */
-  @Nullable HibernateEntries hibernate() {
-    return hibernate;
+        new HibernateRoute(!ManagerAccess.of(node).terms().isEmpty(), hasDefaultNamespace());
   }
 
   private boolean hasDefaultNamespace() {
@@ -116,7 +103,7 @@ final class JCacheManager implements CacheManager {
 
   @Override
   public CachingProvider getCachingProvider() {
-    return provider;
+    return owner.provider();
   }
 
   @Override
@@ -144,13 +131,17 @@ final class JCacheManager implements CacheManager {
       throw new UnsupportedOperationException(
           "Cache " + Messages.quote(name) + " is shared between JVMs, so it must store by value");
     }
-    JCache<K, V> cache = new JCache<>(this, name, copyOf(configuration));
+    MutableConfiguration<K, V> copy = owner.copy(completed(configuration));
+    CacheBuilder<K, V> builder =
+        newBuilder(name, Primitives.wrap(copy.getKeyType()), Primitives.wrap(copy.getValueType()));
+    owner.configure(builder, copy, settings);
+    JCache<K, V> cache = new JCache<>(this, builder, copy, owner::copy, background, hibernate);
     caches.put(name, cache);
     return cache;
   }
 
   /** Starts from the specification's behaviour, with all of the engine's extras off. */
-  <K, V> CacheBuilder<K, V> newBuilder(String name, Class<K> keyType, Class<V> valueType) {
+  private <K, V> CacheBuilder<K, V> newBuilder(String name, Class<K> keyType, Class<V> valueType) {
     CacheBuilder<K, V> builder =
         node.cache(name, keyType, valueType)
             .neverExpire()
@@ -160,23 +151,21 @@ final class JCacheManager implements CacheManager {
             .circuitBreaker(0, Duration.ZERO)
             .loadTimeout(LOAD_TIMEOUT);
     if (hasDefaultNamespace() && valueType == Object.class) {
-      builder.allowClasses(HibernateEntries.Owned.class);
+      builder.allowClasses(HibernateRoute.Owned.class);
     }
     try {
       builder.allowClasses(Class.forName(SPRING_NULL, false, loader));
     } catch (ClassNotFoundException e) {
-      Calls.log.trace("Without Spring, its marker for null need not be allowed", e);
+      Specification.log.trace("Without Spring, its marker for null need not be allowed", e);
     }
     return builder;
   }
 
-  private static <K, V> TieredConfiguration<K, V> copyOf(Configuration<K, V> configuration) {
-    if (configuration instanceof CompleteConfiguration<K, V> complete) {
-      return new TieredConfiguration<>(complete);
-    }
-    TieredConfiguration<K, V> copy = new TieredConfiguration<>();
-    copy.setTypes(configuration.getKeyType(), configuration.getValueType());
-    return copy;
+  private static <K, V> CompleteConfiguration<K, V> completed(Configuration<K, V> configuration) {
+    return configuration instanceof CompleteConfiguration<K, V> complete
+        ? complete
+        : new MutableConfiguration<K, V>()
+            .setTypes(configuration.getKeyType(), configuration.getValueType());
   }
 
   @Override
@@ -240,9 +229,9 @@ final class JCacheManager implements CacheManager {
   @Override
   public synchronized void close() {
     if (!closed.getAndSet(true)) {
-      provider.forget(this);
+      owner.closed(this);
       List.copyOf(caches.values()).forEach(JCache::close);
-      preloads.close();
+      background.close();
       if (ownsNode) {
         node.close();
       }
@@ -256,6 +245,6 @@ final class JCacheManager implements CacheManager {
 
   @Override
   public <T> T unwrap(Class<T> type) {
-    return Calls.unwrap(type, this, node);
+    return Specification.unwrap(type, this, node, hibernate);
   }
 }
