@@ -10,8 +10,19 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The operations of a {@link TieredCache}, as futures. No call blocks, and failures arrive through
- * the future. Cancelling one affects neither other callers nor a change that is under way.
+ * The operations of a {@link TieredCache}, as futures.
+ *
+ * <p>No call blocks or throws. Every failure, even a null argument, arrives through the future, as
+ * the exception that the blocking call would throw. A stage that is added directly to the future
+ * sees that exception itself, not a {@link java.util.concurrent.CompletionException} around it.
+ *
+ * <p>A future is either complete on return, as for an L1 hit, or is completed on a small pool that
+ * the manager owns, never on an I/O thread. Dependent stages that may block belong on an executor
+ * of their own. Loaders that return a stage are called on that pool too, and blocking ones on the
+ * manager's {@linkplain ManagerBuilder#executor executor}.
+ *
+ * <p>One node's changes of a key take effect in the order of their calls. Cancelling a future
+ * affects neither other callers nor a change that is under way.
  *
  * @param <K> the type of keys
  * @param <V> the type of values

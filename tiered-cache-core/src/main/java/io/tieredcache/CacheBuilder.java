@@ -15,9 +15,14 @@ import java.util.function.ToIntBiFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Configures a {@link TieredCache}. Of two calls that set the same thing, the later wins. Building
- * throws {@link IllegalArgumentException} for an invalid setting, and {@link IllegalStateException}
- * if the manager already has a cache of this name.
+ * Configures a {@link TieredCache}. Of two calls that set the same thing, the later wins. A builder
+ * is not safe for concurrent use, and changing it does not affect a cache that it has built.
+ *
+ * <p>Building throws {@link IllegalArgumentException} for an invalid setting, and {@link
+ * IllegalStateException} if the manager is closed or already has a cache of this name.
+ *
+ * <p>The functions given here, such as the weigher and the fallback, run on a caller's thread or on
+ * the manager's, never on an I/O thread. They must be safe for concurrent use.
  *
  * @param <K> the type of keys
  * @param <V> the type of values
@@ -178,7 +183,10 @@ public interface CacheBuilder<K, V> extends Unwrappable {
   @CanIgnoreReturnValue
   CacheBuilder<K, V> strictReads(boolean strict);
 
-  /** Adds a listener. */
+  /**
+   * Adds a listener. A cache's listeners are called in order and one at a time, on the manager's
+   * {@linkplain ManagerBuilder#executor executor}.
+   */
   @CanIgnoreReturnValue
   CacheBuilder<K, V> listener(CacheListener<K> listener);
 

@@ -13,9 +13,20 @@ import org.jspecify.annotations.Nullable;
 /**
  * A cache with an L1 in this JVM and an L2 that all nodes share. It is safe for concurrent use.
  *
- * <p>Reads outlive outages of Redis and throw {@link LoadException} only when no copy is left.
- * Changes throw {@link StoreException} when neither Redis nor the bus can record them. A key or
- * value that cannot be stored is refused with {@link IllegalArgumentException}.
+ * <p><b>Reads</b> are answered by L1, by L2 or by a loader, in that order. A loader that a call
+ * waits for runs on the calling thread, so it sees that thread's transaction and thread-locals.
+ * Callers that miss the same key share one load, also across nodes. Reads outlive an outage of
+ * Redis, unless they are {@linkplain CacheBuilder#strictReads strict}. A read that is interrupted
+ * while it waits for a load throws {@link TieredCacheException}, and leaves the thread's interrupt
+ * status set.
+ *
+ * <p><b>Changes</b> return once Redis, or else the bus, has recorded them, and cannot be
+ * interrupted. From then on no read on this node yields what they replaced; other nodes follow
+ * shortly. If a load of the key is running, its result is not cached, since it may predate the
+ * change. A change that can be recorded nowhere throws {@link StoreException}.
+ *
+ * <p>Keys and values must not be null. Any call throws {@link IllegalArgumentException} for a key
+ * that has no canonical text, and {@link IllegalStateException} once the manager is closed.
  *
  * @param <K> the type of keys
  * @param <V> the type of values
@@ -26,15 +37,23 @@ public interface TieredCache<K, V> extends Unwrappable {
   String name();
 
   /**
-   * Returns the value, from the cache's loader if need be, or null if there is none. Without a
-   * loader this is {@link #getIfPresent}.
+   * Returns the key's value, or null if the origin has none. On a miss it runs the cache's loader,
+   * or waits for the caller that does. An expired value is returned from the backup at once, while
+   * it is reloaded in the background. Without a loader this is {@link #getIfPresent}.
+   *
+   * @throws LoadException if the loader throws, or if the origin has an {@linkplain
+   *     CacheBuilder#outageWhen outage} and neither a backup nor the fallback can answer
+   * @throws IllegalStateException if the key's own loader makes the call
    */
   @Nullable V get(K key);
 
   /** Like {@link #get(Object)}, but a miss runs the given loader, on this thread. */
   @Nullable V get(K key, Loader<? super K, ? extends V> loader);
 
-  /** Returns what either tier holds, or null. It never waits for a load. */
+  /**
+   * Returns what L1 or L2 holds, or null. It never waits for a load, but if it returns a backup it
+   * starts the cache's background refresh.
+   */
   @Nullable V getIfPresent(K key);
 
   /** Like {@link #get(Object)}, and tells where the value came from. */
@@ -44,8 +63,11 @@ public interface TieredCache<K, V> extends Unwrappable {
   Lookup<V> lookupIfPresent(K key);
 
   /**
-   * Returns the keys that have a value, in the order given. A bulk loader gets the missing keys of
-   * up to 10,000 in one query.
+   * Returns an unmodifiable map of the keys that have a value, in the order given. Misses go to L2
+   * together. A bulk loader then gets up to 10,000 missing keys in one query, and any other loader
+   * gets them one after another.
+   *
+   * @throws LoadException if {@link #get(Object)} would throw it for any of the keys
    */
   Map<K, V> getAll(Iterable<? extends K> keys);
 
@@ -55,19 +77,41 @@ public interface TieredCache<K, V> extends Unwrappable {
   /** Returns what either tier holds of these keys. It never waits for a load. */
   Map<K, V> getAllPresent(Iterable<? extends K> keys);
 
-  /** Stores a value. If Redis is full or down, the key is invalidated instead. */
+  /**
+   * Stores a value on all nodes, for the cache's time to live. It is encoded on this thread. If
+   * Redis is full or down, the key is invalidated instead.
+   *
+   * @throws IllegalArgumentException if the value cannot be stored or the key validator rejects the
+   *     key. The key is invalidated even so, since the origin may have the new value.
+   * @throws StoreException if neither Redis nor the bus can record the change
+   */
   void put(K key, V value);
 
-  /** Stores a value with its own {@linkplain CallOptions#withLifetime lifetime}. */
+  /**
+   * Like {@link #put(Object, Object)}, but the value stays fresh for exactly this long. See {@link
+   * CallOptions#withLifetime}.
+   *
+   * @throws IllegalArgumentException if the lifetime is negative, in which case nothing changes
+   */
   void put(K key, V value, Duration lifetime);
 
-  /** Stores a value as the options say. */
+  /** Like {@link #put(Object, Object)}, with options that override the cache's settings. */
   void put(K key, V value, CallOptions options);
 
-  /** Stores each value, though not all in one atomic step. */
+  /**
+   * Stores each value as {@link #put(Object, Object)} does, though not all in one atomic step.
+   *
+   * @throws IllegalArgumentException if any entry cannot be stored. Then none is, and all the keys
+   *     are invalidated.
+   */
   void putAll(Map<? extends K, ? extends V> entries);
 
-  /** Removes the value and its backup on all nodes, and fences loads that are under way. */
+  /**
+   * Removes the value and its backup on all nodes. Call it after the change has been committed at
+   * the origin.
+   *
+   * @throws StoreException if neither Redis nor the bus can record the change
+   */
   void invalidate(K key);
 
   /** Invalidates each key, though not all in one atomic step. */
@@ -77,10 +121,11 @@ public interface TieredCache<K, V> extends Unwrappable {
   void expire(K key);
 
   /**
-   * Expires the key, reloads it and returns the new value. Other callers get the backup meanwhile.
+   * Expires the key, runs the cache's loader on this thread, and returns the new value. Other
+   * callers get the backup meanwhile.
    *
    * @throws IllegalStateException if the cache has no loader
-   * @throws LoadException if the load fails, which leaves the backup in service
+   * @throws LoadException if the load fails. After an outage the backup stays in service.
    */
   @CanIgnoreReturnValue
   @Nullable V refresh(K key);
@@ -119,13 +164,16 @@ public interface TieredCache<K, V> extends Unwrappable {
   long warmUp(Stream<? extends K> keys, int keysPerSecond, LongConsumer progress);
 
   /**
-   * Seeds a new Bloom filter for all nodes. The old one serves until the future completes.
-   *
-   * @throws IllegalStateException if the cache has no Bloom guard
+   * Seeds a new Bloom filter for all nodes, in the background. The old one serves until the future
+   * completes. The future fails with {@link IllegalStateException} if the cache has no Bloom guard,
+   * and with {@link TieredCacheException} if the seeding does.
    */
   CompletableFuture<Void> rebuildBloomFilter();
 
-  /** Returns the most used keys of this node's L1, hottest first. */
+  /**
+   * Returns up to {@code limit} of the most used keys in this node's L1, hottest first. L1's
+   * eviction is held up meanwhile, so avoid a large limit on a busy cache.
+   */
   List<K> hottestKeys(int limit);
 
   /** Returns this node's counts for the cache. */

@@ -14,6 +14,8 @@ public interface TieredCacheManager extends Unwrappable, AutoCloseable {
    * Starts to configure a manager.
    *
    * @param namespace the name under which all nodes of one application share their caches
+   * @throws IllegalStateException if the class path has too old a version of a library that the
+   *     cache needs
    */
   static ManagerBuilder builder(String namespace) {
     return ManagerBuilder.create(namespace);
@@ -39,16 +41,23 @@ public interface TieredCacheManager extends Unwrappable, AutoCloseable {
    */
   void sync();
 
-  /** Like {@link #sync}, without blocking. */
+  /**
+   * Like {@link #sync}, without blocking. It fails and completes as the calls of {@link
+   * AsyncTieredCache} do.
+   */
   CompletableFuture<Void> syncAsync();
 
-  /** Returns what is degraded now, and since when. */
+  /** Returns what is degraded now, and since when. It does no I/O. */
   Health health();
 
   /** Returns this node's counts of its traffic with Redis and the bus. */
   ManagerStats stats();
 
-  /** Ends all threads and connections that the manager started. Its caches then refuse calls. */
+  /**
+   * Ends all threads and connections that the manager started, and waits a few seconds at most for
+   * each. Loads that are under way are interrupted, and later calls of its caches throw {@link
+   * IllegalStateException}. Closing it again does nothing.
+   */
   @Override
   void close();
 }

@@ -220,4 +220,16 @@ class NestedLoadsTest {
                 .succeedsWithin(Nodes.PATIENCE)
                 .isEqualTo("parent"));
   }
+
+  @Test
+  void aLoaderOnAnotherThreadThatWaitsForItsOwnKeyFailsAtOnce() {
+    AtomicReference<TieredCache<Integer, String>> self = new AtomicReference<>();
+    self.set(
+        nodes.start().cache("own", Integer.class, String.class).build(key -> self.get().get(key)));
+
+    assertThatThrownBy(() -> Style.join(self.get().async().get(1)))
+        .isInstanceOf(LoadException.class)
+        .cause()
+        .hasMessageContaining("reads the key that it is loading");
+  }
 }

@@ -139,7 +139,7 @@ final class DefaultCacheAccess<K, V> implements LockAccess<K, V>, EntryAccess<K,
 
   @Override
   public CompletableFuture<Boolean> touch(K key, Duration timeToLive) {
-    return engine.updater.touch(key, timeToLive);
+    return engine.fencedWrites.touch(key, timeToLive);
   }
 
   @Override

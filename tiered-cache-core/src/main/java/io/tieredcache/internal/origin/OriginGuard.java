@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class OriginGuard {
   private static final int MAX_WAITING = 100_000;
 
-  /** Timers cannot release permits one by one at a high rate, so they come in small bursts. */
+  /** Timers cannot start queries one by one at a high rate, so they start in small bursts. */
   private static final int MAX_BURSTS_PER_SECOND = 100;
 
   /**

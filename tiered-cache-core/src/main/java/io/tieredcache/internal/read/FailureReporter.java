@@ -16,6 +16,7 @@ import io.tieredcache.internal.l1.LocalTier;
 import io.tieredcache.internal.l2.Command;
 import io.tieredcache.internal.l2.L2;
 import io.tieredcache.internal.origin.OutageRule;
+import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.internal.runtime.Scheduler;
 import io.tieredcache.internal.write.WriteFactory;
 import io.tieredcache.internal.write.WriteSender;
@@ -79,7 +80,10 @@ public final class FailureReporter<K, V> {
     CacheKey<K> failed = keys.of(key);
     CompletableFuture<@Nullable V> answer =
         outageRule.test(thrown)
-            ? beforeServing.get().thenCompose(ready -> findCopy(failed)).thenApply(this::serve)
+            ? Futures.done()
+                .thenCompose(none -> beforeServing.get())
+                .thenCompose(ready -> findCopy(failed))
+                .thenApply(this::serve)
             : findCopy(failed).thenCompose(copy -> endBackup(failed, copy));
     return answer.exceptionally(failure -> null);
   }

@@ -12,16 +12,15 @@ import io.tieredcache.internal.cache.StatsCounter;
 import io.tieredcache.internal.cache.TrustWindow;
 import io.tieredcache.internal.cache.ValueMapper;
 import io.tieredcache.internal.cache.ValueMapper.Decoded;
-import io.tieredcache.internal.format.StoredRecord;
 import io.tieredcache.internal.l1.Entry;
 import io.tieredcache.internal.l1.LocalTier;
 import io.tieredcache.internal.l2.Command;
 import io.tieredcache.internal.l2.L2;
 import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.internal.origin.LoadPermit;
+import io.tieredcache.internal.read.LeasePolicy.Next;
 import io.tieredcache.internal.runtime.Scheduler;
 import io.tieredcache.internal.runtime.Text;
-import io.tieredcache.internal.runtime.Tokens;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -36,25 +35,6 @@ import org.jspecify.annotations.Nullable;
  * overlapping bulk reads cannot deadlock.
  */
 public final class MissHandler<K, V> {
-  /**
-   * How many loads of other nodes a read waits for. If a key changes faster than it loads, or its
-   * loads store nothing, one node could otherwise win the lease every time.
-   */
-  private static final int MAX_AWAITED_LOADS = 2;
-
-  /**
-   * After so many L2 hits in a row, a read tries a plain get first. That costs Redis a fifth of a
-   * read that may lease, but a miss then takes a second round trip.
-   */
-  private static final int HITS_BEFORE_PLAIN_GETS = 4;
-
-  private enum Next {
-    NOTHING,
-    ASK_AGAIN,
-    WAIT,
-    LOAD
-  }
-
   private final CacheState cache;
   private final ValueMapper<K, V> values;
   private final ExpiryPolicy<K, V> expiry;
@@ -68,8 +48,7 @@ public final class MissHandler<K, V> {
   private final StatsCounter stats;
   private final Scheduler scheduler;
 
-  /** Unsynchronized, since a lost update only delays the switch to plain gets. */
-  private int hitsInARow;
+  private final LeasePolicy leases;
 
   public MissHandler(
       CacheState cache,
@@ -96,6 +75,7 @@ public final class MissHandler<K, V> {
     this.callers = callers;
     this.stats = stats;
     this.scheduler = scheduler;
+    this.leases = new LeasePolicy(cache.name(), expiry);
   }
 
   /**
@@ -253,7 +233,8 @@ public final class MissHandler<K, V> {
     private void askL2(List<PendingRead<K, V>> reads, @Nullable LoadPermit permit) {
       long sentAt = now();
       List<Command> commands = new ArrayList<>(reads.size());
-      reads.forEach(read -> commands.add(commandFor(read, sentAt)));
+      reads.forEach(
+          read -> commands.add(leases.commandFor(read, mode, mayServeBackup(read, sentAt))));
       l2.execute(commands)
           .thenAccept(
               replies -> {
@@ -262,26 +243,6 @@ public final class MissHandler<K, V> {
                 }
                 later(reads, () -> examineAll(reads, commands, sentAt, permit));
               });
-    }
-
-    private Command commandFor(PendingRead<K, V> read, long now) {
-      boolean likelyHit =
-          mode == ReadMode.LOAD && !read.needsLease && hitsInARow >= HITS_BEFORE_PLAIN_GETS;
-      if (mode == ReadMode.PEEK || likelyHit || read.loadsAlone || mayServeBackup(read, now)) {
-        return new Command.Get(cache.name(), read.key.text());
-      }
-      long margin =
-          switch (mode) {
-            case REFRESH -> -expiry.refreshLead();
-            case LOAD -> expiry.servedFor();
-            default -> 0;
-          };
-      return new Command.GetOrLease(
-          cache.name(),
-          read.key.text(),
-          Tokens.next(),
-          read.forceLease ? Command.GetOrLease.ALWAYS : margin,
-          mode == ReadMode.REFRESH && !read.isRetry);
     }
 
     private void examineAll(
@@ -297,11 +258,8 @@ public final class MissHandler<K, V> {
       for (int i = 0; i < reads.size(); i++) {
         PendingRead<K, V> read = reads.get(i);
         Reply reply = requireNonNull(read.reply);
-        Next next =
-            answerFromL2(read, reply, sentAt)
-                ? Next.NOTHING
-                : nextStep(read, commands.get(i), reply);
-        if (next != Next.NOTHING) {
+        if (!answerFromL2(read, reply, sentAt)) {
+          Next next = leases.nextStep(read, mode, commands.get(i), reply);
           unfinished.computeIfAbsent(next, unused -> new ArrayList<>()).add(read);
         }
       }
@@ -316,9 +274,7 @@ public final class MissHandler<K, V> {
       Entry<V> stored = found == null ? null : found.entry();
       if (found != null && stored != null) {
         if (sentAt < (mode == ReadMode.REFRESH ? stored.refreshAt : stored.deadline())) {
-          if (hitsInARow < HITS_BEFORE_PLAIN_GETS) {
-            hitsInARow++;
-          }
+          leases.onL2Hit();
           serve(
               read,
               new ReadResult<>(stored, Source.L2, found.value(), null),
@@ -331,7 +287,7 @@ public final class MissHandler<K, V> {
       } else if (!read.slot().isLive()) {
         read.backup = null; // A change has replaced it.
       }
-      hitsInARow = 0;
+      leases.onL2Miss();
       Entry<V> backup = read.backup;
       if (mayServeBackup(read, sentAt)) {
         serve(read, ReadResult.of(backup, Source.BACKUP), backup == stored ? backup : null, true);
@@ -375,47 +331,11 @@ public final class MissHandler<K, V> {
       read.complete(result);
     }
 
-    private Next nextStep(PendingRead<K, V> read, Command command, Reply reply) {
-      if (read.loadsAlone || reply.isLeased()) {
-        return Next.LOAD;
-      }
-      if (!reply.isDone()) {
-        // L2 grants no lease now. Leading the slot still keeps this node to one load of the key.
-        return read.slot().elect(read) == read
-            ? Next.LOAD
-            : mode == ReadMode.REFRESH ? skipRefresh(read) : Next.WAIT;
-      }
-      if (command instanceof Command.Get) {
-        read.needsLease = true;
-        return Next.ASK_AGAIN;
-      }
-      return afterLeaseDenied(read, reply);
-    }
-
-    private Next afterLeaseDenied(PendingRead<K, V> read, Reply reply) {
-      StoredRecord record = reply.record();
-      if (mode == ReadMode.REFRESH && record != null && record.leasedUntil() > reply.storeTime()) {
-        return skipRefresh(read);
-      }
-      // If nobody holds the lease, L2 took the record for usable, but this node cannot use it.
-      read.forceLease = !reply.isLeasedByOther();
-      if (read.forceLease) {
-        return Next.ASK_AGAIN;
-      }
-      long lease = requireNonNull(record).leaseToken();
-      read.leasesMet += lease == read.awaitedLease ? 0 : 1;
-      read.awaitedLease = lease;
-      read.loadsAlone = read.leasesMet > MAX_AWAITED_LOADS;
-      return read.loadsAlone ? Next.LOAD : Next.WAIT;
-    }
-
-    private Next skipRefresh(PendingRead<K, V> read) {
-      read.complete(ReadResult.unanswered());
-      return Next.NOTHING;
-    }
-
     private void proceed(
         Map<Next, List<PendingRead<K, V>>> unfinished, @Nullable LoadPermit permit) {
+      unfinished
+          .getOrDefault(Next.SKIP, List.of())
+          .forEach(read -> read.complete(ReadResult.unanswered()));
       List<PendingRead<K, V>> again = unfinished.get(Next.ASK_AGAIN);
       List<PendingRead<K, V>> waiting = unfinished.get(Next.WAIT);
       List<PendingRead<K, V>> loading = unfinished.get(Next.LOAD);

@@ -34,7 +34,7 @@ final class PendingRead<K, V> {
   /** How often the entry that this read replaces was hit. */
   int hits;
 
-  /** L2's reply to the last command, until its lease is given back or another command is sent. */
+  /** L2's latest reply. It is null while the read waits for a permit without its lease. */
   @Nullable Reply reply;
 
   /** Whether a plain get has missed, so that the next command must ask for the lease. */

@@ -1,7 +1,6 @@
 package io.tieredcache.internal.write;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.tieredcache.CacheStats.Count;
 import io.tieredcache.StoreException;
@@ -30,7 +29,6 @@ import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.internal.runtime.Scheduler;
 import io.tieredcache.internal.runtime.Text;
 import io.tieredcache.internal.runtime.Tokens;
-import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -104,24 +102,6 @@ public final class AtomicUpdater<K, V> {
     return caller.isBlocking()
         ? order.startBlocking(texts, caller, call::start)
         : order.startAsync(texts, caller, call::start, () -> {});
-  }
-
-  /** See {@link EntryAccess#touch}. */
-  public CompletableFuture<Boolean> touch(K key, Duration timeToLive) {
-    cache.checkOpen();
-    CacheKey<K> mapped = keys.of(key);
-    LocalTier<K, V>.Slot slot = l1.reserve(mapped.instance());
-    Entry<V> entry = l1.findValue(mapped.instance());
-    if (entry == null) {
-      slot.release();
-      return completedFuture(false);
-    }
-    Write<K, V> write = writes.retiming(mapped, entry, timeToLive, now());
-    write.useSlot(slot, now());
-    return sender
-        .send(List.of(write))
-        .whenComplete((replies, never) -> slot.release())
-        .thenApply(replies -> replies.get(0).isDone());
   }
 
   private long now() {

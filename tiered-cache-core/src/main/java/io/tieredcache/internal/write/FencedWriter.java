@@ -6,6 +6,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.tieredcache.CacheStats.Count;
 import io.tieredcache.adapter.CacheAccess;
 import io.tieredcache.adapter.CacheAccess.FillOption;
+import io.tieredcache.adapter.EntryAccess;
 import io.tieredcache.adapter.Fence;
 import io.tieredcache.adapter.LockAccess;
 import io.tieredcache.internal.cache.CacheKey;
@@ -14,6 +15,7 @@ import io.tieredcache.internal.cache.Draft;
 import io.tieredcache.internal.cache.KeyMapper;
 import io.tieredcache.internal.cache.StatsCounter;
 import io.tieredcache.internal.cache.ValueMapper;
+import io.tieredcache.internal.l1.Entry;
 import io.tieredcache.internal.l1.LocalTier;
 import io.tieredcache.internal.l1.RecentChanges;
 import io.tieredcache.internal.l2.ChangeFeed;
@@ -24,6 +26,7 @@ import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.internal.runtime.Scheduler;
 import io.tieredcache.internal.runtime.Tokens;
 import io.tieredcache.spi.Change.Kind;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -140,6 +143,25 @@ public final class FencedWriter<K, V> {
 
   private CompletableFuture<Boolean> catchUpTo(Reply reply) {
     return feed.syncUpTo(reply).handle((synced, failure) -> failure == null);
+  }
+
+  /** See {@link EntryAccess#touch}. The version of the entry in L1 serves as its fence. */
+  public CompletableFuture<Boolean> touch(K key, Duration timeToLive) {
+    cache.checkOpen();
+    CacheKey<K> mapped = keys.of(key);
+    LocalTier<K, V>.Slot slot = l1.reserve(mapped.instance());
+    Entry<V> entry = l1.findValue(mapped.instance());
+    if (entry == null) {
+      slot.release();
+      return completedFuture(false);
+    }
+    long now = scheduler.clock().now();
+    Write<K, V> write = writes.retiming(mapped, entry, timeToLive, now);
+    write.useSlot(slot, now);
+    return sender
+        .send(List.of(write))
+        .whenComplete((replies, never) -> slot.release())
+        .thenApply(replies -> replies.get(0).isDone());
   }
 
   /** See {@link CacheAccess#fill}. */
