@@ -1,4 +1,7 @@
-/** The store on Redis: key names, batching, and the wire format of the scripts. */
+/**
+ * The store on Redis: batching, sessions, scripts and the sweep. DESIGN.md in this folder explains
+ * it.
+ */
 @NullMarked
 package io.tieredcache.internal.redis;
 

@@ -31,7 +31,7 @@ class PermissionsTest {
   @Test
   void theDocumentedAclIsEnough() throws IOException {
     String rule =
-        Files.readAllLines(Path.of("../docs/operations.md")).stream()
+        Files.readAllLines(Path.of("../docs/deployments.md")).stream()
             .filter(line -> line.startsWith("user shop "))
             .findFirst()
             .orElseThrow()
