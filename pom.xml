@@ -390,11 +390,6 @@
               <doclint>all,-missing</doclint>
               <failOnWarnings>true</failOnWarnings>
               <excludePackageNames>*.internal:*.internal.*:*.adapter</excludePackageNames>
-              <sourceFileExcludes>
-                <exclude>module-info.java</exclude>
-              </sourceFileExcludes>
-              <!-- The core reads Fory from the class path, so the pages are made from there. -->
-              <legacyMode>true</legacyMode>
               <detectOfflineLinks>false</detectOfflineLinks>
               <quiet>true</quiet>
             </configuration>

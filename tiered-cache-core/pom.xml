@@ -12,6 +12,11 @@
   <artifactId>tiered-cache-core</artifactId>
   <description>The API, the engine, and the Caffeine and Redis tiers</description>
 
+  <properties>
+    <!-- The module must not require Fory, which becomes part of it when it is shaded. -->
+    <read.fory>--add-reads=io.tieredcache=ALL-UNNAMED</read.fory>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>com.github.ben-manes.caffeine</groupId>
@@ -114,6 +119,16 @@
   </dependencies>
 
   <build>
+    <pluginManagement>
+      <plugins>
+        <plugin>
+          <artifactId>maven-javadoc-plugin</artifactId>
+          <configuration>
+            <additionalOptions>${read.fory}</additionalOptions>
+          </configuration>
+        </plugin>
+      </plugins>
+    </pluginManagement>
     <plugins>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
@@ -122,8 +137,7 @@
             <id>default-compile</id>
             <configuration>
               <compilerArgs combine.children="append">
-                <!-- The module must not require Fory, which becomes part of it when it is shaded. -->
-                <arg>--add-reads=io.tieredcache=ALL-UNNAMED</arg>
+                <arg>${read.fory}</arg>
               </compilerArgs>
             </configuration>
           </execution>

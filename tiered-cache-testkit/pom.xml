@@ -12,6 +12,11 @@
   <artifactId>tiered-cache-testkit</artifactId>
   <description>Starts real Redis and Kafka, and cuts, freezes and delays their links</description>
 
+  <properties>
+    <!-- Kafka's broker has no valid module name, so the kit is documented from the class path. -->
+    <legacyMode>true</legacyMode>
+  </properties>
+
   <!-- These run in child JVMs. Their scope keeps them off the class path of the kit's users. -->
   <dependencies>
     <dependency>
