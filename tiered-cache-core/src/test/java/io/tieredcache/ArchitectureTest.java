@@ -10,7 +10,10 @@ import com.tngtech.archunit.core.importer.ImportOption;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** Dependencies point one way: from the engine to the tiers, and from those to the records. */
+/**
+ * Dependencies in the core point one way. The rules for all modules are in the module {@code
+ * compatibility}.
+ */
 class ArchitectureTest {
   private static final String INTERNAL = "io.tieredcache.internal.";
   private static final JavaClasses CORE =
@@ -38,9 +41,25 @@ class ArchitectureTest {
   }
 
   @Test
+  void theEnginesPackagesUseOnlyThoseBelowThem() {
+    List<String> downwards = List.of("manager", "read", "write", "cache");
+    for (int i = 1; i < downwards.size(); i++) {
+      noClasses()
+          .that()
+          .resideInAPackage(INTERNAL + downwards.get(i))
+          .should()
+          .dependOnClassesThat()
+          .resideInAnyPackage(
+              downwards.subList(0, i).stream().map(INTERNAL::concat).toArray(String[]::new))
+          .check(CORE);
+    }
+  }
+
+  @Test
   void eachLibraryStaysBehindItsPackage() {
     confine("org.redisson..", INTERNAL + "redis.transport", INTERNAL + "manager", "io.tieredcache");
     confine("org.apache.fory..", INTERNAL + "fory");
+    confine(INTERNAL + "fory", INTERNAL + "fory", INTERNAL + "key", INTERNAL + "value");
     confine("io.micrometer..", "io.tieredcache.metrics");
   }
 
