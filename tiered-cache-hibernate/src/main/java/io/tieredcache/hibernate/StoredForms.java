@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Turns the regions' values into what Redis holds, and back. A record names its classes, so the
- * names and components of those in this file are a stored format, and must not change.
+ * names and components of those in this file are a stored format, and must not change. The regions
+ * work with classes of their own, which are free to.
  */
 final class StoredForms implements EntryFormat {
   record Spelled(Tokens.Token token, Object value) {}
@@ -31,11 +32,6 @@ final class StoredForms implements EntryFormat {
         QueryRegion.Result.class,
         Rows.Metadata.class,
         Rows.TypeName.class);
-  }
-
-  @Override
-  public Class<? extends Token> tokenClass() {
-    return Tokens.Token.class;
   }
 
   @Override

@@ -55,7 +55,7 @@ public final class TieredRegionFactory implements RegionFactory {
    * @throws IllegalStateException if Hibernate has not started this factory, or has stopped it
    */
   public TieredCacheManager manager() {
-    return unit().context.manager;
+    return unit().manager;
   }
 
   private PersistenceUnitCache unit() {
@@ -102,13 +102,13 @@ public final class TieredRegionFactory implements RegionFactory {
 
   @Override
   public String qualify(String regionName) {
-    return unit().context.qualify(regionName);
+    return unit().qualify(regionName);
   }
 
   @Override
   public CacheTransactionSynchronization createTransactionContext(
       SharedSessionContractImplementor session) {
-    return new SessionState(unit().context.transactions, session);
+    return new SessionState(unit().sessions, session);
   }
 
   /** Returns a constant: nothing here depends on a clock reading. */

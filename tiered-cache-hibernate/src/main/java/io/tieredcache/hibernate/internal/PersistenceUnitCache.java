@@ -9,13 +9,12 @@ import io.tieredcache.TieredCacheException;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.config.Settings;
 import io.tieredcache.hibernate.internal.query.ResultRegion;
-import io.tieredcache.hibernate.internal.query.RowCodec;
 import io.tieredcache.hibernate.internal.query.TableRegion;
 import io.tieredcache.hibernate.internal.region.BulkStatementListener;
 import io.tieredcache.hibernate.internal.region.DomainRegion;
 import io.tieredcache.hibernate.internal.region.EntryFormat;
 import io.tieredcache.hibernate.internal.region.PersistListener;
-import io.tieredcache.hibernate.internal.region.RegionContext;
+import io.tieredcache.hibernate.internal.region.RegionStoreFactory;
 import io.tieredcache.hibernate.internal.region.RowWriteListener;
 import io.tieredcache.hibernate.internal.region.TieredRegion;
 import io.tieredcache.hibernate.internal.region.UnitMapping;
@@ -41,17 +40,22 @@ import org.hibernate.engine.spi.SharedSessionContractImplementor;
 import org.jspecify.annotations.Nullable;
 
 /** One persistence unit's use of the cache: its manager, settings and regions. */
-public final class PersistenceUnitCache implements SessionSupport.Regions {
+public final class PersistenceUnitCache implements SessionSupport.RegionLookup {
   public static final String MANAGER = "tieredcache.hibernate.manager";
   public static final String SETTINGS = "tieredcache.hibernate.settings";
   private static final Set<String> INSTANCES = Set.of(MANAGER, SETTINGS);
 
-  public final RegionContext context;
+  public final TieredCacheManager manager;
+  public final SessionSupport sessions;
+
+  private final RegionFactory factory;
+  private final RegionStoreFactory stores;
+  private final String prefix;
 
   private final boolean ownsManager;
   private final boolean recreatesSchema;
   private final boolean connectsAtStart;
-  private final Supplier<RowCodec> rowCodec;
+  private final Supplier<UnitMapping> mapping;
   private final List<TieredRegion<?>> regions = new CopyOnWriteArrayList<>();
   private volatile @Nullable SessionFactoryImplementor sessionFactory;
   private volatile @Nullable TableRegion tables;
@@ -69,32 +73,34 @@ public final class PersistenceUnitCache implements SessionSupport.Regions {
     TieredCacheManager given = instance(properties, MANAGER, TieredCacheManager.class);
     ownsManager = given == null;
     // Units that share a manager have regions of the same name.
-    String prefix =
-        requireNonNullElse(boot.getCacheRegionPrefix(), named && !ownsManager ? name : "");
+    prefix = requireNonNullElse(boot.getCacheRegionPrefix(), named && !ownsManager ? name : "");
     recreatesSchema = schemaActionIs("create|drop|truncate", properties);
     connectsAtStart =
         !"false"
             .equals(String.valueOf(properties.get("hibernate.boot.allow_jdbc_metadata_access")));
-    TieredCacheManager manager =
+    manager =
         given != null
             ? given
             : settings.managerBuilder(named ? "hibernate-" + name : "hibernate").build();
-    SessionSupport transactions =
+    sessions =
         new SessionSupport(
             manager, options, boot, schemaActionIs("create|update", properties), this);
 
-    Supplier<UnitMapping> mapping =
+    mapping =
         Suppliers.memoize(
             () ->
                 new UnitMapping(
                     requireNonNull(sessionFactory),
                     manager,
                     format,
-                    name + '\n' + transactions.database().name()));
-    rowCodec = Suppliers.memoize(() -> new RowCodec(mapping.get()));
-    context =
-        new RegionContext(
-            factory, manager, settings, options, transactions, format, prefix, mapping);
+                    name + '\n' + sessions.database().name()));
+    stores = new RegionStoreFactory(manager, settings, options.strictReads(), format);
+    this.factory = factory;
+  }
+
+  /** Returns the name of a region's cache. */
+  public String qualify(String region) {
+    return prefix.isEmpty() ? region : prefix + '.' + region;
   }
 
   private static Settings settingsOf(Map<String, Object> properties) {
@@ -137,23 +143,27 @@ public final class PersistenceUnitCache implements SessionSupport.Regions {
 
   @Override
   public boolean noteStatelessSql(String sql, SharedSessionContractImplementor session) {
-    return sessionFactory != null && context.mapping().statelessWrites.note(sql, session);
+    return sessionFactory != null && mapping.get().statelessWrites.note(sql, session);
   }
 
   public DomainRegion domainRegion(DomainDataRegionConfig config, SessionFactoryImplementor owner) {
-    return add(new DomainRegion(context, config), owner);
+    return add(new DomainRegion(config, factory, sessions, stores, mapping), owner);
   }
 
   public TableRegion tableRegion(String name, SessionFactoryImplementor owner) {
-    TableRegion region = add(new TableRegion(context, name), owner);
+    TableRegion region = add(new TableRegion(name, factory, sessions.locks, stores), owner);
     tables = region;
     return region;
   }
 
   public ResultRegion queryRegion(String name, SessionFactoryImplementor owner) {
     boolean taken = regions.stream().anyMatch(region -> region.getName().equals(name));
-    String cacheName = context.qualify(taken ? name + "-queries" : name);
-    return add(new ResultRegion(context, name, cacheName, requireNonNull(tables), rowCodec), owner);
+    String cacheName = qualify(taken ? name + "-queries" : name);
+    Supplier<RegionStore<ResultRegion.Result>> opener =
+        () -> stores.open(cacheName, ResultRegion.Result.class, mapping.get());
+    return add(
+        new ResultRegion(name, factory, sessions.locks, opener, requireNonNull(tables), mapping),
+        owner);
   }
 
   private synchronized <R extends TieredRegion<?>> R add(
@@ -169,7 +179,7 @@ public final class PersistenceUnitCache implements SessionSupport.Regions {
               if (equals(lastObserver)) {
                 BulkStatementListener.watch(owner);
                 PersistListener.watch(owner);
-                RowWriteListener.watch(owner, context.transactions);
+                RowWriteListener.watch(owner, sessions);
                 openRegions();
               }
             }
@@ -200,9 +210,9 @@ public final class PersistenceUnitCache implements SessionSupport.Regions {
   }
 
   public void close() {
-    regions.forEach(TieredRegion::destroy);
+    stores.close();
     if (ownsManager) {
-      context.manager.close();
+      manager.close();
     }
   }
 }

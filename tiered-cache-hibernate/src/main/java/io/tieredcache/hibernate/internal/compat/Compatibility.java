@@ -1,7 +1,9 @@
 package io.tieredcache.hibernate.internal.compat;
 
+import java.lang.reflect.AccessibleObject;
 import org.hibernate.Version;
 import org.hibernate.cache.CacheException;
+import org.jspecify.annotations.Nullable;
 
 /** Tells whether the module can run on this Hibernate. This class links to any version. */
 public final class Compatibility {
@@ -43,5 +45,24 @@ public final class Compatibility {
         "Tiered Cache does not support Hibernate %s, whose internals differ from those it knows"
             .formatted(Version.getVersionString()),
         cause);
+  }
+
+  interface Call<T extends @Nullable Object> {
+    T run() throws ReflectiveOperationException;
+  }
+
+  /** Reports a reflective call that fails as an unsupported Hibernate. */
+  static <T extends @Nullable Object> T call(Call<T> call) {
+    try {
+      return call.run();
+    } catch (ReflectiveOperationException e) {
+      throw unsupported(e);
+    }
+  }
+
+  static <T extends AccessibleObject> T open(Call<T> lookup) {
+    T member = call(lookup);
+    member.setAccessible(true);
+    return member;
   }
 }

@@ -24,7 +24,7 @@ public final class MappingInternals {
 
   static void check() {
     for (String flag : List.of("isDynamicInsert", "isDynamicUpdate")) {
-      Reflection.call(
+      Compatibility.call(
           () ->
               EntityPersister.class
                   .getMethod("getEntityMetamodel")

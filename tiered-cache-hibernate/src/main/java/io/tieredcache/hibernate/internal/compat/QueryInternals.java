@@ -23,17 +23,17 @@ public final class QueryInternals {
           return Arrays.stream(type.getDeclaredFields())
               .filter(field -> !Modifier.isStatic(field.getModifiers()))
               .filter(field -> !field.getName().equals("hashCode"))
-              .map(field -> Reflection.open(() -> field))
+              .map(field -> Compatibility.open(() -> field))
               .toList();
         }
       };
 
-  private static final Class<?> ITEM = Reflection.call(QueryInternals::itemClass);
+  private static final Class<?> ITEM = Compatibility.call(QueryInternals::itemClass);
   private static final Constructor<?> NEW_ITEM =
-      Reflection.open(() -> ITEM.getDeclaredConstructor(long.class, List.class));
-  private static final Field ITEM_ROWS = Reflection.open(() -> ITEM.getDeclaredField("results"));
+      Compatibility.open(() -> ITEM.getDeclaredConstructor(long.class, List.class));
+  private static final Field ITEM_ROWS = Compatibility.open(() -> ITEM.getDeclaredField("results"));
   private static final Constructor<?> NEW_METADATA =
-      Reflection.open(
+      Compatibility.open(
           () ->
               CachedJdbcValuesMetadata.class.getConstructor(
                   FIELDS.get(CachedJdbcValuesMetadata.class).stream()
@@ -67,11 +67,11 @@ public final class QueryInternals {
   }
 
   public static Object item(long timestamp, @Nullable List<?> rows) {
-    return Reflection.call(() -> NEW_ITEM.newInstance(timestamp, rows));
+    return Compatibility.call(() -> NEW_ITEM.newInstance(timestamp, rows));
   }
 
   public static List<?> rowsOf(Object item) {
-    return (List<?>) Reflection.call(() -> ITEM_ROWS.get(item));
+    return (List<?>) Compatibility.call(() -> ITEM_ROWS.get(item));
   }
 
   /** Returns the fields of the metadata that may come before a result's rows, or null for a row. */
@@ -80,19 +80,12 @@ public final class QueryInternals {
   }
 
   public static Object metadata(@Nullable Object[] fields) {
-    return Reflection.call(() -> NEW_METADATA.newInstance(fields));
+    return Compatibility.call(() -> NEW_METADATA.newInstance(fields));
   }
 
   private static @Nullable Object[] fieldsOf(Object object) {
-    List<Field> fields = FIELDS.get(object.getClass());
-    @Nullable Object[] values = new Object[fields.size()];
-    try {
-      for (int i = 0; i < values.length; i++) {
-        values[i] = fields.get(i).get(object);
-      }
-    } catch (IllegalAccessException e) {
-      throw Compatibility.unsupported(e);
-    }
-    return values;
+    return FIELDS.get(object.getClass()).stream()
+        .<@Nullable Object>map(field -> Compatibility.call(() -> field.get(object)))
+        .toArray();
   }
 }

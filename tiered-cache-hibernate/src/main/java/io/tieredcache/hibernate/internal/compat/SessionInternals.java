@@ -14,15 +14,15 @@ import org.jspecify.annotations.Nullable;
 /** What Hibernate has no stable accessors for in a session and its events. */
 public final class SessionInternals {
   private static final Field CONNECTION_ACCESS =
-      Reflection.open(
+      Compatibility.open(
           () -> SessionImpl.class.getSuperclass().getDeclaredField("jdbcConnectionAccess"));
   private static final Class<?> SUPPLIED_CONNECTION = LogicalConnectionProvidedImpl.class;
 
   // The return type differs between the versions, so no compiled call would link to all.
   private static final Method INSERT_SESSION =
-      Reflection.open(() -> PostInsertEvent.class.getMethod("getSession"));
+      Compatibility.open(() -> PostInsertEvent.class.getMethod("getSession"));
   private static final Method UPDATE_SESSION =
-      Reflection.open(() -> PostUpdateEvent.class.getMethod("getSession"));
+      Compatibility.open(() -> PostUpdateEvent.class.getMethod("getSession"));
 
   private SessionInternals() {}
 
@@ -48,10 +48,12 @@ public final class SessionInternals {
   }
 
   public static @Nullable SharedSessionContractImplementor sessionOf(PostInsertEvent event) {
-    return (SharedSessionContractImplementor) Reflection.call(() -> INSERT_SESSION.invoke(event));
+    return (SharedSessionContractImplementor)
+        Compatibility.call(() -> INSERT_SESSION.invoke(event));
   }
 
   public static @Nullable SharedSessionContractImplementor sessionOf(PostUpdateEvent event) {
-    return (SharedSessionContractImplementor) Reflection.call(() -> UPDATE_SESSION.invoke(event));
+    return (SharedSessionContractImplementor)
+        Compatibility.call(() -> UPDATE_SESSION.invoke(event));
   }
 }

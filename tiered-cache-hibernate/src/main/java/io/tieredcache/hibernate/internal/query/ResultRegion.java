@@ -1,14 +1,14 @@
 package io.tieredcache.hibernate.internal.query;
 
-import io.tieredcache.CacheBuilder;
+import com.google.common.base.Suppliers;
 import io.tieredcache.adapter.CacheAccess.FillOption;
 import io.tieredcache.adapter.Fence;
 import io.tieredcache.hibernate.internal.compat.QueryInternals;
-import io.tieredcache.hibernate.internal.region.RegionContext;
 import io.tieredcache.hibernate.internal.region.TieredRegion;
 import io.tieredcache.hibernate.internal.region.Token;
-import io.tieredcache.hibernate.internal.region.TokenStore;
+import io.tieredcache.hibernate.internal.region.UnitMapping;
 import io.tieredcache.hibernate.internal.transaction.LoadBuffer.Fill;
+import io.tieredcache.hibernate.internal.transaction.LockManager;
 import io.tieredcache.hibernate.internal.transaction.QueryTracker;
 import io.tieredcache.hibernate.internal.transaction.RegionStore;
 import io.tieredcache.hibernate.internal.transaction.SessionState;
@@ -21,6 +21,7 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.hibernate.cache.spi.QueryKey;
 import org.hibernate.cache.spi.QueryResultsRegion;
+import org.hibernate.cache.spi.RegionFactory;
 import org.hibernate.engine.spi.SharedSessionContractImplementor;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ResultRegion extends TieredRegion<ResultRegion.Result>
     implements QueryResultsRegion {
-  private static final long DEFAULT_BYTES = 64 << 20;
+
   private static final List<String> ALL_TABLES = List.of(QueryTracker.ANY_TABLE);
 
   /** Refreshed results wait for the commit like written rows, which are bounded only in number. */
@@ -42,31 +43,22 @@ public final class ResultRegion extends TieredRegion<ResultRegion.Result>
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
   public record Result(List<String> tables, List<Token> tokens, byte[] rows) {}
 
-  private final String cacheName;
+  private final Supplier<UnitMapping> mapping;
   private final TableRegion tables;
   private final Supplier<RowCodec> rowCodec;
   private final Object miss = QueryInternals.item(QueryTracker.LATER, null);
 
   public ResultRegion(
-      RegionContext context,
       String name,
-      String cacheName,
+      RegionFactory factory,
+      LockManager locks,
+      Supplier<RegionStore<Result>> opener,
       TableRegion tables,
-      Supplier<RowCodec> rowCodec) {
-    super(context, name);
-    this.cacheName = cacheName;
+      Supplier<UnitMapping> mapping) {
+    super(name, factory, locks, opener);
     this.tables = tables;
-    this.rowCodec = rowCodec;
-  }
-
-  @Override
-  protected RegionStore<Result> open() {
-    CacheBuilder<String, Result> builder =
-        context.manager.cache(cacheName, String.class, Result.class);
-    if (!context.settings.isSet(cacheName, "maximum-size")) {
-      builder.maximumWeight(DEFAULT_BYTES);
-    }
-    return open(builder, context.mapping().codec(Result.class));
+    this.mapping = mapping;
+    this.rowCodec = Suppliers.memoize(() -> new RowCodec(mapping.get()));
   }
 
   @Override
@@ -77,10 +69,10 @@ public final class ResultRegion extends TieredRegion<ResultRegion.Result>
       return null;
     }
     Result result = (Result) state.loadedItself(store(), key);
-    if (result == null && !state.mayRead(store())) {
-      return null;
-    }
     if (result == null) {
+      if (!state.mayRead(store())) {
+        return null;
+      }
       result = sharedResult(key, state.fences());
     }
     List<?> rows = result != null ? rowCodec.get().read(result.rows()) : null;
@@ -96,7 +88,7 @@ public final class ResultRegion extends TieredRegion<ResultRegion.Result>
   private @Nullable String keyOf(Object query, SessionState state) {
     String route = state.route();
     try {
-      return route == null ? null : context.keys.ofQuery((QueryKey) query, route);
+      return route == null ? null : mapping.get().keys.ofQuery((QueryKey) query, route);
     } catch (IllegalArgumentException e) {
       store().warnOfUncacheable(e);
       return null;
@@ -105,7 +97,7 @@ public final class ResultRegion extends TieredRegion<ResultRegion.Result>
 
   private @Nullable Result sharedResult(String key, SnapshotTracker fences) {
     Result result = store().getValid(key, found -> isCurrent(found) ? found : null);
-    return result == null || fences.isNewerThanSnapshot(tables.store(), result.tables())
+    return result == null || fences.isNewerThanSnapshot(tables.store(), result::tables)
         ? null
         : result;
   }

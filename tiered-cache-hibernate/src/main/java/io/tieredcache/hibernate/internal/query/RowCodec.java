@@ -38,8 +38,8 @@ public final class RowCodec {
 
   public RowCodec(UnitMapping mapping) {
     this.codec = mapping.codec(Object.class);
-    this.configuration = mapping.typeConfiguration();
-    mapping.types().forEach(type -> types.putIfAbsent(TypeName.of(type), type));
+    this.configuration = mapping.typeConfiguration;
+    mapping.types.forEach(type -> types.putIfAbsent(TypeName.of(type), type));
   }
 
   /** Throws {@link IllegalArgumentException} for rows that cannot be stored, such as LOBs. */

@@ -1,5 +1,7 @@
 package io.tieredcache.hibernate.internal.region;
 
+import io.tieredcache.hibernate.internal.transaction.SessionSupport;
+import java.util.function.Supplier;
 import org.hibernate.cache.cfg.spi.DomainDataCachingConfig;
 import org.hibernate.cache.spi.access.CollectionDataAccess;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
@@ -9,13 +11,17 @@ import org.jspecify.annotations.Nullable;
 /** The collections of one role, by owner. */
 final class CollectionAccess extends DataAccess implements CollectionDataAccess {
 
-  CollectionAccess(DomainRegion region, DomainDataCachingConfig config) {
-    super(region, config);
+  CollectionAccess(
+      DomainRegion region,
+      DomainDataCachingConfig config,
+      SessionSupport sessions,
+      Supplier<UnitMapping> mapping) {
+    super(region, config, sessions, mapping);
   }
 
   @Override
   String keyPrefix() {
-    return region.context.mapping().stableNameOfCollection(role);
+    return mapping.get().stableNameOfCollection(role);
   }
 
   @Override

@@ -6,7 +6,7 @@ import io.tieredcache.hibernate.internal.transaction.LoadBuffer.Fill;
 import io.tieredcache.hibernate.internal.transaction.RegionStore;
 import io.tieredcache.hibernate.internal.transaction.RouteResolver;
 import io.tieredcache.hibernate.internal.transaction.SessionState;
-import io.tieredcache.hibernate.internal.transaction.SnapshotTracker;
+import io.tieredcache.hibernate.internal.transaction.SessionSupport;
 import io.tieredcache.hibernate.internal.transaction.WriteBuffer;
 import io.tieredcache.hibernate.internal.transaction.WriteBuffer.Row;
 import io.tieredcache.hibernate.internal.transaction.WriteSet;
@@ -26,13 +26,21 @@ import org.jspecify.annotations.Nullable;
  */
 abstract class DataAccess implements CachedDomainDataAccess {
   final DomainRegion region;
+  final SessionSupport sessions;
+  final Supplier<UnitMapping> mapping;
   final String role;
 
   private final AccessType accessType;
   private final Supplier<String> prefix = Suppliers.memoize(this::keyPrefix);
 
-  DataAccess(DomainRegion region, DomainDataCachingConfig config) {
+  DataAccess(
+      DomainRegion region,
+      DomainDataCachingConfig config,
+      SessionSupport sessions,
+      Supplier<UnitMapping> mapping) {
     this.region = region;
+    this.sessions = sessions;
+    this.mapping = mapping;
     this.role = config.getNavigableRole().getFullPath();
     this.accessType = config.getAccessType();
   }
@@ -47,7 +55,7 @@ abstract class DataAccess implements CachedDomainDataAccess {
       @Nullable SharedSessionContractImplementor session) {
     String text = null;
     try {
-      text = region.context.keys.ofRow(prefix.get(), disassembled);
+      text = mapping.get().keys.ofRow(prefix.get(), disassembled);
     } catch (IllegalArgumentException e) {
       region.store().warnOfUncacheable(e);
     }
@@ -85,10 +93,7 @@ abstract class DataAccess implements CachedDomainDataAccess {
       return isInSession(session, row) ? null : own;
     }
     Object value = state.mayRead(store) ? region.entries().get(row, slot) : null;
-    SnapshotTracker fences = state.fences();
-    return value != null
-            && fences.hasSnapshot()
-            && fences.isNewerThanSnapshot(store, row.keysToTrust())
+    return value != null && state.fences().isNewerThanSnapshot(store, row::keysToTrust)
         ? null
         : value;
   }
@@ -105,9 +110,9 @@ abstract class DataAccess implements CachedDomainDataAccess {
     if (slot == null) {
       return false;
     }
-    SessionState state = region.context.transactions.sessionOfThisThread();
+    SessionState state = sessions.sessionOfThisThread();
     return (state != null && state.loadedItself(region.store(), slot) != null)
-        || ((!region.store().strict || region.context.transactions.catchUp())
+        || ((!region.store().strict || sessions.catchUp())
             && region.entries().get((RowKey) key, slot) != null);
   }
 
@@ -227,13 +232,13 @@ abstract class DataAccess implements CachedDomainDataAccess {
 
   @Override
   public final SoftLock lockRegion() {
-    return region.context.transactions.locks.lockRegion(region.store());
+    return sessions.locks.lockRegion(region.store());
   }
 
   @Override
   public final void unlockRegion(@Nullable SoftLock lock) {
     if (lock instanceof WriteSet writes) {
-      region.context.transactions.locks.unlockRegion(writes);
+      sessions.locks.unlockRegion(writes);
     }
   }
 
@@ -241,7 +246,7 @@ abstract class DataAccess implements CachedDomainDataAccess {
   public void evict(Object key) {
     RowKey row = (RowKey) key;
     if (row.isCacheable()) {
-      region.context.transactions.locks.evict(
+      sessions.locks.evict(
           () -> region.store().cache.invalidateAll(Set.copyOf(row.keysToChange())));
     }
   }

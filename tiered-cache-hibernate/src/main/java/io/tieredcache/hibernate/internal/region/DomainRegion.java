@@ -1,15 +1,13 @@
 package io.tieredcache.hibernate.internal.region;
 
 import com.google.common.base.Suppliers;
-import io.tieredcache.hibernate.internal.transaction.RegionStore;
+import io.tieredcache.hibernate.internal.transaction.SessionSupport;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.function.BiFunction;
 import java.util.function.Supplier;
-import org.hibernate.cache.cfg.spi.DomainDataCachingConfig;
 import org.hibernate.cache.cfg.spi.DomainDataRegionConfig;
 import org.hibernate.cache.spi.DomainDataRegion;
+import org.hibernate.cache.spi.RegionFactory;
 import org.hibernate.cache.spi.access.CollectionDataAccess;
 import org.hibernate.cache.spi.access.EntityDataAccess;
 import org.hibernate.cache.spi.access.NaturalIdDataAccess;
@@ -17,33 +15,32 @@ import org.hibernate.metamodel.model.domain.NavigableRole;
 
 /** A region of entities, collections and natural ids. */
 public final class DomainRegion extends TieredRegion<Object> implements DomainDataRegion {
-  private final Map<NavigableRole, EntityAccess> entities;
-  private final Map<NavigableRole, CollectionAccess> collections;
-  private final Map<NavigableRole, NaturalIdAccess> naturalIds;
-  private final Supplier<RowStore> entries =
-      Suppliers.memoize(() -> new RowStore(context, store()));
+  private final Map<NavigableRole, EntityAccess> entities = new HashMap<>();
+  private final Map<NavigableRole, CollectionAccess> collections = new HashMap<>();
+  private final Map<NavigableRole, NaturalIdAccess> naturalIds = new HashMap<>();
+  private final Supplier<RowStore> entries;
 
-  public DomainRegion(RegionContext context, DomainDataRegionConfig config) {
-    super(context, config.getRegionName());
-    entities = accesses(config.getEntityCaching(), EntityAccess::new);
-    collections = accesses(config.getCollectionCaching(), CollectionAccess::new);
-    naturalIds = accesses(config.getNaturalIdCaching(), NaturalIdAccess::new);
-  }
-
-  private <A> Map<NavigableRole, A> accesses(
-      List<? extends DomainDataCachingConfig> configs,
-      BiFunction<DomainRegion, DomainDataCachingConfig, A> constructor) {
-    Map<NavigableRole, A> accesses = new HashMap<>();
-    configs.forEach(
-        config -> accesses.put(config.getNavigableRole(), constructor.apply(this, config)));
-    return accesses;
-  }
-
-  @Override
-  protected RegionStore<Object> open() {
-    return open(
-        context.manager.cache(context.qualify(getName()), String.class, Object.class),
-        context.mapping().codec(Object.class));
+  public DomainRegion(
+      DomainDataRegionConfig config,
+      RegionFactory factory,
+      SessionSupport sessions,
+      RegionStoreFactory stores,
+      Supplier<UnitMapping> mapping) {
+    super(
+        config.getRegionName(),
+        factory,
+        sessions.locks,
+        () -> stores.open(factory.qualify(config.getRegionName()), Object.class, mapping.get()));
+    entries = Suppliers.memoize(() -> new RowStore(store(), stores.tokensIn(store())));
+    for (var each : config.getEntityCaching()) {
+      entities.put(each.getNavigableRole(), new EntityAccess(this, each, sessions, mapping));
+    }
+    for (var each : config.getCollectionCaching()) {
+      collections.put(each.getNavigableRole(), new CollectionAccess(this, each, sessions, mapping));
+    }
+    for (var each : config.getNaturalIdCaching()) {
+      naturalIds.put(each.getNavigableRole(), new NaturalIdAccess(this, each, sessions, mapping));
+    }
   }
 
   RowStore entries() {

@@ -1,5 +1,7 @@
 package io.tieredcache.hibernate.internal.region;
 
+import io.tieredcache.hibernate.internal.transaction.SessionSupport;
+import java.util.function.Supplier;
 import org.hibernate.cache.cfg.spi.DomainDataCachingConfig;
 import org.hibernate.cache.spi.access.AccessType;
 import org.hibernate.cache.spi.access.EntityDataAccess;
@@ -12,13 +14,17 @@ import org.jspecify.annotations.Nullable;
 /** The entities of one hierarchy. */
 final class EntityAccess extends DataAccess implements EntityDataAccess {
 
-  EntityAccess(DomainRegion region, DomainDataCachingConfig config) {
-    super(region, config);
+  EntityAccess(
+      DomainRegion region,
+      DomainDataCachingConfig config,
+      SessionSupport sessions,
+      Supplier<UnitMapping> mapping) {
+    super(region, config, sessions, mapping);
   }
 
   @Override
   String keyPrefix() {
-    return region.context.mapping().stableName(role);
+    return mapping.get().stableName(role);
   }
 
   @Override
@@ -41,10 +47,13 @@ final class EntityAccess extends DataAccess implements EntityDataAccess {
     return ReferenceEntries.forHibernate(super.get(session, key));
   }
 
-  /** Loading several ids skips the session. Lazy attributes are the other reason to ask. */
+  /**
+   * A load of several ids asks the cache before the session. So does that of a lazy attribute,
+   * which needs the hit.
+   */
   @Override
   boolean isInSession(SharedSessionContractImplementor session, RowKey key) {
-    EntityPersister entity = region.context.mapping().entity(role);
+    EntityPersister entity = mapping.get().entity(role);
     return !entity.hasLazyProperties()
         && session
             .getPersistenceContextInternal()
@@ -61,7 +70,8 @@ final class EntityAccess extends DataAccess implements EntityDataAccess {
   }
 
   /**
-   * Needs no lock, because the absence of a row is never cached. {@link RowWriteListener} goes on.
+   * Needs no lock, because the absence of a row is never cached. {@link RowWriteListener} does the
+   * rest.
    */
   @Override
   public boolean insert(
@@ -107,10 +117,6 @@ final class EntityAccess extends DataAccess implements EntityDataAccess {
   @Override
   public void removeAll(SharedSessionContractImplementor session) {
     super.removeAll(session);
-    region
-        .context
-        .mapping()
-        .collectionsOf(role)
-        .forEach(collection -> collection.removeAll(session));
+    mapping.get().collectionsOf(role).forEach(collection -> collection.removeAll(session));
   }
 }

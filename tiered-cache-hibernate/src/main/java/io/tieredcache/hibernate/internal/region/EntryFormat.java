@@ -13,7 +13,5 @@ public interface EntryFormat {
 
   Object fromStored(Object stored, MappingMetamodel model);
 
-  Class<? extends Token> tokenClass();
-
   Token newToken();
 }

@@ -1,8 +1,10 @@
 package io.tieredcache.hibernate.internal.region;
 
+import io.tieredcache.hibernate.internal.transaction.SessionSupport;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 import org.hibernate.cache.MutableCacheKeyBuilder;
 import org.hibernate.cache.cfg.spi.DomainDataCachingConfig;
 import org.hibernate.cache.spi.access.NaturalIdDataAccess;
@@ -15,13 +17,17 @@ import org.jspecify.annotations.Nullable;
 /** From one hierarchy's natural ids to its ids, which are kept disassembled: some are mutable. */
 final class NaturalIdAccess extends DataAccess implements NaturalIdDataAccess {
 
-  NaturalIdAccess(DomainRegion region, DomainDataCachingConfig config) {
-    super(region, config);
+  NaturalIdAccess(
+      DomainRegion region,
+      DomainDataCachingConfig config,
+      SessionSupport sessions,
+      Supplier<UnitMapping> mapping) {
+    super(region, config, sessions, mapping);
   }
 
   @Override
   String keyPrefix() {
-    return region.context.mapping().stableName(role) + "#natural";
+    return mapping.get().stableName(role) + "#natural";
   }
 
   @Override
@@ -62,7 +68,7 @@ final class NaturalIdAccess extends DataAccess implements NaturalIdDataAccess {
   }
 
   private Type idType() {
-    return region.context.mapping().entity(role).getIdentifierType();
+    return mapping.get().entity(role).getIdentifierType();
   }
 
   /** Locks, because Hibernate evicts a deleted row's natural id only after the commit. */
@@ -93,7 +99,7 @@ final class NaturalIdAccess extends DataAccess implements NaturalIdDataAccess {
     Object disassembled = idType().disassemble(id, session.getFactory());
     if (disassembled != null && session.getCacheMode().isPutEnabled()) {
       offer(session, key, disassembled);
-      accept(session, key, region.context.transactions.fences.take());
+      accept(session, key, sessions.fences.take());
     }
     return false;
   }

@@ -25,9 +25,9 @@ public final class RowStore {
   private final RegionStore<Object> store;
   private final TokenStore tokens;
 
-  RowStore(RegionContext context, RegionStore<Object> store) {
+  RowStore(RegionStore<Object> store, TokenStore tokens) {
     this.store = store;
-    this.tokens = new TokenStore(context, store);
+    this.tokens = tokens;
   }
 
   /** Returns the valid value under the slot, which is the row's key or that of a tenant's copy. */

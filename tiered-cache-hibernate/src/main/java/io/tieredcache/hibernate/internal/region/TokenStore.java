@@ -6,13 +6,14 @@ import io.tieredcache.TieredCacheManager;
 import io.tieredcache.adapter.CacheAccess.FillOption;
 import io.tieredcache.adapter.Fence;
 import io.tieredcache.hibernate.internal.transaction.RegionStore;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,15 +24,16 @@ import org.jspecify.annotations.Nullable;
  */
 public final class TokenStore {
   private final TieredCacheManager manager;
-  private final EntryFormat format;
+  private final Supplier<Token> newToken;
   private final RegionStore<? super Token> store;
 
   /** Shared, so that this node's readers do not compete for the lease of a missing token. */
   private final Map<String, CompletableFuture<@Nullable Token>> fetches = new ConcurrentHashMap<>();
 
-  public TokenStore(RegionContext context, RegionStore<? super Token> store) {
-    this.manager = context.manager;
-    this.format = context.format;
+  TokenStore(
+      TieredCacheManager manager, Supplier<Token> newToken, RegionStore<? super Token> store) {
+    this.manager = manager;
+    this.newToken = newToken;
     this.store = store;
   }
 
@@ -49,21 +51,15 @@ public final class TokenStore {
     if (store.mayHaveChanged(keys, fence)) {
       return completedFuture(false);
     }
-    List<CompletableFuture<@Nullable Token>> fetched = new ArrayList<>();
-    keys.forEach(key -> fetched.add(fetch(key, fence)));
+    List<CompletableFuture<@Nullable Token>> fetched =
+        keys.stream().map(key -> fetch(key, fence)).toList();
     return CompletableFuture.allOf(fetched.toArray(CompletableFuture<?>[]::new))
         .thenCompose(all -> manager.syncAsync())
         .thenCompose(
             caughtUp -> {
-              List<Token> tokens = new ArrayList<>();
-              for (CompletableFuture<@Nullable Token> fetch : fetched) {
-                Token token = fetch.join();
-                if (token == null) {
-                  return completedFuture(false);
-                }
-                tokens.add(token);
-              }
-              return store.mayHaveChanged(keys, fence)
+              List<Token> tokens =
+                  fetched.stream().map(CompletableFuture::join).filter(Objects::nonNull).toList();
+              return tokens.size() < keys.size() || store.mayHaveChanged(keys, fence)
                   ? completedFuture(false)
                   : fill.apply(tokens);
             });
@@ -90,9 +86,9 @@ public final class TokenStore {
 
   /** A session without a tenant may have put the row itself under the key. */
   private CompletableFuture<@Nullable Object> create(String key, boolean taken, Fence fence) {
-    Token token = format.newToken();
+
     Set<FillOption> options = taken ? Set.of(FillOption.OVERWRITE) : Set.of();
-    return store.access.fill(key, token, fence, options).thenCompose(stored -> read(key));
+    return store.access.fill(key, newToken.get(), fence, options).thenCompose(stored -> read(key));
   }
 
   private CompletableFuture<@Nullable Object> read(String key) {

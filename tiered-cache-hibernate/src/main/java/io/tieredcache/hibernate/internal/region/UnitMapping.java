@@ -19,13 +19,16 @@ import org.hibernate.type.spi.TypeConfiguration;
 /** What the regions take from the finished mapping: names for keys, and one codec. */
 public final class UnitMapping {
   public final StatelessWriteDetector statelessWrites;
+  public final KeyEncoder keys;
+  public final TypeConfiguration typeConfiguration;
+
+  /** The types of the mapped columns. */
+  public final List<BasicType<?>> types;
 
   private final MappingMetamodel model;
   private final ValueCodec<Object> codec;
   private final String format;
   private final EntryFormat entries;
-  private final TypeConfiguration typeConfiguration;
-  private final List<BasicType<?>> types;
 
   /**
    * Reads the mapping.
@@ -47,16 +50,8 @@ public final class UnitMapping {
     format = "hibernate/1/" + Digest.of(origin + '\n' + shape) + '/' + codec.format();
     typeConfiguration = factory.getTypeConfiguration();
     types = shape.types;
+    keys = new KeyEncoder(manager);
     statelessWrites = new StatelessWriteDetector(model);
-  }
-
-  public TypeConfiguration typeConfiguration() {
-    return typeConfiguration;
-  }
-
-  /** Returns the types of the mapped columns. */
-  public List<BasicType<?>> types() {
-    return types;
   }
 
   EntityPersister entity(String name) {

@@ -42,7 +42,7 @@ final class WrittenState {
     UNKNOWN
   }
 
-  /** That of the columns that Hibernate creates, where the mapping gives none. */
+  /** The scale of the columns that Hibernate creates, where the mapping gives none. */
   private static final int DEFAULT_SCALE = 2;
 
   private final EntityPersister entity;

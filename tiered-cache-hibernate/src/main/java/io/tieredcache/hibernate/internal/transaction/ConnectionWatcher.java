@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("serial") // The session's field for it is transient.
 public final class ConnectionWatcher implements JdbcConnectionAccess {
-  /** All of them, so that an application can still cast to its driver's or pool's interface. */
+  /** A proxy has all its target's interfaces, so that an application can still cast it. */
   private static final ClassValue<Class<?>[]> INTERFACES =
       new ClassValue<>() {
         @Override
@@ -172,7 +172,7 @@ public final class ConnectionWatcher implements JdbcConnectionAccess {
     }
   }
 
-  /** Of a connection or a plain statement. A prepared statement has shown its SQL already. */
+  /** Watches a connection or a plain statement. A prepared statement has shown its SQL already. */
   private final class Watch implements InvocationHandler {
     final Object target;
     final Object connection;

@@ -117,8 +117,8 @@ public record Database(
     try {
       T answer = question.execute(connection);
       if (!connection.getAutoCommit()) {
-        connection
-            .rollback(); // Asking may have opened a snapshot, which no session should inherit.
+        // Asking may have opened a snapshot, which no session should inherit.
+        connection.rollback();
       }
       return answer;
     } finally {

@@ -1,16 +1,11 @@
 package io.tieredcache.hibernate.internal.transaction;
 
-import static java.sql.Connection.TRANSACTION_NONE;
-import static java.sql.Connection.TRANSACTION_READ_COMMITTED;
 import static java.sql.Connection.TRANSACTION_READ_UNCOMMITTED;
 
-import io.tieredcache.TieredCacheManager;
 import io.tieredcache.adapter.Fence;
 import io.tieredcache.adapter.ManagerAccess;
-import java.sql.SQLException;
 import java.time.Duration;
 import java.util.function.Supplier;
-import org.hibernate.resource.jdbc.spi.LogicalConnectionImplementor;
 
 /**
  * Hands out fences. What a session loads is cached only if its key has not changed since the
@@ -21,30 +16,30 @@ public final class FenceSource {
   /** How long a JTA transaction may have been running when its first session opens. */
   private static final long HEAD_START_NANOS = Duration.ofMinutes(1).toNanos();
 
-  private final TieredCacheManager manager;
+  private final ManagerAccess manager;
   private final LockLossDetector lostLocks;
   private final Supplier<Database> database;
   private Fence older;
   private Fence newer;
-  private long newerAt = System.nanoTime();
+  private long newerAt;
 
-  FenceSource(TieredCacheManager manager, LockLossDetector lostLocks, Supplier<Database> database) {
+  FenceSource(ManagerAccess manager, LockLossDetector lostLocks, Supplier<Database> database) {
     this.manager = manager;
     this.lostLocks = lostLocks;
     this.database = database;
-    older = ManagerAccess.of(manager).fence();
+    older = manager.fence();
     newer = older;
+    newerAt = manager.timekeeper().nanoTime();
   }
 
   /** Returns this moment, also when nothing may be cached. */
   Fence now() {
-    return ManagerAccess.of(manager).fence();
+    return manager.fence();
   }
 
-  int defaultIsolation() {
-    return database.get().isolation();
-  }
-
+  /**
+   * Returns a fence that predates any snapshot taken from now on, or none if nothing may be cached.
+   */
   public Fence take() {
     Database origin = database.get();
     Fence fence = now();
@@ -54,30 +49,9 @@ public final class FenceSource {
     return origin.earlySnapshots() ? earlierThan(fence) : fence;
   }
 
-  /** Returns whether each statement reads what was committed before it. This may ask the server. */
-  boolean holdPerStatement(LogicalConnectionImplementor connection) {
-    return !database.get().hidesSnapshots()
-        && isolationOf(connection) == TRANSACTION_READ_COMMITTED;
-  }
-
-  /** Returns whether this transaction may have seen uncommitted rows. This may ask the server. */
-  boolean readsUncommitted(LogicalConnectionImplementor connection) {
-    return database.get().allowsDirtyReads()
-        && isolationOf(connection) == TRANSACTION_READ_UNCOMMITTED;
-  }
-
-  private static int isolationOf(LogicalConnectionImplementor connection) {
-    try {
-      return connection.isPhysicallyConnected()
-          ? connection.getPhysicalConnection().getTransactionIsolation()
-          : TRANSACTION_NONE;
-    } catch (SQLException unknown) {
-      return TRANSACTION_READ_UNCOMMITTED;
-    }
-  }
-
+  /** Returns a fence that is one to two head starts old, or as old as this object. */
   private synchronized Fence earlierThan(Fence fence) {
-    long now = System.nanoTime();
+    long now = manager.timekeeper().nanoTime();
     if (now - newerAt >= HEAD_START_NANOS) {
       older = newer;
       newer = fence;

@@ -9,8 +9,7 @@ import io.tieredcache.adapter.ManagerAccess;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
+import java.util.function.Predicate;
 
 /**
  * Tells whether a commit may be under way whose lock Redis has lost. Nothing is cached until such a
@@ -49,21 +48,25 @@ final class LockLossDetector {
    */
   void settle(String database, boolean isNew) {
     String note = Digest.of(database + termsAtStart);
-    if (isNew || termsAtStart.isEmpty() || tryNotes(notes -> notes.getIfPresent(note) != null)) {
+    if (isNew
+        || termsAtStart.isEmpty()
+        || withNotes(manager, notes -> notes.getIfPresent(note) != null)) {
       settle(note);
     } else {
       Log.log.info(
           "Redis may have just lost its locks, so this node caches nothing new for {} s"
               + " (tieredcache.hibernate.lock-timeout)",
           lockTimeout.toSeconds());
-      CompletableFuture.delayedExecutor(lockTimeout.toMillis(), TimeUnit.MILLISECONDS)
-          .execute(() -> settle(note));
+      ManagerAccess.of(manager)
+          .timekeeper()
+          .schedule(() -> CompletableFuture.runAsync(() -> settle(note)), lockTimeout);
     }
   }
 
   private void settle(String note) {
     var unused =
-        tryNotes(
+        withNotes(
+            manager,
             notes -> {
               notes.put(note, true);
               return true;
@@ -71,28 +74,26 @@ final class LockLossDetector {
     settled = true;
   }
 
-  /** Returns false if the call fails. A missing note costs only a wait. */
-  private boolean tryNotes(Function<TieredCache<String, Boolean>, Boolean> call) {
+  /**
+   * Opens the cache for one call at a time, since the units that share a manager all use it.
+   * Returns false if the call fails, because a missing note costs only a wait.
+   */
+  private static synchronized boolean withNotes(
+      TieredCacheManager manager, Predicate<TieredCache<String, Boolean>> call) {
     try {
-      return withNotes(manager, call);
+      TieredCache<String, Boolean> notes =
+          manager
+              .cache(NOTES, String.class, Boolean.class)
+              .timeToLive(NOTE_LIFE)
+              .backup(Backup.off())
+              .build();
+      try {
+        return call.test(notes);
+      } finally {
+        CacheAccess.of(notes).close();
+      }
     } catch (TieredCacheException | IllegalStateException unreachableOrClosed) {
       return false;
-    }
-  }
-
-  /** Opens the cache for one call at a time, since the units that share a manager all use it. */
-  private static synchronized <T> T withNotes(
-      TieredCacheManager manager, Function<TieredCache<String, Boolean>, T> call) {
-    TieredCache<String, Boolean> notes =
-        manager
-            .cache(NOTES, String.class, Boolean.class)
-            .timeToLive(NOTE_LIFE)
-            .backup(Backup.off())
-            .build();
-    try {
-      return call.apply(notes);
-    } finally {
-      CacheAccess.of(notes).close();
     }
   }
 }

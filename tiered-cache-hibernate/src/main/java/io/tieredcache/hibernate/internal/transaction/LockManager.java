@@ -39,7 +39,7 @@ public final class LockManager {
     return options.lockTimeout();
   }
 
-  /** Locks at once, since no session is named whose commit could be awaited. */
+  /** Locks at once, because Hibernate does not say which session will commit. */
   public WriteSet lockRegion(RegionStore<?> store) {
     WriteSet lock = new WriteSet(this);
     lock.stopHiding();
@@ -69,8 +69,9 @@ public final class LockManager {
   }
 
   /**
-   * Takes locks in Redis; else suspends their regions, which Kafka can record; else waits out a
-   * failover. A suspension that nothing took still clears its region when this node reconnects.
+   * Takes the locks in Redis. If that fails, it locks their whole regions, which Kafka can record,
+   * and if that fails too, it waits for a failover. A region's lock that nothing recorded still
+   * clears the region when this node reconnects.
    *
    * @throws CacheException if the write must not be committed
    */

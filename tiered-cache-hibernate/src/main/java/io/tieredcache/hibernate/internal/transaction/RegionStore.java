@@ -25,10 +25,13 @@ public final class RegionStore<V> {
   private final AtomicInteger writersOfAll = new AtomicInteger();
   private final AtomicBoolean warned = new AtomicBoolean();
 
-  public RegionStore(TieredCache<String, V> cache, boolean strict) {
-    this.cache = cache;
-    this.access = LockAccess.of(cache);
-    this.strict = strict;
+  /**
+   * A transaction catches up once for all its reads, so the cache's own strict reads are not used.
+   */
+  public RegionStore(TieredCache<String, V> built) {
+    strict = LockAccess.of(built).hasStrictReads();
+    cache = LockAccess.of(built).withoutStrictReads();
+    access = LockAccess.of(cache);
   }
 
   /** Returns the fresh value, or null. Any fault is a miss. */

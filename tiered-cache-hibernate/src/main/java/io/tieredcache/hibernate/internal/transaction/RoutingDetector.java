@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * route, which costs each transaction a question to its connection but can never mix tenants.
  */
 final class RoutingDetector {
-  private static final List<String> PLAIN_PACKAGES =
+  private static final List<String> PLAIN_PREFIXES =
       List.of(
           "com.zaxxer.hikari.",
           "org.apache.commons.dbcp2.",
@@ -61,7 +61,7 @@ final class RoutingDetector {
     }
     String name = source.getClass().getName();
     if (!WRAPPERS.contains(name)) {
-      return PLAIN_PACKAGES.stream().anyMatch(name::startsWith);
+      return PLAIN_PREFIXES.stream().anyMatch(name::startsWith);
     }
     try {
       return isPlain(source.getClass().getMethod("getTargetDataSource").invoke(source));

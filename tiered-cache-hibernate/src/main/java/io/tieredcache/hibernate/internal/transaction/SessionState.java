@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SessionState
     implements CacheTransactionSynchronization, ConnectionWatcher.Listener {
-  private enum Reads {
+  private enum ReadMode {
     UNDECIDED,
     CAUGHT_UP,
     BYPASSED
@@ -33,23 +33,24 @@ public final class SessionState
   private final ConnectionWatcher connections;
   private final RouteResolver route;
   private final SnapshotTracker fences;
+  private final LoadBuffer loads = new LoadBuffer();
 
   /** False for a session that borrows another's transaction, and so never hears of its start. */
   private boolean joined;
 
   private boolean committing;
   private boolean skipsNextLookup;
-  private Reads reads = Reads.UNDECIDED;
+  private ReadMode reads = ReadMode.UNDECIDED;
   private @Nullable WriteSet writes;
-  private @Nullable LoadBuffer fills;
   private @Nullable QueryTracker queries;
+
   private @Nullable Observer observer;
   private boolean observing;
 
   public SessionState(SessionSupport shared, SharedSessionContractImplementor session) {
     this.shared = shared;
     this.session = session;
-    this.fences = new SnapshotTracker(shared.fences, session);
+    this.fences = new SnapshotTracker(shared.fences, shared.database(), session);
     this.connections = new ConnectionWatcher(session, this);
     this.route = new RouteResolver(shared.database(), connections);
   }
@@ -110,26 +111,24 @@ public final class SessionState
     if (!joined || !session.isTransactionInProgress()) {
       return shared.catchUp();
     }
-    if (reads == Reads.UNDECIDED) {
-      reads = shared.catchUp() ? Reads.CAUGHT_UP : Reads.BYPASSED;
+    if (reads == ReadMode.UNDECIDED) {
+      reads = shared.catchUp() ? ReadMode.CAUGHT_UP : ReadMode.BYPASSED;
     }
-    return reads == Reads.CAUGHT_UP;
+    return reads == ReadMode.CAUGHT_UP;
   }
 
   /** Returns false if the session cannot know when its snapshot began, or whether it commits. */
   public boolean mayFill() {
-    return fences.hold()
-        && (!session.isTransactionInProgress() || (joined && reads != Reads.BYPASSED))
+    return fences.mayCache()
+        && (!session.isTransactionInProgress() || (joined && reads != ReadMode.BYPASSED))
         && connections.isWatching();
   }
 
   /** The transaction may yet commit, without rows that it has loaded or inserted. */
   @Override
   public void rollingBack() {
-    fences.drop();
-    if (fills != null) {
-      fills.end(false);
-    }
+    fences.stopCaching();
+    loads.end(false);
   }
 
   @Override
@@ -160,8 +159,9 @@ public final class SessionState
    */
   public boolean loaded(
       Fill fill, Object value, int weight, RegionStore<?> owner, List<String> sources) {
+    observe();
     if (!session.isTransactionInProgress()) {
-      fills().send(fill);
+      loads.send(fill);
       return true;
     }
     // The transaction's own hits need not ask what changed before the load: it was read after that.
@@ -169,23 +169,15 @@ public final class SessionState
     BooleanSupplier isCurrent =
         () ->
             owner.areUnchanged(sources, now) && fill.store().areUnchanged(List.of(fill.key()), now);
-    if (!fills().isHolding()) {
+    if (!loads.isHolding()) {
       shared.noteSessionOfThisThread(this);
     }
-    return fills().hold(new Loaded(fill, value, weight, isCurrent));
+    return loads.hold(new Loaded(fill, value, weight, isCurrent));
   }
 
   /** Returns what this transaction has loaded for the key, if nothing has changed it since. */
   public @Nullable Object loadedItself(RegionStore<?> store, String key) {
-    return fills == null ? null : fills.find(store, key);
-  }
-
-  private LoadBuffer fills() {
-    observe();
-    if (fills == null) {
-      fills = new LoadBuffer();
-    }
-    return fills;
+    return loads.find(store, key);
   }
 
   /**
@@ -199,10 +191,11 @@ public final class SessionState
     if (session.isTransactionInProgress()) {
       return writes().refresh(store, keys, committing ? null : row, loadedAfter);
     }
+    observe();
     WriteSet once = new WriteSet(shared.locks);
     once.stopHiding();
     boolean cached = once.refresh(store, keys, row, loadedAfter);
-    fills().send(new Fill(store, row == null ? keys.get(0) : row.slot(), once::completeAsync));
+    loads.send(new Fill(store, row == null ? keys.get(0) : row.slot(), once::completeAsync));
     return cached;
   }
 
@@ -217,7 +210,7 @@ public final class SessionState
 
   /** Returns the rows that the transaction will cache in the region, or null if it caches none. */
   public @Nullable WriteBuffer writtenRows(RegionStore<?> store) {
-    return joined && fences.hold() ? writes().rows(store) : null;
+    return joined && fences.mayCache() ? writes().rows(store) : null;
   }
 
   /** Returns the value that this transaction has written and will cache, if it still stands. */
@@ -250,7 +243,7 @@ public final class SessionState
       writes.add(tables, null); // Hibernate does not name the tables that these write.
     }
     if (committing || !session.getTransactionCoordinator().isTransactionActive()) {
-      writes.lock(); // No later notice will come before this is committed.
+      writes.lock(); // Hibernate will not call again before this is committed.
     }
   }
 
@@ -264,20 +257,18 @@ public final class SessionState
     if (committing) {
       transactionCompleted(false); // The last commit failed, and Hibernate did not say so.
     }
-    if (fills != null) {
-      fills.end(false); // Likewise for a rollback.
-    }
+    loads.end(false); // Hibernate may not have reported a rollback either.
+
     if (writes != null) {
       writes.withdrawRows();
     }
     joined = true;
-    reads = Reads.UNDECIDED;
+    reads = ReadMode.UNDECIDED;
   }
 
   @Override
   public void transactionCompleting() {
-    boolean hasValues =
-        (fills != null && fills.isHolding()) || (writes != null && writes.hasRows());
+    boolean hasValues = loads.isHolding() || (writes != null && writes.hasRows());
     if (!committing && hasValues && fences.mayHaveReadUncommitted()) {
       rollingBack();
     }
@@ -291,22 +282,21 @@ public final class SessionState
 
   @Override
   public void transactionCompleted(boolean successful) {
-    boolean caches = successful && fences.hold();
-    if (fills != null) {
-      fills.end(caches);
-    }
+    boolean caches = successful && fences.mayCache();
+    loads.end(caches);
+
     // A commit that failed may still take effect, so its locks are left to expire.
     release(successful || !committing);
     List<Fill> written = writes == null ? List.of() : writes.uncontestedRows();
     if (caches) {
-      written.forEach(fill -> fills().send(fill));
+      written.forEach(fill -> loads.send(fill));
     }
-    awaitFills();
+    loads.await();
     writes = null;
     queries = null;
     joined = false;
     committing = false;
-    reads = Reads.UNDECIDED;
+    reads = ReadMode.UNDECIDED;
     fences.transactionEnded();
     if (observing) {
       observing = false;
@@ -322,12 +312,6 @@ public final class SessionState
     }
   }
 
-  private void awaitFills() {
-    if (fills != null) {
-      fills.await();
-    }
-  }
-
   /** A transaction that outlives its session may commit unannounced, so it is locked for now. */
   private void sessionClosed() {
     boolean outlived = session.getTransactionCoordinator().isTransactionActive();
@@ -340,7 +324,7 @@ public final class SessionState
     }
     boolean ended = !outlived && !committing && !connections.isSupplied();
     release(ended);
-    awaitFills();
+    loads.await();
     if (ended) {
       writes = null;
     }

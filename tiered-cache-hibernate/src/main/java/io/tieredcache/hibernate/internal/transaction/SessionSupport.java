@@ -3,6 +3,7 @@ package io.tieredcache.hibernate.internal.transaction;
 import com.google.common.base.Suppliers;
 import io.tieredcache.TieredCacheException;
 import io.tieredcache.TieredCacheManager;
+import io.tieredcache.adapter.ManagerAccess;
 import java.lang.ref.WeakReference;
 import java.util.function.Supplier;
 import org.hibernate.boot.spi.SessionFactoryOptions;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 public final class SessionSupport {
 
   /** What a stateless session must know of the regions, since Hibernate names few of its writes. */
-  public interface Regions {
+  public interface RegionLookup {
     /** Returns the store of the tables' tokens, or null if the query cache is off. */
     @Nullable RegionStore<?> tables();
 
@@ -23,7 +24,7 @@ public final class SessionSupport {
 
   public final LockManager locks;
   public final FenceSource fences;
-  final Regions regions;
+  final RegionLookup regions;
 
   private final TieredCacheManager manager;
   private final Supplier<Database> database;
@@ -37,7 +38,7 @@ public final class SessionSupport {
       HibernateSettings options,
       SessionFactoryOptions boot,
       boolean mayCreateTables,
-      Regions regions) {
+      RegionLookup regions) {
     this.manager = manager;
     this.regions = regions;
     LockLossDetector lostLocks = new LockLossDetector(manager, options.lockTimeout());
@@ -59,7 +60,7 @@ public final class SessionSupport {
               return found;
             });
     locks = new LockManager(manager, options);
-    fences = new FenceSource(manager, lostLocks, database);
+    fences = new FenceSource(ManagerAccess.of(manager), lostLocks, database);
   }
 
   public Database database() {

@@ -3,14 +3,18 @@ package io.tieredcache.hibernate.internal.transaction;
 import static java.sql.Connection.TRANSACTION_READ_COMMITTED;
 
 import io.tieredcache.adapter.Fence;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.hibernate.engine.spi.SharedSessionContractImplementor;
 import org.hibernate.resource.jdbc.spi.LogicalConnectionImplementor;
 
-/** The moments that one session's data is known to be no older than, as {@link FenceSource}. */
+/** Tracks how old the data that one session reads can be, as fences that predate its snapshots. */
 public final class SnapshotTracker {
   private final FenceSource fences;
+  private final Database database;
   private final SharedSessionContractImplementor session;
 
   /** Predates every entity that the session holds. */
@@ -30,25 +34,24 @@ public final class SnapshotTracker {
 
   private int isolation;
 
-  SnapshotTracker(FenceSource fences, SharedSessionContractImplementor session) {
+  SnapshotTracker(FenceSource fences, Database database, SharedSessionContractImplementor session) {
     this.fences = fences;
+    this.database = database;
     this.session = session;
     ofSession = fences.take();
     ofTransaction = ofSession;
-    isolation = fences.defaultIsolation();
+    isolation = database.isolation();
   }
 
   public Fence ofSession() {
     return ofSession;
   }
 
-  /** Returns whether the transaction may cache anything. */
-  boolean hold() {
+  boolean mayCache() {
     return !ofTransaction.isNone();
   }
 
-  /** Keeps the transaction from caching anything. */
-  void drop() {
+  void stopCaching() {
     ofTransaction = Fence.NONE;
   }
 
@@ -74,12 +77,8 @@ public final class SnapshotTracker {
   }
 
   /** Returns whether a hit could show the transaction a change that its snapshot hides. */
-  public boolean isNewerThanSnapshot(RegionStore<?> store, List<String> keys) {
-    return hasSnapshot() && store.mayHaveChanged(keys, ofSnapshot);
-  }
-
-  public boolean hasSnapshot() {
-    return !ofSnapshot.isNone();
+  public boolean isNewerThanSnapshot(RegionStore<?> store, Supplier<List<String>> keys) {
+    return !ofSnapshot.isNone() && store.mayHaveChanged(keys.get(), ofSnapshot);
   }
 
   /** Returns a fence that predates every row that the session goes on to read, or none. */
@@ -102,17 +101,28 @@ public final class SnapshotTracker {
    * statement's fence then still lets the new data be cached.
    */
   public Fence ofLoad(Fence ofStatement, Predicate<Fence> changedSince) {
-    return hold()
+    return mayCache()
             && ofStatement.isAfter(ofTransaction)
             && changedSince.test(ofTransaction)
-            && fences.holdPerStatement(connection())
+            && !database.hidesSnapshots()
+            && askIsolation() == TRANSACTION_READ_COMMITTED
         ? ofStatement
         : ofTransaction;
   }
 
   /** Returns whether the transaction may have seen uncommitted rows. This may ask the server. */
   boolean mayHaveReadUncommitted() {
-    return fences.readsUncommitted(connection());
+    return database.allowsDirtyReads() && askIsolation() == Connection.TRANSACTION_READ_UNCOMMITTED;
+  }
+
+  private int askIsolation() {
+    try {
+      return connection().isPhysicallyConnected()
+          ? connection().getPhysicalConnection().getTransactionIsolation()
+          : Connection.TRANSACTION_NONE;
+    } catch (SQLException unknown) {
+      return Connection.TRANSACTION_READ_UNCOMMITTED;
+    }
   }
 
   private boolean isReading() {

@@ -123,7 +123,7 @@ public final class WriteSet implements SoftLock {
                         .toArray(CompletableFuture<?>[]::new)));
   }
 
-  /** Leaves it to the locks in Redis to keep readers away. */
+  /** Stops hiding the keys from this JVM's readers. From here on, only the locks in Redis do. */
   void stopHiding() {
     claims.values().forEach(claim -> claim.countAsWriter(-1));
     hiding = false;
@@ -176,7 +176,7 @@ public final class WriteSet implements SoftLock {
       }
     }
 
-    /** These need not wait for the commit, so a large import leaves its region's other entries. */
+    /** Invalidates early, so that a large import need not clear its whole region at the commit. */
     private void invalidateOutdated() {
       var unused =
           LockManager.failureOf(() -> store.access.unlockAsync(List.copyOf(outdated), owner));
