@@ -8,6 +8,8 @@ import io.tieredcache.Backup;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.testkit.Link;
 import io.tieredcache.testkit.RedisServer;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -15,6 +17,7 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NoSuchElementException;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -197,7 +200,7 @@ class OriginTest extends TwoNodes {
   }
 
   private static void fail() {
-    throw new IllegalStateException("down");
+    throw new UncheckedIOException(new IOException("down"));
   }
 
   @Test
@@ -220,6 +223,30 @@ class OriginTest extends TwoNodes {
     database.afterLoad = OriginTest::fail;
     tiered(a).expire("k");
     assertThat(a.get("k")).isEqualTo(1);
+  }
+
+  @Test
+  void anAnswerOfTheLoaderEndsTheBackup() {
+    database.rows.put("k", 1);
+    create(database.readThrough(numbers().customize(cache -> cache.backup(Backup.permanent()))));
+    a.get("k");
+    database.afterLoad =
+        () -> {
+          throw new NoSuchElementException();
+        };
+    tiered(a).expire("k");
+
+    // The backup is served until its background refresh has had the answer.
+    await()
+        .untilAsserted(
+            () ->
+                assertThatThrownBy(() -> a.get("k"))
+                    .isInstanceOf(CacheLoaderException.class)
+                    .hasCauseInstanceOf(NoSuchElementException.class));
+
+    sync();
+    database.afterLoad = OriginTest::fail;
+    assertThatThrownBy(() -> b.get("k")).isInstanceOf(CacheLoaderException.class);
   }
 
   @Test
