@@ -1,5 +1,6 @@
 package io.tieredcache.hibernate.internal.transaction;
 
+import io.tieredcache.Lookup;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheException;
 import io.tieredcache.adapter.Fence;
@@ -39,8 +40,14 @@ public final class RegionStore<V> {
     if (isBeingWritten(key)) {
       return null;
     }
+    V local = access.getIfLocal(key);
+    if (local != null) {
+      return local;
+    }
     try {
-      return cache.getIfPresent(key);
+      // In an outage, the engine may answer with an entry that it cannot confirm.
+      Lookup<V> found = cache.lookupIfPresent(key);
+      return found.source() == Lookup.Source.BACKUP ? null : found.value();
     } catch (TieredCacheException | IllegalStateException interruptedOrClosed) {
       return null;
     }
