@@ -84,6 +84,16 @@ public interface Bus {
      */
     void onEvents(List<Delivery> events, Cursor next);
 
+    /**
+     * Returns whether the node needs the next events at once. It does not while Redis tells it of
+     * the same changes. A channel may then pause between deliveries, for a tenth of a second at
+     * most, to fetch more in one request. It must not pause while a replay or a catch-up is
+     * waiting.
+     */
+    default boolean isUrgent() {
+      return true;
+    }
+
     /** Says that a record could not be read and was skipped. */
     void onMalformed();
 

@@ -34,6 +34,12 @@ final class EventReader extends Worker {
   private static final Logger logger = LoggerFactory.getLogger(KafkaBus.class);
   private static final Duration LONG_WAIT = Duration.ofSeconds(10);
 
+  /**
+   * The pause after a delivery that is not urgent. The consumer fetches once ahead, so an event may
+   * wait for two pauses.
+   */
+  private static final Duration PAUSE = Duration.ofMillis(50);
+
   /** Ends a delivery, which bounds the decoded events in memory. */
   private static final int DELIVERY_BYTES = 256 << 10;
 
@@ -166,17 +172,26 @@ final class EventReader extends Worker {
     return current;
   }
 
-  private void poll(Consumer<byte[], byte[]> consumer, Layout layout, Cursor from) {
+  private void poll(Consumer<byte[], byte[]> consumer, Layout layout, Cursor from)
+      throws InterruptedException {
     List<Long> offsets = new ArrayList<>(from.offsets());
     try {
       try {
         deliverRecords(consumer.poll(LONG_WAIT), consumer, layout, offsets);
+        if (!subscriber.isUrgent() && barriers.isEmpty() && isAtEnd(consumer)) {
+          awaitWork(PAUSE);
+        }
       } catch (OffsetOutOfRangeException e) {
         skipToWhatRemains(consumer, e.partitions(), layout, offsets);
       }
     } catch (WakeupException e) {
       // The layout or the barriers have changed, which the next step handles.
     }
+  }
+
+  private static boolean isAtEnd(Consumer<byte[], byte[]> consumer) {
+    return consumer.assignment().stream()
+        .allMatch(each -> consumer.currentLag(each).orElse(0) == 0);
   }
 
   private void skipToWhatRemains(

@@ -6,6 +6,7 @@ import static io.tieredcache.kafka.Node.result;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.base.Stopwatch;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.tieredcache.spi.Bus.Cursor;
 import io.tieredcache.spi.Bus.Delivery;
@@ -131,6 +132,22 @@ class DeliveryTest {
 
     assertThat(node.keysAfterCatchUp()).isEqualTo(keys);
     assertThat(node.cursor.offsets().get(0)).isLessThan(keys.size() / 4);
+  }
+
+  @Test
+  void aReaderThatIsNotUrgentGetsEverythingInFewDeliveries() {
+    Node writer = open();
+    Node reader = open().started();
+    reader.isUrgent = false;
+    String[] keys = IntStream.range(0, 200).mapToObj(String::valueOf).toArray(String[]::new);
+    Stopwatch watch = Stopwatch.createStarted();
+
+    writer.publish(keys);
+    reader.awaitKey("199");
+
+    assertThat(reader.keys()).containsExactly(keys);
+    // A slow machine only raises this bound.
+    assertThat(reader.calls).hasSizeLessThan(5 + (int) watch.elapsed().toMillis() / 50);
   }
 
   @Test

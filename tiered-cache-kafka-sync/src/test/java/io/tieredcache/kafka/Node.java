@@ -32,6 +32,7 @@ final class Node implements Bus.Subscriber, AutoCloseable {
   final AtomicInteger breaks = new AtomicInteger();
   final Bus.Channel channel;
   volatile Cursor cursor;
+  volatile boolean isUrgent = true;
   volatile Consumer<List<Delivery>> beforeEvents = events -> {};
 
   Node(Bus bus, String namespace) {
@@ -116,6 +117,11 @@ final class Node implements Bus.Subscriber, AutoCloseable {
     calls.add(events.isEmpty() ? "place" : "events");
     cursor = next;
     deliveries.addAll(events);
+  }
+
+  @Override
+  public boolean isUrgent() {
+    return isUrgent;
   }
 
   @Override

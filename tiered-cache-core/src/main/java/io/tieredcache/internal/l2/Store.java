@@ -46,8 +46,21 @@ public interface Store extends ChangeLog, AutoCloseable {
     /** Returns the place up to which this node has applied all changes. */
     Place place(int shard);
 
-    /** This node's changes got a number, and their replies have been applied to L1. */
-    void committed(int shard, long term, long number, List<Change> changes);
+    /** Returns the highest number that this node has applied, with or without gaps before it. */
+    Place newestKnown(int shard);
+
+    /**
+     * This node's changes got a number, and their replies have been applied to L1.
+     *
+     * @param othersWereTold whether Redis published them to at least one other node
+     */
+    void committed(int shard, long term, long number, List<Change> changes, boolean othersWereTold);
+
+    /**
+     * Redis has published a log entry, or a reply has carried one. Entries may be lost, repeated or
+     * out of order. This node's own are left out, because their replies apply them.
+     */
+    void published(int shard, long term, long number, ShardState.LogEntry entry);
 
     /** The store has more shards than it told at first. No request has succeeded yet. */
     void resharded();

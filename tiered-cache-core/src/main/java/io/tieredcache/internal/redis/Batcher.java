@@ -152,7 +152,7 @@ final class Batcher {
         () -> {
           try {
             if (result.number() != 0) {
-              observer.committed(shard.index, result.term(), result.number(), changes);
+              observer.committed(shard.index, result.term(), result.number(), changes, false);
             }
           } finally {
             sendNextAfter(batch); // Redis works on it while the callers are woken.

@@ -10,19 +10,22 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
-/** A node's end of the bus: it starts replays, probes the bus, and reports on its health. */
+/** A node's end of the bus: it starts replays, probes the bus, and sends what the bus lacks. */
 final class BusConnection implements AutoCloseable {
   private static final long RETRY_MILLIS = 1_000;
   private static final long URGENT_PROBE_MILLIS = 400;
   private static final long ROUTINE_PROBE_MILLIS = 5_000;
+
+  /** A living writer gets its event through within this time, if the bus works. */
+  private static final long RELAY_MILLIS = 5_000;
 
   final Publisher publisher;
   final Alarm alarm;
 
   private final ShardSet shards;
   private final BusReader reader;
+  private final BusPace pace;
   private final Clock clock;
-
   private final Bus.Channel channel;
   private final AtomicBoolean replaying = new AtomicBoolean();
   private final AtomicBoolean probing = new AtomicBoolean();
@@ -33,20 +36,24 @@ final class BusConnection implements AutoCloseable {
   private volatile long retryAt;
   private volatile long probedAt;
   private volatile long caughtUpAt;
+  private volatile long failedAt;
 
   BusConnection(
       Bus bus,
       ShardSet shards,
       BusReader reader,
+      BusPace pace,
       Clock clock,
       SyncCounters counters,
       SyncSettings settings) {
     this.shards = shards;
     this.reader = reader;
+    this.pace = pace;
     this.clock = clock;
     alarm = new Alarm(Health.Part.BUS, "The bus of " + settings.subject());
     channel = bus.open(settings.namespace(), reader);
-    publisher = new Publisher(channel, settings.limits().unsentBytes(), counters, this::onFailure);
+    publisher =
+        new Publisher(channel, pace, settings.limits().unsentBytes(), counters, this::onFailure);
   }
 
   /** Returns the last moment up to which this node is known to have read the bus. */
@@ -54,10 +61,23 @@ final class BusConnection implements AutoCloseable {
     return caughtUpAt;
   }
 
-  /** Probes often while the bus is down, and while it must confirm L1 because Redis is silent. */
   void tick() {
-    boolean redisIsSilent = shards.all().stream().anyMatch(shard -> shard.poller().isOverdue());
+    publisher.tick();
     replayIfNeeded();
+    for (FollowedShard shard : shards.all()) {
+      if (shard.follower().hasMissedMessage()) {
+        pace.dependOnWriters();
+      }
+    }
+    if (!replaying.get()) {
+      pace.requestIfDue(publisher);
+    }
+    probeIfDue();
+  }
+
+  /** Probes often while the bus is down, and while it must confirm L1 because Redis is silent. */
+  private void probeIfDue() {
+    boolean redisIsSilent = shards.all().stream().anyMatch(shard -> shard.poller().isOverdue());
     long now = clock.now();
     long interval = redisIsSilent || alarm.isRaised() ? URGENT_PROBE_MILLIS : ROUTINE_PROBE_MILLIS;
     if (delivering && now - probedAt >= interval && probing.compareAndSet(false, true)) {
@@ -73,6 +93,7 @@ final class BusConnection implements AutoCloseable {
   }
 
   private void onFailure(Throwable failure) {
+    failedAt = clock.now();
     if (!closed) {
       alarm.raise("is unavailable: " + Futures.unwrap(failure).getMessage());
     }
@@ -81,9 +102,20 @@ final class BusConnection implements AutoCloseable {
   private void onAnswer(long askedAt, @Nullable Throwable failure) {
     if (failure == null) {
       caughtUpAt = Math.max(caughtUpAt, askedAt);
+      // After an outage, the writers first get the time to send their events again.
+      if (askedAt - failedAt > RELAY_MILLIS) {
+        relay(askedAt - RELAY_MILLIS);
+      }
       resend();
     } else {
       onFailure(failure);
+    }
+  }
+
+  /** Publishes other nodes' changes that the bus has never delivered, since they may have died. */
+  private void relay(long appliedBefore) {
+    for (FollowedShard shard : shards.all()) {
+      shard.follower().takeUndelivered(appliedBefore).forEach(publisher::publish);
     }
   }
 
@@ -125,6 +157,7 @@ final class BusConnection implements AutoCloseable {
         .whenComplete(
             (result, failure) -> {
               replay.ended(result, reader.place());
+              pace.onReplayEnded();
               delivering = failure == null;
               retryAt = failure == null ? 0 : clock.now() + RETRY_MILLIS;
               onAnswer(now, failure);
@@ -137,6 +170,7 @@ final class BusConnection implements AutoCloseable {
    * Completes once this node has read all of its own events back. Does not wait for a failed bus.
    */
   CompletableFuture<Void> drain() {
+    relay(Long.MAX_VALUE);
     publisher.resend();
     return delivering && !alarm.isRaised()
         ? publisher.flush().thenCompose(flushed -> channel.catchUp())
@@ -146,6 +180,7 @@ final class BusConnection implements AutoCloseable {
   @Override
   public void close() {
     closed = true;
+    publisher.flush();
     channel.close();
   }
 }

@@ -17,6 +17,7 @@ final class BusReader implements Bus.Subscriber {
 
   private final ShardSet shards;
   private final LocalState local;
+  private final BusPace pace;
   private final Waiter waiter;
   private final SyncCounters counters;
   private final int longBacklog;
@@ -34,11 +35,13 @@ final class BusReader implements Bus.Subscriber {
   BusReader(
       ShardSet shards,
       LocalState local,
+      BusPace pace,
       Waiter waiter,
       SyncCounters counters,
       SyncSettings settings) {
     this.shards = shards;
     this.local = local;
+    this.pace = pace;
     this.waiter = waiter;
     this.counters = counters;
     this.longBacklog = settings.limits().backlogChanges() / 10;
@@ -92,6 +95,7 @@ final class BusReader implements Bus.Subscriber {
     for (Delivery delivery : events) {
       if (!shards.isInRedis(delivery.event())) {
         Event event = withAllSpellings(delivery.event());
+        pace.onEventMissingFromRedis(event);
         missing.add(event);
         shards.addToBacklogs(
             new Backlog.Source(inStream, delivery.partition(), delivery.offset()), event);
@@ -115,6 +119,11 @@ final class BusReader implements Bus.Subscriber {
     if (shard.follower().backlog.size() > longBacklog && !shard.circuit().isOpen()) {
       waiter.await(shard.poller().requestRound(), MAX_HOLD_MILLIS);
     }
+  }
+
+  @Override
+  public boolean isUrgent() {
+    return pace.areReadsUrgent();
   }
 
   @Override

@@ -23,11 +23,17 @@ import org.jspecify.annotations.Nullable;
  */
 record ChangeRecorder(ShardSet shards, @Nullable Publisher publisher) {
 
-  /** Takes changes that a shard has numbered. */
-  void recordNumbered(int shard, long term, long number, List<Change> changes) {
+  /**
+   * Takes changes that a shard has numbered. Their event may wait only if another node knows of
+   * them, because somebody must remember them if this node dies and a failover then loses them.
+   */
+  void recordNumbered(
+      int shard, long term, long number, List<Change> changes, boolean othersWereTold) {
     Event event = new Event(shard, term, number, System.currentTimeMillis(), changes);
     shards.get(shard).follower().onOwnChanges(event);
-    if (publisher != null) {
+    if (publisher != null && othersWereTold) {
+      publisher.publishSoon(event);
+    } else if (publisher != null) {
       publisher.publish(event);
     }
   }

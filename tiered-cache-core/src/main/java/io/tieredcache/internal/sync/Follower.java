@@ -20,14 +20,18 @@ import org.slf4j.LoggerFactory;
 
 /**
  * What this node knows of one shard: its position in the log, the changes that the shard lacks, and
- * whether to trust the records. Polls, events and the node's own changes arrive on different
- * threads, and meet under this lock. It does no I/O.
+ * whether to trust the records. Redis's messages, polls, events and the node's own changes arrive
+ * on different threads, and meet under this lock. It does no I/O.
  */
 final class Follower {
   private static final Logger log = LoggerFactory.getLogger(TieredCacheManager.class);
 
+  /** After this many ticks, Redis's message about a change that the bus brought is not coming. */
+  private static final int MESSAGE_TICKS = 3;
+
   final Backlog backlog = new Backlog();
 
+  private final int shard;
   private final Circuit circuit;
   private final LocalState local;
   private final Clock clock;
@@ -35,6 +39,7 @@ final class Follower {
   private final SyncSettings settings;
   private final Position position;
   private final Recovery recovery;
+  private final RelayQueue relay;
 
   private volatile @Nullable ShardState state;
   private volatile long trustedTerm;
@@ -42,12 +47,19 @@ final class Follower {
   /** The place on the bus before which each event is in Redis or in the backlog. */
   private volatile Bus.@Nullable Cursor readUpTo;
 
+  /** A number that the bus brought first, and whose message from Redis is awaited; or 0. */
+  private long awaitedMessage;
+
+  private int ticksAwaited;
+
   Follower(
+      int shard,
       Circuit circuit,
       LocalState local,
       Clock clock,
       SyncCounters counters,
       SyncSettings settings) {
+    this.shard = shard;
     this.circuit = circuit;
     this.local = local;
     this.clock = clock;
@@ -55,6 +67,7 @@ final class Follower {
     this.settings = settings;
     position = new Position(clock::now);
     recovery = new Recovery(settings.bus() != null);
+    relay = new RelayQueue(settings.bus() == null ? 0 : settings.limits().backlogChanges());
   }
 
   /** Returns what the last poll found, or null before the first. */
@@ -76,6 +89,48 @@ final class Follower {
     return position.place();
   }
 
+  Place newest() {
+    return position.newest();
+  }
+
+  /** Takes a log entry that Redis has sent without being asked. A poll fills any gap before it. */
+  synchronized void onMessage(long term, long number, LogEntry entry) {
+    if (term != position.term()) {
+      onMessageOfOtherTerm(new Event(shard, term, number, 0, entry.changes()), entry);
+    } else if (!position.has(number)) {
+      if (term == trustedTerm && !circuit.isOpen() && backlog.size() == 0 && !entry.isSummary()) {
+        local.applyAndRefill(entry.changes());
+      } else {
+        applyToL1(entry);
+      }
+      advance(number, entry);
+      counters.add(Count.EVENTS_APPLIED, 1);
+    } else if (number == awaitedMessage) {
+      awaitedMessage = 0;
+    }
+  }
+
+  /** The writer counts on this node to know of its change, which the present primary may lack. */
+  private void onMessageOfOtherTerm(Event event, LogEntry entry) {
+    if (entry.author() == Author.OTHER_NODE && !entry.isSummary() && !circuit.isOpen()) {
+      addToBacklog(Backlog.Source.local(event.number()), event, event.changes());
+      local.apply(event.changes(), false);
+      relay.add(event, clock.now());
+    }
+  }
+
+  /** Counts a tick, and returns whether Redis has failed to send a change that the bus brought. */
+  synchronized boolean hasMissedMessage() {
+    boolean missed = awaitedMessage != 0 && ++ticksAwaited >= MESSAGE_TICKS;
+    awaitedMessage = missed ? 0 : awaitedMessage;
+    return missed;
+  }
+
+  /** Removes and returns the changes applied before the time that the bus has never delivered. */
+  synchronized List<Event> takeUndelivered(long appliedBefore) {
+    return relay.takeAddedBefore(appliedBefore);
+  }
+
   /** Takes this node's own changes, which it has applied already. */
   synchronized void onOwnChanges(Event event) {
     if (event.term() == position.term()) {
@@ -91,13 +146,22 @@ final class Follower {
     if (event.term() == position.term() && !position.has(event.number())) {
       local.apply(event.changes(), true);
       position.add(event.number(), false);
+      if (awaitedMessage == 0) {
+        awaitedMessage = event.number();
+        ticksAwaited = 0;
+      }
       counters.add(Count.EVENTS_APPLIED, 1);
       if (event.sentAtMillis() != 0) {
         long lag = Math.max(0, System.currentTimeMillis() - event.sentAtMillis());
         counters.add(Count.EVENT_LAG_NANOS, lag * 1_000_000);
       }
     }
+    markDelivered(event);
+  }
+
+  private void markDelivered(Event event) {
     position.onBusEvent(event);
+    relay.remove(event);
   }
 
   synchronized void addToBacklog(Backlog.Source source, Event event, List<Change> changes) {
@@ -211,14 +275,30 @@ final class Follower {
 
   private synchronized void apply(long number, LogEntry entry) {
     if (!position.has(number)) {
-      if (entry.isSummary()) {
-        entry.changes().forEach(change -> local.forgetCache(change.cache()));
-      } else {
-        local.apply(entry.changes(), entry.author() != Author.THIS_NODE);
-      }
-      position.add(number, entry.author() != Author.NOBODY);
+      applyToL1(entry);
+      advance(number, entry);
       counters.add(Count.REPAIRS, 1);
     }
+  }
+
+  private void applyToL1(LogEntry entry) {
+    if (entry.isSummary()) {
+      entry.changes().forEach(change -> local.forgetCache(change.cache()));
+    } else {
+      local.apply(entry.changes(), entry.author() != Author.THIS_NODE);
+    }
+  }
+
+  private void advance(long number, LogEntry entry) {
+    position.add(number, entry.author() != Author.NOBODY);
+    if (entry.author() == Author.OTHER_NODE && !entry.isSummary()) {
+      relay.add(new Event(shard, position.term(), number, 0, entry.changes()), clock.now());
+    }
+  }
+
+  /** Makes L1 show every change that this node has applied, without waiting for refills. */
+  void endRefills() {
+    local.dropReplaced();
   }
 
   private synchronized void skipLostLog(ShardState polled) {
@@ -240,7 +320,7 @@ final class Follower {
     if (!plan.alreadyInRedis.isEmpty()) {
       position.markChanged();
       // The bus may have delivered these before this node knew of their term.
-      plan.alreadyInRedis.forEach(position::onBusEvent);
+      plan.alreadyInRedis.forEach(this::markDelivered);
     }
     return plan;
   }

@@ -13,6 +13,17 @@ public interface LocalState {
    */
   void apply(List<Change> changes, boolean announce);
 
+  /**
+   * Applies and announces another node's changes. An entry that one of them has overwritten may go
+   * on answering while its new value is read from Redis, but only until {@link #dropReplaced}.
+   */
+  default void applyAndRefill(List<Change> changes) {
+    apply(changes, true);
+  }
+
+  /** Drops the entries that still answer while they are refilled. */
+  default void dropReplaced() {}
+
   /** Forgets everything, because unknown changes may have happened. */
   void forget(boolean announce);
 

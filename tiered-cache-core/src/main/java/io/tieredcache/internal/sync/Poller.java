@@ -160,6 +160,7 @@ final class Poller {
           .whenComplete(
               (ignored, failure) -> {
                 if (failure != null) {
+                  follower.endRefills();
                   silentAt = Math.max(silentAt, askedAt);
                   circuit.open(Futures.unwrap(failure));
                 } else {
@@ -204,6 +205,7 @@ final class Poller {
         return newTerm || polled.entries().isEmpty() ? pollWithoutProgress() : poll();
       }
       target = null;
+      follower.endRefills();
       confirmedAt = targetPolledAt;
       if (lastImport != null) {
         follower.onImported(lastImport);

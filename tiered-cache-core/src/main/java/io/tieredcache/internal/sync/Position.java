@@ -30,6 +30,7 @@ final class Position {
   private long applied;
 
   private volatile Place place = new Place(0, 0);
+  private volatile Place newest = place;
 
   /** The numbers beyond {@link #applied} that were applied out of order. */
   private final RangeSet<Long> ahead = TreeRangeSet.create();
@@ -66,6 +67,11 @@ final class Position {
     return place;
   }
 
+  /** Returns the highest number that is applied, even after a gap. This needs no lock either. */
+  Place newest() {
+    return newest;
+  }
+
   boolean has(long number) {
     return number <= applied || ahead.contains(number);
   }
@@ -83,6 +89,7 @@ final class Position {
         ahead.clear(); // The log then applies them a second time.
       }
       ahead.add(only(number));
+      updatePlaces();
     }
   }
 
@@ -109,7 +116,12 @@ final class Position {
       }
       ahead.remove(Range.lessThan(applied + 1));
     }
+    updatePlaces();
+  }
+
+  private void updatePlaces() {
     place = new Place(term, applied);
+    newest = ahead.isEmpty() ? place : new Place(term, ahead.span().upperEndpoint() - 1);
   }
 
   private void expect(Range<Long> numbers) {
@@ -130,7 +142,7 @@ final class Position {
   /** Notes that the bus has lost its past, so that no replay can bring what it delivered before. */
   void onBusRecreated() {
     if (term != 0) {
-      expect(Range.closedOpen(0L, (ahead.isEmpty() ? applied + 1 : ahead.span().upperEndpoint())));
+      expect(Range.closedOpen(0L, newest.number() + 1));
     }
   }
 
@@ -162,7 +174,7 @@ final class Position {
     ahead.remove(tail);
     applied = continued ? Math.min(applied, state.survived()) : state.latest();
     term = state.term();
-    place = new Place(term, applied);
+    updatePlaces();
     markChanged();
     return loss;
   }

@@ -12,48 +12,114 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
-/** Puts this node's events on the bus, and keeps each one until the bus has confirmed it. */
+/**
+ * Puts this node's events on the bus in order, and keeps each one until the bus has confirmed it.
+ * An event that is not urgent waits for the next tick, unless the node has been quiet since the
+ * last.
+ */
 @SuppressWarnings("CollectionUndefinedEquality") // Futures are meant to be compared by identity.
 final class Publisher {
+  /** So many changes go without waiting for the tick. */
+  private static final int MAX_WAITING_CHANGES = 10_000;
+
   private final Bus.Channel channel;
+  private final BusPace pace;
   private final SyncCounters counters;
   private final Consumer<Throwable> onFailure;
 
-  // Guarded by this. Equal events may be in flight together, so their futures are the keys.
-  private final Map<CompletableFuture<Void>, Event> inFlight = new LinkedHashMap<>();
+  // Guarded by this. Equal events may be unconfirmed together, so their futures are the keys.
+  private final Map<CompletableFuture<Void>, Event> unconfirmed = new LinkedHashMap<>();
   private final ResendQueue refused;
 
+  /** The newest of the unconfirmed events, which the channel has yet to get. */
+  private Map<CompletableFuture<Void>, Event> waiting = new LinkedHashMap<>();
+
+  private int waitingChanges;
+  private boolean isDue;
+  private boolean isSending;
+  private boolean isQuiet = true;
+
   Publisher(
-      Bus.Channel channel, long maxUnsent, SyncCounters counters, Consumer<Throwable> onFailure) {
+      Bus.Channel channel,
+      BusPace pace,
+      long maxUnsent,
+      SyncCounters counters,
+      Consumer<Throwable> onFailure) {
     this.channel = channel;
+    this.pace = pace;
     this.refused = new ResendQueue(maxUnsent);
     this.counters = counters;
     this.onFailure = onFailure;
   }
 
+  /** Sends an event at once, after those that are waiting. */
   @CanIgnoreReturnValue
   CompletableFuture<Void> publish(Event event) {
-    CompletableFuture<Void> confirmed = new CompletableFuture<>();
-    synchronized (this) {
-      inFlight.put(confirmed, event);
-    }
-    send(confirmed, event);
+    CompletableFuture<Void> confirmed = add(event, true);
+    sendIfDue();
     return confirmed;
   }
 
+  /** Sends an event whose changes other nodes have from Redis already, so that it may wait. */
+  void publishSoon(Event event) {
+    var unused = add(event, pace.areWritesUrgent());
+    sendIfDue();
+  }
+
+  private synchronized CompletableFuture<Void> add(Event event, boolean isUrgent) {
+    CompletableFuture<Void> confirmed = new CompletableFuture<>();
+    unconfirmed.put(confirmed, event);
+    waiting.put(confirmed, event);
+    waitingChanges += event.changes().size();
+    isDue |= isUrgent || isQuiet || waitingChanges >= MAX_WAITING_CHANGES;
+    isQuiet = false;
+    return confirmed;
+  }
+
+  /** Sends the events that are waiting. */
+  void tick() {
+    synchronized (this) {
+      isQuiet = waiting.isEmpty();
+      isDue = !isQuiet;
+    }
+    sendIfDue();
+  }
+
+  /** Only one thread sends at a time, so that an unlock cannot overtake its lock. */
+  private void sendIfDue() {
+    for (boolean isSender = false; ; isSender = true) {
+      Map<CompletableFuture<Void>, Event> batch;
+      synchronized (this) {
+        if (isSending && !isSender) {
+          return;
+        }
+        isSending = isDue;
+        if (!isDue) {
+          return;
+        }
+        batch = waiting;
+        waiting = new LinkedHashMap<>();
+        waitingChanges = 0;
+        isDue = false;
+      }
+      batch.forEach(this::send);
+    }
+  }
+
   private void send(CompletableFuture<Void> confirmed, Event event) {
-    channel
-        .publish(event)
+    // Composed, so that a channel which throws cannot stop all later events.
+    Futures.done()
+        .thenCompose(ready -> channel.publish(event))
         .whenComplete(
             (ignored, failure) -> {
               synchronized (this) {
-                inFlight.remove(confirmed);
+                unconfirmed.remove(confirmed);
                 if (failure != null) {
                   refused.add(event);
                 }
               }
               if (failure == null) {
-                counters.add(Count.EVENTS_PUBLISHED, 1);
+                counters.add(Count.EVENTS_PUBLISHED, BusPace.isRequest(event) ? 0 : 1);
                 confirmed.complete(null);
               } else {
                 counters.add(Count.PUBLISH_FAILURES, 1);
@@ -66,19 +132,22 @@ final class Publisher {
   /** Sends again what the bus did not take, and completes when it has taken all of that. */
   @CanIgnoreReturnValue
   CompletableFuture<Void> resend() {
-    Map<CompletableFuture<Void>, Event> again = new LinkedHashMap<>();
+    List<CompletableFuture<Void>> again;
     synchronized (this) {
-      refused.all().forEach(event -> again.put(new CompletableFuture<>(), event));
+      again = refused.all().stream().map(event -> add(event, true)).toList();
       refused.clear();
-      inFlight.putAll(again);
     }
-    again.forEach(this::send);
-    return Futures.all(again.keySet());
+    sendIfDue();
+    return Futures.all(again);
   }
 
-  /** Completes when the bus has taken the events that are now in flight. */
-  synchronized CompletableFuture<Void> flush() {
-    return Futures.all(inFlight.keySet());
+  /** Sends the events that are waiting, and completes when the bus has taken all so far. */
+  @CanIgnoreReturnValue
+  CompletableFuture<Void> flush() {
+    tick();
+    synchronized (this) {
+      return Futures.all(unconfirmed.keySet());
+    }
   }
 
   synchronized boolean hasRefusedEvents() {
@@ -88,7 +157,7 @@ final class Publisher {
   /** Returns the events that a replay begun now might not find. */
   synchronized List<Event> unconfirmed() {
     List<Event> events = new ArrayList<>(refused.all());
-    inFlight.values().forEach(event -> events.add(ResendQueue.withoutLocks(event)));
+    unconfirmed.values().forEach(event -> events.add(ResendQueue.withoutLocks(event)));
     return events;
   }
 }

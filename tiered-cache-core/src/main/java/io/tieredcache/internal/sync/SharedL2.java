@@ -13,6 +13,7 @@ import io.tieredcache.internal.l2.ManagedL2;
 import io.tieredcache.internal.l2.Place;
 import io.tieredcache.internal.l2.RefusedException;
 import io.tieredcache.internal.l2.Reply;
+import io.tieredcache.internal.l2.ShardState.LogEntry;
 import io.tieredcache.internal.l2.Store;
 import io.tieredcache.internal.runtime.Clock;
 import io.tieredcache.internal.runtime.Futures;
@@ -64,11 +65,12 @@ public final class SharedL2 implements ManagedL2, Store.Observer, Poller.Listene
     subject = settings.subject();
     shards = new ShardSet(store, index -> follow(index, local, clock, settings));
     Bus chosen = settings.bus();
-    BusReader reader = new BusReader(shards, local, waiter, counters, settings);
+    BusPace pace = new BusPace(clock);
+    BusReader reader = new BusReader(shards, local, pace, waiter, counters, settings);
     bus =
         chosen == null
             ? null
-            : new BusConnection(chosen, shards, reader, clock, counters, settings);
+            : new BusConnection(chosen, shards, reader, pace, clock, counters, settings);
     recorder = new ChangeRecorder(shards, bus == null ? null : bus.publisher);
     router = new CommandRouter(shards, recorder, subject);
   }
@@ -76,7 +78,7 @@ public final class SharedL2 implements ManagedL2, Store.Observer, Poller.Listene
   private FollowedShard follow(int index, LocalState local, Clock clock, SyncSettings settings) {
     String name = store.shards() > 1 ? "Redis shard " + index : "Redis";
     Circuit circuit = new Circuit(name + " of " + subject);
-    Follower follower = new Follower(circuit, local, clock, counters, settings);
+    Follower follower = new Follower(index, circuit, local, clock, counters, settings);
     ImportRepeater repeater = new ImportRepeater(clock, settings);
     Poller poller = new Poller(index, store, circuit, follower, repeater, clock, background, this);
     CommandGate gate = new CommandGate(index, store, circuit, follower, poller);
@@ -246,8 +248,19 @@ public final class SharedL2 implements ManagedL2, Store.Observer, Poller.Listene
   }
 
   @Override
-  public void committed(int shard, long term, long number, List<Change> changes) {
-    recorder.recordNumbered(shard, term, number, changes);
+  public Place newestKnown(int shard) {
+    return shards.get(shard).follower().newest();
+  }
+
+  @Override
+  public void committed(
+      int shard, long term, long number, List<Change> changes, boolean othersWereTold) {
+    recorder.recordNumbered(shard, term, number, changes, othersWereTold);
+  }
+
+  @Override
+  public void published(int shard, long term, long number, LogEntry entry) {
+    shards.get(shard).follower().onMessage(term, number, entry);
   }
 
   @Override

@@ -13,6 +13,7 @@ import io.tieredcache.internal.l2.PendingCommand;
 import io.tieredcache.internal.l2.Place;
 import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.internal.l2.Reply.Status;
+import io.tieredcache.internal.l2.ShardState;
 import io.tieredcache.internal.l2.ShardState.Author;
 import io.tieredcache.internal.l2.ShardState.LogEntry;
 import io.tieredcache.internal.l2.Store;
@@ -534,7 +535,16 @@ class BatchTest implements Store.Observer {
   }
 
   @Override
-  public void committed(int shard, long inTerm, long number, List<Change> changes) {
+  public Place newestKnown(int shard) {
+    return place(shard);
+  }
+
+  @Override
+  public void published(int shard, long inTerm, long number, ShardState.LogEntry entry) {}
+
+  @Override
+  public void committed(
+      int shard, long inTerm, long number, List<Change> changes, boolean othersWereTold) {
     events.add(changes);
   }
 

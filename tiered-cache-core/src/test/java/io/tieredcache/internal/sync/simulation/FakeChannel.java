@@ -10,13 +10,16 @@ import io.tieredcache.spi.Bus.Replay;
 import io.tieredcache.spi.Event;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** One node's client of the bus, which behaves as the one for Kafka does. */
 final class FakeChannel implements Bus, Bus.Channel {
   private static final int TIMEOUT_MILLIS = 3_000;
+  private static final int PAUSE_MILLIS = 100;
 
   /** A replay or a catch-up that is under way. */
   private static final class Request {
@@ -29,6 +32,12 @@ final class FakeChannel implements Bus, Bus.Channel {
   }
 
   final FakeLink link;
+  final List<Event> published = new ArrayList<>();
+
+  /** The moments at which the node has published, each of which would cost the broker a request. */
+  final Set<Long> publishedAt = new HashSet<>();
+
+  Subscriber subscriber;
 
   private final Scheduler scheduler;
   private final FakeJvm jvm;
@@ -38,9 +47,10 @@ final class FakeChannel implements Bus, Bus.Channel {
   private final List<CompletableFuture<Void>> publishing = new ArrayList<>();
   private final long[] place = new long[PARTITIONS];
   private @Nullable String stream;
-  private Subscriber subscriber;
+
   private boolean isAwake;
   private long producerStalledUntil;
+  private long pausedUntil;
 
   FakeChannel(Scheduler scheduler, FakeJvm jvm, FakeTopic topic) {
     this.scheduler = scheduler;
@@ -61,6 +71,8 @@ final class FakeChannel implements Bus, Bus.Channel {
     CompletableFuture<Void> confirmed = new CompletableFuture<>();
     publishing.removeIf(CompletableFuture::isDone);
     publishing.add(confirmed);
+    published.add(event);
+    publishedAt.add(scheduler.now());
     long delay = cannotPublishFor() + link.delay();
     jvm.after(
         Math.min(delay, TIMEOUT_MILLIS),
@@ -135,6 +147,10 @@ final class FakeChannel implements Bus, Bus.Channel {
   private void work() {
     if (link.cutFor() > 0) {
       jvm.after(Math.min(link.cutFor(), 500), this::work);
+      return;
+    }
+    if (scheduler.now() < pausedUntil && requests.isEmpty()) {
+      jvm.after(Math.min(pausedUntil - scheduler.now(), 20), this::work);
       return;
     }
     if (topic.readers.contains(this)) {
@@ -212,6 +228,9 @@ final class FakeChannel implements Bus, Bus.Channel {
     }
     if (!events.isEmpty()) {
       deliver(events);
+      if (!subscriber.isUrgent() && hasReached(ends())) {
+        pausedUntil = scheduler.now() + PAUSE_MILLIS;
+      }
     }
   }
 

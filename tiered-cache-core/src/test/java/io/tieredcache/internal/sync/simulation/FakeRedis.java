@@ -40,7 +40,14 @@ final class FakeRedis {
   record Answer(Status status, @Nullable StoredRecord record) {}
 
   /** The answers to a batch, and the number of its changes, which is 0 if it had none. */
-  record Reply(List<Answer> answers, long term, long latest, long number, List<Change> changes) {}
+  record Reply(
+      List<Answer> answers,
+      long term,
+      long latest,
+      long number,
+      List<Change> changes,
+      boolean othersWereTold,
+      @Nullable ShardState carried) {}
 
   final int id;
   final int keys;
@@ -165,7 +172,8 @@ final class FakeRedis {
     }
   }
 
-  boolean importChanges(ShardState polled, List<Change> changes, String next, boolean verifies) {
+  boolean importChanges(
+      FakeStore client, ShardState polled, List<Change> changes, String next, boolean verifies) {
     open();
     if (polled.term() != term || !polled.checkpoint().equals(checkpoint)) {
       return false;
@@ -173,6 +181,7 @@ final class FakeRedis {
     changes.forEach(change -> remove(Keys.named(change.cache(), change.key())));
     // Copies, which name no commit: this shard may hold only some of a clear's keys.
     append(null, changes.stream().map(c -> new Change(c.kind(), c.cache(), c.key())).toList());
+    publish(client, Author.NOBODY, changes);
     if (!next.equals(checkpoint)) {
       checkpoint = next;
       checkpointAt = now();
@@ -184,8 +193,14 @@ final class FakeRedis {
     return true;
   }
 
-  Reply run(Object writer, List<Command> ops, long trustedTerm, boolean late) {
+  Reply run(
+      FakeStore writer,
+      List<Command> ops,
+      long trustedTerm,
+      @Nullable Place carryAfter,
+      boolean late) {
     open();
+    ShardState carried = carryAfter == null ? null : poll(writer, carryAfter);
     List<Answer> answers = new ArrayList<>(ops.size());
     List<Change> changes = new ArrayList<>();
     for (Command op : ops) {
@@ -193,21 +208,46 @@ final class FakeRedis {
         answers.add(new Answer(Status.UNTRUSTED, null));
       } else if (op instanceof Command.GetOrLease read) {
         answers.add(new Answer(Status.DONE, read(read)));
+      } else if (op instanceof Command.Get) {
+        answers.add(new Answer(Status.DONE, recordOf(keyOf(op))));
       } else {
         answers.add(new Answer(write(op, late, changes), null));
       }
     }
     append(writer, changes);
-    return new Reply(answers, term, latest, changes.isEmpty() ? 0 : latest, changes);
+    boolean told = publish(writer, Author.OTHER_NODE, changes);
+    return new Reply(answers, term, latest, changes.isEmpty() ? 0 : latest, changes, told, carried);
+  }
+
+  /** Publishes the entry that a client has just appended, and tells whether others subscribe. */
+  private boolean publish(FakeStore client, Author author, List<Change> changes) {
+    boolean told = false;
+    if (client.usesChannels && !changes.isEmpty()) {
+      LogEntry entry = new LogEntry(author, log.get(log.size() - 1).changes, false);
+      for (SimulatedNode node : world.nodes) {
+        if (node.store != client || author == Author.NOBODY) {
+          told |= node.store.receive(this, term, latest, entry);
+        }
+      }
+    }
+    return told;
+  }
+
+  private static int keyOf(Command op) {
+    return Integer.numberOfTrailingZeros(Keys.named(op.cache(), op.key()));
   }
 
   private StoredRecord read(Command.GetOrLease op) {
-    int key = Integer.numberOfTrailingZeros(Keys.named(op.cache(), op.key()));
+    int key = keyOf(op);
     boolean wantsLease = values[key] == ABSENT || op.marginMillis() == Command.GetOrLease.ALWAYS;
     if (wantsLease && (leases[key] == 0 || leasedUntil[key] <= now())) {
       leases[key] = op.lease();
       leasedUntil[key] = now() + Command.LEASE_MILLIS;
     }
+    return recordOf(key);
+  }
+
+  private StoredRecord recordOf(int key) {
     // The time of writing is free to name the server, which the judge wants to know.
     byte[] body = values[key] == ABSENT ? new byte[0] : new byte[] {(byte) values[key]};
     return new StoredRecord(id, Long.MAX_VALUE, leases[key], leasedUntil[key], body, 0);

@@ -9,6 +9,8 @@ import io.tieredcache.internal.l2.PendingCommand;
 import io.tieredcache.internal.l2.Place;
 import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.internal.l2.ShardState;
+import io.tieredcache.internal.l2.ShardState.Author;
+import io.tieredcache.internal.l2.ShardState.LogEntry;
 import io.tieredcache.internal.l2.Store;
 import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.spi.Change;
@@ -18,7 +20,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** One node's client of its site's Redis. Requests may be lost, late, or overtake each other. */
+/**
+ * One node's client of its site's Redis. Requests and messages may be lost, late, or overtake each
+ * other.
+ */
 final class FakeStore implements Store {
   static final int TIMEOUT_MILLIS = 500;
 
@@ -31,7 +36,13 @@ final class FakeStore implements Store {
     /** Set where a load balancer sends calls and polls different ways. */
     @Nullable FakeRedis serverOfCalls;
 
+    /** Set where messages still come from a server that the requests have left. */
+    @Nullable FakeRedis subscribedTo;
+
     boolean changesServerEachTime;
+
+    /** Until then, Redis counts this node as a subscriber although it gets few of the messages. */
+    long losesMessagesUntil;
 
     private long movedAt = scheduler.now();
 
@@ -56,6 +67,7 @@ final class FakeStore implements Store {
   final List<Route> routes = new ArrayList<>();
   final StoreException noAnswer = new StoreException("no answer", null);
   CompletableFuture<Void> connected = Futures.done();
+  boolean usesChannels;
 
   private final Scheduler scheduler;
   private final FakeJvm jvm;
@@ -74,6 +86,32 @@ final class FakeStore implements Store {
 
   Route routeOf(int key) {
     return routes.get(shardOf(Keys.textOf(key)));
+  }
+
+  /** Takes a message from a server, and tells whether this node is one of its subscribers. */
+  boolean receive(FakeRedis server, long term, long number, LogEntry entry) {
+    for (int index = 0; index < routes.size(); index++) {
+      Route route = routes.get(index);
+      int shard = index;
+      if (requireNonNullElse(route.subscribedTo, route.server) == server
+          && usesChannels
+          && observer != null
+          && !closed) {
+        boolean isLossy = scheduler.now() < route.losesMessagesUntil;
+        int copies = route.link.cutFor() > 0 ? 0 : isLossy ? scheduler.between(-1, 2) : 1;
+        for (int copy = 0; copy < copies; copy++) {
+          jvm.after(route.link.delay(), () -> publish(shard, term, number, entry));
+        }
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private void publish(int shard, long term, long number, LogEntry entry) {
+    if (entry.author() != Author.THIS_NODE) {
+      scheduler.watch(() -> observer.published(shard, term, number, entry));
+    }
   }
 
   private <T> CompletableFuture<T> send(int shard, Function<FakeRedis, T> script) {
@@ -126,6 +164,7 @@ final class FakeStore implements Store {
   public void submit(int shard, List<? extends PendingCommand> ops) {
     long trustedTerm = observer.trustedTerm(shard);
     long deadline = scheduler.now() + TIMEOUT_MILLIS;
+    Place carryAfter = usesChannels && scheduler.oneIn(2) ? observer.place(shard) : null;
     FakeRedis detour = routes.get(shard).serverOfCalls;
     send(
             shard,
@@ -135,6 +174,7 @@ final class FakeStore implements Store {
                         this,
                         ops.stream().map(PendingCommand::command).toList(),
                         trustedTerm,
+                        carryAfter,
                         scheduler.now() >= deadline))
         .handle(
             (reply, failure) -> {
@@ -154,6 +194,10 @@ final class FakeStore implements Store {
   }
 
   private void conclude(int shard, List<? extends PendingCommand> ops, FakeRedis.Reply reply) {
+    ShardState carried = reply.carried();
+    for (int i = 0; carried != null && i < carried.entries().size(); i++) {
+      publish(shard, carried.term(), carried.logStart() + 1 + i, carried.entries().get(i));
+    }
     Reply.Moment moment = new Reply.Moment(shard, scheduler.now(), reply.term(), reply.latest());
     List<Reply> replies = new ArrayList<>();
     for (int i = 0; i < ops.size(); i++) {
@@ -163,7 +207,8 @@ final class FakeStore implements Store {
     Runnable advancePosition =
         () -> {
           if (reply.number() != 0) {
-            observer.committed(shard, reply.term(), reply.number(), reply.changes());
+            observer.committed(
+                shard, reply.term(), reply.number(), reply.changes(), reply.othersWereTold());
           }
         };
     PendingCommand.settle(
@@ -207,7 +252,7 @@ final class FakeStore implements Store {
   @Override
   public CompletableFuture<Boolean> importChanges(
       int shard, ShardState polled, List<Change> changes, String checkpoint, boolean verified) {
-    return send(shard, server -> server.importChanges(polled, changes, checkpoint, verified));
+    return send(shard, server -> server.importChanges(this, polled, changes, checkpoint, verified));
   }
 
   @Override

@@ -57,6 +57,10 @@ final class FakeTopic {
     readers.forEach(FakeChannel::wake);
   }
 
+  boolean tellsOf(Commit commit) {
+    return notices.stream().anyMatch(told -> told.commit() == commit && told.keys() == commit.keys);
+  }
+
   void trim() {
     for (int partition = 0; partition < PARTITIONS; partition++) {
       starts[partition] = end(partition);

@@ -18,6 +18,15 @@ enum Fault {
       node.store.routes.get(shard).link.slowDown(length(world));
     }
   },
+  /** Redis's messages to a node are lost or repeated, while its requests work. */
+  MESSAGES_LOST {
+    @Override
+    void strike(World world, SimulatedNode node, int shard) {
+      long until = world.scheduler.now() + length(world);
+      victims(world, node)
+          .forEach(victim -> victim.store.routes.get(shard).losesMessagesUntil = until);
+    }
+  },
   BUS_CUT {
     @Override
     void strike(World world, SimulatedNode node, int shard) {
@@ -60,6 +69,23 @@ enum Fault {
       successor.channel.link.cut(node.channel.link.cutFor());
       successor.store.routes.get(shard).link.cut(node.store.routes.get(shard).link.cutFor());
       successor.start();
+    }
+  },
+  /** A busy writer is killed with events that it had delayed. A failover may then lose them. */
+  BUSY_WRITER_KILLED {
+    @Override
+    void strike(World world, SimulatedNode node, int shard) {
+      FakeRedis replica = node.site.shards.get(shard).primary().copy();
+      for (int changes = 0; changes < 3 && node.jvm.isRunning(); changes++) {
+        node.invalidate(world.scheduler.between(0, Keys.COUNT - 1), 0);
+        world.scheduler.run(16);
+      }
+      node.kill();
+      if (world.scheduler.oneIn(2)) {
+        node.site.shards.get(shard).primary().isUp = false;
+        promote(world, node.site, shard, replica, 600);
+      }
+      world.addNode(node.site).start();
     }
   },
   /** The primary dies, and a replica or a snapshot of any age takes its place. */

@@ -91,6 +91,9 @@ final class Judge {
     if (source != null && hasPromptWriter(source, key, version)) {
       return "P5, a change whose writer reached the new primary";
     }
+    if (expectsEverything && hasWitness(read, version)) {
+      return "P5, a change that another live node had applied";
+    }
     return expectsEverything && hasTeller(read, version) ? "P5, after recovery" : null;
   }
 
@@ -108,6 +111,20 @@ final class Judge {
             && commit.writer.jvm.hasRunSince(source.startedAt)) {
           return true;
         }
+      }
+    }
+    return false;
+  }
+
+  /** A node tells other sites too, unless its tiny queue overflowed or the topic lost the event. */
+  private boolean hasWitness(Read read, int version) {
+    for (SimulatedNode other : world.nodes) {
+      int known = other.known[read.key];
+      if (known > version
+          && (other.site == read.node.site
+              || (!world.shape.limits().equals(Shape.TINY)
+                  && !world.database.commits.get(known - 1).wasDeleted))) {
+        return true;
       }
     }
     return false;

@@ -33,7 +33,7 @@ class ScenarioTest {
   /** Starts two nodes, and fills both tiers with version 0 of each key. */
   private void start(int sites, boolean hasBus) {
     List<Integer> shards = sites == 1 ? List.of(1) : List.of(1, 1);
-    world = new World(time, new Shape(shards, 2, hasBus, 1_000, 1_000, new Limits(40, 1 << 20)));
+    world = new World(time, Shape.withoutChannels(shards, 2, hasBus, new Limits(40, 1 << 20)));
     first = world.nodes.get(0);
     second = world.nodes.get(1);
     shard = first.site.shards.get(0);
@@ -95,7 +95,7 @@ class ScenarioTest {
 
   @Test
   void aShardWithoutACheckpointIsNotReplayedFromItsNeighbours() {
-    world = new World(time, new Shape(List.of(2), 1, true, 1_000, 1_000, Limits.DEFAULT));
+    world = new World(time, Shape.withoutChannels(List.of(2), 1, true, Limits.DEFAULT));
     first = world.nodes.get(0);
     shard = first.site.shards.get(0);
     route(first).link.cut(LONG_MILLIS);
@@ -113,7 +113,7 @@ class ScenarioTest {
 
   @Test
   void aShardNoticesWhatItsNeighboursReplaySkips() {
-    world = new World(time, new Shape(List.of(2), 1, true, 1_000, 1_000, Limits.DEFAULT));
+    world = new World(time, Shape.withoutChannels(List.of(2), 1, true, Limits.DEFAULT));
     first = world.nodes.get(0);
     time.run(1_000);
     first.readAll(0);
@@ -347,7 +347,7 @@ class ScenarioTest {
 
   @Test
   void theBacklogOfOneServerReachesEachShardOfTheClusterThatItProvesToBe() {
-    world = new World(time, new Shape(List.of(2), 1, false, 1_000, 1_000, Limits.DEFAULT));
+    world = new World(time, Shape.withoutChannels(List.of(2), 1, false, Limits.DEFAULT));
     world.nodes.get(0).readAll(0);
     time.run(1_100);
     Site site = world.sites.get(0);

@@ -14,8 +14,21 @@ record Shape(
     boolean hasBus,
     int logEntries,
     int entriesPerPoll,
-    Limits limits) {
+    Limits limits,
+    Channels channels) {
   static final Limits TINY = new Limits(12, 1_000);
+
+  /** Which nodes publish and subscribe. The others are of an older version, or may not. */
+  enum Channels {
+    ALL,
+    SOME,
+    NONE
+  }
+
+  /** Has no channels, and a log that is long enough. */
+  static Shape withoutChannels(List<Integer> shards, int nodes, boolean hasBus, Limits limits) {
+    return new Shape(shards, nodes, hasBus, 1_000, 1_000, limits, Channels.NONE);
+  }
 
   static Shape random(Scheduler chance) {
     boolean hasBus = !chance.oneIn(8);
@@ -26,6 +39,7 @@ record Shape(
         hasBus,
         chance.oneIn(4) ? 2 : 1_000,
         chance.oneIn(4) ? 1 : 1_000,
-        chance.oneIn(3) ? TINY : Limits.DEFAULT);
+        chance.oneIn(3) ? TINY : Limits.DEFAULT,
+        chance.oneIn(2) ? Channels.ALL : chance.anyOf(List.of(Channels.values())));
   }
 }

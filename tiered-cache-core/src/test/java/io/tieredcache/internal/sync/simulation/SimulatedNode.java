@@ -15,18 +15,22 @@ import io.tieredcache.internal.sync.LocalState;
 import io.tieredcache.internal.sync.SharedL2;
 import io.tieredcache.internal.sync.SyncSettings;
 import io.tieredcache.internal.sync.simulation.Judge.Read;
+import io.tieredcache.internal.sync.simulation.Shape.Channels;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Change.Kind;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** The real sync layer, under the least engine that follows the real one's rules. */
 final class SimulatedNode implements LocalState {
   final Site site;
   final FakeJvm jvm;
+  final Clock clock;
   final FakeStore store;
   final FakeChannel channel;
   final SharedL2 tier;
@@ -40,11 +44,14 @@ final class SimulatedNode implements LocalState {
   private final World world;
   private final Scheduler scheduler;
   private final Database database;
-  private final Clock clock;
+
   private final int id;
 
   /** Counts each key's drops, so that a value which was fetched before one is not installed. */
   private final int[] drops = new int[Keys.COUNT];
+
+  /** By key, the put whose value is being read while the old one still answers. */
+  private final Change[] refilling = new Change[Keys.COUNT];
 
   SimulatedNode(World world, Site site, List<FakeRedis> servers) {
     this.world = world;
@@ -57,6 +64,9 @@ final class SimulatedNode implements LocalState {
     store = new FakeStore(scheduler, jvm, servers);
     channel = new FakeChannel(scheduler, jvm, world.topic);
     Shape shape = world.shape;
+    store.usesChannels =
+        shape.channels() == Channels.ALL
+            || (shape.channels() == Channels.SOME && scheduler.oneIn(2));
     SyncSettings settings =
         new SyncSettings("shop", shape.hasBus() ? channel : null, 0, shape.limits());
     tier = new SharedL2(store, this, clock, jvm, jvm, settings);
@@ -185,6 +195,7 @@ final class SimulatedNode implements LocalState {
   private void install(int key, int version, int dropsBefore) {
     if (drops[key] == dropsBefore) {
       l1[key] = version;
+      refilling[key] = null;
     }
   }
 
@@ -312,6 +323,7 @@ final class SimulatedNode implements LocalState {
       if (Keys.contains(keys, key)) {
         l1[key] = ABSENT;
         drops[key]++;
+        refilling[key] = null;
       }
     }
   }
@@ -327,6 +339,42 @@ final class SimulatedNode implements LocalState {
         learn(commit, keys);
       }
     }
+  }
+
+  @Override
+  public void applyAndRefill(List<Change> changes) {
+    for (Change change : changes) {
+      int key = Integer.numberOfTrailingZeros(Keys.named(change.cache(), change.key()));
+      if (change.kind() == Kind.INVALIDATE || l1[key] == ABSENT) {
+        apply(List.of(change), true);
+      } else {
+        refilling[key] = change;
+        int dropsBefore = ++drops[key];
+        jvm.execute(() -> refill(key, change, dropsBefore));
+      }
+    }
+  }
+
+  private void refill(int key, Change put, int dropsBefore) {
+    Read read = new Read(this, key, scheduler.now(), 0, known[key]);
+    execute(
+        List.of(new Command.Get(put.cache(), put.key())),
+        (i, reply) -> {},
+        replies -> {
+          Reply reply = replies.get(0);
+          if (drops[key] == dropsBefore && refilling[key] != null) {
+            apply(List.of(put), true);
+            if (reply.isDone() && reply.record().bytes().length > 0) {
+              l1[key] = reply.record().bytes()[0];
+              world.judge.onRead(read, l1[key], site.server(reply.record().writtenAt()));
+            }
+          }
+        });
+  }
+
+  @Override
+  public void dropReplaced() {
+    apply(Stream.of(refilling).filter(Objects::nonNull).toList(), true);
   }
 
   @Override

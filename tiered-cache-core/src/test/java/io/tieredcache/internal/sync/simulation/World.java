@@ -11,6 +11,9 @@ final class World {
   /** Covers the longest chain of timeouts that can be under way when the last fault ends. */
   private static final int RECOVERY_MILLIS = 12_000;
 
+  /** By then, the nodes have published every change that its writer did not. */
+  private static final int RELAY_MILLIS = 10_500;
+
   final Scheduler scheduler;
   final Shape shape;
   final Database database = new Database();
@@ -73,10 +76,15 @@ final class World {
       for (int shard = 0; shard < node.store.shards(); shard++) {
         FakeStore.Route route = node.store.routes.get(shard);
         route.link.restore();
+        route.losesMessagesUntil = 0;
         route.moveTo(node.site.shards.get(shard).primary());
       }
     }
     awaitRest();
+    if (shape.hasBus() && !database.commits.stream().allMatch(topic::tellsOf)) {
+      scheduler.run(RELAY_MILLIS);
+      awaitRest();
+    }
     judge.expectEverything(true);
     nodes.forEach(node -> node.readAll(0));
     scheduler.run(50);
