@@ -1,4 +1,4 @@
-/** Tiered Cache behind Spring's cache annotations, configured by Spring Boot. */
+// Tiered Cache behind Spring's cache annotations, configured by Spring Boot.
 // It is open, since Spring reflects on its beans and the codecs on its keys.
 open module io.tieredcache.spring {
   requires transitive io.tieredcache.config;

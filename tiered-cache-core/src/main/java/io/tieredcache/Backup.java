@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
-import java.util.Objects;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Instances are immutable.
  */
-public final class Backup {
+public final class Backup extends ValueObject {
   private final Duration serveFor;
 
   /** Null until it is chosen: the backup is then kept for as long as it is served. */
@@ -80,19 +80,7 @@ public final class Backup {
   }
 
   @Override
-  public boolean equals(@Nullable Object other) {
-    return other instanceof Backup that
-        && serveFor.equals(that.serveFor)
-        && keepFor().equals(that.keepFor());
-  }
-
-  @Override
-  public int hashCode() {
-    return Objects.hash(serveFor, keepFor());
-  }
-
-  @Override
-  public String toString() {
-    return "Backup[serveFor=%s, keepFor=%s]".formatted(serveFor, keepFor());
+  List<?> fields() {
+    return List.of(serveFor, keepFor());
   }
 }

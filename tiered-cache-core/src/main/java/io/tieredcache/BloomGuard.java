@@ -3,10 +3,9 @@ package io.tieredcache;
 import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
-import java.util.Objects;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A Bloom filter of the keys that exist, so that reads of other keys never reach the origin. After
@@ -17,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param <K> the type of keys
  */
-public final class BloomGuard<K> {
+public final class BloomGuard<K> extends ValueObject {
   private static final long MAX_BITS = 1L << 31;
 
   private final Callable<? extends Stream<? extends K>> seeds;
@@ -105,22 +104,7 @@ public final class BloomGuard<K> {
   }
 
   @Override
-  public boolean equals(@Nullable Object other) {
-    return other instanceof BloomGuard<?> that
-        && seeds.equals(that.seeds)
-        && expectedKeys == that.expectedKeys
-        && falsePositiveRate == that.falsePositiveRate
-        && rebuildInterval.equals(that.rebuildInterval);
-  }
-
-  @Override
-  public int hashCode() {
-    return Objects.hash(seeds, expectedKeys, falsePositiveRate, rebuildInterval);
-  }
-
-  @Override
-  public String toString() {
-    return "BloomGuard[expectedKeys=%s, falsePositiveRate=%s, rebuildInterval=%s]"
-        .formatted(expectedKeys, falsePositiveRate, rebuildInterval);
+  List<?> fields() {
+    return List.of(seeds, expectedKeys, falsePositiveRate, rebuildInterval);
   }
 }

@@ -2,7 +2,8 @@ package io.tieredcache;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.Objects;
+import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param <K> the type of keys
  */
-public final class CacheEvent<K> {
+public final class CacheEvent<K> extends ValueObject {
   private final Kind kind;
   private final @Nullable K key;
   private final boolean remote;
@@ -39,21 +40,8 @@ public final class CacheEvent<K> {
   }
 
   @Override
-  public boolean equals(@Nullable Object other) {
-    return other instanceof CacheEvent<?> that
-        && kind == that.kind
-        && Objects.equals(key, that.key)
-        && remote == that.remote;
-  }
-
-  @Override
-  public int hashCode() {
-    return Objects.hash(kind, key, remote);
-  }
-
-  @Override
-  public String toString() {
-    return "CacheEvent[kind=%s, key=%s, remote=%s]".formatted(kind, key, remote);
+  List<?> fields() {
+    return Arrays.asList(kind, key, remote);
   }
 
   /** What happened. Later versions may add kinds. */

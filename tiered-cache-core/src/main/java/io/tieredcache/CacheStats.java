@@ -4,16 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 
 /**
  * An immutable snapshot of one node's counts for a cache, since the cache was built. A bulk call
  * counts once for each key. The counts are read one after another, so a call that is under way may
  * show in one and not yet in another.
  */
-public final class CacheStats {
+public final class CacheStats extends ValueObject {
   private final Map<Count, Long> counts = new EnumMap<>(Count.class);
   private final Breaker breaker;
 
@@ -145,20 +144,8 @@ public final class CacheStats {
   }
 
   @Override
-  public boolean equals(@Nullable Object other) {
-    return other instanceof CacheStats that
-        && counts.equals(that.counts)
-        && breaker == that.breaker;
-  }
-
-  @Override
-  public int hashCode() {
-    return Objects.hash(counts, breaker);
-  }
-
-  @Override
-  public String toString() {
-    return "CacheStats[" + counts + ", breaker=" + breaker + "]";
+  List<?> fields() {
+    return List.of(counts, breaker);
   }
 
   /** The states of a circuit breaker. */

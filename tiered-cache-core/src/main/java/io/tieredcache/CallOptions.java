@@ -3,7 +3,8 @@ package io.tieredcache;
 import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
-import java.util.Objects;
+import java.util.Collections;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * sessions.put(id, session, CallOptions.defaults().withLifetime(Duration.ofMinutes(5)));
  * }</pre>
  */
-public final class CallOptions {
+public final class CallOptions extends ValueObject {
   private static final CallOptions DEFAULTS = new CallOptions(null);
 
   private final @Nullable Duration lifetime;
@@ -49,17 +50,7 @@ public final class CallOptions {
   }
 
   @Override
-  public boolean equals(@Nullable Object other) {
-    return other instanceof CallOptions that && Objects.equals(lifetime, that.lifetime);
-  }
-
-  @Override
-  public int hashCode() {
-    return Objects.hashCode(lifetime);
-  }
-
-  @Override
-  public String toString() {
-    return "CallOptions[lifetime=" + lifetime + "]";
+  List<?> fields() {
+    return Collections.singletonList(lifetime);
   }
 }

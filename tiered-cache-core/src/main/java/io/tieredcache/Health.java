@@ -4,14 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import java.time.Instant;
 import java.util.List;
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 
 /**
  * An immutable snapshot of what is degraded on one node. A degraded node still answers and recovers
  * by itself, so this is a reason to alert, not to restart.
  */
-public final class Health {
+public final class Health extends ValueObject {
   private final List<Problem> problems;
 
   /** Creates a snapshot with a copy of the problems. */
@@ -35,22 +33,12 @@ public final class Health {
   }
 
   @Override
-  public boolean equals(@Nullable Object other) {
-    return other instanceof Health that && problems.equals(that.problems);
-  }
-
-  @Override
-  public int hashCode() {
-    return problems.hashCode();
-  }
-
-  @Override
-  public String toString() {
-    return "Health[problems=%s]".formatted(problems);
+  List<?> fields() {
+    return problems;
   }
 
   /** One thing that is degraded. */
-  public static final class Problem {
+  public static final class Problem extends ValueObject {
     private final Part part;
     private final String detail;
     private final Instant since;
@@ -78,21 +66,8 @@ public final class Health {
     }
 
     @Override
-    public boolean equals(@Nullable Object other) {
-      return other instanceof Problem that
-          && part == that.part
-          && detail.equals(that.detail)
-          && since.equals(that.since);
-    }
-
-    @Override
-    public int hashCode() {
-      return Objects.hash(part, detail, since);
-    }
-
-    @Override
-    public String toString() {
-      return "Problem[part=%s, detail=%s, since=%s]".formatted(part, detail, since);
+    List<?> fields() {
+      return List.of(part, detail, since);
     }
   }
 

@@ -3,16 +3,15 @@ package io.tieredcache;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import java.time.Duration;
-import java.util.Objects;
+import java.util.List;
 import java.util.random.RandomGenerator;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Varies the lifetimes of entries at random, so that entries that were stored together do not
  * expire together. Instances are immutable. A fraction must be at least 0 and below 1, and a range
  * must not start below zero, or the factory throws {@link IllegalArgumentException}.
  */
-public final class Jitter {
+public final class Jitter extends ValueObject {
   private final double below;
   private final double above;
   private final Duration least;
@@ -65,21 +64,7 @@ public final class Jitter {
   }
 
   @Override
-  public boolean equals(@Nullable Object other) {
-    return other instanceof Jitter that
-        && below == that.below
-        && above == that.above
-        && least.equals(that.least)
-        && most.equals(that.most);
-  }
-
-  @Override
-  public int hashCode() {
-    return Objects.hash(below, above, least, most);
-  }
-
-  @Override
-  public String toString() {
-    return "Jitter[below=%s, above=%s, least=%s, most=%s]".formatted(below, above, least, most);
+  List<?> fields() {
+    return List.of(below, above, least, most);
   }
 }

@@ -3,7 +3,8 @@ package io.tieredcache;
 import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
-import java.util.Objects;
+import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param <V> the type of values
  */
-public final class Lookup<V> {
+public final class Lookup<V> extends ValueObject {
   private final @Nullable V value;
   private final Source source;
   private final Duration age;
@@ -39,16 +40,8 @@ public final class Lookup<V> {
   }
 
   @Override
-  public boolean equals(@Nullable Object other) {
-    return other instanceof Lookup<?> that
-        && Objects.equals(value, that.value)
-        && source == that.source
-        && age.equals(that.age);
-  }
-
-  @Override
-  public int hashCode() {
-    return Objects.hash(value, source, age);
+  List<?> fields() {
+    return Arrays.asList(value, source, age);
   }
 
   /** Leaves the value out, so that logging an answer reveals no data. */

@@ -2,11 +2,11 @@ package io.tieredcache;
 
 import java.time.Duration;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /** An immutable snapshot of one node's traffic with Redis and the bus, since the node started. */
-public final class ManagerStats {
+public final class ManagerStats extends ValueObject {
   private final Map<Count, Long> counts = new EnumMap<>(Count.class);
 
   /** Creates a snapshot, in which a count that is not given is zero. */
@@ -71,18 +71,8 @@ public final class ManagerStats {
   }
 
   @Override
-  public boolean equals(@Nullable Object other) {
-    return other instanceof ManagerStats that && counts.equals(that.counts);
-  }
-
-  @Override
-  public int hashCode() {
-    return counts.hashCode();
-  }
-
-  @Override
-  public String toString() {
-    return "ManagerStats[" + counts + "]";
+  List<?> fields() {
+    return List.of(counts);
   }
 
   /** Names a count for the constructor. Later versions add counts. */

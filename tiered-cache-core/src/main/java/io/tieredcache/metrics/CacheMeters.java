@@ -20,6 +20,7 @@ import java.util.function.ToLongFunction;
 
 /** One cache's meters in one registry, until the cache is closed. */
 final class CacheMeters implements CacheObserver {
+  private final TieredCache<?, ?> cache;
   private final MeterRegistry registry;
   private final Tags tags;
   private final List<Meter> meters = new ArrayList<>();
@@ -27,28 +28,27 @@ final class CacheMeters implements CacheObserver {
   private final Timer failures;
 
   CacheMeters(TieredCache<?, ?> cache, MeterRegistry registry, Tags common) {
+    this.cache = cache;
     this.registry = registry;
     // Spring Boot adds "name", and Prometheus drops a meter whose tags differ from its namesakes'.
     this.tags = common.and("cache", cache.name(), "name", cache.name());
-    bindStandard(cache);
-    bindOurs(cache);
+    bindStandard();
+    bindOurs();
     successes = latency("success");
     failures = latency("failure");
   }
 
   /** The names and tags that Micrometer gives a Caffeine cache, so that its dashboards work. */
-  private void bindStandard(TieredCache<?, ?> cache) {
-    gauge(cache, "cache.size", "Entries in L1", Tags.empty(), CacheStats::size);
+  private void bindStandard() {
+    gauge("cache.size", "Entries in L1", Tags.empty(), CacheStats::size);
     count(
-        cache,
         "cache.gets",
         "Reads",
         "result",
         Map.of("hit", CacheStats::hits, "miss", CacheStats::misses));
-    count(cache, "cache.puts", "Values stored by changes", Tags.empty(), CacheStats::puts);
-    count(cache, "cache.evictions", "Evictions from L1", Tags.empty(), CacheStats::evictions);
+    count("cache.puts", "Values stored by changes", Tags.empty(), CacheStats::puts);
+    count("cache.evictions", "Evictions from L1", Tags.empty(), CacheStats::evictions);
     count(
-        cache,
         "cache.load",
         "Origin queries",
         "result",
@@ -64,16 +64,14 @@ final class CacheMeters implements CacheObserver {
             .register(registry));
   }
 
-  private void bindOurs(TieredCache<?, ?> cache) {
+  private void bindOurs() {
     count(
-        cache,
         "tiered.cache.hits",
         "Reads that a tier answered",
         "tier",
         Map.of(
             "l1", CacheStats::l1Hits, "l2", CacheStats::l2Hits, "backup", CacheStats::backupHits));
     count(
-        cache,
         "tiered.cache.rejections",
         "Reads and origin queries that a guard stopped",
         "guard",
@@ -83,18 +81,14 @@ final class CacheMeters implements CacheObserver {
             "concurrency", CacheStats::concurrencyRejections,
             "rate", CacheStats::rateRejections,
             "breaker", CacheStats::breakerRejections));
-    count(cache, "fallbacks", "Misses that the fallback answered", CacheStats::fallbacks);
-    count(cache, "fills.refused", "Loads that a change overtook", CacheStats::refusedFills);
+    count("fallbacks", "Misses that the fallback answered", CacheStats::fallbacks);
+    count("fills.refused", "Loads that a change overtook", CacheStats::refusedFills);
     count(
-        cache,
-        "results.uncached",
-        "Loaded values that could not be stored",
-        CacheStats::uncachedResults);
-    count(cache, "records.unreadable", "Corrupt or foreign records", CacheStats::unreadableRecords);
-    count(cache, "invalidations", "Invalidations, expiries and clears", CacheStats::invalidations);
+        "results.uncached", "Loaded values that could not be stored", CacheStats::uncachedResults);
+    count("records.unreadable", "Corrupt or foreign records", CacheStats::unreadableRecords);
+    count("invalidations", "Invalidations, expiries and clears", CacheStats::invalidations);
     for (CacheStats.Breaker state : CacheStats.Breaker.values()) {
       gauge(
-          cache,
           "tiered.cache.breaker",
           "1 for the state of the origin's circuit breaker",
           Tags.of("state", state.name().toLowerCase(Locale.ROOT)),
@@ -102,26 +96,16 @@ final class CacheMeters implements CacheObserver {
     }
   }
 
-  private void count(
-      TieredCache<?, ?> cache, String ours, String description, ToLongFunction<CacheStats> count) {
-    count(cache, "tiered.cache." + ours, description, Tags.empty(), count);
+  private void count(String ours, String description, ToLongFunction<CacheStats> count) {
+    count("tiered.cache." + ours, description, Tags.empty(), count);
   }
 
   private void count(
-      TieredCache<?, ?> cache,
-      String name,
-      String description,
-      String tag,
-      Map<String, ToLongFunction<CacheStats>> counts) {
-    counts.forEach((value, count) -> count(cache, name, description, Tags.of(tag, value), count));
+      String name, String description, String tag, Map<String, ToLongFunction<CacheStats>> counts) {
+    counts.forEach((value, count) -> count(name, description, Tags.of(tag, value), count));
   }
 
-  private void count(
-      TieredCache<?, ?> cache,
-      String name,
-      String description,
-      Tags own,
-      ToLongFunction<CacheStats> count) {
+  private void count(String name, String description, Tags own, ToLongFunction<CacheStats> count) {
     meters.add(
         FunctionCounter.builder(name, cache, of -> (double) count.applyAsLong(of.stats()))
             .description(description)
@@ -129,12 +113,7 @@ final class CacheMeters implements CacheObserver {
             .register(registry));
   }
 
-  private void gauge(
-      TieredCache<?, ?> cache,
-      String name,
-      String description,
-      Tags own,
-      ToLongFunction<CacheStats> value) {
+  private void gauge(String name, String description, Tags own, ToLongFunction<CacheStats> value) {
     meters.add(
         Gauge.builder(name, cache, of -> (double) value.applyAsLong(of.stats()))
             .description(description)

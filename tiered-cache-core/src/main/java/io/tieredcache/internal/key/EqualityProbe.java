@@ -50,8 +50,8 @@ final class EqualityProbe {
       }
     }
     // No instance of a superclass can stand where the class itself is declared.
-    if (!unlikeSuperclasses && declared != owner.type()) {
-      for (Class<?> base = owner.type().getSuperclass();
+    if (!unlikeSuperclasses && declared != owner.type) {
+      for (Class<?> base = owner.type.getSuperclass();
           !Reflection.isJdk(base);
           base = base.getSuperclass()) {
         requireUnlike(base, key);
@@ -84,7 +84,7 @@ final class EqualityProbe {
   }
 
   private Role roleOf(int index, Object value, Object key, @Nullable Object[] values) {
-    Field field = owner.fields().get(index);
+    Field field = owner.fields.get(index);
     if (DERIVED.stream().anyMatch(derived -> derived.matches(field))) {
       return Role.STORED_HASH;
     }
@@ -101,7 +101,7 @@ final class EqualityProbe {
           return Role.STORED_HASH;
         }
         throw CodecException.ofKey(
-            owner.type(),
+            owner.type,
             "its equals ignores the field "
                 + field.getName()
                 + ", or part of it; compare the field exactly, or make it transient");

@@ -33,12 +33,15 @@ final class KeyClass {
     Object build(@Nullable Object[] values) throws ReflectiveOperationException, IOException;
   }
 
-  private final Class<?> type;
-  private final List<Field> fields;
-  private final boolean generatedEquals;
+  final Class<?> type;
+  final List<Field> fields;
+
+  /** Whether this looks like a record whose {@code equals} the compiler wrote. */
+  final boolean generatedEquals;
+
   private final boolean addsNothing;
   private final Builder builder;
-  private final EqualityProbe probe;
+  final EqualityProbe probe;
 
   private KeyClass(Class<?> type) {
     requireNotGenerated(type);
@@ -83,23 +86,6 @@ final class KeyClass {
     return addsNothing && declared.isAssignableFrom(base) && EqualityProbe.equalsTwin(base, key)
         ? of(base).writtenAs(declared, key)
         : this;
-  }
-
-  Class<?> type() {
-    return type;
-  }
-
-  List<Field> fields() {
-    return fields;
-  }
-
-  EqualityProbe probe() {
-    return probe;
-  }
-
-  /** Returns whether this looks like a record whose {@code equals} the compiler wrote. */
-  boolean hasGeneratedEquals() {
-    return generatedEquals;
   }
 
   @Nullable Object[] valuesOf(Object key) {

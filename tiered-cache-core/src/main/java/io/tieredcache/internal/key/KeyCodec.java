@@ -97,11 +97,11 @@ public final class KeyCodec<K> {
     }
     KeyWriter writer = new KeyWriter(tags, false);
     String raw = writer.write(key, type);
-    if (writer.metOwnEquality() || !proven.contains(key.getClass())) {
-      requireRoundTrip(key, writer.metStoredHash() ? writeInFull(key) : raw);
+    if (writer.metOwnEquality || !proven.contains(key.getClass())) {
+      requireRoundTrip(key, writer.metStoredHash ? writeInFull(key) : raw);
       proven.add(key.getClass());
     }
-    if (writer.metStoredHash() && !metStoredHash) {
+    if (writer.metStoredHash && !metStoredHash) {
       metStoredHash = true;
     }
     return finish(raw);
@@ -205,7 +205,7 @@ public final class KeyCodec<K> {
     } else if (type.isArray()) {
       requireEncodable(type.getComponentType(), seen);
     } else if (!Reflection.isAbstract(type)) {
-      for (Field field : KeyClass.of(type).fields()) {
+      for (Field field : KeyClass.of(type).fields) {
         if (Modifier.isFinal(field.getType().getModifiers())) {
           requireEncodable(field.getType(), seen);
         }

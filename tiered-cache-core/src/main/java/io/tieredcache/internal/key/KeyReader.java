@@ -91,9 +91,9 @@ final class KeyReader {
   }
 
   private Object object(KeyClass keyClass) {
-    @Nullable Object[] values = new Object[keyClass.fields().size()];
+    @Nullable Object[] values = new Object[keyClass.fields.size()];
     for (int i = 0; i < values.length; i++) {
-      Field field = keyClass.fields().get(i);
+      Field field = keyClass.fields.get(i);
       require((i == 0 || skip(',')) && bareWord().equals(field.getName()) && skip('='));
       values[i] = value(field.getGenericType());
     }

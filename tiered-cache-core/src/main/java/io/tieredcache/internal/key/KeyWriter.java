@@ -30,8 +30,10 @@ final class KeyWriter {
   private final TagTable tags;
   private final boolean withHashes;
   private int depth;
-  private boolean metStoredHash;
-  private boolean metOwnEquality;
+  boolean metStoredHash;
+
+  /** Whether the key's equality depends on the user's code, so that it must be read back. */
+  boolean metOwnEquality;
 
   /** With hashes, the text holds stored hash codes too, and is good only within this JVM. */
   KeyWriter(TagTable tags, boolean withHashes) {
@@ -51,17 +53,6 @@ final class KeyWriter {
   String write(Object key, Class<?> declared) {
     value(key, declared);
     return out.toString();
-  }
-
-  boolean metStoredHash() {
-    return metStoredHash;
-  }
-
-  /**
-   * Returns whether the key's equality depends on the user's code, so that it must be read back.
-   */
-  boolean metOwnEquality() {
-    return metOwnEquality;
   }
 
   private void value(@Nullable Object value, Type declared) {
@@ -162,19 +153,19 @@ final class KeyWriter {
 
   private void object(Object key, Class<?> declared) {
     KeyClass keyClass = KeyClass.of(key.getClass()).writtenAs(declared, key);
-    Class<?> type = keyClass.type();
+    Class<?> type = keyClass.type;
     @Nullable Object[] values = keyClass.valuesOf(key);
-    keyClass.probe().examine(key, values, declared);
-    metOwnEquality |= !keyClass.hasGeneratedEquals();
+    keyClass.probe.examine(key, values, declared);
+    metOwnEquality |= !keyClass.generatedEquals;
     out.append(type == declared ? "" : tags.of(type, key)).append('(');
     int start = out.length();
     for (int i = 0; i < values.length; i++) {
-      boolean storedHash = keyClass.probe().isStoredHash(i);
+      boolean storedHash = keyClass.probe.isStoredHash(i);
       metStoredHash |= storedHash;
       if (storedHash && !withHashes) {
         continue;
       }
-      Field field = keyClass.fields().get(i);
+      Field field = keyClass.fields.get(i);
       out.append(out.length() > start ? "," : "").append(field.getName()).append('=');
       value(values[i], field.getGenericType());
     }

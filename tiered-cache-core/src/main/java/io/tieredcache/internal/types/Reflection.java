@@ -1,8 +1,10 @@
 package io.tieredcache.internal.types;
 
 import static java.util.Comparator.comparing;
+import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Defaults;
+import com.google.common.reflect.TypeToken;
 import java.lang.reflect.AccessibleObject;
 import java.lang.reflect.Field;
 import java.lang.reflect.GenericArrayType;
@@ -70,11 +72,10 @@ public final class Reflection {
   }
 
   private static Class<?> jdkBaseOf(Class<?> type) {
-    Class<?> base = type;
-    while (base != null && !isJdk(base)) {
-      base = base.getSuperclass();
-    }
-    return base == null ? Object.class : base;
+    List<Class<?>> own = lineage(type);
+    return own.isEmpty()
+        ? type
+        : requireNonNullElse(own.get(own.size() - 1).getSuperclass(), Object.class);
   }
 
   /** Returns a class and then its superclasses, as far as they lie outside the JDK. */
@@ -143,12 +144,9 @@ public final class Reflection {
       return plain;
     } else if (type instanceof ParameterizedType generic) {
       return (Class<?>) generic.getRawType();
-    } else if (type instanceof GenericArrayType array) {
-      return erase(array.getGenericComponentType()).arrayType();
-    } else if (type instanceof WildcardType wildcard) {
-      return erase(wildcard.getUpperBounds()[0]);
     }
-    return erase(((TypeVariable<?>) type).getBounds()[0]);
+    // Guava knows every kind of type, but is too slow for the two common ones.
+    return TypeToken.of(type).getRawType();
   }
 
   /** Returns the types that a type is built from: its raw class, arguments, bounds or element. */

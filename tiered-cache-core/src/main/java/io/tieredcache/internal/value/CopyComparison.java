@@ -259,10 +259,11 @@ public final class CopyComparison {
 
   /** Returns a number that objects share if they are alike. */
   private static int summaryOf(@Nullable Object value) {
-    ValueClass type = value == null ? null : ValueClass.of(value.getClass());
-    if (value == null || type == null) {
+
+    if (value == null) {
       return 0;
     }
+    ValueClass type = ValueClass.of(value.getClass());
     Object loaded = type.lazy == null ? value : type.lazy.loaded(value);
     if (loaded != value) {
       return summaryOf(loaded);
