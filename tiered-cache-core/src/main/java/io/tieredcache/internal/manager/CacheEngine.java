@@ -60,13 +60,14 @@ final class CacheEngine<K, V> {
   final FencedWriter<K, V> fencedWrites;
   final AtomicUpdater<K, V> updater;
   final FailureReporter<K, V> failures;
+  final ChangeApplier<K, V> applier;
+  final TieredCache<K, V> view;
 
   private final OriginGuard guard;
   private final FailingKeys failingKeys;
   private final @Nullable BloomKeeper<K> bloom;
-  private final ChangeApplier<K, V> applier;
+
   private final Consumer<CacheEngine<?, ?>> onClose;
-  private final TieredCache<K, V> view;
 
   CacheEngine(CacheSettings<K, V> settings, NodeParts node, Consumer<CacheEngine<?, ?>> onClose) {
     this.onClose = onClose;
@@ -211,20 +212,8 @@ final class CacheEngine<K, V> {
     return cache.name();
   }
 
-  TieredCache<K, V> view() {
-    return view;
-  }
-
-  ChangeApplier<K, V> applier() {
-    return applier;
-  }
-
   Optional<BloomKeeper<K>> bloom() {
     return Optional.ofNullable(bloom);
-  }
-
-  boolean hasUntypedKeys() {
-    return keys.isUntyped();
   }
 
   Origin<K, V> requireOrigin(String call) {

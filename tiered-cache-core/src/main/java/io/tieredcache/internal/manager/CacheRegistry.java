@@ -34,9 +34,9 @@ final class CacheRegistry implements LocalState {
     checkOpen();
     if (engines.putIfAbsent(engine.name(), engine) != null) {
       throw new IllegalStateException(
-          "Namespace " + Text.quote(namespace) + " already has a " + engine.view());
+          "Namespace " + Text.quote(namespace) + " already has a " + engine.view);
     }
-    observers.forEach(observer -> observer.accept(engine.view()));
+    observers.forEach(observer -> observer.accept(engine.view));
   }
 
   void unregister(CacheEngine<?, ?> engine) {
@@ -53,7 +53,7 @@ final class CacheRegistry implements LocalState {
   }
 
   Collection<TieredCache<?, ?>> caches() {
-    return engines().stream().<TieredCache<?, ?>>map(CacheEngine::view).toList();
+    return engines().stream().<TieredCache<?, ?>>map(engine -> engine.view).toList();
   }
 
   void checkOpen() {
@@ -76,7 +76,7 @@ final class CacheRegistry implements LocalState {
       recentChanges.note(change);
       CacheEngine<?, ?> engine = engines.get(change.cache());
       if (engine != null) {
-        engine.applier().applyRemote(change, announce);
+        engine.applier.applyRemote(change, announce);
       } else if (change.cache().equals(L2.INTERNAL_CACHE)) {
         forEachBloomKeeper(bloom -> bloom.onChange(change));
       }
@@ -86,7 +86,7 @@ final class CacheRegistry implements LocalState {
   @Override
   public void forget(boolean announce) {
     recentChanges.noteEverything();
-    engines().forEach(engine -> engine.applier().applyMissedChanges(announce));
+    engines().forEach(engine -> engine.applier.applyMissedChanges(announce));
   }
 
   @Override
@@ -98,7 +98,7 @@ final class CacheRegistry implements LocalState {
     recentChanges.note(new Change(Change.Kind.INVALIDATE, cache, null));
     CacheEngine<?, ?> engine = engines.get(cache);
     if (engine != null) {
-      engine.applier().applyMissedChanges(true);
+      engine.applier.applyMissedChanges(true);
     }
   }
 
@@ -112,7 +112,7 @@ final class CacheRegistry implements LocalState {
   public List<Change> spellingsOf(Change outside) {
     CacheEngine<?, ?> engine = engines.get(outside.cache());
     String sent = outside.key();
-    if (sent == null || (engine != null && !engine.hasUntypedKeys())) {
+    if (sent == null || (engine != null && !engine.keys.isUntyped())) {
       return List.of(outside);
     }
     return KeySpellings.textsOf(sent).stream()

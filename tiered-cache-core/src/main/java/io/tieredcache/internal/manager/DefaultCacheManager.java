@@ -152,7 +152,7 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
       throw e;
     }
     engine.tick();
-    return engine.view();
+    return engine.view;
   }
 
   @Override

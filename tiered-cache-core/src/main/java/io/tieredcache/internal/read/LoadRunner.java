@@ -37,7 +37,7 @@ public final class LoadRunner<K, V> {
   private final StatsCounter stats;
   private final Watchdog watchdog;
   private final Scheduler scheduler;
-  private final long timeoutMillis;
+  final long timeoutMillis;
 
   public LoadRunner(
       CacheState cache,
@@ -58,10 +58,6 @@ public final class LoadRunner<K, V> {
     this.watchdog = watchdog;
     this.scheduler = scheduler;
     this.timeoutMillis = timeoutMillis;
-  }
-
-  long timeoutMillis() {
-    return timeoutMillis;
   }
 
   LoadException timedOut(String waitedFor) {

@@ -365,7 +365,7 @@ public final class MissHandler<K, V> {
 
     private void awaitOtherNode(List<PendingRead<K, V>> reads) {
       long waited = now() - startedAt;
-      if (waited < loads.timeoutMillis()) {
+      if (waited < loads.timeoutMillis) {
         scheduler.retries().retry(waited, () -> later(reads, () -> askL2(reads, null)));
       } else {
         Failure timeout = Failure.outage(loads.timedOut("another node's load"));

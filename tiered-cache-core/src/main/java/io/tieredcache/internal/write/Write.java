@@ -20,7 +20,7 @@ public final class Write<K, V> {
   final @Nullable CacheKey<K> key;
 
   /** Makes the entry. It is null if the write carries no value. */
-  private final @Nullable EntryMaker<V> entryMaker;
+  final @Nullable EntryMaker<V> entryMaker;
 
   private LocalTier<K, V>.@Nullable Slot slot;
   private long sentAt;
@@ -35,10 +35,6 @@ public final class Write<K, V> {
     this.command = command;
     this.key = key;
     this.entryMaker = entryMaker;
-  }
-
-  boolean hasValue() {
-    return entryMaker != null;
   }
 
   /**

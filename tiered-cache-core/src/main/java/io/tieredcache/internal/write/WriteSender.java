@@ -94,7 +94,7 @@ public final class WriteSender<K, V> {
   CompletableFuture<List<Reply>> reserveAndSend(List<Write<K, V>> writes) {
     long now = scheduler.clock().now();
     for (Write<K, V> write : writes) {
-      if (write.hasValue()) {
+      if (write.entryMaker != null) {
         write.useSlot(l1.reserve(requireNonNull(write.key).instance()), now);
       }
     }
