@@ -15,7 +15,6 @@ import io.tieredcache.adapter.EntryAccess;
 import io.tieredcache.adapter.ManagerAccess;
 import io.tieredcache.spi.ValueCodec;
 import io.tieredcache.spring.internal.cache.SpringCache;
-import io.tieredcache.spring.internal.manager.SpringCacheManager;
 import io.tieredcache.spring.internal.settings.CacheMetadata;
 import io.tieredcache.testkit.Link;
 import io.tieredcache.testkit.RedisServer;
@@ -188,7 +187,7 @@ class AutoConfigurationTest {
             context -> {
               assertThat(context)
                   .getBean(CacheManager.class)
-                  .isInstanceOf(SpringCacheManager.class);
+                  .isSameAs(context.getBean("tieredCaches"));
               Notes notes = context.getBean(Notes.class);
               assertThat(context.getBean(CacheInterceptor.class).getErrorHandler())
                   .isInstanceOf(LoggingCacheErrorHandler.class);

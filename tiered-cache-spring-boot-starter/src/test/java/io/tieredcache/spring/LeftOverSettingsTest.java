@@ -7,7 +7,6 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.adapter.EntryAccess;
-import io.tieredcache.spring.internal.manager.SpringCacheManager;
 import io.tieredcache.testkit.RedisServer;
 import java.time.Duration;
 import java.util.Map;
@@ -174,7 +173,7 @@ class LeftOverSettingsTest {
               assertThat(context.getBean(javax.cache.CacheManager.class).getCacheNames())
                   .containsExactly("rows");
               assertThat(context.getBean(CacheManager.class))
-                  .isInstanceOf(SpringCacheManager.class);
+                  .isSameAs(context.getBean("tieredCaches"));
             });
   }
 

@@ -2,7 +2,7 @@ package io.tieredcache.spring.internal.annotation;
 
 import io.tieredcache.StoreException;
 import io.tieredcache.spring.internal.cache.SpringCache;
-import io.tieredcache.spring.internal.store.Change;
+import io.tieredcache.spring.internal.transaction.Change;
 import io.tieredcache.spring.internal.transaction.Scope;
 import io.tieredcache.spring.internal.transaction.Snapshot;
 import java.util.ArrayList;
@@ -31,7 +31,7 @@ final class ChangingView extends SpringCache {
       changeIn(scopes(), change);
     } catch (StoreException e) {
       if (annotation.call != null) {
-        annotation.call.handleFailedChange(handler -> report(original, change, e, handler));
+        annotation.call.handleFailedChange(handler -> report(change, e, handler));
         return;
       }
       // Without a proxy the failure cannot be held back, and Spring will skip the next cache.

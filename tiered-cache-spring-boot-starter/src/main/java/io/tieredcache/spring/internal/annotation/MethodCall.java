@@ -1,9 +1,11 @@
 package io.tieredcache.spring.internal.annotation;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import io.tieredcache.spring.internal.cache.CachedMethod;
+import io.tieredcache.spring.internal.cache.MethodTable;
 import io.tieredcache.spring.internal.cache.Miss;
 import io.tieredcache.spring.internal.transaction.TransactionFences;
 import java.lang.reflect.AccessibleObject;
@@ -29,7 +31,7 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  * <p>Spring stops at the first change that fails, but the engine repeats only changes that were
  * tried. So failures wait here until all the method's annotations have had their turn.
  */
-final class MethodCall implements MethodInvocation {
+public final class MethodCall implements MethodInvocation {
   /** Set while Spring's interceptor runs, but not while the method does. */
   private static final ThreadLocal<@Nullable MethodCall> current = new ThreadLocal<>();
 
@@ -49,7 +51,7 @@ final class MethodCall implements MethodInvocation {
   private @Nullable RuntimeException failure;
   private boolean over;
 
-  MethodCall(
+  private MethodCall(
       MethodInvocation invocation,
       CachedMethod method,
       AbstractCacheInvoker aspect,
@@ -69,7 +71,7 @@ final class MethodCall implements MethodInvocation {
     return current.get();
   }
 
-  @Nullable Object run(MethodInterceptor spring) throws Throwable {
+  private @Nullable Object run(MethodInterceptor spring) throws Throwable {
     if (reactive != null) {
       return reactive.run(spring);
     }
@@ -191,5 +193,23 @@ final class MethodCall implements MethodInvocation {
   @Override
   public AccessibleObject getStaticPart() {
     return invocation.getStaticPart();
+  }
+
+  /**
+   * Runs one of Spring's cache interceptors inside a {@link MethodCall}.
+   *
+   * @param <I> the interceptor for Spring's annotations, or the one for JSR-107's
+   */
+  public record Interceptor<I extends AbstractCacheInvoker & MethodInterceptor>(
+      Supplier<I> interceptor, MethodTable methods, Supplier<TransactionFences> fences)
+      implements MethodInterceptor {
+
+    @Override
+    public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
+      I spring = interceptor.get();
+      CachedMethod method =
+          methods.get(invocation.getMethod(), requireNonNull(invocation.getThis()).getClass());
+      return new MethodCall(invocation, method, spring, fences).run(spring);
+    }
   }
 }

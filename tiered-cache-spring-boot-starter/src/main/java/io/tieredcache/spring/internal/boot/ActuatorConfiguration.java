@@ -5,8 +5,6 @@ import io.tieredcache.Health;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.metrics.TieredCacheMetrics;
 import io.tieredcache.spring.internal.compat.OptionalType;
-import io.tieredcache.spring.internal.manager.ClearOnlyCacheManager;
-import io.tieredcache.spring.internal.manager.SpringCacheManager;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

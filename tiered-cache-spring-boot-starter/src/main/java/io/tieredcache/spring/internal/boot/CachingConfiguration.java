@@ -1,38 +1,28 @@
 package io.tieredcache.spring.internal.boot;
 
-import static java.util.Objects.requireNonNull;
-
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.adapter.ManagerAccess;
-import io.tieredcache.spring.TieredCacheCustomizer;
-import io.tieredcache.spring.internal.cache.SpringCache;
+import io.tieredcache.spring.internal.annotation.MethodCall;
 import io.tieredcache.spring.internal.cache.WorkerPool;
 import io.tieredcache.spring.internal.compat.AnnotationHook;
-import io.tieredcache.spring.internal.manager.CacheNames;
-import io.tieredcache.spring.internal.manager.ClearOnlyCacheManager;
-import io.tieredcache.spring.internal.manager.SpringCacheFactory;
-import io.tieredcache.spring.internal.manager.SpringCacheManager;
 import io.tieredcache.spring.internal.settings.ApplicationSettings;
 import io.tieredcache.spring.internal.settings.IgnoredSettings;
-import io.tieredcache.spring.internal.settings.SpringCacheProperties;
 import io.tieredcache.spring.internal.transaction.RequestFilter;
 import io.tieredcache.spring.internal.transaction.TransactionFences;
+import java.util.stream.Stream;
+import org.springframework.aop.framework.Advised;
 import org.springframework.beans.factory.BeanFactory;
-import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
+import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
-import org.springframework.cache.Cache;
-import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.cache.interceptor.CacheAspectSupport;
-import org.springframework.cache.interceptor.SimpleCacheErrorHandler;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Fallback;
-import org.springframework.core.env.Environment;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.transaction.TransactionManager;
 
@@ -51,9 +41,25 @@ class CachingConfiguration {
     };
   }
 
+  /**
+   * Keeps the caches open for as long as a bean with cached methods lives. Spring sees no
+   * dependency there, and would close the caches first. Having no order, this runs after the
+   * post-processor that makes the proxies.
+   */
   @Bean
-  static ShutdownOrder tieredCacheShutdownOrder(ConfigurableListableBeanFactory beans) {
-    return new ShutdownOrder(beans);
+  static BeanPostProcessor tieredCacheShutdownOrder(ConfigurableListableBeanFactory beans) {
+    return new BeanPostProcessor() {
+      @Override
+      public Object postProcessAfterInitialization(Object bean, String name) {
+        if (bean instanceof Advised proxy
+            && beans.containsBeanDefinition(name)
+            && Stream.of(proxy.getAdvisors())
+                .anyMatch(advisor -> advisor.getAdvice() instanceof MethodCall.Interceptor)) {
+          beans.registerDependentBean(SpringCacheManager.BEAN, name);
+        }
+        return bean;
+      }
+    };
   }
 
   @Bean
@@ -67,29 +73,16 @@ class CachingConfiguration {
     return new TransactionFences(
         ManagerAccess.of(manager),
         beans.getBeanProvider(TransactionManager.class),
-        workers::forOneTask,
-        (store, change, failure) -> {
-          CacheAspectSupport aspect = beans.getBeanProvider(CacheAspectSupport.class).getIfUnique();
-          Cache cache =
-              beans
-                  .getBean(SpringCacheManager.BEAN, CacheManager.class)
-                  .getCache(store.tiered.name());
-          SpringCache.report(
-              requireNonNull(cache),
-              change,
-              failure,
-              aspect != null ? aspect.getErrorHandler() : new SimpleCacheErrorHandler());
-        });
+        workers::forOneTask);
   }
 
   @Bean
   CacheNames tieredCacheNames(
       TieredCacheManager manager,
+      ApplicationSettings application,
       WorkerPool workers,
-      Environment environment,
       ConfigurableListableBeanFactory beans) {
-    return new CacheNames(
-        manager, SpringCacheProperties.of(environment).cacheNames(), workers, beans);
+    return new CacheNames(manager, application.springCache.cacheNames(), workers, beans);
   }
 
   @Bean(SpringCacheManager.BEAN)
@@ -100,14 +93,9 @@ class CachingConfiguration {
       TransactionFences fences,
       WorkerPool workers,
       CacheNames names,
-      ObjectProvider<TieredCacheCustomizer<?, ?>> customizers,
-      Environment environment,
-      ConfigurableListableBeanFactory beans) {
-    new IgnoredSettings(application, environment, beans).warnOfCaches();
-    var factory =
-        new SpringCacheFactory(
-            manager, application.settings, SpringCacheProperties.of(environment), fences, workers);
-    return new SpringCacheManager(factory, names, new ClearOnlyCacheManager(manager), customizers);
+      BeanFactory beans) {
+    new IgnoredSettings(application).warnOfCaches();
+    return new SpringCacheManager(manager, application, fences, workers, names, beans);
   }
 
   @Configuration(proxyBeanMethods = false)

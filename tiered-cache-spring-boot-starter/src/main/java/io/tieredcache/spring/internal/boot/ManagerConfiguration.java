@@ -12,7 +12,6 @@ import io.tieredcache.spring.internal.settings.ApplicationIdentity;
 import io.tieredcache.spring.internal.settings.ApplicationSettings;
 import io.tieredcache.spring.internal.settings.IgnoredSettings;
 import java.util.Map;
-import org.redisson.api.RedissonClient;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -34,7 +33,7 @@ class ManagerConfiguration {
   ApplicationSettings tieredCacheApplicationSettings(
       Environment environment, ConfigurableListableBeanFactory beans) {
     ApplicationSettings application = new ApplicationSettings(environment, beans);
-    new IgnoredSettings(application, environment, beans).warnOfConnections();
+    new IgnoredSettings(application).warnOfConnections();
     return application;
   }
 
@@ -48,16 +47,8 @@ class ManagerConfiguration {
   TieredCacheManager tieredCacheManager(
       ApplicationSettings application,
       ConfigurableListableBeanFactory beans,
-      ObjectProvider<RedissonClient> clients,
       ObjectProvider<TieredCacheManagerCustomizer> customizers) {
-    RedissonClient client = application.hasClient() ? clients.getIfUnique() : null;
-    ManagerBuilder builder = application.managerBuilder(client);
-    if (client != null) {
-      // So that the client outlives the manager.
-      for (String name : beans.getBeanNamesForType(RedissonClient.class)) {
-        beans.registerDependentBean(name, "tieredCacheManager");
-      }
-    }
+    ManagerBuilder builder = application.managerBuilder("tieredCacheManager");
     builder
         .classLoader(requireNonNull(beans.getBeanClassLoader()))
         .allowPackages(ApplicationIdentity.packages(beans))

@@ -1,4 +1,4 @@
-/** The conditions and beans of the auto-configuration. */
+/** The auto-configuration, and the {@code CacheManager} that it gives the application. */
 @NullMarked
 package io.tieredcache.spring.internal.boot;
 

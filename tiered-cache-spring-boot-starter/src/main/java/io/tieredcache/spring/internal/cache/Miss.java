@@ -5,7 +5,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import io.tieredcache.Lookup;
 import io.tieredcache.TieredCacheException;
-import io.tieredcache.spring.internal.store.CacheStore;
+import io.tieredcache.spring.internal.transaction.CacheStore;
 import io.tieredcache.spring.internal.transaction.Snapshot;
 import io.tieredcache.spring.internal.transaction.Transaction;
 import java.util.concurrent.CompletableFuture;

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import io.tieredcache.spring.internal.store.CacheStore;
-import io.tieredcache.spring.internal.store.Change;
+import io.tieredcache.spring.internal.transaction.CacheStore;
+import io.tieredcache.spring.internal.transaction.Change;
 import io.tieredcache.spring.internal.transaction.CommitCallbacks;
 import io.tieredcache.spring.internal.transaction.Scope;
 import io.tieredcache.spring.internal.transaction.Transaction;
@@ -43,7 +43,7 @@ public class SpringCache implements Cache {
   protected final WorkerPool workers;
 
   /** The cache that the application holds, of which this may be a view. */
-  protected final SpringCache original;
+  private final SpringCache original;
 
   private final SyncLoader syncLoader;
 
@@ -244,15 +244,14 @@ public class SpringCache implements Cache {
   }
 
   /** Tells Spring's error handler of a change that failed. By default the handler throws. */
-  public static void report(
-      Cache cache, Change change, RuntimeException failure, CacheErrorHandler handler) {
+  public final void report(Change change, RuntimeException failure, CacheErrorHandler handler) {
     Object key = change.key();
     if (key == null) {
-      handler.handleCacheClearError(failure, cache);
+      handler.handleCacheClearError(failure, original);
     } else if (change.isPut()) {
-      handler.handleCachePutError(failure, cache, key, change.value());
+      handler.handleCachePutError(failure, original, key, change.value());
     } else {
-      handler.handleCacheEvictError(failure, cache, key);
+      handler.handleCacheEvictError(failure, original, key);
     }
   }
 

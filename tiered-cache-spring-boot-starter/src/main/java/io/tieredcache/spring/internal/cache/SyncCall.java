@@ -45,7 +45,8 @@ final class SyncCall implements LoadScope.Work {
   }
 
   /** Runs a method, and completes the future with its value or a {@link Failure}. */
-  static void run(
+  @CanIgnoreReturnValue
+  static CompletableFuture<@Nullable Object> run(
       Callable<? extends CompletableFuture<?>> method, CompletableFuture<@Nullable Object> result) {
     try {
       method
@@ -63,6 +64,7 @@ final class SyncCall implements LoadScope.Work {
       }
       result.completeExceptionally(new Failure(e));
     }
+    return result;
   }
 
   @Override

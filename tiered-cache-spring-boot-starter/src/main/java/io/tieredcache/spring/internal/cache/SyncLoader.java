@@ -52,7 +52,11 @@ final class SyncLoader {
   @Nullable Object get(Object key, @Nullable Miss miss, Callable<?> method) {
     Callable<CompletableFuture<?>> asFuture = () -> completedFuture(method.call());
     try {
-      return (miss == null ? runUncached(asFuture) : get(new SyncCall(miss, asFuture))).join();
+      if (miss == null) {
+        return SyncCall.run(asFuture, new CompletableFuture<>()).copy().join();
+      }
+      SyncCall call = new SyncCall(miss, asFuture);
+      return (mayShare(call) ? shareOnThisThread(call) : keepPrivate(call)).join();
     } catch (CompletionException e) {
       if (e.getCause() instanceof SyncCall.Failure failure) {
         throw new Cache.ValueRetrievalException(key, method, failure.getCause());
@@ -62,14 +66,12 @@ final class SyncLoader {
     }
   }
 
-  private CompletableFuture<@Nullable Object> get(SyncCall call) {
-    return mayShare(call) ? shareOnThisThread(call) : keepPrivate(call);
-  }
-
   CompletableFuture<?> retrieve(
       @Nullable Miss miss, Supplier<? extends CompletableFuture<?>> method) {
     CompletableFuture<@Nullable Object> outcome =
-        miss == null ? runUncached(method::get) : retrieve(new SyncCall(miss, method::get));
+        miss == null
+            ? SyncCall.run(method::get, new CompletableFuture<>()).copy()
+            : retrieve(new SyncCall(miss, method::get));
     return workers.handOver(
         outcome.exceptionallyCompose(failure -> failedFuture(original(failure))));
   }
@@ -244,13 +246,6 @@ final class SyncLoader {
                 backup != null && mayUseBackup && miss.accepts(backup)
                     ? completedFuture(backup)
                     : failedFuture(failure));
-  }
-
-  private static CompletableFuture<@Nullable Object> runUncached(
-      Callable<? extends CompletableFuture<?>> method) {
-    CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
-    SyncCall.run(method, result);
-    return result.copy();
   }
 
   private static CompletableFuture<@Nullable Object> declined() {

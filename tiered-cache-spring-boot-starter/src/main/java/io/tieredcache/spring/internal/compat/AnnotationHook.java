@@ -1,7 +1,7 @@
 package io.tieredcache.spring.internal.compat;
 
 import com.google.common.base.Suppliers;
-import io.tieredcache.spring.internal.annotation.FencingInterceptor;
+import io.tieredcache.spring.internal.annotation.MethodCall;
 import io.tieredcache.spring.internal.cache.CachedMethod;
 import io.tieredcache.spring.internal.cache.MethodTable;
 import io.tieredcache.spring.internal.transaction.TransactionFences;
@@ -29,7 +29,7 @@ import org.springframework.util.ClassUtils;
  * <ul>
  *   <li>{@link FencedOperationSource} gives each annotation of each call a view of its own, which
  *       remembers when the call began. That works in every mode, and is enough to be safe.
- *   <li>{@link FencingInterceptor} runs around Spring's interceptor, where there is a proxy. It
+ *   <li>{@link MethodCall.Interceptor} runs around Spring's interceptor, where there is a proxy. It
  *       adds what needs the call's result: its exception, and its subscriber's transaction.
  * </ul>
  */
@@ -53,7 +53,10 @@ public final class AnnotationHook implements BeanPostProcessor {
    * Call it before any post-processor bean is made, since one of those may need Spring's caching.
    */
   public static void install(ConfigurableListableBeanFactory beans) {
-    List.of(CacheableOperation.class, CachePutOperation.class, CacheEvictOperation.class)
+    List.of(
+            new CacheableOperation.Builder(),
+            new CachePutOperation.Builder(),
+            new CacheEvictOperation.Builder())
         .forEach(FencedOperationSource::checkCanCopy);
     String[] aspects = beans.getBeanNamesForType(CacheAspectSupport.class, false, false);
     AnnotationHook hook = new AnnotationHook(beans);
@@ -73,7 +76,9 @@ public final class AnnotationHook implements BeanPostProcessor {
   }
 
   private void fence(CacheAspectSupport aspect) {
-    FencedOperationSource.install(aspect, beans, methods, fences);
+    var source = new FencedOperationSource(aspect, beans, methods, fences);
+    aspect.setBeanFactory(source.beans);
+    aspect.setCacheOperationSource(source);
   }
 
   @Override
@@ -114,6 +119,6 @@ public final class AnnotationHook implements BeanPostProcessor {
   }
 
   private Advice around(Supplier<CacheInterceptor> interceptor) {
-    return new FencingInterceptor<>(interceptor, methods, fences);
+    return new MethodCall.Interceptor<>(interceptor, methods, fences);
   }
 }

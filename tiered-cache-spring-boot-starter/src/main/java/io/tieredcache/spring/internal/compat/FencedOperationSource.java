@@ -14,11 +14,11 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanUtils;
+import org.springframework.beans.BeanWrapperImpl;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.support.DefaultListableBeanFactory;
 import org.springframework.cache.Cache;
@@ -32,7 +32,6 @@ import org.springframework.cache.interceptor.CachePutOperation;
 import org.springframework.cache.interceptor.CacheResolver;
 import org.springframework.cache.interceptor.CacheableOperation;
 import org.springframework.cache.interceptor.SimpleCacheResolver;
-import org.springframework.core.SpringVersion;
 import org.springframework.util.StringUtils;
 
 /**
@@ -41,58 +40,30 @@ import org.springframework.util.StringUtils;
  * annotations that name a {@code cacheManager} or {@code cacheResolver}.
  */
 final class FencedOperationSource implements CacheOperationSource {
-  private static final Set<String> ATTRIBUTES =
-      Set.of(
-          "class",
-          "toString",
-          "name",
-          "cacheNames",
-          "key",
-          "keyGenerator",
-          "condition",
-          "cacheManager",
-          "cacheResolver",
-          "unless",
-          "sync",
-          "cacheWide",
-          "beforeInvocation");
-
   private final CacheAspectSupport aspect;
   private final CacheOperationSource source;
   private final MethodTable methods;
   private final Supplier<TransactionFences> fences;
 
   /** The application's beans and our resolvers. Only the aspect sees the latter. */
-  private final DefaultListableBeanFactory beans;
+  final DefaultListableBeanFactory beans;
 
   private final Map<CacheOperation, CacheOperation> copies = new ConcurrentHashMap<>();
 
-  private FencedOperationSource(
+  /**
+   * AspectJ's aspect is one for the whole JVM, so an earlier context may have fenced it already.
+   */
+  FencedOperationSource(
       CacheAspectSupport aspect,
-      CacheOperationSource source,
       BeanFactory application,
       MethodTable methods,
       Supplier<TransactionFences> fences) {
+    CacheOperationSource given = requireNonNull(aspect.getCacheOperationSource());
+    this.source = given instanceof FencedOperationSource earlier ? earlier.source : given;
     this.aspect = aspect;
-    this.source = source;
     this.methods = methods;
     this.fences = fences;
     this.beans = new DefaultListableBeanFactory(application);
-  }
-
-  /** AspectJ's aspect is one for the whole JVM, so an earlier context may have been here. */
-  static void install(
-      CacheAspectSupport aspect,
-      BeanFactory application,
-      MethodTable methods,
-      Supplier<TransactionFences> fences) {
-    CacheOperationSource source = requireNonNull(aspect.getCacheOperationSource());
-    if (source instanceof FencedOperationSource earlier) {
-      source = earlier.source;
-    }
-    var fenced = new FencedOperationSource(aspect, source, application, methods, fences);
-    aspect.setBeanFactory(fenced.beans);
-    aspect.setCacheOperationSource(fenced);
   }
 
   @Override
@@ -115,44 +86,38 @@ final class FencedOperationSource implements CacheOperationSource {
     return fenced;
   }
 
-  /** Fails if a later Spring has given an annotation an attribute that {@link #copy} would lose. */
-  static void checkCanCopy(Class<? extends CacheOperation> type) {
-    for (PropertyDescriptor attribute : BeanUtils.getPropertyDescriptors(type)) {
-      if (!ATTRIBUTES.contains(attribute.getName())) {
+  /**
+   * Fails if a later Spring has an attribute that its builder cannot set, which a copy would lose.
+   */
+  static void checkCanCopy(CacheOperation.Builder builder) {
+    for (PropertyDescriptor read : BeanUtils.getPropertyDescriptors(builder.build().getClass())) {
+      String name = read.getName();
+      if (!name.matches("class|toString|cacheNames")
+          && !new BeanWrapperImpl(builder).isWritableProperty(name)) {
         throw new IllegalStateException(
-            "Tiered Cache does not know the attribute %s of %s in Spring %s. Upgrade Tiered Cache"
-                .formatted(attribute.getName(), type.getSimpleName(), SpringVersion.getVersion()));
+            "Tiered Cache cannot copy the attribute "
+                + name
+                + " of Spring's cache annotations. Upgrade Tiered Cache");
       }
     }
   }
 
   private CacheOperation copy(CacheOperation operation) {
     CacheOperation.Builder copy;
-    if (operation instanceof CacheableOperation cacheable) {
-      var builder = new CacheableOperation.Builder();
-      builder.setUnless(cacheable.getUnless());
-      builder.setSync(cacheable.isSync());
-      copy = builder;
-    } else if (operation instanceof CachePutOperation put) {
-      var builder = new CachePutOperation.Builder();
-      builder.setUnless(put.getUnless());
-      copy = builder;
-    } else if (operation instanceof CacheEvictOperation evict) {
-      var builder = new CacheEvictOperation.Builder();
-      builder.setCacheWide(evict.isCacheWide());
-      builder.setBeforeInvocation(evict.isBeforeInvocation());
-      copy = builder;
+    if (operation instanceof CacheableOperation) {
+      copy = new CacheableOperation.Builder();
+    } else if (operation instanceof CachePutOperation) {
+      copy = new CachePutOperation.Builder();
+    } else if (operation instanceof CacheEvictOperation) {
+      copy = new CacheEvictOperation.Builder();
     } else {
       return operation;
     }
+    BeanUtils.copyProperties(operation, copy, "name", "cacheNames");
     if (StringUtils.hasText(operation.getName())) {
       copy.setName(operation.getName());
     }
     copy.setCacheNames(operation.getCacheNames().toArray(String[]::new));
-    copy.setKey(operation.getKey());
-    copy.setKeyGenerator(operation.getKeyGenerator());
-    copy.setCondition(operation.getCondition());
-    copy.setCacheManager(operation.getCacheManager());
     copy.setCacheResolver(register(operation.getCacheManager(), operation.getCacheResolver()));
     return copy.build();
   }

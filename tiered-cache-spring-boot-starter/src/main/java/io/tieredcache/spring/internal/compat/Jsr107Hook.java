@@ -3,7 +3,7 @@ package io.tieredcache.spring.internal.compat;
 import static java.util.Objects.requireNonNullElse;
 
 import io.tieredcache.spring.internal.annotation.AnnotationCall;
-import io.tieredcache.spring.internal.annotation.FencingInterceptor;
+import io.tieredcache.spring.internal.annotation.MethodCall;
 import io.tieredcache.spring.internal.cache.CachedMethod;
 import io.tieredcache.spring.internal.cache.MethodTable;
 import io.tieredcache.spring.internal.transaction.Snapshot;
@@ -58,7 +58,7 @@ final class Jsr107Hook implements BeanPostProcessor {
     }
     if (bean instanceof BeanFactoryJCacheOperationSourceAdvisor advisor
         && advisor.getAdvice() instanceof JCacheInterceptor interceptor) {
-      advisor.setAdvice(new FencingInterceptor<>(() -> interceptor, results, fences));
+      advisor.setAdvice(new MethodCall.Interceptor<>(() -> interceptor, results, fences));
     }
     return bean;
   }

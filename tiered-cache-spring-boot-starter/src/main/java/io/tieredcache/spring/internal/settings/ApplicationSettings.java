@@ -34,11 +34,12 @@ public final class ApplicationSettings {
 
   public final Settings settings;
 
+  public final SpringCacheProperties springCache;
+  final ConfigurableListableBeanFactory beans;
+  final SpringProperties serverProperties;
   private final Environment environment;
-  private final ConfigurableListableBeanFactory beans;
-  private final SpringProperties serverProperties;
   private final boolean inSlice;
-  private final boolean hasClient;
+  final boolean hasClient;
   private final @Nullable RedisConnection springsRedis;
   private final Map<String, @Nullable Object> flat = new LinkedHashMap<>();
 
@@ -46,6 +47,7 @@ public final class ApplicationSettings {
     this.environment = environment;
     this.beans = beans;
     serverProperties = SpringProperties.ofServers(environment);
+    springCache = SpringCacheProperties.of(environment);
     inSlice = TestSlice.isActive(environment);
     // A slice also has the beans of the main class, and those name the application's servers.
     hasClient = !inSlice && beans.getBeanNamesForType(RedissonClient.class).length > 0;
@@ -151,8 +153,14 @@ public final class ApplicationSettings {
   }
 
   /** Starts to configure the manager, on the strongest Redis that the application names. */
-  public ManagerBuilder managerBuilder(@Nullable RedissonClient client) {
+  public ManagerBuilder managerBuilder(String beanName) {
+    RedissonClient client =
+        hasClient ? beans.getBeanProvider(RedissonClient.class).getIfUnique() : null;
     if (client != null) {
+      for (String name : beans.getBeanNamesForType(RedissonClient.class)) {
+        beans.registerDependentBean(name, beanName); // The client must outlive the manager.
+      }
+
       return settings.managerBuilder(namespace(), client);
     } else if (springsRedis != null) {
       String namespace = namespace();
@@ -171,18 +179,15 @@ public final class ApplicationSettings {
 
   /** A key prefix kept applications apart in Spring's Redis, and so it does here. */
   private String namespace() {
+    String prefix = usesKeyPrefix() ? springCache.redis().keyPrefix() : "";
     return settings
         .namespace()
-        .or(() -> ApplicationIdentity.name(environment, beans).map(name -> keyPrefix() + name))
+        .or(() -> ApplicationIdentity.name(environment, beans).map(name -> prefix + name))
         .or(() -> Optional.of("test").filter(name -> inSlice))
         .orElseThrow(
             () ->
                 new IllegalArgumentException(
                     "The caches need a namespace: set spring.application.name or tieredcache.namespace"));
-  }
-
-  private String keyPrefix() {
-    return usesKeyPrefix() ? SpringCacheProperties.of(environment).redis().keyPrefix() : "";
   }
 
   boolean usesKeyPrefix() {
@@ -191,10 +196,5 @@ public final class ApplicationSettings {
 
   boolean usesSpringsRedis() {
     return springsRedis != null;
-  }
-
-  /** Whether the manager is to use the application's own client. */
-  public boolean hasClient() {
-    return hasClient;
   }
 }

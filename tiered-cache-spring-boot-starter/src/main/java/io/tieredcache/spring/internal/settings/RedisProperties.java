@@ -22,26 +22,10 @@ public record RedisProperties(
     @DefaultValue Ssl ssl) {
   public static final String PREFIX = "spring.data.redis";
 
-  static final List<String> KEYS =
-      List.of(
-          "url",
-          "host",
-          "port",
-          "database",
-          "username",
-          "password",
-          "timeout",
-          "connect-timeout",
-          "client-name",
-          "sentinel.master",
-          "sentinel.nodes",
-          "sentinel.username",
-          "sentinel.password",
-          "cluster.nodes",
-          "masterreplica.nodes",
-          "ssl.enabled",
-          "ssl.bundle",
-          "ssl.verify-hostname");
+  static final String KEYS =
+      "url, host, port, database, username, password, timeout, connect-timeout, client-name,"
+          + " sentinel.master, sentinel.nodes, sentinel.username, sentinel.password, cluster.nodes,"
+          + " masterreplica.nodes, ssl.enabled, ssl.bundle, ssl.verify-hostname";
 
   /** Several servers. Only sentinels have a master's name and credentials of their own. */
   record Group(

@@ -18,13 +18,8 @@ public record SpringCacheProperties(
   static final String PREFIX = "spring.cache";
 
   /** Statistics are always on. */
-  static final List<String> KEYS =
-      List.of(
-          "type",
-          "cache-names",
-          "redis.time-to-live",
-          "redis.cache-null-values",
-          "redis.enable-statistics");
+  static final String KEYS =
+      "type, cache-names, redis.time-to-live, redis.cache-null-values, redis.enable-statistics";
 
   public record Redis(
       @Nullable Duration timeToLive,

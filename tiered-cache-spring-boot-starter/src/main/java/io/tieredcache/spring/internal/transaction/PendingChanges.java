@@ -6,8 +6,6 @@ import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import io.tieredcache.adapter.Fence;
-import io.tieredcache.spring.internal.store.CacheStore;
-import io.tieredcache.spring.internal.store.Change;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -112,13 +110,14 @@ final class PendingChanges implements AutoCloseable {
     bytes = 0;
   }
 
-  void apply(Transaction.FailureHandler onFailure) {
+  void apply() {
     puts.values().removeIf(put -> put.original == null || put.isAltered());
     fills.values().removeIf(Value::isAltered);
     try {
       sendChanges();
     } catch (RuntimeException e) {
-      onFailure.handle(store, new Change(Iterables.getFirst(changed, null), false, null), e);
+      store.onFailureAfterCommit.accept(
+          new Change(Iterables.getFirst(changed, null), false, null), e);
     }
     List<CompletableFuture<?>> filling = new ArrayList<>();
     fills.forEach((key, fill) -> filling.add(store.fill(key, fill.original, fence, fill.replace)));

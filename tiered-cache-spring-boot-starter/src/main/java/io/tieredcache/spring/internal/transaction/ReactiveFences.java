@@ -20,7 +20,7 @@ import org.springframework.transaction.TransactionExecutionListener;
  */
 public final class ReactiveFences implements TransactionExecutionListener {
   final Supplier<Executor> worker;
-  final Transaction.FailureHandler onFailure;
+
   private final ManagerAccess manager;
 
   // Weak, because a subscriber can be abandoned.
@@ -29,9 +29,8 @@ public final class ReactiveFences implements TransactionExecutionListener {
       Collections.newSetFromMap(new MapMaker().weakKeys().makeMap());
 
   /** The worker may block, and runs one task in the context of the thread that asked for it. */
-  ReactiveFences(
-      ManagerAccess manager, Supplier<Executor> worker, Transaction.FailureHandler onFailure) {
-    this.onFailure = onFailure;
+  ReactiveFences(ManagerAccess manager, Supplier<Executor> worker) {
+
     this.worker = worker;
     this.manager = manager;
   }
@@ -62,7 +61,7 @@ public final class ReactiveFences implements TransactionExecutionListener {
   @Override
   public void afterBegin(TransactionExecution execution, @Nullable Throwable failure) {
     if (failure == null) {
-      open.put(execution, new Transaction(manager.fence(), null, false, onFailure));
+      open.put(execution, new Transaction(manager.fence(), null, false));
     }
   }
 

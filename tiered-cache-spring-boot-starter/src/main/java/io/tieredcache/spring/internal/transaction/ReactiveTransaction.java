@@ -20,8 +20,7 @@ public final class ReactiveTransaction extends Transaction
     super(
         fence,
         callbacks.getCurrentTransactionIsolationLevel(),
-        callbacks.isCurrentTransactionReadOnly(),
-        owner.onFailure);
+        callbacks.isCurrentTransactionReadOnly());
     this.owner = owner;
     this.callbacks = callbacks;
   }

@@ -1,8 +1,6 @@
 package io.tieredcache.spring.internal.transaction;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import io.tieredcache.spring.internal.store.CacheStore;
-import io.tieredcache.spring.internal.store.Change;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -18,8 +18,7 @@ final class ThreadTransaction extends Transaction implements TransactionSynchron
     super(
         fence,
         TransactionSynchronizationManager.getCurrentTransactionIsolationLevel(),
-        execution != null && execution.isReadOnly(),
-        owner.onFailure);
+        execution != null && execution.isReadOnly());
     this.owner = owner;
     this.execution = execution;
   }

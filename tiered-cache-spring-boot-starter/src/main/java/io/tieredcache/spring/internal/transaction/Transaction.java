@@ -6,8 +6,6 @@ import static org.springframework.transaction.support.TransactionSynchronization
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.adapter.Fence;
-import io.tieredcache.spring.internal.store.CacheStore;
-import io.tieredcache.spring.internal.store.Change;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,11 +22,6 @@ import org.springframework.transaction.TransactionDefinition;
  * method's future may complete on another thread.
  */
 public class Transaction {
-  /** Is told of a change that failed after the commit. What it throws reaches the committer. */
-  public interface FailureHandler {
-    void handle(CacheStore store, Change change, RuntimeException failure);
-  }
-
   enum Outcome {
     OPEN,
     COMMITTED,
@@ -38,7 +31,7 @@ public class Transaction {
 
   final Fence fence;
   private final boolean readOnly;
-  private final FailureHandler onFailure;
+
   private final Map<CacheStore, PendingChanges> pending = new LinkedHashMap<>();
   private Outcome outcome = Outcome.OPEN;
   private volatile int suspensions;
@@ -47,12 +40,10 @@ public class Transaction {
   private boolean committing;
   private @Nullable RuntimeException failure;
 
-  Transaction(
-      Fence fence, @Nullable Integer isolation, boolean readOnly, FailureHandler onFailure) {
+  Transaction(Fence fence, @Nullable Integer isolation, boolean readOnly) {
     boolean dirty = Objects.equals(isolation, TransactionDefinition.ISOLATION_READ_UNCOMMITTED);
     this.fence = dirty ? Fence.NONE : fence;
     this.readOnly = readOnly;
-    this.onFailure = onFailure;
   }
 
   public final boolean seesOnlyCommittedData() {
@@ -148,7 +139,7 @@ public class Transaction {
         changes.dropValues();
       }
       if (end != Outcome.ROLLED_BACK) {
-        changes.apply(onFailure);
+        changes.apply();
       }
     } catch (RuntimeException e) {
       failure = failure == null ? e : failure;

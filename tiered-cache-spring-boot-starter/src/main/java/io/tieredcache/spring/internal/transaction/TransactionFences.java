@@ -25,7 +25,7 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 public final class TransactionFences
     implements TransactionExecutionListener, SmartInitializingSingleton {
   public final ReactiveFences reactive;
-  final Transaction.FailureHandler onFailure;
+
   private final ManagerAccess manager;
   private final Iterable<TransactionManager> transactionManagers;
 
@@ -37,11 +37,10 @@ public final class TransactionFences
   public TransactionFences(
       ManagerAccess manager,
       Iterable<TransactionManager> transactionManagers,
-      Supplier<Executor> worker,
-      Transaction.FailureHandler onFailure) {
+      Supplier<Executor> worker) {
     this.manager = manager;
-    this.onFailure = onFailure;
-    this.reactive = new ReactiveFences(manager, worker, onFailure);
+
+    this.reactive = new ReactiveFences(manager, worker);
     this.transactionManagers = transactionManagers;
   }
 

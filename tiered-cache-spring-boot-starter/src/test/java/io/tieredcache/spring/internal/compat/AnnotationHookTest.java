@@ -20,11 +20,20 @@ class AnnotationHookTest {
     }
   }
 
+  public static class LaterBuilder extends CacheableOperation.Builder {
+    @Override
+    public CacheableOperation build() {
+      return new LaterOperation(this);
+    }
+  }
+
   @Test
   void anAttributeThatWouldBeLostIsNamed() {
+    var builder = new LaterBuilder();
+
     assertThatIllegalStateException()
-        .isThrownBy(() -> FencedOperationSource.checkCanCopy(LaterOperation.class))
-        .withMessageContaining("timeToLive of LaterOperation");
+        .isThrownBy(() -> FencedOperationSource.checkCanCopy(builder))
+        .withMessageContaining("attribute timeToLive");
   }
 
   @Test

@@ -4,8 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheManager;
-import io.tieredcache.spring.internal.store.CacheStore;
-import io.tieredcache.spring.internal.store.Change;
 import io.tieredcache.spring.internal.transaction.Transaction.Outcome;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -16,7 +14,15 @@ class TransactionStepsTest {
   private final TieredCacheManager manager = TieredCacheManager.builder("shop").build();
   private final TieredCache<Object, Object> cache =
       manager.cache("prices", Object.class, Object.class).build();
-  private final CacheStore store = new CacheStore(manager, cache, Object.class, true);
+  private final CacheStore store =
+      new CacheStore(
+          manager,
+          cache,
+          Object.class,
+          true,
+          (change, failure) -> {
+            throw failure;
+          });
 
   @AfterEach
   void close() {
@@ -29,14 +35,7 @@ class TransactionStepsTest {
       Outcome end, String put, String otherSpelling, String filled) {
     cache.put(42L, "old");
     cache.put("42", "old");
-    Transaction transaction =
-        new Transaction(
-            store.fence(),
-            null,
-            false,
-            (where, change, failure) -> {
-              throw failure;
-            });
+    Transaction transaction = new Transaction(store.fence(), null, false);
 
     transaction.defer(store, new Change(42L, true, "new"));
     transaction.deferFill(store, 7L, "loaded", false);

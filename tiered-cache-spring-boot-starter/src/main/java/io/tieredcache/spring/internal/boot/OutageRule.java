@@ -1,4 +1,4 @@
-package io.tieredcache.spring.internal.manager;
+package io.tieredcache.spring.internal.boot;
 
 import io.tieredcache.LoadException;
 import org.springframework.dao.DataAccessResourceFailureException;

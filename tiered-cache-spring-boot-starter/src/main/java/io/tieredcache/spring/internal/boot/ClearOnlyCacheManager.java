@@ -1,4 +1,4 @@
-package io.tieredcache.spring.internal.manager;
+package io.tieredcache.spring.internal.boot;
 
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheManager;
@@ -15,13 +15,7 @@ import org.springframework.cache.CacheManager;
  * Shows Spring the caches that were built without it, such as Hibernate's regions, so that they can
  * be listed and cleared. Their entries are not Spring's to read or write.
  */
-public final class ClearOnlyCacheManager implements CacheManager {
-  private final TieredCacheManager manager;
-
-  public ClearOnlyCacheManager(TieredCacheManager manager) {
-    this.manager = manager;
-  }
-
+record ClearOnlyCacheManager(TieredCacheManager manager) implements CacheManager {
   @Override
   public @Nullable Cache getCache(String name) {
     return caches()

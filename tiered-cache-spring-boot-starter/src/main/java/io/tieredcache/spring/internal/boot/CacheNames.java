@@ -1,4 +1,4 @@
-package io.tieredcache.spring.internal.manager;
+package io.tieredcache.spring.internal.boot;
 
 import static java.util.Objects.requireNonNull;
 
@@ -31,7 +31,7 @@ import org.springframework.cache.CacheManager;
  * instance can clear what the others have filled. Some names are made at run time. With Actuator's
  * endpoint, instances tell each other of those through a cache.
  */
-public final class CacheNames implements SmartInitializingSingleton, AutoCloseable {
+final class CacheNames implements SmartInitializingSingleton, AutoCloseable {
   static final String CACHE = "tieredcache.names";
 
   private static final Logger log = LoggerFactory.getLogger(CacheNames.class);
@@ -52,7 +52,7 @@ public final class CacheNames implements SmartInitializingSingleton, AutoCloseab
   private final AtomicBoolean isSharingDue = new AtomicBoolean();
   private volatile Supplier<Set<String>> annotated = Set::of;
 
-  public CacheNames(
+  CacheNames(
       TieredCacheManager manager,
       List<String> configured,
       WorkerPool workers,

@@ -1,4 +1,4 @@
-package io.tieredcache.spring.internal.store;
+package io.tieredcache.spring.internal.transaction;
 
 import org.jspecify.annotations.Nullable;
 

@@ -1,4 +1,4 @@
-package io.tieredcache.spring.internal.manager;
+package io.tieredcache.spring.internal.boot;
 
 import java.lang.reflect.Method;
 import java.util.Collection;

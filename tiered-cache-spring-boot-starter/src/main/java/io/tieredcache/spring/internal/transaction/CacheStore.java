@@ -1,4 +1,4 @@
-package io.tieredcache.spring.internal.store;
+package io.tieredcache.spring.internal.transaction;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -14,6 +14,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,6 +41,9 @@ public final class CacheStore {
    */
   public final AtomicInteger openWriters = new AtomicInteger();
 
+  /** What it throws reaches the caller that committed. */
+  final BiConsumer<Change, RuntimeException> onFailureAfterCommit;
+
   private final TieredCacheManager manager;
 
   /** An asynchronous method does not wait for its fill, so the next read of the key does. */
@@ -49,13 +53,15 @@ public final class CacheStore {
       TieredCacheManager manager,
       TieredCache<Object, Object> tiered,
       Class<?> keyType,
-      boolean refreshesItself) {
+      boolean refreshesItself,
+      BiConsumer<Change, RuntimeException> onFailureAfterCommit) {
     this.manager = manager;
     this.tiered = tiered;
     this.access = CacheAccess.of(tiered);
     this.keys = new KeyConverter(tiered.name(), keyType, access);
 
     this.refreshesItself = refreshesItself;
+    this.onFailureAfterCommit = onFailureAfterCommit;
   }
 
   /** Completes once no fill of the key is under way on this node. */
