@@ -2,6 +2,7 @@ package io.tieredcache.benchmarks.chaos;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.collect.Lists;
 import io.tieredcache.benchmarks.chaos.Plan.Purpose;
 import io.tieredcache.benchmarks.peers.Product;
 import java.io.IOException;
@@ -115,7 +116,7 @@ public final class Chaos implements Callable<Integer> {
         .printf(
             "%-22s%12s%6s%12s%16s%n", "", "operations", "cuts", "stale keys", "worst staleness");
     boolean passed = true;
-    for (Product product : Product.values()) {
+    for (Product product : Lists.asList(Product.OURS, Product.PEERS.toArray(Product[]::new))) {
       boolean withKafka = product == Product.OURS; // The peers have no use for it.
       Run run = Run.perform(plan(product, Topology.SINGLE, withKafka, Purpose.COMPARE, 30));
       out()

@@ -1,5 +1,7 @@
 package io.tieredcache.benchmarks.hibernate;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.base.Stopwatch;
 import com.google.common.collect.EnumMultiset;
 import com.google.common.collect.Iterators;
@@ -13,9 +15,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.EnumMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ThreadLocalRandom;
 import org.h2.tools.Server;
@@ -56,6 +60,9 @@ public final class HibernateChaos implements Callable<Integer> {
       description = "REDISSON, or CAFFEINE to see the count of a cache that nothing invalidates.")
   Provider beside = Provider.REDISSON;
 
+  @Option(names = "--no-peer", description = "Runs only Tiered Cache, in half the time.")
+  boolean noPeer;
+
   @Option(names = "--seed", description = "Default: a random one.")
   long seed = ThreadLocalRandom.current().nextInt(1_000_000);
 
@@ -82,17 +89,27 @@ public final class HibernateChaos implements Callable<Integer> {
     }
     Server database = Bank.startDatabase();
     try (KafkaServer kafka = KafkaServer.start()) {
-      Multiset<Count> ours = run(Provider.OURS, kafka, database.getPort());
-      Multiset<Count> theirs = run(beside, kafka, database.getPort());
-      System.out.printf("%n| seed %d | Tiered Cache | %s |%n|---|--:|--:|%n", seed, beside.label);
-      for (Count count : Count.values()) {
-        String name = count.name().toLowerCase(Locale.ROOT).replace('_', ' ');
-        System.out.printf("| %s | %,d | %,d |%n", name, ours.count(count), theirs.count(count));
+      Map<Provider, Multiset<Count>> counts = new EnumMap<>(Provider.class);
+      for (Provider provider : noPeer ? List.of(Provider.OURS) : List.of(Provider.OURS, beside)) {
+        counts.put(provider, run(provider, kafka, database.getPort()));
       }
+      print(counts);
+      Multiset<Count> ours = requireNonNull(counts.get(Provider.OURS));
       boolean judgedEnough = ours.count(Count.CACHE_HITS) > ENOUGH_HITS * ours.count(Count.READS);
       return WRONG.stream().noneMatch(ours::contains) && judgedEnough ? 0 : 1;
     } finally {
       database.stop();
+    }
+  }
+
+  private void print(Map<Provider, Multiset<Count>> counts) {
+    System.out.printf("%n| seed %d |", seed);
+    counts.keySet().forEach(provider -> System.out.printf(" %s |", provider.label));
+    System.out.printf("%n|---|%s%n", "--:|".repeat(counts.size()));
+    for (Count count : Count.values()) {
+      System.out.printf("| %s |", count.name().toLowerCase(Locale.ROOT).replace('_', ' '));
+      counts.values().forEach(ofOne -> System.out.printf(" %,d |", ofOne.count(count)));
+      System.out.println();
     }
   }
 
