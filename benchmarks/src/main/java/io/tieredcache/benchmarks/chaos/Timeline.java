@@ -31,7 +31,10 @@ final class Timeline {
   /** A writer that reaches Kafka for this long has sent all that it owed. */
   private static final long RESENDING = 5 * SECOND;
 
-  private final Map<Kind, Spans[]> spans = new EnumMap<>(Kind.class);
+  /** While Redis tells the other nodes, a writer holds its events back to send them together. */
+private static final long BATCHING = SECOND / 2;
+
+private final Map<Kind, Spans[]> spans = new EnumMap<>(Kind.class);
   private final Spans[] outOfReach = newSpans();
   private final Spans[] cutOff = newSpans();
   private final Spans[] kafkaTrouble = newSpans();
@@ -202,11 +205,11 @@ final class Timeline {
   }
 
   /**
-   * Returns when Kafka had acknowledged all that the writer published of the key during the change.
+   * Returns when Kafka had acknowledged all that the writer published of the key during the change, or just after it.
    */
   long reachedKafka(Entry change) {
     return publishes(change.node(), change.keyOfEvent())
-        .subMap(change.start(), true, change.end(), true)
+        .subMap(change.start(), true, change.end() + BATCHING, true)
         .values()
         .stream()
         .mapToLong(publish -> publish.outcome() == Outcome.OK ? publish.end() : NEVER)
