@@ -32,9 +32,9 @@ final class Timeline {
   private static final long RESENDING = 5 * SECOND;
 
   /** While Redis tells the other nodes, a writer holds its events back to send them together. */
-private static final long BATCHING = SECOND / 2;
+  private static final long BATCHING = SECOND / 2;
 
-private final Map<Kind, Spans[]> spans = new EnumMap<>(Kind.class);
+  private final Map<Kind, Spans[]> spans = new EnumMap<>(Kind.class);
   private final Spans[] outOfReach = newSpans();
   private final Spans[] cutOff = newSpans();
   private final Spans[] kafkaTrouble = newSpans();
@@ -205,7 +205,8 @@ private final Map<Kind, Spans[]> spans = new EnumMap<>(Kind.class);
   }
 
   /**
-   * Returns when Kafka had acknowledged all that the writer published of the key during the change, or just after it.
+   * Returns when Kafka had acknowledged all that the writer published of the key during the change,
+   * or just after it.
    */
   long reachedKafka(Entry change) {
     return publishes(change.node(), change.keyOfEvent())
