@@ -10,7 +10,6 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,18 +18,14 @@ import org.jspecify.annotations.Nullable;
  * thread. Steps that arrive after it has left go to the manager's pool.
  */
 public final class BlockingCaller implements Caller, LoadScope.Work {
-  private final CacheState cache;
-  private final Executor pool;
-  private final Supplier<Executor> context;
+  private final LocalCache<?, ?> cache;
   private final Thread thread = Thread.currentThread();
   private final LoadScope scope = LoadScope.current();
   private final Queue<Runnable> steps = new ConcurrentLinkedQueue<>();
   private volatile boolean gone;
 
-  BlockingCaller(CacheState cache, Executor pool, Supplier<Executor> context) {
+  public BlockingCaller(LocalCache<?, ?> cache) {
     this.cache = cache;
-    this.pool = pool;
-    this.context = context;
   }
 
   @Override
@@ -45,7 +40,7 @@ public final class BlockingCaller implements Caller, LoadScope.Work {
 
   @Override
   public Executor context() {
-    return context.get();
+    return cache.context.get();
   }
 
   @Override
@@ -144,7 +139,7 @@ public final class BlockingCaller implements Caller, LoadScope.Work {
 
   private void passStepsToPool() {
     for (Runnable step = steps.poll(); step != null; step = steps.poll()) {
-      pool.execute(step);
+      cache.steps.execute(step);
     }
   }
 }

@@ -7,6 +7,7 @@ import io.tieredcache.LoadException;
 import io.tieredcache.TieredCache;
 import io.tieredcache.adapter.ListenerQueue;
 import io.tieredcache.internal.runtime.Clock;
+import io.tieredcache.internal.runtime.Scheduler;
 import io.tieredcache.spi.Change;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -26,8 +27,7 @@ public final class EventDispatcher<K> {
   /** A listener, and the queue that runs its calls in order. */
   private record Subscriber<K>(CacheListener<K> listener, Executor queue) {}
 
-  private final CacheState cache;
-  private final KeyMapper<K> keys;
+  private final LocalCache<K, ?> cache;
   private final Clock clock;
   private final List<Subscriber<K>> subscribers = new CopyOnWriteArrayList<>();
   private final ListenerQueue sharedQueue;
@@ -35,16 +35,11 @@ public final class EventDispatcher<K> {
 
   /** The listeners given here share one queue, so that only one of them is called at a time. */
   public EventDispatcher(
-      CacheState cache,
-      KeyMapper<K> keys,
-      Clock clock,
-      List<CacheListener<K>> listeners,
-      Executor executor) {
+      LocalCache<K, ?> cache, List<CacheListener<K>> listeners, Scheduler scheduler) {
     this.cache = cache;
-    this.keys = keys;
-    this.clock = clock;
+    this.clock = scheduler.clock();
     this.sharedQueue =
-        new ListenerQueue(cache.toString(), executor, () -> tellOfDropped(listeners));
+        new ListenerQueue(cache.toString(), scheduler::runUserCode, () -> tellOfDropped(listeners));
     listeners.forEach(listener -> subscribe(listener, sharedQueue));
   }
 
@@ -68,7 +63,10 @@ public final class EventDispatcher<K> {
     String text = change.key();
     dispatch(
         listener -> {
-          K key = held != null ? keys.defensiveCopy(held) : text == null ? null : keys.decode(text);
+          K key =
+              held != null
+                  ? cache.keys.defensiveCopy(held)
+                  : text == null ? null : cache.keys.decode(text);
           if (key != null || text == null) { // Otherwise it is no key of this cache's type.
             listener.onChange(new CacheEvent<>(kindOf(change), key, remote));
           }
@@ -106,7 +104,7 @@ public final class EventDispatcher<K> {
         failure instanceof LoadException known
             ? known
             : new LoadException(LoadException.Reason.FAILED, failure.toString(), failure);
-    dispatch(listener -> listener.onRefreshFailure(keys.defensiveCopy(key), reported));
+    dispatch(listener -> listener.onRefreshFailure(cache.keys.defensiveCopy(key), reported));
   }
 
   private void dispatch(Consumer<CacheListener<K>> call) {

@@ -69,7 +69,7 @@ public record ExpiryPolicy<K, V>(
 
   /** Returns whether the entry can still serve as a backup. */
   public boolean isKept(Entry<V> entry, long now) {
-    return entry.hasValue() && now < entry.deadline() + keptFor;
+    return entry.hasValue() && now < entry.deadline + keptFor;
   }
 
   /**
@@ -77,7 +77,7 @@ public record ExpiryPolicy<K, V>(
    * with each failure, and is the same on all nodes.
    */
   public static long backOff(@Nullable Entry<?> backup, long now) {
-    long overdue = backup == null ? 0 : now - backup.deadline();
+    long overdue = backup == null ? 0 : now - backup.deadline;
     return Math.max(MIN_BACK_OFF_MILLIS, Math.min(MAX_BACK_OFF_MILLIS, overdue / 2));
   }
 }

@@ -20,12 +20,12 @@ public final class KeyMapper<K> {
   /** An entry of the index takes as much heap as this many characters, besides its text. */
   private static final int INDEX_ENTRY_LENGTH = 48;
 
-  private final CacheState cache;
+  private final String cache;
   private final KeyCodec<K> codec;
   private final Predicate<? super K> validator;
   private final Map<String, K> index = new MapMaker().weakValues().makeMap();
 
-  public KeyMapper(CacheState cache, KeyCodec<K> codec, Predicate<? super K> validator) {
+  public KeyMapper(String cache, KeyCodec<K> codec, Predicate<? super K> validator) {
     this.cache = cache;
     this.codec = codec;
     this.validator = validator;

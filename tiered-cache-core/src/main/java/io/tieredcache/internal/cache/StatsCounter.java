@@ -26,13 +26,13 @@ import org.slf4j.LoggerFactory;
 public final class StatsCounter {
   private static final Logger log = LoggerFactory.getLogger(TieredCache.class);
 
-  private final CacheState cache;
+  private final String cache;
   private final Map<Count, LongAdder> counts = new EnumMap<>(Count.class);
   private final LongAdder l1Hits;
   private final List<CacheObserver> observers = new CopyOnWriteArrayList<>();
   private final Set<String> uncachedClasses = ConcurrentHashMap.newKeySet();
 
-  public StatsCounter(CacheState cache) {
+  StatsCounter(String cache) {
     this.cache = cache;
     for (Count count : Count.values()) {
       counts.put(count, new LongAdder());

@@ -62,7 +62,7 @@ public final class TrustWindow {
 
   /** Returns the entry's deadline, brought forward if this node may be missing changes to it. */
   public long freshUntil(Entry<?> entry) {
-    return Math.min(entry.deadline(), Math.max(feed.confirmedAt(), entry.writtenAt) + TRUST_MILLIS);
+    return Math.min(entry.deadline, Math.max(feed.confirmedAt(), entry.writtenAt) + TRUST_MILLIS);
   }
 
   /** Returns whether a read must {@link #catchUp} before it uses L1 or joins a load. */

@@ -52,17 +52,21 @@ public final class ValueMapper<K, V> {
       Measure measure,
       @Nullable ToIntBiFunction<? super K, ? super V> weigher) {}
 
-  private final CacheState cache;
+  private final String cache;
   private final Settings<K, V> settings;
-  private final ExpiryPolicy<K, V> expiry;
+  final ExpiryPolicy<K, V> expiry;
   private final int fingerprint;
   private final AtomicBoolean warned = new AtomicBoolean();
 
-  public ValueMapper(CacheState cache, Settings<K, V> settings, ExpiryPolicy<K, V> expiry) {
+  public ValueMapper(String cache, Settings<K, V> settings, ExpiryPolicy<K, V> expiry) {
     this.cache = cache;
     this.settings = settings;
     this.expiry = expiry;
     this.fingerprint = Body.fingerprint(settings.codec().format());
+  }
+
+  public ValueCodec<V> codec() {
+    return settings.codec();
   }
 
   /** Returns a value that the reader may keep, or null for no entry and for "not found". */
@@ -195,15 +199,13 @@ public final class ValueMapper<K, V> {
     long writtenAt = record.writtenAt() + clockOffset;
     long deadline = record.freshUntil() + clockOffset;
     boolean copied = !absent && shared == null;
-    Entry<V> entry =
-        new Entry<>(
-            copied ? record.bytes() : shared,
-            copied ? record.bodyOffset() + Body.HEADER_BYTES : 0,
-            writtenAt,
-            absent ? deadline : expiry.refreshTime(writtenAt, deadline),
-            record.version());
-    return entry.with(
+    return new Entry<>(
+        copied ? record.bytes() : shared,
+        copied ? record.bodyOffset() + Body.HEADER_BYTES : 0,
+        writtenAt,
+        absent ? deadline : expiry.refreshTime(writtenAt, deadline),
         deadline,
+        record.version(),
         settings.measure() == Measure.HEAP
             ? HeapBudget.weigh(key.length(), shared, record.bytes().length)
             : weight);
@@ -211,9 +213,6 @@ public final class ValueMapper<K, V> {
 
   /** Returns the entry with another deadline. */
   public Entry<V> retimed(Entry<V> entry, long deadline) {
-    long refreshAt = expiry.refreshTime(entry.writtenAt, deadline);
-    return new Entry<V>(
-            entry.held, entry.payloadOffset, entry.writtenAt, refreshAt, entry.version())
-        .with(deadline, entry.weight());
+    return entry.retimed(expiry.refreshTime(entry.writtenAt, deadline), deadline);
   }
 }

@@ -3,13 +3,12 @@ package io.tieredcache.internal.l1;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A value or a "not found" in L1. Times are on the node's clock. An entry takes 40 bytes, unless
- * its cache weighs values or refreshes them ahead.
+ * A value or a "not found" in L1. Times are on the node's clock.
  *
  * @param <V> the type of values
  */
 @SuppressWarnings("UnusedTypeParameter") // Keeps entries of different caches apart.
-public class Entry<V> {
+public final class Entry<V> {
   /** Counting stops here, so that readers of a hot entry do not fight over its cache line. */
   public static final int MAX_HITS = 100;
 
@@ -24,58 +23,40 @@ public class Entry<V> {
   /** When the entry is due for a refresh. Until then, a read only has to return the value. */
   public final long refreshAt;
 
-  private final char versionHigh;
-  private final int versionLow;
+  public final long deadline;
+  public final long version;
+  final int weight;
 
   /** This is not synchronized, since a lost count does no harm. */
   private byte hits;
 
-  /** Makes an entry of weight 1 whose deadline is its refresh time. The version has 48 bits. */
   public Entry(
-      @Nullable Object held, int payloadOffset, long writtenAt, long refreshAt, long version) {
+      @Nullable Object held,
+      int payloadOffset,
+      long writtenAt,
+      long refreshAt,
+      long deadline,
+      long version,
+      int weight) {
     this.held = held;
     this.payloadOffset = (byte) payloadOffset;
     this.writtenAt = writtenAt;
     this.refreshAt = refreshAt;
-    this.versionHigh = (char) (version >>> Integer.SIZE);
-    this.versionLow = (int) version;
+    this.deadline = deadline;
+    this.version = version;
+    this.weight = weight;
   }
 
-  private Entry(Entry<V> original) {
-    this(
-        original.held,
-        original.payloadOffset,
-        original.writtenAt,
-        original.refreshAt,
-        original.version());
-    hits = original.hits;
+  public Entry<V> retimed(long newRefreshAt, long newDeadline) {
+    return new Entry<>(held, payloadOffset, writtenAt, newRefreshAt, newDeadline, version, weight);
   }
 
-  /** Returns an entry like this one, with a deadline and a weight of its own. */
-  public final Entry<V> with(long deadline, int weight) {
-    return deadline == deadline() && weight == weight()
-        ? this
-        : new Detailed<>(this, deadline, weight);
-  }
-
-  public long deadline() {
-    return refreshAt;
-  }
-
-  public int weight() {
-    return 1;
-  }
-
-  public final long version() {
-    return (long) versionHigh << Integer.SIZE | Integer.toUnsignedLong(versionLow);
-  }
-
-  public final boolean hasValue() {
+  public boolean hasValue() {
     return held != null;
   }
 
   /** Returns false once the count has stopped. */
-  final boolean countHit() {
+  boolean countHit() {
     byte counted = hits;
     if (counted < MAX_HITS) {
       hits = (byte) (counted + 1);
@@ -83,32 +64,11 @@ public class Entry<V> {
     return counted < MAX_HITS;
   }
 
-  public final int hits() {
+  public int hits() {
     return hits;
   }
 
-  public final void inheritHits(int counted) {
+  public void inheritHits(int counted) {
     hits = (byte) counted;
-  }
-
-  private static final class Detailed<V> extends Entry<V> {
-    private final long deadline;
-    private final int weight;
-
-    Detailed(Entry<V> original, long deadline, int weight) {
-      super(original);
-      this.deadline = deadline;
-      this.weight = weight;
-    }
-
-    @Override
-    public long deadline() {
-      return deadline;
-    }
-
-    @Override
-    public int weight() {
-      return weight;
-    }
   }
 }

@@ -172,7 +172,7 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
           Caffeine.newBuilder().executor(Runnable::run).evictionListener(this::evicted);
       values =
           weighted
-              ? builder.maximumWeight(maximum).<K, Entry<V>>weigher((key, e) -> e.weight()).build()
+              ? builder.maximumWeight(maximum).<K, Entry<V>>weigher((key, e) -> e.weight).build()
               : builder.maximumSize(maximum).build();
       quietly = values.policy();
     }
@@ -182,7 +182,7 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
       if (budget != null) {
         return builder
             .maximumWeight(ABSENCE_BYTES)
-            .<K, Entry<V>>weigher((key, e) -> e.weight())
+            .<K, Entry<V>>weigher((key, e) -> e.weight)
             .build();
       }
       long tenth = Math.min(maximum, Math.max(MIN_ABSENCES, maximum / 10));
@@ -196,7 +196,7 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
     void evicted(@Nullable K key, @Nullable Entry<V> entry, RemovalCause cause) {
       evictions.increment();
       if (budget != null) {
-        evictedWeight.add(requireNonNull(entry).weight());
+        evictedWeight.add(requireNonNull(entry).weight);
         budget.notePressure();
       }
     }

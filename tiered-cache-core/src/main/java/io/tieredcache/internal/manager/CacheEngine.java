@@ -4,20 +4,11 @@ import io.tieredcache.CacheStats;
 import io.tieredcache.Health;
 import io.tieredcache.TieredCache;
 import io.tieredcache.internal.bloom.BloomKeeper;
-import io.tieredcache.internal.cache.CacheState;
-import io.tieredcache.internal.cache.CallerFactory;
 import io.tieredcache.internal.cache.EventDispatcher;
-import io.tieredcache.internal.cache.ExpiryPolicy;
-import io.tieredcache.internal.cache.KeyMapper;
-import io.tieredcache.internal.cache.StatsCounter;
-import io.tieredcache.internal.cache.ValueMapper;
-import io.tieredcache.internal.l1.HeapBudget;
-import io.tieredcache.internal.l1.LocalTier;
-import io.tieredcache.internal.l2.L2;
-import io.tieredcache.internal.origin.FailingKeys;
+import io.tieredcache.internal.cache.LocalCache;
+import io.tieredcache.internal.cache.Node;
 import io.tieredcache.internal.origin.OriginGuard;
-import io.tieredcache.internal.origin.OutageRule;
-import io.tieredcache.internal.read.BloomScreen;
+import io.tieredcache.internal.origin.RefreshLimit;
 import io.tieredcache.internal.read.FailureReporter;
 import io.tieredcache.internal.read.LoadCompleter;
 import io.tieredcache.internal.read.LoadRunner;
@@ -25,21 +16,15 @@ import io.tieredcache.internal.read.MissHandler;
 import io.tieredcache.internal.read.Origin;
 import io.tieredcache.internal.read.ReadPath;
 import io.tieredcache.internal.read.Refresher;
-import io.tieredcache.internal.runtime.Clock;
 import io.tieredcache.internal.runtime.Scheduler;
 import io.tieredcache.internal.write.AtomicUpdater;
 import io.tieredcache.internal.write.ChangeApplier;
 import io.tieredcache.internal.write.ChangeOrder;
 import io.tieredcache.internal.write.FencedWriter;
-import io.tieredcache.internal.write.KeyQueue;
-import io.tieredcache.internal.write.WriteFactory;
 import io.tieredcache.internal.write.WritePath;
 import io.tieredcache.internal.write.WriteSender;
-import io.tieredcache.spi.ValueCodec;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.Executor;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,13 +32,9 @@ import org.jspecify.annotations.Nullable;
  * the views refer to it, to reach the path that serves a call.
  */
 final class CacheEngine<K, V> {
-  final CacheState cache;
+  final LocalCache<K, V> cache;
+  final Node node;
   final @Nullable Origin<K, V> origin;
-  final KeyMapper<K> keys;
-  final ValueCodec<V> codec;
-  final LocalTier<K, V> l1;
-  final CallerFactory callers;
-  final StatsCounter stats;
   final EventDispatcher<K> events;
   final WritePath<K, V> writes;
   final WritePath<K, V> asyncWrites;
@@ -64,152 +45,57 @@ final class CacheEngine<K, V> {
   final TieredCache<K, V> view;
 
   private final OriginGuard guard;
-  private final FailingKeys failingKeys;
   private final @Nullable BloomKeeper<K> bloom;
+  private final CacheRegistry registry;
 
-  private final Consumer<CacheEngine<?, ?>> onClose;
-
-  CacheEngine(CacheSettings<K, V> settings, NodeParts node, Consumer<CacheEngine<?, ?>> onClose) {
-    this.onClose = onClose;
-    L2 l2 = node.l2();
+  /** Copies what it needs from the builder, which its user may go on to alter. */
+  CacheEngine(
+      DefaultCacheBuilder<K, V> settings,
+      @Nullable Origin<K, V> origin,
+      Node node,
+      RefreshLimit refreshLimit,
+      CacheRegistry registry) {
+    this.origin = origin;
+    this.node = node;
+    this.registry = registry;
     Scheduler scheduler = node.scheduler();
-    Clock clock = scheduler.clock();
-    Executor steps = scheduler.steps();
-    ExpiryPolicy<K, V> expiry = settings.expiry();
-    long timeout = settings.limits().timeoutMillis();
-
-    // What both paths use.
-    cache = new CacheState(settings.name());
-    origin = settings.origin();
-    keys = new KeyMapper<>(cache, settings.keyCodec(), settings.keyValidator());
-    codec = settings.values().codec();
-    var values = new ValueMapper<>(cache, settings.values(), expiry);
-    callers = new CallerFactory(cache, steps, settings.context());
-    stats = new StatsCounter(cache);
-    events =
-        new EventDispatcher<>(cache, keys, clock, settings.listeners(), scheduler::runUserCode);
-    guard = new OriginGuard(cache.toString(), settings.limits(), clock);
-    failingKeys = new FailingKeys(cache.toString(), clock);
+    guard =
+        new OriginGuard(LocalCache.describe(settings.name()), settings.limits(), scheduler.clock());
+    cache = settings.newLocalCache(origin != null, scheduler.steps());
+    events = new EventDispatcher<>(cache, List.copyOf(settings.listeners), scheduler);
     bloom =
-        settings.bloomGuard() == null
+        settings.bloomGuard == null
             ? null
             : new BloomKeeper<>(
-                cache.name(),
-                settings.bloomGuard(),
-                keys::textOf,
-                l2,
+                cache.name,
+                settings.bloomGuard,
+                cache.keys::textOf,
+                node.l2(),
                 node.feed(),
                 node.watchdog(),
                 scheduler);
-    // This joins the heap budget, so it comes after all that can refuse a setting.
-    l1 = localTierOf(settings);
 
-    // The write path.
-    applier =
-        new ChangeApplier<>(keys, l1, node.recentChanges(), bloom, failingKeys, stats, events);
-    var factory = new WriteFactory<>(cache.name(), l1, values, expiry, stats);
-    var sender = new WriteSender<>(cache, l1, l2, applier, scheduler);
-    var queue = new KeyQueue(cache);
-    var order = new ChangeOrder(cache, queue);
-    writes = new WritePath<>(cache, keys, factory, order, sender, steps, false);
-    asyncWrites = new WritePath<>(cache, keys, factory, order, sender, steps, true);
-    fencedWrites =
-        new FencedWriter<>(
-            cache,
-            keys,
-            values,
-            l1,
-            l2,
-            node.feed(),
-            node.recentChanges(),
-            factory,
-            order,
-            sender,
-            stats,
-            scheduler);
-    updater =
-        new AtomicUpdater<>(
-            cache,
-            keys,
-            values,
-            l1,
-            node.trust(),
-            l2,
-            factory,
-            order,
-            queue,
-            sender,
-            stats,
-            node.watchdog(),
-            scheduler,
-            timeout);
+    applier = new ChangeApplier<>(cache, node.recentChanges(), bloom, guard.failingKeys, events);
+    var sender = new WriteSender<>(cache, node, applier);
+    var order = new ChangeOrder(cache);
+    writes = new WritePath<>(cache, order, sender, false);
+    asyncWrites = new WritePath<>(cache, order, sender, true);
+    fencedWrites = new FencedWriter<>(cache, node, order, sender);
+    updater = new AtomicUpdater<>(cache, node, order, sender, guard.limits.timeoutMillis());
 
-    // The read path.
-    var outageRule = new OutageRule(cache.toString(), settings.outageRule());
-    var completer = new LoadCompleter<>(cache, l2, factory, sender, failingKeys, stats, clock);
-    var loads =
-        new LoadRunner<>(
-            cache, keys, guard, outageRule, completer, stats, node.watchdog(), scheduler, timeout);
-    var screen =
-        new BloomScreen(bloom == null ? key -> false : bloom::excludes, node.feed(), stats);
+    var completer = new LoadCompleter<>(cache, node, sender, guard.failingKeys);
+    var loads = new LoadRunner<>(cache, node, guard, completer);
     var misses =
-        new MissHandler<>(
-            cache,
-            values,
-            expiry,
-            l1,
-            node.trust(),
-            l2,
-            screen,
-            loads,
-            completer,
-            callers,
-            stats,
-            scheduler);
+        new MissHandler<>(cache, node, bloom == null ? key -> false : bloom::excludes, loads);
+    int concurrent = guard.limits.concurrent();
     Refresher<K, V> refresher =
         origin == null
             ? null
-            : new Refresher<>(
-                cache,
-                origin,
-                misses,
-                node.refreshLimit(),
-                callers,
-                events,
-                scheduler,
-                settings.limits().concurrent());
-    failures =
-        new FailureReporter<>(
-            cache, keys, values, expiry, l1, l2, outageRule, factory, sender, stats, scheduler);
+            : new Refresher<>(cache, origin, misses, refreshLimit, events, scheduler, concurrent);
+    failures = new FailureReporter<>(cache, node, guard.outageRule, sender);
     ReadPath<K, V> reads =
-        new ReadPath<>(
-            cache,
-            keys,
-            values,
-            expiry,
-            l1,
-            node.trust(),
-            misses,
-            refresher,
-            settings.fallback(),
-            callers,
-            stats,
-            clock,
-            settings.strictReads() ? node.feed() : null);
-
-    view = new DefaultTieredCache<>(this, reads, node);
-  }
-
-  private static <K, V> LocalTier<K, V> localTierOf(CacheSettings<K, V> settings) {
-    return switch (settings.values().measure()) {
-      case ENTRIES -> new LocalTier<>(settings.maximum(), false);
-      case WEIGHT -> new LocalTier<>(settings.maximum(), true);
-      case HEAP -> new LocalTier<>(HeapBudget.OF_THIS_JVM);
-    };
-  }
-
-  String name() {
-    return cache.name();
+        new ReadPath<>(cache, node, misses, refresher, settings.fallback, settings.strictReads);
+    view = new DefaultTieredCache<>(this, reads);
   }
 
   Optional<BloomKeeper<K>> bloom() {
@@ -224,26 +110,25 @@ final class CacheEngine<K, V> {
   }
 
   CacheStats snapshot() {
-    return stats.snapshot(l1, guard);
+    return cache.stats.snapshot(cache.l1, guard);
   }
 
   void tick() {
     guard.tick();
-    failingKeys.tick();
+
     bloom().ifPresent(BloomKeeper::tick);
   }
 
   void report(List<Health.Problem> problems) {
     guard.report(problems);
-    failingKeys.report(problems);
+
     bloom().ifPresent(keeper -> keeper.report(problems));
   }
 
   void close() {
     cache.close();
-    l1.close();
-    onClose.accept(this);
+    registry.unregister(this);
     bloom().ifPresent(BloomKeeper::close);
-    stats.close();
+    cache.stats.close();
   }
 }

@@ -32,7 +32,7 @@ final class CacheRegistry implements LocalState {
 
   synchronized void register(CacheEngine<?, ?> engine) {
     checkOpen();
-    if (engines.putIfAbsent(engine.name(), engine) != null) {
+    if (engines.putIfAbsent(engine.cache.name, engine) != null) {
       throw new IllegalStateException(
           "Namespace " + Text.quote(namespace) + " already has a " + engine.view);
     }
@@ -40,7 +40,7 @@ final class CacheRegistry implements LocalState {
   }
 
   void unregister(CacheEngine<?, ?> engine) {
-    engines.remove(engine.name(), engine);
+    engines.remove(engine.cache.name, engine);
   }
 
   synchronized void observe(Consumer<TieredCache<?, ?>> observer) {
@@ -112,7 +112,7 @@ final class CacheRegistry implements LocalState {
   public List<Change> spellingsOf(Change outside) {
     CacheEngine<?, ?> engine = engines.get(outside.cache());
     String sent = outside.key();
-    if (sent == null || (engine != null && !engine.keys.isUntyped())) {
+    if (sent == null || (engine != null && !engine.cache.keys.isUntyped())) {
       return List.of(outside);
     }
     return KeySpellings.textsOf(sent).stream()

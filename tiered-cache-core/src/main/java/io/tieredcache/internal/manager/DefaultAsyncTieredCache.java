@@ -6,18 +6,17 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import io.tieredcache.AsyncTieredCache;
 import io.tieredcache.CallOptions;
 import io.tieredcache.Lookup;
+import io.tieredcache.internal.cache.LocalCache;
 import io.tieredcache.internal.read.BulkReader;
 import io.tieredcache.internal.read.Origin;
 import io.tieredcache.internal.read.ReadPath;
 import io.tieredcache.internal.runtime.Futures;
-import io.tieredcache.internal.write.AtomicCalls;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.Executor;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -29,16 +28,16 @@ import org.jspecify.annotations.Nullable;
  */
 final class DefaultAsyncTieredCache<K, V> implements AsyncTieredCache<K, V> {
   private final CacheEngine<K, V> engine;
+  private final LocalCache<K, V> cache;
   private final ReadPath<K, V> reads;
   private final BulkReader<K, V> bulkReads;
-  private final Executor steps;
 
   DefaultAsyncTieredCache(
-      CacheEngine<K, V> engine, ReadPath<K, V> reads, BulkReader<K, V> bulkReads, Executor steps) {
+      CacheEngine<K, V> engine, ReadPath<K, V> reads, BulkReader<K, V> bulkReads) {
     this.engine = engine;
+    this.cache = engine.cache;
     this.reads = reads;
     this.bulkReads = bulkReads;
-    this.steps = steps;
   }
 
   @Override
@@ -80,19 +79,19 @@ final class DefaultAsyncTieredCache<K, V> implements AsyncTieredCache<K, V> {
 
   @Override
   public CompletableFuture<Map<K, V>> getAll(Iterable<? extends K> keys) {
-    return onPool(() -> bulkReads.getAll(keys, engine.callers.async(), engine.origin));
+    return onPool(() -> bulkReads.getAll(keys, cache.asyncCaller(), engine.origin));
   }
 
   @Override
   public CompletableFuture<Map<K, V>> getAll(
       Iterable<? extends K> keys,
       Function<? super Set<K>, ? extends CompletionStage<? extends Map<K, ? extends V>>> loader) {
-    return onPool(() -> bulkReads.getAll(keys, engine.callers.async(), Origin.ofAsyncBulk(loader)));
+    return onPool(() -> bulkReads.getAll(keys, cache.asyncCaller(), Origin.ofAsyncBulk(loader)));
   }
 
   @Override
   public CompletableFuture<Map<K, V>> getAllPresent(Iterable<? extends K> keys) {
-    return onPool(() -> bulkReads.getAll(keys, engine.callers.async(), null));
+    return onPool(() -> bulkReads.getAll(keys, cache.asyncCaller(), null));
   }
 
   @Override
@@ -136,7 +135,7 @@ final class DefaultAsyncTieredCache<K, V> implements AsyncTieredCache<K, V> {
     return onPool(
         () ->
             reads.reload(
-                key, engine.callers.async(), engine.requireOrigin("refresh"), engine.asyncWrites));
+                key, cache.asyncCaller(), engine.requireOrigin("refresh"), engine.asyncWrites));
   }
 
   @Override
@@ -147,19 +146,17 @@ final class DefaultAsyncTieredCache<K, V> implements AsyncTieredCache<K, V> {
   @Override
   public CompletableFuture<@Nullable V> compute(
       K key, BiFunction<? super K, ? super @Nullable V, ? extends @Nullable V> function) {
-    return onPool(() -> AtomicCalls.compute(engine.updater, engine.callers.async(), key, function));
+    return onPool(() -> engine.updater.compute(cache.asyncCaller(), key, function));
   }
 
   @Override
   public CompletableFuture<@Nullable V> putIfAbsent(K key, V value) {
-    return onPool(
-        () -> AtomicCalls.putIfAbsent(engine.updater, engine.callers.async(), key, value));
+    return onPool(() -> engine.updater.putIfAbsent(cache.asyncCaller(), key, value));
   }
 
   @Override
   public CompletableFuture<Boolean> replace(K key, V expected, V value) {
-    return onPool(
-        () -> AtomicCalls.replace(engine.updater, engine.callers.async(), key, expected, value));
+    return onPool(() -> engine.updater.replace(cache.asyncCaller(), key, expected, value));
   }
 
   /** Starts a call whose last step runs on the pool anyway. */
@@ -170,6 +167,6 @@ final class DefaultAsyncTieredCache<K, V> implements AsyncTieredCache<K, V> {
 
   /** Starts a call that ends on an I/O thread, where the caller's stages must not run. */
   private CompletableFuture<Void> offIoThread(Supplier<CompletableFuture<Void>> call) {
-    return Futures.detach(call, steps);
+    return Futures.detach(call, cache.steps);
   }
 }

@@ -11,6 +11,8 @@ import io.tieredcache.adapter.Fence;
 import io.tieredcache.adapter.LockAccess;
 import io.tieredcache.adapter.Update;
 import io.tieredcache.internal.cache.BlockingCaller;
+import io.tieredcache.internal.cache.LocalCache;
+import io.tieredcache.internal.cache.Node;
 import io.tieredcache.internal.key.KeySpellings;
 import io.tieredcache.internal.l1.Entry;
 import io.tieredcache.internal.l2.L2;
@@ -34,13 +36,15 @@ import org.jspecify.annotations.Nullable;
 /** A cache, for adapters. */
 final class DefaultCacheAccess<K, V> implements LockAccess<K, V>, EntryAccess<K, V> {
   private final CacheEngine<K, V> engine;
+  private final LocalCache<K, V> cache;
   private final ReadPath<K, V> reads;
-  private final NodeParts node;
+  private final Node node;
 
-  DefaultCacheAccess(CacheEngine<K, V> engine, ReadPath<K, V> reads, NodeParts node) {
+  DefaultCacheAccess(CacheEngine<K, V> engine, ReadPath<K, V> reads) {
     this.engine = engine;
+    this.cache = engine.cache;
     this.reads = reads;
-    this.node = node;
+    this.node = engine.node;
   }
 
   @Override
@@ -55,12 +59,12 @@ final class DefaultCacheAccess<K, V> implements LockAccess<K, V>, EntryAccess<K,
 
   @Override
   public TieredCache<K, V> withoutStrictReads() {
-    return new DefaultTieredCache<>(engine, reads.withoutStrictReads(), node);
+    return new DefaultTieredCache<>(engine, reads.withoutStrictReads());
   }
 
   @Override
   public K copyOfKey(K key) {
-    return engine.keys.defensiveCopy(key);
+    return cache.keys.defensiveCopy(key);
   }
 
   @Override
@@ -70,12 +74,12 @@ final class DefaultCacheAccess<K, V> implements LockAccess<K, V>, EntryAccess<K,
 
   @Override
   public ValueCodec<V> codec() {
-    return engine.codec;
+    return cache.values.codec();
   }
 
   @Override
   public boolean hasChangedSince(K key, Fence fence) {
-    return engine.fencedWrites.hasChangedSince(key, fence);
+    return node.recentChanges().mayHaveChanged(cache.name, cache.keys.textOf(key), fence);
   }
 
   @Override
@@ -97,7 +101,7 @@ final class DefaultCacheAccess<K, V> implements LockAccess<K, V>, EntryAccess<K,
 
   @Override
   public void addObserver(CacheObserver observer) {
-    engine.stats.addObserver(observer);
+    cache.stats.addObserver(observer);
   }
 
   @Override
@@ -118,7 +122,7 @@ final class DefaultCacheAccess<K, V> implements LockAccess<K, V>, EntryAccess<K,
 
   @Override
   public Watch watch(K key, Fence fence, long owner) {
-    return engine.fencedWrites.watch(key, fence, checked(owner));
+    return node.recentChanges().watch(cache.name, cache.keys.textOf(key), fence, checked(owner));
   }
 
   private static long checked(long owner) {
@@ -128,12 +132,12 @@ final class DefaultCacheAccess<K, V> implements LockAccess<K, V>, EntryAccess<K,
 
   @Override
   public void dropLocally(K key) {
-    engine.l1.drop(requireNonNull(key, "key"));
+    cache.l1.drop(requireNonNull(key, "key"));
   }
 
   @Override
   public Update<V> update(K key, Isolation isolation, Function<@Nullable V, Update<V>> function) {
-    BlockingCaller caller = engine.callers.blocking();
+    BlockingCaller caller = new BlockingCaller(cache);
     return caller.awaitUninterruptibly(engine.updater.update(caller, key, isolation, function));
   }
 
@@ -144,9 +148,9 @@ final class DefaultCacheAccess<K, V> implements LockAccess<K, V>, EntryAccess<K,
 
   @Override
   public Duration remainingLife(K key) {
-    Entry<V> entry = engine.l1.find(key);
+    Entry<V> entry = cache.l1.find(key);
     return entry != null && node.trust().isFresh(entry)
-        ? Duration.ofMillis(Math.max(0, entry.deadline() - node.scheduler().clock().now()))
+        ? Duration.ofMillis(Math.max(0, entry.deadline - node.now()))
         : Duration.ZERO;
   }
 
@@ -161,10 +165,10 @@ final class DefaultCacheAccess<K, V> implements LockAccess<K, V>, EntryAccess<K,
         if (shard == node.l2().shards()) {
           return endOfData();
         }
-        L2.KeyPage page = Futures.await(node.l2().scan(shard, engine.name(), cursor));
+        L2.KeyPage page = Futures.await(node.l2().scan(shard, cache.name, cursor));
         cursor = page.cursor();
         shard += cursor.equals("0") ? 1 : 0;
-        return page.keys().stream().map(engine.keys::decode).filter(Objects::nonNull).toList();
+        return page.keys().stream().map(cache.keys::decode).filter(Objects::nonNull).toList();
       }
     };
   }
@@ -176,6 +180,6 @@ final class DefaultCacheAccess<K, V> implements LockAccess<K, V>, EntryAccess<K,
 
   @Override
   public Executor context() {
-    return engine.callers.captureContext();
+    return cache.context.get();
   }
 }

@@ -14,9 +14,13 @@ import io.tieredcache.Loader;
 import io.tieredcache.TieredCache;
 import io.tieredcache.adapter.BuilderAccess;
 import io.tieredcache.internal.cache.ExpiryPolicy;
+import io.tieredcache.internal.cache.KeyMapper;
+import io.tieredcache.internal.cache.LocalCache;
 import io.tieredcache.internal.cache.ValueMapper;
 import io.tieredcache.internal.cache.ValueMapper.Measure;
 import io.tieredcache.internal.key.KeyCodec;
+import io.tieredcache.internal.l1.HeapBudget;
+import io.tieredcache.internal.l1.LocalTier;
 import io.tieredcache.internal.l2.L2;
 import io.tieredcache.internal.origin.OriginGuard;
 import io.tieredcache.internal.read.Origin;
@@ -59,8 +63,7 @@ final class DefaultCacheBuilder<K, V> implements CacheBuilder<K, V>, BuilderAcce
     }
   }
 
-  private final ManagerSettings manager;
-  private final Function<CacheSettings<K, V>, TieredCache<K, V>> opener;
+  private final DefaultCacheManager manager;
   private final String name;
   private final Class<K> keyType;
   private final Type valueType;
@@ -78,30 +81,25 @@ final class DefaultCacheBuilder<K, V> implements CacheBuilder<K, V>, BuilderAcce
   private @Nullable Long maximumWeight;
   private @Nullable ToIntBiFunction<? super K, ? super V> weigher;
   private boolean shareValues;
-  private boolean strictReads;
+  boolean strictReads;
   private @Nullable ValueCodec<V> codec;
   private final List<String> allowedPackages = new ArrayList<>();
   private final List<Class<?>> allowedClasses = new ArrayList<>();
   private Predicate<? super K> keyValidator = key -> true;
-  private @Nullable BloomGuard<K> bloomGuard;
+  @Nullable BloomGuard<K> bloomGuard;
   private int maximumConcurrentLoads = 64;
   private Duration loadTimeout = Duration.ofSeconds(30);
   private @Nullable Integer maximumLoadsPerSecond;
   private int breakerFailures = 20;
   private Duration breakerDelay = Duration.ofSeconds(2);
-  private @Nullable BiFunction<? super K, ? super LoadException, ? extends @Nullable V> fallback;
+  @Nullable BiFunction<? super K, ? super LoadException, ? extends @Nullable V> fallback;
   private Predicate<? super Throwable> outageRule = LoadException::isOutage;
   private Supplier<Executor> context = () -> Context.NONE;
-  private final List<CacheListener<K>> listeners = new ArrayList<>();
+  final List<CacheListener<K>> listeners = new ArrayList<>();
 
-  DefaultCacheBuilder(
-      String name,
-      Class<K> keyType,
-      Type valueType,
-      ManagerSettings manager,
-      Function<CacheSettings<K, V>, TieredCache<K, V>> opener) {
+  DefaultCacheBuilder(String name, Class<K> keyType, Type valueType, DefaultCacheManager manager) {
     this.manager = manager;
-    this.opener = opener;
+
     this.name = requireNonNull(name, "name");
     this.keyType = requireNonNull(keyType, "keyType");
     this.valueType = requireNonNull(valueType, "valueType");
@@ -325,41 +323,39 @@ final class DefaultCacheBuilder<K, V> implements CacheBuilder<K, V>, BuilderAcce
   private TieredCache<K, V> buildOn(@Nullable Origin<K, V> origin) {
     try {
       validate(origin != null);
-      return opener.apply(freeze(origin));
+      return manager.open(this, origin);
     } catch (IllegalArgumentException e) {
       throw new IllegalArgumentException("Cache " + Text.quote(name) + ": " + e.getMessage(), e);
     }
   }
 
-  private CacheSettings<K, V> freeze(@Nullable Origin<K, V> origin) {
+  LocalCache<K, V> newLocalCache(boolean hasLoader, Executor steps) {
     AllowedClasses allowed = manager.allowing(allowedPackages, allowedClasses);
-    KeyCodec<K> keyCodec = KeyCodec.of(keyType, allowed);
+    String subject = LocalCache.describe(name);
+    var keys = new KeyMapper<K>(subject, KeyCodec.of(keyType, allowed), keyValidator);
     ValueCodec<V> valueCodec = codec != null ? codec : DefaultValueCodec.of(valueType, allowed);
     valueCodec.declare(valueType);
+    Long maximum = maximumWeight != null ? maximumWeight : maximumSize;
     Measure measure =
-        maximumWeight != null
-            ? Measure.WEIGHT
-            : maximumSize != null ? Measure.ENTRIES : Measure.HEAP;
-    return new CacheSettings<>(
-        name,
-        keyCodec,
-        keyValidator,
-        new ValueMapper.Settings<>(valueCodec, shareValues, measure, weigher),
-        maximumWeight != null ? maximumWeight : requireNonNullElse(maximumSize, 0L),
-        expiryPolicy(origin != null),
-        strictReads,
-        origin,
-        new OriginGuard.Limits(
-            maximumConcurrentLoads,
-            requireNonNullElse(maximumLoadsPerSecond, 0),
-            Millis.of(loadTimeout),
-            breakerFailures,
-            breakerDelay),
-        outageRule,
-        fallback,
-        bloomGuard,
-        context,
-        List.copyOf(listeners));
+        maximum == null ? Measure.HEAP : maximumSize != null ? Measure.ENTRIES : Measure.WEIGHT;
+    var storage = new ValueMapper.Settings<K, V>(valueCodec, shareValues, measure, weigher);
+    var values = new ValueMapper<>(subject, storage, expiryPolicy(hasLoader));
+    // This joins the heap budget, so it comes after all that can refuse a setting.
+    LocalTier<K, V> l1 =
+        maximum == null
+            ? new LocalTier<>(HeapBudget.OF_THIS_JVM)
+            : new LocalTier<>(maximum, measure == Measure.WEIGHT);
+    return new LocalCache<>(name, keys, values, l1, context, steps);
+  }
+
+  OriginGuard.Limits limits() {
+    return new OriginGuard.Limits(
+        maximumConcurrentLoads,
+        requireNonNullElse(maximumLoadsPerSecond, 0),
+        Millis.of(loadTimeout),
+        breakerFailures,
+        breakerDelay,
+        outageRule);
   }
 
   private ExpiryPolicy<K, V> expiryPolicy(boolean hasLoader) {

@@ -10,6 +10,7 @@ import io.tieredcache.TieredCacheManager;
 import io.tieredcache.ValueType;
 import io.tieredcache.adapter.Fence;
 import io.tieredcache.adapter.ManagerAccess;
+import io.tieredcache.internal.cache.Node;
 import io.tieredcache.internal.cache.TrustWindow;
 import io.tieredcache.internal.key.KeyCodec;
 import io.tieredcache.internal.l1.HeapBudget;
@@ -19,6 +20,7 @@ import io.tieredcache.internal.l2.ManagedL2;
 import io.tieredcache.internal.l2.Place;
 import io.tieredcache.internal.l2.Watchdog;
 import io.tieredcache.internal.origin.RefreshLimit;
+import io.tieredcache.internal.read.Origin;
 import io.tieredcache.internal.redis.RedisStore;
 import io.tieredcache.internal.redis.transport.RedisClients;
 import io.tieredcache.internal.runtime.Clock;
@@ -29,7 +31,9 @@ import io.tieredcache.internal.runtime.Scheduler;
 import io.tieredcache.internal.runtime.Text;
 import io.tieredcache.internal.runtime.Threads;
 import io.tieredcache.internal.sync.SharedL2;
+import io.tieredcache.internal.sync.SyncSettings;
 import io.tieredcache.internal.sync.Waiter;
+import io.tieredcache.internal.types.AllowedClasses;
 import io.tieredcache.internal.value.DefaultValueCodec;
 import io.tieredcache.spi.Timekeeper;
 import io.tieredcache.spi.ValueCodec;
@@ -40,6 +44,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -48,7 +53,9 @@ import org.slf4j.LoggerFactory;
 final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
   private static final Logger log = LoggerFactory.getLogger(TieredCacheManager.class);
 
-  private final ManagerSettings settings;
+  private final String namespace;
+  private final ClassLoader classLoader;
+  private final List<String> allowedPackages;
   private final Threads threads;
   private final Timekeeper timekeeper;
   private final Scheduler scheduler;
@@ -59,10 +66,12 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
   private final TrustWindow trust;
   private final RefreshLimit refreshLimit;
 
-  private DefaultCacheManager(ManagerSettings settings, RedisClients.@Nullable Client redis) {
-    this.settings = settings;
-    threads = new Threads(settings.classLoader());
-    timekeeper = requireNonNullElse(settings.timekeeper(), threads);
+  private DefaultCacheManager(DefaultManagerBuilder settings, RedisClients.@Nullable Client redis) {
+    namespace = settings.namespace;
+    classLoader = settings.classLoader;
+    allowedPackages = List.copyOf(settings.allowedPackages);
+    threads = new Threads(classLoader);
+    timekeeper = requireNonNullElse(settings.timekeeper, threads);
     Clock clock = new Clock(timekeeper);
     scheduler =
         new Scheduler(
@@ -70,33 +79,36 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
             new RetryTimer(clock),
             threads::runStep,
             threads::runBlocking,
-            settings.executor());
+            settings.executor);
     recentChanges = new RecentChanges(clock);
-    registry = new CacheRegistry(settings.namespace(), recentChanges);
+    registry = new CacheRegistry(namespace, recentChanges);
     if (redis == null) {
       log.warn(
           "Namespace {} has no Redis, so its caches are private to this JVM",
-          Text.quote(settings.namespace()));
+          Text.quote(namespace));
       l2 = new InProcessL2(clock, change -> registry.apply(List.of(change), false));
     } else {
+      Duration repeat = settings.repeatInvalidationsAfter;
+      long repeatMillis = repeat == null ? 0 : Millis.of(repeat);
       RedisStore store =
           new RedisStore(
-              settings.namespace(),
-              redis,
-              threads,
-              Millis.of(settings.redisTimeout()),
-              settings.backupBudget());
+              namespace, redis, threads, Millis.of(settings.redisTimeout), settings.backupBudget);
       l2 =
           new SharedL2(
-              store, registry, clock, threads::runBlocking, Waiter.PARKING, settings.forSync());
+              store,
+              registry,
+              clock,
+              threads::runBlocking,
+              Waiter.PARKING,
+              new SyncSettings(namespace, settings.bus, repeatMillis, SyncSettings.Limits.DEFAULT));
     }
     watchdog = new Watchdog(clock, l2);
     trust = new TrustWindow(l2, clock);
-    refreshLimit = new RefreshLimit(settings.maximumConcurrentRefreshes(), scheduler.steps());
+    refreshLimit = new RefreshLimit(settings.maximumConcurrentRefreshes, scheduler.steps());
   }
 
-  static DefaultCacheManager start(ManagerSettings settings) {
-    RedisClients.Client redis = settings.redis() == null ? null : settings.redis().get();
+  static DefaultCacheManager start(DefaultManagerBuilder settings) {
+    RedisClients.Client redis = settings.redis == null ? null : settings.redis.get();
     DefaultCacheManager manager;
     try {
       manager = new DefaultCacheManager(settings, redis);
@@ -129,22 +141,28 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
 
   @Override
   public String namespace() {
-    return settings.namespace();
+    return namespace;
   }
 
   @Override
   public <K, V> CacheBuilder<K, V> cache(String name, Class<K> keyType, Class<V> valueType) {
-    return new DefaultCacheBuilder<>(name, keyType, valueType, settings, this::open);
+    return new DefaultCacheBuilder<>(name, keyType, valueType, this);
   }
 
   @Override
   public <K, V> CacheBuilder<K, V> cache(String name, Class<K> keyType, ValueType<V> valueType) {
-    return new DefaultCacheBuilder<>(name, keyType, valueType.type(), settings, this::open);
+    return new DefaultCacheBuilder<>(name, keyType, valueType.type(), this);
   }
 
-  private <K, V> TieredCache<K, V> open(CacheSettings<K, V> cache) {
-    NodeParts node = new NodeParts(l2, l2, trust, recentChanges, watchdog, refreshLimit, scheduler);
-    CacheEngine<K, V> engine = new CacheEngine<>(cache, node, registry::unregister);
+  /** Returns what the manager allows all its caches, and these packages and classes. */
+  AllowedClasses allowing(List<String> packages, Collection<Class<?>> classes) {
+    List<String> all = Stream.concat(allowedPackages.stream(), packages.stream()).toList();
+    return AllowedClasses.of(classLoader, all, classes);
+  }
+
+  <K, V> TieredCache<K, V> open(DefaultCacheBuilder<K, V> settings, @Nullable Origin<K, V> origin) {
+    Node node = new Node(l2, l2, trust, recentChanges, watchdog, scheduler);
+    var engine = new CacheEngine<>(settings, origin, node, refreshLimit, registry);
     try {
       registry.register(engine);
     } catch (RuntimeException e) {
@@ -222,7 +240,7 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
 
   @Override
   public List<Long> terms() {
-    return settings.redis() == null ? List.of() : l2.places().stream().map(Place::term).toList();
+    return l2 instanceof InProcessL2 ? List.of() : l2.places().stream().map(Place::term).toList();
   }
 
   @Override
@@ -232,12 +250,12 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
 
   @Override
   public ValueCodec<Object> valueCodec(Collection<Class<?>> classes) {
-    return DefaultValueCodec.of(Object.class, settings.allowing(List.of(), classes));
+    return DefaultValueCodec.of(Object.class, allowing(List.of(), classes));
   }
 
   @Override
   public Function<Object, String> keyEncoder() {
-    return KeyCodec.of(Object.class, settings.allowing(List.of(), List.of()))::encode;
+    return KeyCodec.of(Object.class, allowing(List.of(), List.of()))::encode;
   }
 
   @Override

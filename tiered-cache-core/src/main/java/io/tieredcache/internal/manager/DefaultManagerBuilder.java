@@ -7,6 +7,8 @@ import io.tieredcache.ManagerBuilder;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.adapter.Library;
 import io.tieredcache.internal.redis.transport.RedisClients;
+import io.tieredcache.internal.runtime.Checks;
+import io.tieredcache.internal.types.AllowedClasses;
 import io.tieredcache.spi.Bus;
 import io.tieredcache.spi.Timekeeper;
 import java.time.Duration;
@@ -20,20 +22,20 @@ import org.redisson.config.Config;
 
 /** Collects a manager's settings. {@link ManagerBuilder} finds this class by its name. */
 public final class DefaultManagerBuilder extends ManagerBuilder {
-  private final String namespace;
-  private @Nullable Supplier<RedisClients.Client> redis;
-  private Duration redisTimeout = Duration.ofMillis(500);
-  private @Nullable Bus bus;
-  private @Nullable Duration repeatInvalidationsAfter;
-  private long backupBudget = 1L << 30;
-  private int maximumConcurrentRefreshes = 32;
-  private final List<String> allowedPackages = new ArrayList<>();
-  private ClassLoader classLoader =
+  final String namespace;
+  @Nullable Supplier<RedisClients.Client> redis;
+  Duration redisTimeout = Duration.ofMillis(500);
+  @Nullable Bus bus;
+  @Nullable Duration repeatInvalidationsAfter;
+  long backupBudget = 1L << 30;
+  int maximumConcurrentRefreshes = 32;
+  final List<String> allowedPackages = new ArrayList<>();
+  ClassLoader classLoader =
       requireNonNullElse(
           Thread.currentThread().getContextClassLoader(),
           DefaultManagerBuilder.class.getClassLoader());
-  private @Nullable Executor executor;
-  private @Nullable Timekeeper timekeeper;
+  @Nullable Executor executor;
+  @Nullable Timekeeper timekeeper;
 
   public DefaultManagerBuilder(String namespace) {
     Library.requireThoseOfCore();
@@ -117,18 +119,16 @@ public final class DefaultManagerBuilder extends ManagerBuilder {
 
   @Override
   public TieredCacheManager build() {
-    return DefaultCacheManager.start(
-        new ManagerSettings(
-            namespace,
-            redis,
-            redisTimeout,
-            bus,
-            repeatInvalidationsAfter,
-            backupBudget,
-            maximumConcurrentRefreshes,
-            allowedPackages,
-            classLoader,
-            executor,
-            timekeeper));
+    Checks.name("namespace", namespace);
+    Checks.positive("redisTimeout", redisTimeout);
+    Checks.positive("repeatInvalidationsAfter", repeatInvalidationsAfter);
+    Checks.notNegative("backupBudget", backupBudget);
+    Checks.positive("maximumConcurrentRefreshes", maximumConcurrentRefreshes);
+    AllowedClasses.checkPackages(allowedPackages);
+    if (bus != null && redis == null) {
+      throw new IllegalArgumentException(
+          "bus is set but redis is not: nodes cannot share caches without Redis");
+    }
+    return DefaultCacheManager.start(this);
   }
 }

@@ -13,18 +13,17 @@ import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheException;
 import io.tieredcache.adapter.CacheAccess;
 import io.tieredcache.internal.cache.BlockingCaller;
+import io.tieredcache.internal.cache.LocalCache;
 import io.tieredcache.internal.read.BulkReader;
 import io.tieredcache.internal.read.Origin;
 import io.tieredcache.internal.read.ReadPath;
 import io.tieredcache.internal.runtime.Checks;
 import io.tieredcache.internal.runtime.Futures;
-import io.tieredcache.internal.write.AtomicCalls;
 import java.time.Duration;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.function.BiFunction;
 import java.util.function.LongConsumer;
 import java.util.stream.Stream;
@@ -35,19 +34,21 @@ final class DefaultTieredCache<K, V> implements TieredCache<K, V> {
   private static final int MAX_WARM_UP_BATCH = 1_000;
 
   private final CacheEngine<K, V> engine;
+  private final LocalCache<K, V> cache;
   private final ReadPath<K, V> reads;
   private final BulkReader<K, V> bulkReads;
-  private final Executor steps;
+
   private final AsyncTieredCache<K, V> async;
   private final CacheAccess<K, V> access;
 
-  DefaultTieredCache(CacheEngine<K, V> engine, ReadPath<K, V> reads, NodeParts node) {
+  DefaultTieredCache(CacheEngine<K, V> engine, ReadPath<K, V> reads) {
     this.engine = engine;
+    this.cache = engine.cache;
     this.reads = reads;
-    this.bulkReads = new BulkReader<>(reads, engine.keys);
-    this.steps = node.scheduler().steps();
-    this.async = new DefaultAsyncTieredCache<>(engine, reads, bulkReads, steps);
-    this.access = new DefaultCacheAccess<>(engine, reads, node);
+    this.bulkReads = new BulkReader<>(reads);
+
+    this.async = new DefaultAsyncTieredCache<>(engine, reads, bulkReads);
+    this.access = new DefaultCacheAccess<>(engine, reads);
   }
 
   @Override
@@ -59,7 +60,7 @@ final class DefaultTieredCache<K, V> implements TieredCache<K, V> {
 
   @Override
   public String name() {
-    return engine.name();
+    return cache.name;
   }
 
   @Override
@@ -107,7 +108,7 @@ final class DefaultTieredCache<K, V> implements TieredCache<K, V> {
 
   @CanIgnoreReturnValue
   private Map<K, V> readAll(Iterable<? extends K> keys, @Nullable Origin<K, V> origin) {
-    BlockingCaller caller = engine.callers.blocking();
+    BlockingCaller caller = new BlockingCaller(cache);
     return caller.await(bulkReads.getAll(keys, caller, origin));
   }
 
@@ -148,7 +149,7 @@ final class DefaultTieredCache<K, V> implements TieredCache<K, V> {
 
   @Override
   public @Nullable V refresh(K key) {
-    BlockingCaller caller = engine.callers.blocking();
+    BlockingCaller caller = new BlockingCaller(cache);
     return caller.await(reads.reload(key, caller, engine.requireOrigin("refresh"), engine.writes));
   }
 
@@ -160,21 +161,20 @@ final class DefaultTieredCache<K, V> implements TieredCache<K, V> {
   @Override
   public @Nullable V compute(
       K key, BiFunction<? super K, ? super @Nullable V, ? extends @Nullable V> function) {
-    BlockingCaller caller = engine.callers.blocking();
-    return caller.awaitUninterruptibly(AtomicCalls.compute(engine.updater, caller, key, function));
+    BlockingCaller caller = new BlockingCaller(cache);
+    return caller.awaitUninterruptibly(engine.updater.compute(caller, key, function));
   }
 
   @Override
   public @Nullable V putIfAbsent(K key, V value) {
-    BlockingCaller caller = engine.callers.blocking();
-    return caller.awaitUninterruptibly(AtomicCalls.putIfAbsent(engine.updater, caller, key, value));
+    BlockingCaller caller = new BlockingCaller(cache);
+    return caller.awaitUninterruptibly(engine.updater.putIfAbsent(caller, key, value));
   }
 
   @Override
   public boolean replace(K key, V expected, V value) {
-    BlockingCaller caller = engine.callers.blocking();
-    return caller.awaitUninterruptibly(
-        AtomicCalls.replace(engine.updater, caller, key, expected, value));
+    BlockingCaller caller = new BlockingCaller(cache);
+    return caller.awaitUninterruptibly(engine.updater.replace(caller, key, expected, value));
   }
 
   @Override
@@ -209,12 +209,12 @@ final class DefaultTieredCache<K, V> implements TieredCache<K, V> {
                 .bloom()
                 .orElseThrow(() -> new IllegalStateException("The " + this + " has no bloomGuard"))
                 .rebuild(),
-        steps);
+        cache.steps);
   }
 
   @Override
   public List<K> hottestKeys(int limit) {
-    return engine.l1.hottest(limit).stream().map(engine.keys::defensiveCopy).toList();
+    return cache.l1.hottest(limit).stream().map(cache.keys::defensiveCopy).toList();
   }
 
   @Override
@@ -229,6 +229,6 @@ final class DefaultTieredCache<K, V> implements TieredCache<K, V> {
 
   @Override
   public String toString() {
-    return engine.cache.toString();
+    return cache.toString();
   }
 }

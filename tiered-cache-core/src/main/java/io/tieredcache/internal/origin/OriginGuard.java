@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,12 +41,16 @@ public final class OriginGuard {
       int perSecond,
       long timeoutMillis,
       int breakerFailures,
-      Duration breakerDelay) {}
+      Duration breakerDelay,
+      Predicate<? super Throwable> isOutage) {}
 
+  public final Limits limits;
+  public final OutageRule outageRule;
+  public final FailingKeys failingKeys;
   final OriginBreaker breaker;
 
   private final String subject;
-  private final Limits limits;
+
   private final Clock clock;
   private final @Nullable RateLimiter<Object> rateLimiter;
   private final AtomicLongMap<Reason> refusals = AtomicLongMap.create();
@@ -63,6 +68,8 @@ public final class OriginGuard {
     this.subject = subject;
     this.limits = limits;
     this.clock = clock;
+    outageRule = new OutageRule(subject, limits.isOutage());
+    failingKeys = new FailingKeys(subject, clock);
     breaker = new OriginBreaker(subject, limits.breakerFailures(), limits.breakerDelay());
     relief = new StallRelief(limits.concurrent(), limits.timeoutMillis());
     rateLimiter = limits.perSecond() == 0 ? null : rateLimiter(limits.perSecond());
@@ -83,6 +90,7 @@ public final class OriginGuard {
 
   public void report(List<Health.Problem> problems) {
     breaker.report(problems);
+    failingKeys.report(problems);
   }
 
   /** Returns a permit for a query. It is granted or refused on return, unless it has to wait. */
@@ -240,8 +248,9 @@ public final class OriginGuard {
     dispatch();
   }
 
-  /** Looks for a stall. */
+  /** Reviews the failing keys, and looks for a stall. */
   public void tick() {
+    failingKeys.tick();
     synchronized (this) {
       if (!line.hasCallers() || bottleneck != Reason.TOO_MANY_LOADS) {
         return;

@@ -28,9 +28,9 @@ public final class BulkReader<K, V> {
   private final ReadPath<K, V> path;
   private final KeyMapper<K> keys;
 
-  public BulkReader(ReadPath<K, V> path, KeyMapper<K> keys) {
+  public BulkReader(ReadPath<K, V> path) {
     this.path = path;
-    this.keys = keys;
+    this.keys = path.cache.keys;
   }
 
   /** Returns the keys that have a value, in the order given. Without an origin, it only peeks. */

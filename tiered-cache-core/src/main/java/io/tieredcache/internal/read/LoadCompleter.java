@@ -5,18 +5,15 @@ import static java.util.Objects.requireNonNull;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.CacheStats.Count;
 import io.tieredcache.Lookup;
-import io.tieredcache.internal.cache.CacheState;
 import io.tieredcache.internal.cache.Draft;
 import io.tieredcache.internal.cache.ExpiryPolicy;
-import io.tieredcache.internal.cache.StatsCounter;
+import io.tieredcache.internal.cache.LocalCache;
+import io.tieredcache.internal.cache.Node;
 import io.tieredcache.internal.l2.Command;
 import io.tieredcache.internal.l2.Condition;
-import io.tieredcache.internal.l2.L2;
 import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.internal.origin.FailingKeys;
-import io.tieredcache.internal.runtime.Clock;
 import io.tieredcache.internal.write.Write;
-import io.tieredcache.internal.write.WriteFactory;
 import io.tieredcache.internal.write.WriteSender;
 import io.tieredcache.spi.Change;
 import java.util.ArrayList;
@@ -47,29 +44,17 @@ public final class LoadCompleter<K, V> {
       @Nullable Failure failure,
       boolean endsBackup) {}
 
-  private final CacheState cache;
-  private final L2 l2;
-  private final WriteFactory<K, V> writes;
+  private final LocalCache<K, V> cache;
+  private final Node node;
   private final WriteSender<K, V> sender;
   private final FailingKeys failingKeys;
-  private final StatsCounter stats;
-  private final Clock clock;
 
   public LoadCompleter(
-      CacheState cache,
-      L2 l2,
-      WriteFactory<K, V> writes,
-      WriteSender<K, V> sender,
-      FailingKeys failingKeys,
-      StatsCounter stats,
-      Clock clock) {
+      LocalCache<K, V> cache, Node node, WriteSender<K, V> sender, FailingKeys failingKeys) {
     this.cache = cache;
-    this.l2 = l2;
-    this.writes = writes;
+    this.node = node;
     this.sender = sender;
     this.failingKeys = failingKeys;
-    this.stats = stats;
-    this.clock = clock;
   }
 
   /**
@@ -85,7 +70,7 @@ public final class LoadCompleter<K, V> {
     for (PendingRead<K, V> read : reads) {
       try {
         V value = values.get(read.key.instance());
-        answers.add(answerOf(read, writes.draftOfLoaded(read.key, value, read.hits), value, null));
+        answers.add(answerOf(read, cache.draftOfLoaded(read.key, value, read.hits), value, null));
       } catch (RuntimeException | Error e) {
         answers.add(answerOf(read, Draft.nothing(), null, onThrown.apply(e)));
       }
@@ -102,12 +87,13 @@ public final class LoadCompleter<K, V> {
       PendingRead<K, V> read, Draft<V> draft, @Nullable V value, @Nullable Failure failure) {
     boolean endsBackup = read.backup != null && (value == null || draft.isNothing());
     Write<K, V> write =
-        writes.storing(
+        Write.storing(
+            cache,
             read.key,
             draft,
             new Condition.HoldsLease(read.lease()),
             endsBackup ? Change.Kind.INVALIDATE : null);
-    write.useSlot(read.slot(), clock.now());
+    write.useSlot(read.slot(), node.now());
     failingKeys.forget(read.key.text());
     return new Answer<>(read, write, value, failure, endsBackup);
   }
@@ -129,10 +115,10 @@ public final class LoadCompleter<K, V> {
       Reply reply = answer.read().lease() != 0 ? replies.next() : null;
       boolean missedL2 = reply == null || reply.isFailed();
       if (missedL2 ? !storeInL1(answer) : requireNonNull(reply).status() == Reply.Status.REFUSED) {
-        stats.count(Count.REFUSED_FILLS);
+        cache.stats.count(Count.REFUSED_FILLS);
       }
       if (missedL2 && answer.endsBackup()) {
-        invalidations.add(writes.invalidating(answer.read().key));
+        invalidations.add(Write.invalidating(cache, answer.read().key));
       }
     }
     if (!invalidations.isEmpty()) {
@@ -162,7 +148,7 @@ public final class LoadCompleter<K, V> {
 
   /** Ends reads whose load has failed or was refused. All nodes then wait before they refresh. */
   void failKeepingBackups(List<PendingRead<K, V>> reads, Failure failure) {
-    releaseLeases(reads, ExpiryPolicy.backOff(reads.get(0).backup, clock.now()));
+    releaseLeases(reads, ExpiryPolicy.backOff(reads.get(0).backup, node.now()));
     for (PendingRead<K, V> read : reads) {
       if (read.backup != null) {
         failingKeys.failed(read.key.text());
@@ -179,17 +165,18 @@ public final class LoadCompleter<K, V> {
 
   @CanIgnoreReturnValue
   CompletableFuture<?> releaseLeases(List<PendingRead<K, V>> reads, long backOffMillis) {
-    return l2.execute(
-        forEachLease(
-            reads,
-            read ->
-                new Command.ReleaseLease(
-                    cache.name(), read.key.text(), read.lease(), backOffMillis)));
+    return node.l2()
+        .execute(
+            forEachLease(
+                reads,
+                read ->
+                    new Command.ReleaseLease(
+                        cache.name, read.key.text(), read.lease(), backOffMillis)));
   }
 
   List<Command> renewalsOf(List<PendingRead<K, V>> reads) {
     return forEachLease(
-        reads, read -> new Command.RenewLease(cache.name(), read.key.text(), read.lease()));
+        reads, read -> new Command.RenewLease(cache.name, read.key.text(), read.lease()));
   }
 
   private List<Command> forEachLease(

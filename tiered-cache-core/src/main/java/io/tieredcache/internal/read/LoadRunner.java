@@ -8,17 +8,15 @@ import io.tieredcache.LoadException;
 import io.tieredcache.adapter.LoadDeclined;
 import io.tieredcache.adapter.LoadScope;
 import io.tieredcache.internal.cache.BlockingCaller;
-import io.tieredcache.internal.cache.CacheState;
 import io.tieredcache.internal.cache.Caller;
-import io.tieredcache.internal.cache.KeyMapper;
-import io.tieredcache.internal.cache.StatsCounter;
+import io.tieredcache.internal.cache.LocalCache;
+import io.tieredcache.internal.cache.Node;
 import io.tieredcache.internal.l2.Watchdog;
 import io.tieredcache.internal.origin.LoadPermit;
 import io.tieredcache.internal.origin.LoadPermit.Outcome;
 import io.tieredcache.internal.origin.LoadPermit.Priority;
 import io.tieredcache.internal.origin.OriginGuard;
 import io.tieredcache.internal.origin.OutageRule;
-import io.tieredcache.internal.runtime.Scheduler;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -29,35 +27,19 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs origin queries, within the origin's limits and the load timeout. */
 public final class LoadRunner<K, V> {
-  private final CacheState cache;
-  private final KeyMapper<K> keys;
+  private final LocalCache<K, V> cache;
+  private final Node node;
   private final OriginGuard guard;
-  private final OutageRule outageRule;
-  private final LoadCompleter<K, V> completer;
-  private final StatsCounter stats;
-  private final Watchdog watchdog;
-  private final Scheduler scheduler;
+  final LoadCompleter<K, V> completer;
   final long timeoutMillis;
 
   public LoadRunner(
-      CacheState cache,
-      KeyMapper<K> keys,
-      OriginGuard guard,
-      OutageRule outageRule,
-      LoadCompleter<K, V> completer,
-      StatsCounter stats,
-      Watchdog watchdog,
-      Scheduler scheduler,
-      long timeoutMillis) {
+      LocalCache<K, V> cache, Node node, OriginGuard guard, LoadCompleter<K, V> completer) {
     this.cache = cache;
-    this.keys = keys;
+    this.node = node;
     this.guard = guard;
-    this.outageRule = outageRule;
     this.completer = completer;
-    this.stats = stats;
-    this.watchdog = watchdog;
-    this.scheduler = scheduler;
-    this.timeoutMillis = timeoutMillis;
+    this.timeoutMillis = guard.limits.timeoutMillis();
   }
 
   LoadException timedOut(String waitedFor) {
@@ -105,7 +87,7 @@ public final class LoadRunner<K, V> {
       long deadline,
       Consumer<LoadPermit> askAgain) {
     CompletableFuture<?> released = completer.releaseLeases(reads, 0);
-    Watchdog.Watch watch = watchdog.watch(deadline, List::of, permit::giveUp);
+    Watchdog.Watch watch = node.watchdog().watch(deadline, List::of, permit::giveUp);
     for (PendingRead<K, V> read : reads) {
       read.reply = null;
       read.needsLease = true;
@@ -165,12 +147,12 @@ public final class LoadRunner<K, V> {
         return;
       }
       reads.forEach(read -> read.permit = permit);
-      watch = watchdog.watch(deadline, () -> completer.renewalsOf(reads), this::onOverdue);
+      watch = node.watchdog().watch(deadline, () -> completer.renewalsOf(reads), this::onOverdue);
       if (caller.isBlocking() || !origin.blocking()) {
         caller.execute(this::run);
       } else {
-        scheduler.runUserCode(this::run);
-        if (scheduler.usersExecutor() != null) {
+        node.scheduler().runUserCode(this::run);
+        if (node.scheduler().usersExecutor() != null) {
           reads.forEach(read -> read.onJoin(() -> bypassUsersExecutor(read)));
         }
       }
@@ -179,7 +161,7 @@ public final class LoadRunner<K, V> {
     /** The loaders that wait for this one may take up all threads of the user's executor. */
     private void bypassUsersExecutor(PendingRead<K, V> read) {
       if (read.isAwaitedByLoader() && startNanos == NOT_STARTED) {
-        scheduler.workers().execute(this::run);
+        node.scheduler().workers().execute(this::run);
       }
     }
 
@@ -205,7 +187,8 @@ public final class LoadRunner<K, V> {
         Executor context = caller.isBlocking() ? Runnable::run : caller.context();
         Runnable query =
             () ->
-                origin.query(Lists.transform(reads, read -> keys.defensiveCopy(read.key)), answer);
+                origin.query(
+                    Lists.transform(reads, read -> cache.keys.defensiveCopy(read.key)), answer);
         LoadScope.current().with(permit).execute(() -> context.execute(query));
       } catch (RuntimeException | Error e) {
         answer.completeExceptionally(e);
@@ -239,7 +222,7 @@ public final class LoadRunner<K, V> {
                 reads, ReadResult.failed(failure(thrown, Failure.Kind.DECLINED), null));
       }
       countQuery(false);
-      if (outageRule.test(thrown)) {
+      if (guard.outageRule.test(thrown)) {
         permit.end(OutageRule.isRefusedRead(thrown) ? Outcome.REFUSED_INSIDE : Outcome.OUTAGE);
         return () ->
             completer.failKeepingBackups(reads, failure(wrap(thrown), Failure.Kind.OUTAGE));
@@ -281,7 +264,7 @@ public final class LoadRunner<K, V> {
       boolean first = !overdue && startNanos == NOT_STARTED;
       if (first) {
         loaderThread = Thread.currentThread();
-        startNanos = scheduler.clock().nanos();
+        startNanos = node.scheduler().clock().nanos();
       }
       return first;
     }
@@ -304,8 +287,8 @@ public final class LoadRunner<K, V> {
     /** Counts the query, and returns how many nanoseconds it took. */
     @CanIgnoreReturnValue
     private long countQuery(boolean succeeded) {
-      long nanos = scheduler.clock().nanos() - startNanos;
-      stats.countLoad(succeeded, nanos);
+      long nanos = node.scheduler().clock().nanos() - startNanos;
+      cache.stats.countLoad(succeeded, nanos);
       return nanos;
     }
 

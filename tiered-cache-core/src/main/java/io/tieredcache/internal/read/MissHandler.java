@@ -2,29 +2,24 @@ package io.tieredcache.internal.read;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Iterables;
 import io.tieredcache.CacheStats.Count;
 import io.tieredcache.Lookup.Source;
-import io.tieredcache.internal.cache.CacheState;
 import io.tieredcache.internal.cache.Caller;
-import io.tieredcache.internal.cache.CallerFactory;
-import io.tieredcache.internal.cache.ExpiryPolicy;
-import io.tieredcache.internal.cache.StatsCounter;
-import io.tieredcache.internal.cache.TrustWindow;
-import io.tieredcache.internal.cache.ValueMapper;
+import io.tieredcache.internal.cache.LocalCache;
+import io.tieredcache.internal.cache.Node;
 import io.tieredcache.internal.cache.ValueMapper.Decoded;
 import io.tieredcache.internal.l1.Entry;
-import io.tieredcache.internal.l1.LocalTier;
 import io.tieredcache.internal.l2.Command;
-import io.tieredcache.internal.l2.L2;
 import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.internal.origin.LoadPermit;
 import io.tieredcache.internal.read.LeasePolicy.Next;
-import io.tieredcache.internal.runtime.Scheduler;
 import io.tieredcache.internal.runtime.Text;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,47 +30,25 @@ import org.jspecify.annotations.Nullable;
  * overlapping bulk reads cannot deadlock.
  */
 public final class MissHandler<K, V> {
-  private final CacheState cache;
-  private final ValueMapper<K, V> values;
-  private final ExpiryPolicy<K, V> expiry;
-  private final LocalTier<K, V> l1;
-  private final TrustWindow trust;
-  private final L2 l2;
-  private final BloomScreen screen;
-  private final LoadRunner<K, V> loads;
-  private final LoadCompleter<K, V> completer;
-  private final CallerFactory callers;
-  private final StatsCounter stats;
-  private final Scheduler scheduler;
+  private final LocalCache<K, V> cache;
+  private final Node node;
 
+  /** Tells the key texts that the Bloom guard does not know. */
+  private final Predicate<String> isUnknown;
+
+  private final LoadRunner<K, V> loads;
+
+  private final LoadCompleter<K, V> completer;
   private final LeasePolicy leases;
 
   public MissHandler(
-      CacheState cache,
-      ValueMapper<K, V> values,
-      ExpiryPolicy<K, V> expiry,
-      LocalTier<K, V> l1,
-      TrustWindow trust,
-      L2 l2,
-      BloomScreen screen,
-      LoadRunner<K, V> loads,
-      LoadCompleter<K, V> completer,
-      CallerFactory callers,
-      StatsCounter stats,
-      Scheduler scheduler) {
+      LocalCache<K, V> cache, Node node, Predicate<String> isUnknown, LoadRunner<K, V> loads) {
     this.cache = cache;
-    this.values = values;
-    this.expiry = expiry;
-    this.l1 = l1;
-    this.trust = trust;
-    this.l2 = l2;
-    this.screen = screen;
+    this.node = node;
+    this.isUnknown = isUnknown;
     this.loads = loads;
-    this.completer = completer;
-    this.callers = callers;
-    this.stats = stats;
-    this.scheduler = scheduler;
-    this.leases = new LeasePolicy(cache.name(), expiry);
+    this.completer = loads.completer;
+    this.leases = new LeasePolicy(cache.name, cache.expiry);
   }
 
   /**
@@ -91,10 +64,6 @@ public final class MissHandler<K, V> {
     new Call(reads.get(0).caller, mode, origin, refresher, reads.size() > 1).start(reads);
   }
 
-  private long now() {
-    return scheduler.clock().now();
-  }
-
   /** What the reads of one call have in common. */
   private final class Call {
     private final Caller caller;
@@ -102,7 +71,7 @@ public final class MissHandler<K, V> {
     private final @Nullable Origin<K, V> origin;
     private final @Nullable Refresher<K, V> refresher;
     private final boolean hasSeveralKeys;
-    private final long startedAt = now();
+    private final long startedAt = node.now();
 
     /** Runs the steps. It is the caller, until a loader takes up the caller's thread. */
     private volatile Caller runner;
@@ -126,30 +95,48 @@ public final class MissHandler<K, V> {
       if (enclosing != null) {
         enclosing.awaitRead(PendingRead.allCompleted(reads));
       }
-      if (trust.mustCatchUp(startedAt)) {
-        trust.catchUp().thenRun(() -> later(reads, () -> screen(reads)));
+      if (node.trust().mustCatchUp(startedAt)) {
+        node.trust().catchUp().thenRun(() -> later(reads, () -> screen(reads)));
       } else {
         runStep(reads, () -> screen(reads));
       }
     }
 
+    /** Another node may just have announced a key, so none is rejected before catching up. */
     private void screen(List<PendingRead<K, V>> reads) {
-      if (mode.isOrdinary() && screen.suspectsAny(reads)) {
-        screen.rejectUnknown(reads).thenAccept(passed -> later(passed, () -> reserve(passed)));
+      if (mode.isOrdinary() && Iterables.any(reads, read -> isUnknown.test(read.key.text()))) {
+        node.feed()
+            .sync()
+            .whenComplete(
+                (synced, failure) ->
+                    later(reads, () -> reserve(failure == null ? rejectUnknown(reads) : reads)));
       } else {
         reserve(reads);
       }
     }
 
+    private List<PendingRead<K, V>> rejectUnknown(List<PendingRead<K, V>> reads) {
+      List<PendingRead<K, V>> passed = new ArrayList<>();
+      for (PendingRead<K, V> read : reads) {
+        if (isUnknown.test(read.key.text())) {
+          cache.stats.count(Count.BLOOM_REJECTIONS);
+          read.complete(ReadResult.of(null, Source.GUARD));
+        } else {
+          passed.add(read);
+        }
+      }
+      return passed;
+    }
+
     /** Reserves each key, and only then looks at L1, so that no change can pass unnoticed. */
     private void reserve(List<PendingRead<K, V>> reads) {
       List<PendingRead<K, V>> leading = new ArrayList<>(reads.size());
-      long now = now();
+      long now = node.now();
       for (PendingRead<K, V> read : reads) {
         if (read.slot != null) {
           read.slot.release();
         }
-        read.slot = l1.reserve(read.key.instance());
+        read.slot = cache.l1.reserve(read.key.instance());
         PendingRead<K, V> leader =
             mode == ReadMode.LOAD && !read.loadsAlone ? read.slot.elect(read) : read;
         if (answerFromL1(read, now)) {
@@ -168,12 +155,12 @@ public final class MissHandler<K, V> {
 
     /** Returns false if L1 has no fresh entry. An older one becomes the read's backup. */
     private boolean answerFromL1(PendingRead<K, V> read, long now) {
-      Entry<V> entry = l1.find(read.key.instance());
+      Entry<V> entry = cache.l1.find(read.key.instance());
       read.backup = null;
       if (entry == null) {
         return false;
       }
-      long freshUntil = trust.freshUntil(entry);
+      long freshUntil = node.trust().freshUntil(entry);
       if (now < freshUntil && (mode != ReadMode.REFRESH || now < entry.refreshAt)) {
         read.complete(ReadResult.of(entry, Source.L1));
         return true;
@@ -184,14 +171,14 @@ public final class MissHandler<K, V> {
     }
 
     private void keepBackup(PendingRead<K, V> read, Entry<V> entry, long freshUntil, long now) {
-      read.backup = expiry.isKept(entry, now) ? entry : null;
+      read.backup = cache.expiry.isKept(entry, now) ? entry : null;
       read.backupSince = freshUntil;
     }
 
     private boolean mayServeBackup(PendingRead<K, V> read, long now) {
       return read.backup != null
           && mode.isOrdinary()
-          && now < read.backupSince + expiry.servedFor();
+          && now < read.backupSince + cache.expiry.servedFor();
     }
 
     private void join(PendingRead<K, V> read, PendingRead<K, V> leader, long now) {
@@ -231,11 +218,12 @@ public final class MissHandler<K, V> {
      * @param permit the permit to load that the reads have waited for, if they have
      */
     private void askL2(List<PendingRead<K, V>> reads, @Nullable LoadPermit permit) {
-      long sentAt = now();
+      long sentAt = node.now();
       List<Command> commands = new ArrayList<>(reads.size());
       reads.forEach(
           read -> commands.add(leases.commandFor(read, mode, mayServeBackup(read, sentAt))));
-      l2.execute(commands)
+      node.l2()
+          .execute(commands)
           .thenAccept(
               replies -> {
                 for (int i = 0; i < replies.size(); i++) {
@@ -273,7 +261,7 @@ public final class MissHandler<K, V> {
       Decoded<V> found = decode(read, reply, sentAt);
       Entry<V> stored = found == null ? null : found.entry();
       if (found != null && stored != null) {
-        if (sentAt < (mode == ReadMode.REFRESH ? stored.refreshAt : stored.deadline())) {
+        if (sentAt < (mode == ReadMode.REFRESH ? stored.refreshAt : stored.deadline)) {
           leases.onL2Hit();
           serve(
               read,
@@ -283,7 +271,7 @@ public final class MissHandler<K, V> {
           return true;
         }
         stored.inheritHits(read.hits);
-        keepBackup(read, stored, stored.deadline(), sentAt);
+        keepBackup(read, stored, stored.deadline, sentAt);
       } else if (!read.slot().isLive()) {
         read.backup = null; // A change has replaced it.
       }
@@ -295,7 +283,7 @@ public final class MissHandler<K, V> {
       }
       if (mode == ReadMode.PEEK) {
         // Without a loader an expired entry is a miss, but one that is merely unconfirmed is not.
-        boolean usable = reply.isFailed() && backup != null && sentAt < backup.deadline();
+        boolean usable = reply.isFailed() && backup != null && sentAt < backup.deadline;
         read.complete(usable ? ReadResult.of(backup, Source.BACKUP) : ReadResult.unanswered());
         return true;
       }
@@ -303,13 +291,13 @@ public final class MissHandler<K, V> {
     }
 
     private @Nullable Decoded<V> decode(PendingRead<K, V> read, Reply reply, long sentAt) {
-      Decoded<V> found = values.read(read.key, reply, sentAt);
+      Decoded<V> found = cache.values.read(read.key, reply, sentAt);
       if (found == null
           && reply.record() != null
           && reply.record().hasBody()
           && !read.sawUnreadable) {
         read.sawUnreadable = true;
-        stats.count(Count.UNREADABLE_RECORDS);
+        cache.stats.count(Count.UNREADABLE_RECORDS);
       }
       return found;
     }
@@ -342,7 +330,7 @@ public final class MissHandler<K, V> {
       if (loading != null && runner.isBlocking() && hasSeveralKeys) {
         // Whoever joined the other keys must not wait for this loader, which may be waiting for
         // them.
-        runner = callers.async();
+        runner = cache.asyncCaller();
       }
       if (again != null) {
         askL2(again, loading == null ? permit : null);
@@ -364,9 +352,9 @@ public final class MissHandler<K, V> {
     }
 
     private void awaitOtherNode(List<PendingRead<K, V>> reads) {
-      long waited = now() - startedAt;
+      long waited = node.now() - startedAt;
       if (waited < loads.timeoutMillis) {
-        scheduler.retries().retry(waited, () -> later(reads, () -> askL2(reads, null)));
+        node.scheduler().retries().retry(waited, () -> later(reads, () -> askL2(reads, null)));
       } else {
         Failure timeout = Failure.outage(loads.timedOut("another node's load"));
         reads.forEach(read -> read.complete(ReadResult.failed(timeout, read.backup)));

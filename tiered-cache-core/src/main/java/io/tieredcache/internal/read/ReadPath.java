@@ -8,18 +8,10 @@ import io.tieredcache.Lookup;
 import io.tieredcache.Lookup.Source;
 import io.tieredcache.internal.cache.BlockingCaller;
 import io.tieredcache.internal.cache.CacheKey;
-import io.tieredcache.internal.cache.CacheState;
 import io.tieredcache.internal.cache.Caller;
-import io.tieredcache.internal.cache.CallerFactory;
-import io.tieredcache.internal.cache.ExpiryPolicy;
-import io.tieredcache.internal.cache.KeyMapper;
-import io.tieredcache.internal.cache.StatsCounter;
-import io.tieredcache.internal.cache.TrustWindow;
-import io.tieredcache.internal.cache.ValueMapper;
+import io.tieredcache.internal.cache.LocalCache;
+import io.tieredcache.internal.cache.Node;
 import io.tieredcache.internal.l1.Entry;
-import io.tieredcache.internal.l1.LocalTier;
-import io.tieredcache.internal.l2.ChangeFeed;
-import io.tieredcache.internal.runtime.Clock;
 import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.internal.write.WritePath;
 import java.time.Duration;
@@ -34,75 +26,50 @@ import org.jspecify.annotations.Nullable;
  * result into the caller's answer. A read that is given no origin only peeks.
  */
 public final class ReadPath<K, V> {
-  private final CacheState cache;
-  private final KeyMapper<K> keys;
-  private final ValueMapper<K, V> values;
-  private final ExpiryPolicy<K, V> expiry;
-  private final LocalTier<K, V> l1;
-  private final TrustWindow trust;
+  final LocalCache<K, V> cache;
+  private final Node node;
   private final MissHandler<K, V> misses;
   private final @Nullable Refresher<K, V> refresher;
   private final @Nullable BiFunction<? super K, ? super LoadException, ? extends @Nullable V>
       fallback;
-  private final CallerFactory callers;
-  private final StatsCounter stats;
-  private final Clock clock;
-
-  /** What each read first catches up with, if reads are strict. */
-  private final @Nullable ChangeFeed strictFeed;
+  private final boolean strict;
 
   public ReadPath(
-      CacheState cache,
-      KeyMapper<K> keys,
-      ValueMapper<K, V> values,
-      ExpiryPolicy<K, V> expiry,
-      LocalTier<K, V> l1,
-      TrustWindow trust,
+      LocalCache<K, V> cache,
+      Node node,
       MissHandler<K, V> misses,
       @Nullable Refresher<K, V> refresher,
       @Nullable BiFunction<? super K, ? super LoadException, ? extends @Nullable V> fallback,
-      CallerFactory callers,
-      StatsCounter stats,
-      Clock clock,
-      @Nullable ChangeFeed strictFeed) {
+      boolean strict) {
     this.cache = cache;
-    this.keys = keys;
-    this.values = values;
-    this.expiry = expiry;
-    this.l1 = l1;
-    this.trust = trust;
+    this.node = node;
     this.misses = misses;
     this.refresher = refresher;
     this.fallback = fallback;
-    this.callers = callers;
-    this.stats = stats;
-    this.clock = clock;
-    this.strictFeed = strictFeed;
+    this.strict = strict;
   }
 
   public ReadPath<K, V> withoutStrictReads() {
-    return new ReadPath<>(
-        cache, keys, values, expiry, l1, trust, misses, refresher, fallback, callers, stats, clock,
-        null);
+    return new ReadPath<>(cache, node, misses, refresher, fallback, false);
   }
 
   public boolean isStrict() {
-    return strictFeed != null;
+    return strict;
   }
 
   /** The hit path, which allocates nothing for a shared value. Null means that more is needed. */
   public @Nullable V getIfLocal(K key) {
-    return strictFeed == null ? hit(key) : null;
+    return strict ? null : hit(key);
   }
 
   @Nullable V hit(K key) {
-    Entry<V> entry = l1.findValue(key);
-    if (entry == null || !trust.isHit(entry)) {
+    Entry<V> entry = cache.l1.findValue(key);
+    if (entry == null || !node.trust().isHit(entry)) {
       return null;
     }
-    l1.countHit(key, entry);
-    stats.countL1Hit();
-    return values.valueOf(entry);
+    cache.l1.countHit(key, entry);
+    cache.stats.countL1Hit();
+    return cache.values.valueOf(entry);
   }
 
   /** Reads a key on this thread, which also runs the loader. */
@@ -114,25 +81,25 @@ public final class ReadPath<K, V> {
     if (local != null) {
       return answer(key, local);
     }
-    BlockingCaller caller = callers.blocking();
-    PendingRead<K, V> read = startMiss(keys.of(key), caller, origin);
+    BlockingCaller caller = new BlockingCaller(cache);
+    PendingRead<K, V> read = startMiss(cache.keys.of(key), caller, origin);
     return answer(read, caller.await(read.result), origin != null);
   }
 
   /** Reads a key without blocking. Unless L1 answers at once, the future completes on the pool. */
   public CompletableFuture<Lookup<V>> lookupAsync(K key, @Nullable Origin<K, V> origin) {
     if (!isStrict()) {
-      return probeOrFetch(key, callers::async, origin);
+      return probeOrFetch(key, cache::asyncCaller, origin);
     }
-    K copy = keys.defensiveCopy(key);
-    Caller caller = callers.async();
+    K copy = cache.keys.defensiveCopy(key);
+    Caller caller = cache.asyncCaller();
     return afterCatchUp(caller, () -> probeOrFetch(copy, () -> caller, origin));
   }
 
   /** Completes once this node sees all changes so far, or at once if reads are not strict. */
   public CompletableFuture<Void> catchUpIfStrict() {
     cache.checkOpen();
-    return strictFeed == null ? Futures.done() : strictFeed.sync();
+    return strict ? node.feed().sync() : Futures.done();
   }
 
   /** Runs a read on its caller once the node has caught up, or fails there if it cannot. */
@@ -148,39 +115,39 @@ public final class ReadPath<K, V> {
     ReadResult<V> local = probe(key);
     return local != null
         ? completedFuture(answer(key, local))
-        : fetch(keys.of(key), caller.get(), origin);
+        : fetch(cache.keys.of(key), caller.get(), origin);
   }
 
   /** Returns the result if this node has it without asking anybody, else null. */
   @Nullable ReadResult<V> probe(K key) {
     cache.checkOpen();
-    Entry<V> entry = l1.find(key);
+    Entry<V> entry = cache.l1.find(key);
     if (entry == null) {
       return rejectIfImpossible(key);
     }
-    long now = clock.now();
-    if (trust.mustCatchUp(now)) {
+    long now = node.now();
+    if (node.trust().mustCatchUp(now)) {
       return null;
     }
-    l1.countHit(key, entry);
-    long freshUntil = trust.freshUntil(entry);
+    cache.l1.countHit(key, entry);
+    long freshUntil = node.trust().freshUntil(entry);
     if (now < freshUntil) {
       if (now >= entry.refreshAt && refresher != null && !refresher.isBusyWith(key)) {
-        refresher.request(keys.of(key), callers.captureContext());
+        refresher.request(cache.keys.of(key), cache.context.get());
       }
       return ReadResult.of(entry, Source.L1);
     }
-    boolean servable = entry.hasValue() && now < freshUntil + expiry.servedFor();
+    boolean servable = entry.hasValue() && now < freshUntil + cache.expiry.servedFor();
     return servable && refresher != null && refresher.isBusyWith(key)
         ? ReadResult.of(entry, Source.BACKUP)
         : null;
   }
 
   private @Nullable ReadResult<V> rejectIfImpossible(K key) {
-    if (keys.isPossible(key)) {
+    if (cache.keys.isPossible(key)) {
       return null;
     }
-    stats.count(Count.VALIDATOR_REJECTIONS);
+    cache.stats.count(Count.VALIDATOR_REJECTIONS);
     return ReadResult.of(null, Source.GUARD);
   }
 
@@ -205,7 +172,7 @@ public final class ReadPath<K, V> {
   /** Expires a key and loads it again. Unlike a read, it fails if the load does. */
   public CompletableFuture<@Nullable V> reload(
       K key, Caller caller, Origin<K, V> origin, WritePath<K, V> writes) {
-    PendingRead<K, V> read = new PendingRead<>(keys.toStore(key), caller);
+    PendingRead<K, V> read = new PendingRead<>(cache.keys.toStore(key), caller);
     return writes
         .expire(key)
         .thenRunAsync(() -> startMisses(List.of(read), ReadMode.RELOAD, origin), caller)
@@ -234,26 +201,27 @@ public final class ReadPath<K, V> {
     }
     // The fallback gets a copy of the key, which it may keep.
     return answer(
-        result.failure() == null ? read.key.instance() : keys.defensiveCopy(read.key), result);
+        result.failure() == null ? read.key.instance() : cache.keys.defensiveCopy(read.key),
+        result);
   }
 
   /** Answers with the entry, which in an outage is the backup. Failing that, the fallback may. */
   Lookup<V> answer(K key, ReadResult<V> result) {
-    stats.countRead(result.source());
+    cache.stats.countRead(result.source());
     Entry<V> entry = result.entry();
     Failure failure = result.failure();
     if (failure == null || entry != null) {
-      long age = entry == null ? 0 : Math.max(0, clock.now() - entry.writtenAt);
+      long age = entry == null ? 0 : Math.max(0, node.now() - entry.writtenAt);
       return new Lookup<>(valueOf(result), result.source(), Duration.ofMillis(age));
     }
     if (fallback != null && failure.isOutage() && failure.cause() instanceof LoadException outage) {
-      stats.count(Count.FALLBACKS);
+      cache.stats.count(Count.FALLBACKS);
       return new Lookup<>(fallback.apply(key, outage), Source.FALLBACK, Duration.ZERO);
     }
     throw failure.toException();
   }
 
   private @Nullable V valueOf(ReadResult<V> result) {
-    return result.instance() != null ? result.instance() : values.valueOf(result.entry());
+    return result.instance() != null ? result.instance() : cache.values.valueOf(result.entry());
   }
 }

@@ -1,12 +1,12 @@
 package io.tieredcache.internal.read;
 
 import com.google.common.collect.Lists;
+import io.tieredcache.adapter.LoadScope;
 import io.tieredcache.internal.cache.CacheKey;
-import io.tieredcache.internal.cache.CacheState;
 import io.tieredcache.internal.cache.Caller;
-import io.tieredcache.internal.cache.CallerFactory;
 import io.tieredcache.internal.cache.EventDispatcher;
 import io.tieredcache.internal.cache.ExpiryPolicy;
+import io.tieredcache.internal.cache.LocalCache;
 import io.tieredcache.internal.origin.RefreshLimit;
 import io.tieredcache.internal.runtime.Scheduler;
 import java.util.ArrayDeque;
@@ -41,11 +41,11 @@ public final class Refresher<K, V> {
   /** How soon to look again while another node refreshes. */
   private static final long RECHECK_MILLIS = 50;
 
-  private final CacheState cache;
+  private final LocalCache<K, V> cache;
   private final Origin<K, V> origin;
   private final MissHandler<K, V> misses;
   private final RefreshLimit limit;
-  private final CallerFactory callers;
+
   private final EventDispatcher<K> events;
   private final Scheduler scheduler;
   private final int maxRunning;
@@ -56,11 +56,10 @@ public final class Refresher<K, V> {
   private int running;
 
   public Refresher(
-      CacheState cache,
+      LocalCache<K, V> cache,
       Origin<K, V> origin,
       MissHandler<K, V> misses,
       RefreshLimit limit,
-      CallerFactory callers,
       EventDispatcher<K> events,
       Scheduler scheduler,
       int maximumConcurrentLoads) {
@@ -68,7 +67,7 @@ public final class Refresher<K, V> {
     this.origin = origin;
     this.misses = misses;
     this.limit = limit;
-    this.callers = callers;
+
     this.events = events;
     this.scheduler = scheduler;
     int half = Math.min(limit.placesPerCache(), Math.max(1, maximumConcurrentLoads / 2));
@@ -127,7 +126,7 @@ public final class Refresher<K, V> {
     Executor context = first.getKey();
     Deque<CacheKey<K>> queue = first.getValue();
     contexts.remove();
-    Caller caller = callers.background(context);
+    Caller caller = new Caller.Async(cache.steps, context, LoadScope.NONE);
     List<PendingRead<K, V>> reads = new ArrayList<>();
     while (!queue.isEmpty() && reads.size() < (origin.bulk() ? BULK_KEYS : 1)) {
       reads.add(new PendingRead<>(queue.remove(), caller));

@@ -11,26 +11,23 @@ import io.tieredcache.adapter.EntryAccess.Isolation;
 import io.tieredcache.adapter.Update;
 import io.tieredcache.adapter.Update.Action;
 import io.tieredcache.internal.cache.CacheKey;
-import io.tieredcache.internal.cache.CacheState;
 import io.tieredcache.internal.cache.Caller;
-import io.tieredcache.internal.cache.KeyMapper;
-import io.tieredcache.internal.cache.StatsCounter;
-import io.tieredcache.internal.cache.TrustWindow;
-import io.tieredcache.internal.cache.ValueMapper;
+import io.tieredcache.internal.cache.LocalCache;
+import io.tieredcache.internal.cache.Node;
 import io.tieredcache.internal.cache.ValueMapper.Decoded;
 import io.tieredcache.internal.format.StoredRecord;
 import io.tieredcache.internal.l1.Entry;
 import io.tieredcache.internal.l1.LocalTier;
 import io.tieredcache.internal.l2.Command;
-import io.tieredcache.internal.l2.L2;
 import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.internal.l2.Watchdog;
 import io.tieredcache.internal.runtime.Futures;
-import io.tieredcache.internal.runtime.Scheduler;
 import io.tieredcache.internal.runtime.Text;
 import io.tieredcache.internal.runtime.Tokens;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
@@ -42,70 +39,65 @@ import org.jspecify.annotations.Nullable;
  * that load's own lease, which ends it.
  */
 public final class AtomicUpdater<K, V> {
-  private final CacheState cache;
-  private final KeyMapper<K> keys;
-  private final ValueMapper<K, V> values;
-  private final LocalTier<K, V> l1;
-  private final TrustWindow trust;
-  private final L2 l2;
-  private final WriteFactory<K, V> writes;
+  private final LocalCache<K, V> cache;
+  private final Node node;
   private final ChangeOrder order;
-  private final KeyQueue queue;
   private final WriteSender<K, V> sender;
-  private final StatsCounter stats;
-  private final Watchdog watchdog;
-  private final Scheduler scheduler;
   private final long timeoutMillis;
 
   public AtomicUpdater(
-      CacheState cache,
-      KeyMapper<K> keys,
-      ValueMapper<K, V> values,
-      LocalTier<K, V> l1,
-      TrustWindow trust,
-      L2 l2,
-      WriteFactory<K, V> writes,
+      LocalCache<K, V> cache,
+      Node node,
       ChangeOrder order,
-      KeyQueue queue,
       WriteSender<K, V> sender,
-      StatsCounter stats,
-      Watchdog watchdog,
-      Scheduler scheduler,
       long timeoutMillis) {
     this.cache = cache;
-    this.keys = keys;
-    this.values = values;
-    this.l1 = l1;
-    this.trust = trust;
-    this.l2 = l2;
-    this.writes = writes;
+    this.node = node;
     this.order = order;
-    this.queue = queue;
     this.sender = sender;
-    this.stats = stats;
-    this.watchdog = watchdog;
-    this.scheduler = scheduler;
     this.timeoutMillis = timeoutMillis;
+  }
+
+  public CompletableFuture<@Nullable V> compute(
+      Caller caller,
+      K key,
+      BiFunction<? super K, ? super @Nullable V, ? extends @Nullable V> function) {
+    requireNonNull(function, "function");
+    Function<@Nullable V, Update<V>> decide =
+        current -> {
+          V next = function.apply(key, current);
+          // Null removes even a missing value, since a backup or other nodes' copies may remain.
+          return next != null ? Update.put(next) : Update.remove();
+        };
+    return update(caller, key, Isolation.SHARED, decide).thenApply(Update::value);
+  }
+
+  public CompletableFuture<@Nullable V> putIfAbsent(Caller caller, K key, V value) {
+    requireNonNull(value, "value");
+    Function<@Nullable V, Update<V>> decide =
+        current ->
+            current == null ? Update.put(value) : new Update<>(Update.Action.KEEP, current, null);
+    return update(caller, key, Isolation.SHARED, decide)
+        .thenApply(update -> update.action() == Update.Action.KEEP ? update.value() : null);
+  }
+
+  public CompletableFuture<Boolean> replace(Caller caller, K key, V expected, V value) {
+    requireNonNull(expected, "expected");
+    requireNonNull(value, "value");
+    Function<@Nullable V, Update<V>> decide =
+        current -> Objects.deepEquals(expected, current) ? Update.put(value) : Update.keep();
+    return update(caller, key, Isolation.SHARED, decide)
+        .thenApply(update -> update.action() != Update.Action.KEEP);
   }
 
   /** See {@link EntryAccess#update}. */
   public CompletableFuture<Update<V>> update(
       Caller caller, K key, Isolation isolation, Function<@Nullable V, Update<V>> function) {
-    Call call =
-        new Call(
-            caller,
-            keys.toStore(key),
-            isolation,
-            Decision.of(function),
-            function instanceof Decision);
+    Call call = new Call(caller, cache.keys.toStore(key), isolation, function);
     List<String> texts = List.of(call.key.text());
     return caller.isBlocking()
         ? order.startBlocking(texts, caller, call::start)
         : order.startAsync(texts, caller, call::start, () -> {});
-  }
-
-  private long now() {
-    return scheduler.clock().now();
   }
 
   /** One update. Its steps run one after another on its caller, so its state needs no lock. */
@@ -114,7 +106,7 @@ public final class AtomicUpdater<K, V> {
     private final CacheKey<K> key;
     private final Decision<K, V> decision;
     private final boolean replacesUnreadable;
-    private final long startedAt = now();
+    private final long startedAt = node.now();
     private final CompletableFuture<Update<V>> result = new CompletableFuture<>();
     private LocalTier<K, V>.@Nullable Slot slot;
     private Isolation isolation;
@@ -126,13 +118,12 @@ public final class AtomicUpdater<K, V> {
         Caller caller,
         CacheKey<K> key,
         Isolation isolation,
-        Decision<K, V> decision,
-        boolean replacesUnreadable) {
+        Function<@Nullable V, Update<V>> function) {
       this.caller = caller;
       this.key = key;
       this.isolation = isolation;
-      this.decision = decision;
-      this.replacesUnreadable = replacesUnreadable;
+      this.decision = Decision.of(function);
+      this.replacesUnreadable = function instanceof Decision;
       this.claim = decision.claim();
     }
 
@@ -140,9 +131,9 @@ public final class AtomicUpdater<K, V> {
       runStep(
           () -> {
             Entry<V> entry =
-                isolation == Isolation.LOCAL_FIRST ? l1.findValue(key.instance()) : null;
-            if (trust.isFresh(entry)) {
-              decide(entry, values.valueOf(entry), true);
+                isolation == Isolation.LOCAL_FIRST ? cache.l1.findValue(key.instance()) : null;
+            if (node.trust().isFresh(entry)) {
+              decide(entry, cache.values.valueOf(entry), true);
             } else if (decision.ifMissing() == IfMissing.WAIT) {
               waitInQueue();
             } else {
@@ -154,14 +145,17 @@ public final class AtomicUpdater<K, V> {
 
     private void waitInQueue() {
       queued = true;
-      CompletableFuture<?> before = queue.join(key.text(), result, caller);
+      CompletableFuture<?> before = order.updates.join(key.text(), result, caller);
       if (before == null) {
         read();
         return;
       }
       Watchdog.Watch watch =
-          watchdog.watch(
-              deadline(), List::of, () -> later(() -> result.completeExceptionally(timedOut())));
+          node.watchdog()
+              .watch(
+                  deadline(),
+                  List::of,
+                  () -> later(() -> result.completeExceptionally(timedOut())));
       before.whenComplete(
           (update, failure) -> {
             if (watch.end()) {
@@ -171,19 +165,20 @@ public final class AtomicUpdater<K, V> {
     }
 
     private void read() {
-      slot = l1.reserve(key.instance());
+      slot = cache.l1.reserve(key.instance());
       long margin = isolation == Isolation.LEASED ? Command.GetOrLease.ALWAYS : 0;
       ask(
           claim != 0 || decision.ifMissing() == IfMissing.SKIP
-              ? new Command.Get(cache.name(), key.text())
-              : new Command.GetOrLease(cache.name(), key.text(), Tokens.next(), margin, false),
+              ? new Command.Get(cache.name, key.text())
+              : new Command.GetOrLease(cache.name, key.text(), Tokens.next(), margin, false),
           this::examine);
     }
 
     /** Sends a read, and then runs the step with its reply and the time at which it was sent. */
     private void ask(Command read, ObjLongConsumer<Reply> step) {
-      long sentAt = now();
-      l2.execute(read)
+      long sentAt = node.now();
+      node.l2()
+          .execute(read)
           .thenAccept(
               reply -> {
                 lease = reply.lease();
@@ -206,7 +201,7 @@ public final class AtomicUpdater<K, V> {
       if (!fresh && decision.ifMissing() == IfMissing.SKIP) {
         finish(Update.keep());
       } else if (secureLease(record == null ? 0 : record.leaseToken(), fresh)) {
-        Decoded<V> current = fresh ? values.read(key, reply, sentAt) : null;
+        Decoded<V> current = fresh ? cache.values.read(key, reply, sentAt) : null;
         if (current != null) {
           decide(current.entry(), current.value(), false);
         } else if (!fresh || mayReplaceUnreadable()) {
@@ -236,7 +231,7 @@ public final class AtomicUpdater<K, V> {
 
     /** An unreadable record counts as missing, so replacing it takes the lease too. */
     private boolean mayReplaceUnreadable() {
-      stats.count(Count.UNREADABLE_RECORDS);
+      cache.stats.count(Count.UNREADABLE_RECORDS);
       if (!replacesUnreadable) {
         throw refusal("its record is corrupt or of another shape; invalidate it or put a value");
       }
@@ -250,16 +245,20 @@ public final class AtomicUpdater<K, V> {
 
     private void decide(@Nullable Entry<V> current, @Nullable V value, boolean fromL1) {
       boolean present = current != null && current.hasValue();
-      long version = present ? requireNonNull(current).version() : 0;
+      long version = present ? requireNonNull(current).version : 0;
       decision.onRead(
           new Decision.Reading<>(
-              () -> keys.defensiveCopy(key), () -> values.valueOf(current), version, lease));
-      Update<V> update = queue.runFunction(key.text(), result, () -> applyRenewingLease(value));
+              () -> cache.keys.defensiveCopy(key),
+              () -> cache.values.valueOf(current),
+              version,
+              lease));
+      Update<V> update =
+          order.updates.runFunction(key.text(), result, () -> applyRenewingLease(value));
       Action action = update.action();
       if (action == Action.CLAIM && lease != 0) {
-        Command mark = new Command.RenewLease(cache.name(), key.text(), lease, 0);
+        Command mark = new Command.RenewLease(cache.name, key.text(), lease, 0);
         lease = 0;
-        l2.execute(mark).thenRun(() -> later(() -> finish(update)));
+        node.l2().execute(mark).thenRun(() -> later(() -> finish(update)));
       } else if (action == Action.KEEP
           || action == Action.CLAIM
           || (action == Action.TOUCH && !present)) {
@@ -276,8 +275,8 @@ public final class AtomicUpdater<K, V> {
       if (lease == 0) {
         return decision.apply(value);
       }
-      List<Command> renewal = List.of(new Command.RenewLease(cache.name(), key.text(), lease));
-      Watchdog.Watch watch = watchdog.watch(deadline(), () -> renewal, () -> {});
+      List<Command> renewal = List.of(new Command.RenewLease(cache.name, key.text(), lease));
+      Watchdog.Watch watch = node.watchdog().watch(deadline(), () -> renewal, () -> {});
       try {
         return decision.apply(value);
       } finally {
@@ -289,7 +288,7 @@ public final class AtomicUpdater<K, V> {
     private void alignL1(@Nullable Entry<V> current) {
       if (slot != null && current != null) {
         slot.install(current);
-      } else if (slot != null && trust.isFresh(l1.find(key.instance()))) {
+      } else if (slot != null && node.trust().isFresh(cache.l1.find(key.instance()))) {
         slot.replace(null);
       }
     }
@@ -297,14 +296,15 @@ public final class AtomicUpdater<K, V> {
     /** Another node may have extended the value's life, which is no change, so L1 does not know. */
     private void amendAtSharedDeadline(Update<V> update, Entry<V> copy) {
       ask(
-          new Command.Get(cache.name(), key.text()),
+          new Command.Get(cache.name, key.text()),
           (reply, sentAt) -> {
             StoredRecord record = reply.record();
-            if (record == null || record.version() != copy.version()) {
+            if (record == null || record.version() != copy.version) {
               retry(false);
             } else {
               commit(
-                  update, values.retimed(copy, sentAt + record.freshUntil() - reply.storeTime()));
+                  update,
+                  cache.values.retimed(copy, sentAt + record.freshUntil() - reply.storeTime()));
             }
           });
     }
@@ -312,13 +312,13 @@ public final class AtomicUpdater<K, V> {
     private void commit(Update<V> update, @Nullable Entry<V> current) {
       Write<K, V> write;
       try {
-        write = writes.updating(key, update, current, lease, now());
+        write = Write.updating(cache, key, update, current, lease, node.now());
       } catch (RuntimeException e) {
         invalidateInstead(update, e);
         return;
       }
-      slot = slot != null ? slot : l1.reserve(key.instance());
-      write.useSlot(slot, now());
+      slot = slot != null ? slot : cache.l1.reserve(key.instance());
+      write.useSlot(slot, node.now());
       sender
           .send(List.of(write))
           .thenAccept(replies -> later(() -> conclude(update, write, replies.get(0))));
@@ -329,9 +329,9 @@ public final class AtomicUpdater<K, V> {
       releaseLeaseAndSlot();
       boolean loaded = update.action() == Action.FILL;
       if (loaded) {
-        stats.countUncached(requireNonNull(update.value()), why);
+        cache.stats.countUncached(requireNonNull(update.value()), why);
       }
-      CompletableFuture<Void> removed = sender.changeNow(List.of(writes.invalidating(key)));
+      CompletableFuture<Void> removed = sender.changeNow(List.of(Write.invalidating(cache, key)));
       CompletableFuture<Update<V>> outcome =
           loaded ? removed.handle((done, failure) -> update) : Futures.failAfter(removed, why);
       outcome.whenCompleteAsync((value, failure) -> Futures.forward(outcome, result), caller);
@@ -341,13 +341,13 @@ public final class AtomicUpdater<K, V> {
       if (reply.isDone()) {
         lease = 0;
         if (update.value() != null && write.entry() != null) {
-          decision.onStored(() -> values.valueOf(write.entry()));
+          decision.onStored(() -> cache.values.valueOf(write.entry()));
         }
         finish(update);
       } else if (update.action() == Action.TOUCH) {
         finish(update);
       } else if (update.action() == Action.FILL) {
-        stats.count(Count.REFUSED_FILLS);
+        cache.stats.count(Count.REFUSED_FILLS);
         finish(update);
       } else if (reply.status() == Reply.Status.REFUSED) {
         lease = 0;
@@ -355,7 +355,7 @@ public final class AtomicUpdater<K, V> {
       } else if (reply.status() == Reply.Status.FULL) {
         throw refusal("Redis is full");
       } else {
-        l1.drop(key.instance());
+        cache.l1.drop(key.instance());
         throw new StoreException(
             "Key %s of %s may or may not have been updated: %s"
                 .formatted(
@@ -371,12 +371,12 @@ public final class AtomicUpdater<K, V> {
 
     private void retry(boolean afterPause) {
       releaseLeaseAndSlot();
-      if (now() >= deadline()) {
+      if (node.now() >= deadline()) {
         throw timedOut();
       } else if (!queued) {
         waitInQueue();
       } else if (afterPause) {
-        scheduler.retries().retry(now() - startedAt, () -> later(this::read));
+        node.scheduler().retries().retry(node.now() - startedAt, () -> later(this::read));
       } else {
         read();
       }
@@ -398,7 +398,7 @@ public final class AtomicUpdater<K, V> {
 
     private void releaseLeaseAndSlot() {
       if (lease != 0) {
-        l2.execute(new Command.ReleaseLease(cache.name(), key.text(), lease, 0));
+        node.l2().execute(new Command.ReleaseLease(cache.name, key.text(), lease, 0));
         lease = 0;
       }
       if (slot != null) {

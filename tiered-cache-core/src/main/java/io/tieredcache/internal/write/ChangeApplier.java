@@ -2,9 +2,7 @@ package io.tieredcache.internal.write;
 
 import io.tieredcache.internal.bloom.BloomKeeper;
 import io.tieredcache.internal.cache.EventDispatcher;
-import io.tieredcache.internal.cache.KeyMapper;
-import io.tieredcache.internal.cache.StatsCounter;
-import io.tieredcache.internal.l1.LocalTier;
+import io.tieredcache.internal.cache.LocalCache;
 import io.tieredcache.internal.l1.RecentChanges;
 import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.internal.origin.FailingKeys;
@@ -16,28 +14,22 @@ import org.jspecify.annotations.Nullable;
  * did. It runs on I/O threads, so it neither blocks nor calls a loader, codec or listener.
  */
 public final class ChangeApplier<K, V> {
-  private final KeyMapper<K> keys;
-  private final LocalTier<K, V> l1;
+  private final LocalCache<K, V> cache;
   private final RecentChanges recentChanges;
   private final @Nullable BloomKeeper<K> bloom;
   private final FailingKeys failingKeys;
-  private final StatsCounter stats;
   private final EventDispatcher<K> events;
 
   public ChangeApplier(
-      KeyMapper<K> keys,
-      LocalTier<K, V> l1,
+      LocalCache<K, V> cache,
       RecentChanges recentChanges,
       @Nullable BloomKeeper<K> bloom,
       FailingKeys failingKeys,
-      StatsCounter stats,
       EventDispatcher<K> events) {
-    this.keys = keys;
-    this.l1 = l1;
+    this.cache = cache;
     this.recentChanges = recentChanges;
     this.bloom = bloom;
     this.failingKeys = failingKeys;
-    this.stats = stats;
     this.events = events;
   }
 
@@ -66,11 +58,11 @@ public final class ChangeApplier<K, V> {
     informGuards(change);
     K key = write.key == null ? null : write.key.instance();
     if (key == null) {
-      l1.dropAll();
+      cache.l1.dropAll();
     } else if (!stored || !write.install()) {
-      l1.drop(key);
+      cache.l1.drop(key);
     }
-    stats.countChange(change);
+    cache.stats.countChange(change);
     events.changed(change, key, false);
   }
 
@@ -78,11 +70,11 @@ public final class ChangeApplier<K, V> {
   public void applyRemote(Change change, boolean announce) {
     informGuards(change);
     String text = change.key();
-    K key = text == null ? null : keys.findHeld(text);
+    K key = text == null ? null : cache.keys.findHeld(text);
     if (text == null) {
-      l1.dropAll();
+      cache.l1.dropAll();
     } else if (key != null) {
-      l1.drop(key);
+      cache.l1.drop(key);
     }
     if (announce) {
       events.changed(change, key, true);
@@ -94,7 +86,7 @@ public final class ChangeApplier<K, V> {
     if (bloom != null) {
       bloom.onMissedChanges();
     }
-    l1.dropAll();
+    cache.l1.dropAll();
     if (announce) {
       events.missedChanges();
     }

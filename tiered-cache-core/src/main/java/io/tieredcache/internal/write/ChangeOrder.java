@@ -3,7 +3,7 @@ package io.tieredcache.internal.write;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import io.tieredcache.StoreException;
-import io.tieredcache.internal.cache.CacheState;
+import io.tieredcache.internal.cache.LocalCache;
 import io.tieredcache.internal.runtime.Futures;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -26,8 +26,8 @@ import org.jspecify.annotations.Nullable;
 public final class ChangeOrder {
   private static final int MAX_WAITING = 100_000;
 
-  private final CacheState cache;
-  private final KeyQueue updates;
+  private final LocalCache<?, ?> cache;
+  final KeyQueue updates;
 
   // Guarded by this.
   private final Map<String, CompletableFuture<?>> lastOfKey = new HashMap<>();
@@ -38,9 +38,9 @@ public final class ChangeOrder {
   /** Whether no asynchronous change is under way. */
   private volatile boolean idle = true;
 
-  public ChangeOrder(CacheState cache, KeyQueue updates) {
+  public ChangeOrder(LocalCache<?, ?> cache) {
     this.cache = cache;
-    this.updates = updates;
+    this.updates = new KeyQueue(cache);
   }
 
   /** Starts a blocking call's change, on the executor if it has had to wait. */

@@ -8,22 +8,15 @@ import io.tieredcache.adapter.CacheAccess;
 import io.tieredcache.adapter.CacheAccess.FillOption;
 import io.tieredcache.adapter.EntryAccess;
 import io.tieredcache.adapter.Fence;
-import io.tieredcache.adapter.LockAccess;
 import io.tieredcache.internal.cache.CacheKey;
-import io.tieredcache.internal.cache.CacheState;
 import io.tieredcache.internal.cache.Draft;
-import io.tieredcache.internal.cache.KeyMapper;
-import io.tieredcache.internal.cache.StatsCounter;
-import io.tieredcache.internal.cache.ValueMapper;
+import io.tieredcache.internal.cache.LocalCache;
+import io.tieredcache.internal.cache.Node;
 import io.tieredcache.internal.l1.Entry;
 import io.tieredcache.internal.l1.LocalTier;
-import io.tieredcache.internal.l1.RecentChanges;
-import io.tieredcache.internal.l2.ChangeFeed;
 import io.tieredcache.internal.l2.Command;
 import io.tieredcache.internal.l2.Condition;
-import io.tieredcache.internal.l2.L2;
 import io.tieredcache.internal.l2.Reply;
-import io.tieredcache.internal.runtime.Scheduler;
 import io.tieredcache.internal.runtime.Tokens;
 import io.tieredcache.spi.Change.Kind;
 import java.time.Duration;
@@ -41,76 +34,39 @@ import org.jspecify.annotations.Nullable;
 public final class FencedWriter<K, V> {
   private static final int PUT_ATTEMPTS = 3;
 
-  private final CacheState cache;
-  private final KeyMapper<K> keys;
-  private final ValueMapper<K, V> values;
-  private final LocalTier<K, V> l1;
-  private final L2 l2;
-  private final ChangeFeed feed;
-  private final RecentChanges recentChanges;
-  private final WriteFactory<K, V> writes;
+  private final LocalCache<K, V> cache;
+  private final Node node;
   private final ChangeOrder order;
   private final WriteSender<K, V> sender;
-  private final StatsCounter stats;
-  private final Scheduler scheduler;
 
   public FencedWriter(
-      CacheState cache,
-      KeyMapper<K> keys,
-      ValueMapper<K, V> values,
-      LocalTier<K, V> l1,
-      L2 l2,
-      ChangeFeed feed,
-      RecentChanges recentChanges,
-      WriteFactory<K, V> writes,
-      ChangeOrder order,
-      WriteSender<K, V> sender,
-      StatsCounter stats,
-      Scheduler scheduler) {
+      LocalCache<K, V> cache, Node node, ChangeOrder order, WriteSender<K, V> sender) {
     this.cache = cache;
-    this.keys = keys;
-    this.values = values;
-    this.l1 = l1;
-    this.l2 = l2;
-    this.feed = feed;
-    this.recentChanges = recentChanges;
-    this.writes = writes;
+    this.node = node;
     this.order = order;
     this.sender = sender;
-    this.stats = stats;
-    this.scheduler = scheduler;
-  }
-
-  public boolean hasChangedSince(K key, Fence fence) {
-    return recentChanges.mayHaveChanged(cache.name(), keys.textOf(key), fence);
   }
 
   private boolean isUnchanged(CacheKey<K> key, Fence fence) {
-    return !recentChanges.mayHaveChanged(cache.name(), key.text(), fence);
-  }
-
-  /** See {@link LockAccess#watch}. */
-  public LockAccess.Watch watch(K key, Fence fence, long owner) {
-    return recentChanges.watch(cache.name(), keys.textOf(key), fence, owner);
+    return !node.recentChanges().mayHaveChanged(cache.name, key.text(), fence);
   }
 
   /** See {@link CacheAccess#putIfUnchanged}. */
   public CompletableFuture<Boolean> putIfUnchanged(
       K key, V value, Fence fence, List<K> toInvalidate) {
     cache.checkOpen();
-    CacheKey<K> mapped = keys.toStore(key);
-    Draft<V> draft = writes.draftOfLoaded(mapped, requireNonNull(value, "value"));
+    CacheKey<K> mapped = cache.keys.toStore(key);
+    Draft<V> draft =
+        cache.draftOfLoaded(mapped, requireNonNull(value, "value"), cache.hitsOf(mapped));
     if (draft.isNothing()) {
       return completedFuture(false);
     }
     BooleanSupplier unchanged = () -> isUnchanged(mapped, fence);
     List<Write<K, V>> batch = new ArrayList<>(1 + toInvalidate.size());
-    batch.add(writes.storing(mapped, draft, new Condition.Unchanged(unchanged), Kind.PUT));
-    toInvalidate.forEach(other -> batch.add(writes.invalidating(keys.of(other))));
+    batch.add(Write.storing(cache, mapped, draft, new Condition.Unchanged(unchanged), Kind.PUT));
+    toInvalidate.forEach(other -> batch.add(Write.invalidating(cache, cache.keys.of(other))));
     return order.startBlocking(
-        WritePath.textsOf(batch),
-        scheduler.steps(),
-        () -> attemptPut(batch, unchanged, PUT_ATTEMPTS));
+        WritePath.textsOf(batch), cache.steps, () -> attemptPut(batch, unchanged, PUT_ATTEMPTS));
   }
 
   /**
@@ -137,26 +93,26 @@ public final class FencedWriter<K, V> {
               return catchUpTo(put)
                   .thenComposeAsync(
                       caughtUp -> attemptPut(batch.subList(0, 1), unchanged, attempts - 1),
-                      scheduler.steps());
+                      cache.steps);
             });
   }
 
   private CompletableFuture<Boolean> catchUpTo(Reply reply) {
-    return feed.syncUpTo(reply).handle((synced, failure) -> failure == null);
+    return node.feed().syncUpTo(reply).handle((synced, failure) -> failure == null);
   }
 
   /** See {@link EntryAccess#touch}. The version of the entry in L1 serves as its fence. */
   public CompletableFuture<Boolean> touch(K key, Duration timeToLive) {
     cache.checkOpen();
-    CacheKey<K> mapped = keys.of(key);
-    LocalTier<K, V>.Slot slot = l1.reserve(mapped.instance());
-    Entry<V> entry = l1.findValue(mapped.instance());
+    CacheKey<K> mapped = cache.keys.of(key);
+    LocalTier<K, V>.Slot slot = cache.l1.reserve(mapped.instance());
+    Entry<V> entry = cache.l1.findValue(mapped.instance());
     if (entry == null) {
       slot.release();
       return completedFuture(false);
     }
-    long now = scheduler.clock().now();
-    Write<K, V> write = writes.retiming(mapped, entry, timeToLive, now);
+    long now = node.now();
+    Write<K, V> write = Write.retiming(cache, mapped, entry, timeToLive, now);
     write.useSlot(slot, now);
     return sender
         .send(List.of(write))
@@ -169,11 +125,12 @@ public final class FencedWriter<K, V> {
       K key, @Nullable V value, Fence fence, Set<FillOption> options) {
     cache.checkOpen();
     Fill fill =
-        new Fill(keys.toStore(key), value, fence, options.contains(FillOption.LOCAL_IN_OUTAGE));
+        new Fill(
+            cache.keys.toStore(key), value, fence, options.contains(FillOption.LOCAL_IN_OUTAGE));
     if (fill.isFenced()) {
       return completedFuture(false);
     }
-    LocalTier<K, V>.Slot slot = l1.reserve(fill.key.instance());
+    LocalTier<K, V>.Slot slot = cache.l1.reserve(fill.key.instance());
     return fill.lease(slot, options.contains(FillOption.OVERWRITE))
         .whenComplete((stored, failure) -> slot.release())
         .copy();
@@ -193,7 +150,7 @@ public final class FencedWriter<K, V> {
 
     Fill(CacheKey<K> key, @Nullable V value, Fence fence, boolean localInOutage) {
       this.key = key;
-      this.draft = writes.draftOfLoaded(key, value);
+      this.draft = cache.draftOfLoaded(key, value, cache.hitsOf(key));
       this.leavesNoValue = value == null || draft.isNothing();
       this.fence = fence;
       this.localInOutage = localInOutage;
@@ -202,15 +159,15 @@ public final class FencedWriter<K, V> {
     boolean isFenced() {
       boolean changed = !isUnchanged(key, fence);
       if (changed) {
-        stats.count(Count.REFUSED_FILLS);
+        cache.stats.count(Count.REFUSED_FILLS);
       }
       return changed;
     }
 
     CompletableFuture<Boolean> lease(LocalTier<K, V>.Slot slot, boolean overwrite) {
       long margin = overwrite ? Command.GetOrLease.ALWAYS : 0;
-      return l2.execute(
-              new Command.GetOrLease(cache.name(), key.text(), Tokens.next(), margin, false))
+      return node.l2()
+          .execute(new Command.GetOrLease(cache.name, key.text(), Tokens.next(), margin, false))
           .thenCompose(read -> examine(slot, read, overwrite));
     }
 
@@ -226,7 +183,7 @@ public final class FencedWriter<K, V> {
       if (read.isDone() && !overwrite && !read.isLeasedByOther()) {
         // A fresh record that this node cannot read would keep the key missing until it expires.
         return CompletableFuture.supplyAsync(
-                () -> values.read(key, read, 0) == null, scheduler.steps())
+                () -> cache.values.read(key, read, 0) == null, cache.steps)
             .thenCompose(unreadable -> unreadable ? lease(slot, true) : completedFuture(false));
       }
       return completedFuture(read.isFailed() && localInOutage && storeInL1(slot));
@@ -236,27 +193,30 @@ public final class FencedWriter<K, V> {
       // Other nodes may hold the older copy that this answer ends, so they must hear of it.
       boolean endsCopy =
           leavesNoValue
-              && (requireNonNull(read.record()).hasBody() || l1.findValue(key.instance()) != null);
+              && (requireNonNull(read.record()).hasBody()
+                  || cache.l1.findValue(key.instance()) != null);
       Write<K, V> write =
-          writes.storing(
+          Write.storing(
+              cache,
               key,
               draft,
               new Condition.HoldsLease(read.lease()),
               endsCopy ? Kind.INVALIDATE : null);
-      write.useSlot(slot, scheduler.clock().now());
+      write.useSlot(slot, node.now());
       return sender
           .send(List.of(write))
           .thenApply(replies -> replies.get(0).isDone() && !draft.isNothing());
     }
 
     private CompletableFuture<Boolean> release(Reply read) {
-      return l2.execute(new Command.ReleaseLease(cache.name(), key.text(), read.lease(), 0))
+      return node.l2()
+          .execute(new Command.ReleaseLease(cache.name, key.text(), read.lease(), 0))
           .thenApply(released -> false);
     }
 
     private boolean storeInL1(LocalTier<K, V>.Slot slot) {
       return !isFenced()
-          && slot.replace(values.entryOf(key, draft, 0, scheduler.clock().now()))
+          && slot.replace(cache.values.entryOf(key, draft, 0, node.now()))
           && !draft.isNothing();
     }
   }

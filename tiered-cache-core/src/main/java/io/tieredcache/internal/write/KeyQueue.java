@@ -2,8 +2,8 @@ package io.tieredcache.internal.write;
 
 import io.tieredcache.StoreException;
 import io.tieredcache.adapter.LoadScope;
-import io.tieredcache.internal.cache.CacheState;
 import io.tieredcache.internal.cache.Caller;
+import io.tieredcache.internal.cache.LocalCache;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -12,7 +12,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Lines up one node's atomic updates of each key, so that only whole nodes compete in Redis. */
-public final class KeyQueue {
+final class KeyQueue {
   private static final int MAX_UPDATES = 100_000;
 
   /** The user's function of an update, while it runs. */
@@ -24,11 +24,11 @@ public final class KeyQueue {
     }
   }
 
-  private final CacheState cache;
+  private final LocalCache<?, ?> cache;
   private final Map<String, CompletableFuture<?>> lastInLine = new ConcurrentHashMap<>();
   private final AtomicInteger updates = new AtomicInteger();
 
-  public KeyQueue(CacheState cache) {
+  KeyQueue(LocalCache<?, ?> cache) {
     this.cache = cache;
   }
 

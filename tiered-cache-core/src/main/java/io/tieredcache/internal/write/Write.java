@@ -3,13 +3,20 @@ package io.tieredcache.internal.write;
 import static java.util.Objects.requireNonNull;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.tieredcache.adapter.Update;
 import io.tieredcache.internal.cache.CacheKey;
+import io.tieredcache.internal.cache.Draft;
+import io.tieredcache.internal.cache.LocalCache;
 import io.tieredcache.internal.format.StoredRecord;
 import io.tieredcache.internal.l1.Entry;
 import io.tieredcache.internal.l1.LocalTier;
 import io.tieredcache.internal.l2.Command;
+import io.tieredcache.internal.l2.Condition;
 import io.tieredcache.internal.l2.Reply;
+import io.tieredcache.internal.runtime.Millis;
 import io.tieredcache.spi.Change;
+import io.tieredcache.spi.Change.Kind;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** A command that alters L2, together with the entry that it leaves in L1. */
@@ -31,10 +38,105 @@ public final class Write<K, V> {
     @Nullable Entry<V> make(long writtenAt, long clockOffset);
   }
 
-  Write(Command command, @Nullable CacheKey<K> key, @Nullable EntryMaker<V> entryMaker) {
+  private Write(Command command, @Nullable CacheKey<K> key, @Nullable EntryMaker<V> entryMaker) {
     this.command = command;
     this.key = key;
     this.entryMaker = entryMaker;
+  }
+
+  /**
+   * Returns the write of a draft.
+   *
+   * @param loggedAs how other nodes hear of it, or null if it is no change
+   */
+  public static <K, V> Write<K, V> storing(
+      LocalCache<K, V> cache,
+      CacheKey<K> key,
+      Draft<V> draft,
+      Condition condition,
+      @Nullable Kind loggedAs) {
+    Command command =
+        draft.isNothing()
+            ? new Command.Remove(cache.name, key.text(), condition, loggedAs)
+            : new Command.Put(
+                cache.name,
+                key.text(),
+                draft.body(),
+                draft.life(),
+                draft.keptFor(),
+                condition,
+                loggedAs);
+    return new Write<>(
+        command,
+        key,
+        (writtenAt, clockOffset) -> cache.values.entryOf(key, draft, writtenAt, clockOffset));
+  }
+
+  /** Returns a change without a value, of one key or with null of the whole cache. */
+  static <K, V> Write<K, V> changing(
+      LocalCache<K, V> cache, @Nullable CacheKey<K> key, Kind kind, long owner, long holdMillis) {
+    Change change =
+        new Change(kind, cache.name, key == null ? null : key.text(), owner, holdMillis);
+    return new Write<>(Command.of(change), key, null);
+  }
+
+  public static <K, V> Write<K, V> invalidating(LocalCache<K, V> cache, @Nullable CacheKey<K> key) {
+    return changing(cache, key, Kind.INVALIDATE, 0, 0);
+  }
+
+  /** Without a backup, an expired entry is of no use, so it is invalidated. */
+  static <K, V> Write<K, V> expiring(LocalCache<K, V> cache, CacheKey<K> key) {
+    return changing(cache, key, cache.expiry.keptFor() == 0 ? Kind.INVALIDATE : Kind.EXPIRE, 0, 0);
+  }
+
+  /** Gives the record behind an entry a new life from now. Only shortening it is a change. */
+  static <K, V> Write<K, V> retiming(
+      LocalCache<K, V> cache, CacheKey<K> key, Entry<V> current, Duration timeToLive, long now) {
+    long life = Millis.of(timeToLive);
+    Kind loggedAs = now + life < current.deadline ? Kind.EXPIRE : null;
+    return new Write<>(
+        new Command.Retime(
+            cache.name, key.text(), current.version, life, cache.expiry.keptFor(), loggedAs),
+        key,
+        (writtenAt, clockOffset) -> cache.values.retimed(current, now + life));
+  }
+
+  /**
+   * Returns the write that carries out an atomic update, unless the record has changed since it was
+   * read.
+   *
+   * @param lease the lease under which it was read, or 0 to compare versions
+   */
+  static <K, V> Write<K, V> updating(
+      LocalCache<K, V> cache,
+      CacheKey<K> key,
+      Update<V> update,
+      @Nullable Entry<V> current,
+      long lease,
+      long now) {
+    Duration life = update.timeToLive();
+    if (update.action() == Update.Action.TOUCH) {
+      return retiming(cache, key, requireNonNull(current), requireNonNull(life), now);
+    }
+    Condition unchanged =
+        lease != 0
+            ? new Condition.HoldsLease(lease)
+            : new Condition.HasVersion(requireNonNull(current).version);
+    if (update.action() == Update.Action.REMOVE) {
+      return storing(cache, key, Draft.nothing(), unchanged, Kind.INVALIDATE);
+    }
+    boolean present = current != null && current.hasValue();
+    if (update.action() == Update.Action.AMEND && life == null && present) {
+      life = Duration.ofMillis(requireNonNull(current).deadline - now);
+    }
+    Kind loggedAs =
+        update.action() == Update.Action.FILL ? null : present ? Kind.UPDATE : Kind.CREATE;
+    return storing(
+        cache,
+        key,
+        cache.draft(key, requireNonNull(update.value(), "value"), life),
+        unchanged,
+        loggedAs);
   }
 
   /**
@@ -79,7 +181,7 @@ public final class Write<K, V> {
   /** Returns the change that stands in for this write if L2 cannot take it. */
   Change withoutValue() {
     return command instanceof Command.Put
-        ? new Change(Change.Kind.INVALIDATE, command.cache(), command.key())
+        ? new Change(Kind.INVALIDATE, command.cache(), command.key())
         : requireNonNull(command.change());
   }
 }

@@ -6,9 +6,8 @@ import com.google.common.collect.Lists;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.CallOptions;
 import io.tieredcache.internal.cache.CacheKey;
-import io.tieredcache.internal.cache.CacheState;
 import io.tieredcache.internal.cache.Draft;
-import io.tieredcache.internal.cache.KeyMapper;
+import io.tieredcache.internal.cache.LocalCache;
 import io.tieredcache.internal.l2.Condition;
 import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.spi.Change.Kind;
@@ -17,7 +16,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -28,33 +26,18 @@ import org.jspecify.annotations.Nullable;
  * this node's earlier changes of its keys. The futures may complete on an I/O thread.
  */
 public final class WritePath<K, V> {
-  private final CacheState cache;
-  private final KeyMapper<K> keys;
-  private final WriteFactory<K, V> writes;
+  private final LocalCache<K, V> cache;
   private final ChangeOrder order;
   private final WriteSender<K, V> sender;
-  private final Executor steps;
+
+  /** Whether callers may make their next change before the last one has ended. */
   private final boolean async;
 
-  /**
-   * Creates the path for one kind of caller.
-   *
-   * @param async whether callers may make their next change before the last one has ended
-   */
   public WritePath(
-      CacheState cache,
-      KeyMapper<K> keys,
-      WriteFactory<K, V> writes,
-      ChangeOrder order,
-      WriteSender<K, V> sender,
-      Executor steps,
-      boolean async) {
+      LocalCache<K, V> cache, ChangeOrder order, WriteSender<K, V> sender, boolean async) {
     this.cache = cache;
-    this.keys = keys;
-    this.writes = writes;
     this.order = order;
     this.sender = sender;
-    this.steps = steps;
     this.async = async;
   }
 
@@ -81,38 +64,42 @@ public final class WritePath<K, V> {
 
   private Write<K, V> preparePut(K key, V value, CallOptions options) {
     requireNonNull(value, "value");
-    CacheKey<K> mapped = keys.toStore(key);
-    Draft<V> draft = writes.draft(mapped, value, options.lifetime().orElse(null));
-    return writes.storing(
-        mapped, draft, Condition.NONE, draft.isNothing() ? Kind.INVALIDATE : Kind.PUT);
+    CacheKey<K> mapped = cache.keys.toStore(key);
+    Draft<V> draft = cache.draft(mapped, value, options.lifetime().orElse(null));
+    return Write.storing(
+        cache, mapped, draft, Condition.NONE, draft.isNothing() ? Kind.INVALIDATE : Kind.PUT);
   }
 
   /** The origin already has the values that were refused, so the old ones must still go. */
   private CompletableFuture<Void> invalidateAndFail(
       Iterable<? extends K> refused, RuntimeException refusal) {
     return Futures.failAfter(
-        submit(prepareEach(refused, writes::invalidating, noText -> {})), refusal);
+        submit(prepareEach(refused, this::invalidating, noText -> {})), refusal);
   }
 
   public CompletableFuture<Void> invalidate(Iterable<? extends K> changed) {
-    return changeEach(changed, writes::invalidating);
+    return changeEach(changed, this::invalidating);
+  }
+
+  private Write<K, V> invalidating(CacheKey<K> key) {
+    return Write.invalidating(cache, key);
   }
 
   public CompletableFuture<Void> expire(K key) {
-    return changeEach(List.of(key), writes::expiring);
+    return changeEach(List.of(key), mapped -> Write.expiring(cache, mapped));
   }
 
   @CanIgnoreReturnValue
   public CompletableFuture<Void> clear() {
-    return submit(null, List.of(writes.invalidating(null)));
+    return submit(null, List.of(Write.invalidating(cache, null)));
   }
 
   /** Takes or gives up a lock on the keys, or with null on the whole cache. */
   public CompletableFuture<Void> changeLock(
       Kind kind, @Nullable Iterable<? extends K> locked, long owner, long holdMillis) {
     return locked == null
-        ? submit(null, List.of(writes.changing(null, kind, owner, holdMillis)))
-        : changeEach(locked, key -> writes.changing(key, kind, owner, holdMillis));
+        ? submit(null, List.of(Write.changing(cache, null, kind, owner, holdMillis)))
+        : changeEach(locked, key -> Write.changing(cache, key, kind, owner, holdMillis));
   }
 
   /** A key without a text fails the call, but only after all other keys have been changed. */
@@ -130,7 +117,7 @@ public final class WritePath<K, V> {
     List<Write<K, V>> prepared = new ArrayList<>();
     for (K key : changed) {
       try {
-        prepared.add(change.apply(keys.of(key)));
+        prepared.add(change.apply(cache.keys.of(key)));
       } catch (RuntimeException e) {
         onRefusal.accept(e);
       }
@@ -154,8 +141,8 @@ public final class WritePath<K, V> {
     // whatever it should have replaced.
     Runnable onOverflow = texts == null ? () -> {} : this::clear;
     return (async
-            ? order.startAsync(texts, steps, send, onOverflow)
-            : order.startBlocking(texts, steps, send))
+            ? order.startAsync(texts, cache.steps, send, onOverflow)
+            : order.startBlocking(texts, cache.steps, send))
         .thenCompose(WriteSender.Sent::recorded);
   }
 

@@ -5,13 +5,11 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.StoreException;
-import io.tieredcache.internal.cache.CacheState;
-import io.tieredcache.internal.l1.LocalTier;
+import io.tieredcache.internal.cache.LocalCache;
+import io.tieredcache.internal.cache.Node;
 import io.tieredcache.internal.l2.Command;
-import io.tieredcache.internal.l2.L2;
 import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.internal.runtime.Futures;
-import io.tieredcache.internal.runtime.Scheduler;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -28,23 +26,14 @@ public final class WriteSender<K, V> {
    */
   public record Sent(CompletableFuture<Void> recorded) {}
 
-  private final CacheState cache;
-  private final LocalTier<K, V> l1;
-  private final L2 l2;
+  private final LocalCache<K, V> cache;
+  private final Node node;
   private final ChangeApplier<K, V> applier;
-  private final Scheduler scheduler;
 
-  public WriteSender(
-      CacheState cache,
-      LocalTier<K, V> l1,
-      L2 l2,
-      ChangeApplier<K, V> applier,
-      Scheduler scheduler) {
+  public WriteSender(LocalCache<K, V> cache, Node node, ChangeApplier<K, V> applier) {
     this.cache = cache;
-    this.l1 = l1;
-    this.l2 = l2;
+    this.node = node;
     this.applier = applier;
-    this.scheduler = scheduler;
   }
 
   /** Sends changes that must not be lost, in slices. A slice that fails does not stop the rest. */
@@ -55,7 +44,7 @@ public final class WriteSender<K, V> {
     List<CompletableFuture<Void>> recorded = new ArrayList<>();
     return Futures.inTurn(
             slicesOf(writes),
-            scheduler.steps(),
+            cache.steps,
             slice -> sendSlice(slice).thenAccept(sent -> recorded.add(sent.recorded())))
         .thenApply(answered -> new Sent(Futures.all(recorded)));
   }
@@ -92,10 +81,10 @@ public final class WriteSender<K, V> {
    * Reserves each key first, so that a change which overtakes the reply keeps the value out of L1.
    */
   CompletableFuture<List<Reply>> reserveAndSend(List<Write<K, V>> writes) {
-    long now = scheduler.clock().now();
+    long now = node.now();
     for (Write<K, V> write : writes) {
       if (write.entryMaker != null) {
-        write.useSlot(l1.reserve(requireNonNull(write.key).instance()), now);
+        write.useSlot(cache.l1.reserve(requireNonNull(write.key).instance()), now);
       }
     }
     return send(writes).whenComplete((replies, never) -> writes.forEach(Write::releaseSlot));
@@ -105,7 +94,8 @@ public final class WriteSender<K, V> {
   public CompletableFuture<List<Reply>> send(List<Write<K, V>> writes) {
     List<Command> commands = new ArrayList<>(writes.size());
     writes.forEach(write -> commands.add(write.command));
-    return l2.execute(commands, (index, reply) -> applier.applyReply(writes.get(index), reply));
+    return node.l2()
+        .execute(commands, (index, reply) -> applier.applyReply(writes.get(index), reply));
   }
 
   /** Records on the bus what L2 did not take. */
@@ -125,7 +115,8 @@ public final class WriteSender<K, V> {
       return failedFuture(cause); // Its caller falls back on one lock of the whole cache.
     }
     CompletableFuture<Void> recorded =
-        l2.recordElsewhere(failed.stream().map(Write::withoutValue).distinct().toList(), cause);
+        node.l2()
+            .recordElsewhere(failed.stream().map(Write::withoutValue).distinct().toList(), cause);
     // L1 is dropped last, so that a read which then misses knows that L2 is behind for this key.
     failed.forEach(applier::applyUnstored);
     return recorded;

@@ -109,17 +109,17 @@ class LocalTierRaceTest {
     }
     slot.resign(flight);
     slot.release();
-    return (int) leader.version();
+    return (int) leader.version;
   }
 
   private void requireNothingStale() {
     for (Entry<Integer> entry : Arrays.asList(tier.find(KEY), tier.findValue(KEY))) {
-      require(entry == null || entry.version() == stored.get(), "L1 holds a replaced value");
+      require(entry == null || entry.version == stored.get(), "L1 holds a replaced value");
     }
   }
 
   private static Entry<Integer> entry(int version) {
-    return new Entry<>(version, 0, 0, 0, version);
+    return new Entry<>(version, 0, 0, 0, 0, version, 1);
   }
 
   private static void require(boolean holds, String otherwise) {

@@ -9,13 +9,9 @@ import io.tieredcache.LoadException;
 import io.tieredcache.Loader;
 import io.tieredcache.Lookup;
 import io.tieredcache.Lookup.Source;
-import io.tieredcache.internal.cache.CallerFactory;
-import io.tieredcache.internal.cache.TrustWindow;
 import io.tieredcache.internal.l2.Command;
 import io.tieredcache.internal.l2.Condition;
-import io.tieredcache.internal.l2.Watchdog;
 import io.tieredcache.internal.origin.OriginGuard;
-import io.tieredcache.internal.origin.OutageRule;
 import io.tieredcache.internal.write.WriteParts;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -26,62 +22,18 @@ import org.junit.jupiter.api.Test;
 
 class ReadPathTest {
   private final WriteParts parts = new WriteParts();
-  private final TrustWindow trust = new TrustWindow(parts.store, parts.clock);
   private final ReadPath<Integer, String> reads = newReadPath();
 
   private ReadPath<Integer, String> newReadPath() {
     var cache = parts.cache;
-    var stats = parts.stats;
-    var callers = new CallerFactory(cache, Runnable::run, () -> Runnable::run);
-    var guard =
-        new OriginGuard(
-            "rows", new OriginGuard.Limits(8, 0, 30_000, 0, Duration.ZERO), parts.clock);
-    var completer =
-        new LoadCompleter<>(
-            cache, parts.l2, parts.factory, parts.sender, parts.failingKeys, stats, parts.clock);
-    var outageRule = new OutageRule("rows", LoadException::isOutage);
-    var watchdog = new Watchdog(parts.clock, parts.l2);
+    var node = parts.node;
+    var limits = new OriginGuard.Limits(8, 0, 30_000, 0, Duration.ZERO, LoadException::isOutage);
+    var completer = new LoadCompleter<>(cache, node, parts.sender, parts.failingKeys);
     var loads =
-        new LoadRunner<>(
-            cache,
-            parts.keys,
-            guard,
-            outageRule,
-            completer,
-            stats,
-            watchdog,
-            parts.scheduler,
-            30_000);
-    var screen = new BloomScreen("404"::equals, parts.store, stats);
-    var misses =
-        new MissHandler<>(
-            cache,
-            parts.values,
-            parts.expiry,
-            parts.l1,
-            trust,
-            parts.l2,
-            screen,
-            loads,
-            completer,
-            callers,
-            stats,
-            parts.scheduler);
-    trust.tick();
-    return new ReadPath<>(
-        cache,
-        parts.keys,
-        parts.values,
-        parts.expiry,
-        parts.l1,
-        trust,
-        misses,
-        null,
-        null,
-        callers,
-        stats,
-        parts.clock,
-        null);
+        new LoadRunner<>(cache, node, new OriginGuard("rows", limits, parts.clock), completer);
+    var misses = new MissHandler<>(cache, node, "404"::equals, loads);
+    node.trust().tick();
+    return new ReadPath<>(cache, node, misses, null, null, false);
   }
 
   private Lookup<String> get(int key, Loader<Integer, String> loader) {

@@ -5,11 +5,12 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.tieredcache.FakeTime;
 import io.tieredcache.Jitter;
 import io.tieredcache.StoreException;
-import io.tieredcache.internal.cache.CacheState;
 import io.tieredcache.internal.cache.EventDispatcher;
 import io.tieredcache.internal.cache.ExpiryPolicy;
 import io.tieredcache.internal.cache.KeyMapper;
-import io.tieredcache.internal.cache.StatsCounter;
+import io.tieredcache.internal.cache.LocalCache;
+import io.tieredcache.internal.cache.Node;
+import io.tieredcache.internal.cache.TrustWindow;
 import io.tieredcache.internal.cache.ValueMapper;
 import io.tieredcache.internal.cache.ValueMapper.Measure;
 import io.tieredcache.internal.key.KeyCodec;
@@ -19,6 +20,7 @@ import io.tieredcache.internal.l2.Command;
 import io.tieredcache.internal.l2.InProcessL2;
 import io.tieredcache.internal.l2.L2;
 import io.tieredcache.internal.l2.Reply;
+import io.tieredcache.internal.l2.Watchdog;
 import io.tieredcache.internal.origin.FailingKeys;
 import io.tieredcache.internal.runtime.Clock;
 import io.tieredcache.internal.runtime.RetryTimer;
@@ -43,39 +45,37 @@ public final class WriteParts {
       new Scheduler(clock, new RetryTimer(clock), Runnable::run, Runnable::run, null);
   public final InProcessL2 store = new InProcessL2(clock, change -> {});
   public final ScriptedL2 l2 = new ScriptedL2();
-  public final CacheState cache = new CacheState("rows");
+  public final Node node =
+      new Node(
+          l2,
+          store,
+          new TrustWindow(store, clock),
+          new RecentChanges(clock),
+          new Watchdog(clock, l2),
+          scheduler);
   public final ExpiryPolicy<Integer, String> expiry =
       new ExpiryPolicy<>(LIFE_MILLIS, LIFE_MILLIS, null, Jitter.none(), 0, 0, 0, LIFE_MILLIS);
   private final AllowedClasses allowed =
       AllowedClasses.of(getClass().getClassLoader(), List.of(), List.of());
   public final KeyMapper<Integer> keys =
-      new KeyMapper<>(cache, KeyCodec.of(Integer.class, allowed), key -> key >= 0);
+      new KeyMapper<>("rows", KeyCodec.of(Integer.class, allowed), key -> key >= 0);
   public final ValueMapper<Integer, String> values =
       new ValueMapper<>(
-          cache,
+          "rows",
           new ValueMapper.Settings<Integer, String>(
               DefaultValueCodec.of(String.class, allowed), false, Measure.ENTRIES, null),
           expiry);
   public final LocalTier<Integer, String> l1 = new LocalTier<>(100, false);
-  public final StatsCounter stats = new StatsCounter(cache);
+  public final LocalCache<Integer, String> cache =
+      new LocalCache<>("rows", keys, values, l1, () -> Runnable::run, Runnable::run);
   public final FailingKeys failingKeys = new FailingKeys("rows", clock);
-  public final EventDispatcher<Integer> events =
-      new EventDispatcher<>(cache, keys, clock, List.of(), Runnable::run);
+  private final EventDispatcher<Integer> events =
+      new EventDispatcher<>(cache, List.of(), scheduler);
   public final ChangeApplier<Integer, String> applier =
-      new ChangeApplier<>(keys, l1, new RecentChanges(clock), null, failingKeys, stats, events);
-  public final WriteFactory<Integer, String> factory =
-      new WriteFactory<>("rows", l1, values, expiry, stats);
-  public final WriteSender<Integer, String> sender =
-      new WriteSender<>(cache, l1, l2, applier, scheduler);
+      new ChangeApplier<>(cache, node.recentChanges(), null, failingKeys, events);
+  public final WriteSender<Integer, String> sender = new WriteSender<>(cache, node, applier);
   public final WritePath<Integer, String> writes =
-      new WritePath<>(
-          cache,
-          keys,
-          factory,
-          new ChangeOrder(cache, new KeyQueue(cache)),
-          sender,
-          Runnable::run,
-          true);
+      new WritePath<>(cache, new ChangeOrder(cache), sender, true);
 
   public String inL1(int key) {
     return values.valueOf(l1.find(key));
