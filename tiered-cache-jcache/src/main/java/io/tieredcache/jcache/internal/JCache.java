@@ -13,7 +13,6 @@ import io.tieredcache.adapter.Messages;
 import io.tieredcache.jcache.internal.compat.HibernateRoute;
 import io.tieredcache.jcache.internal.entry.AccessRecorder;
 import io.tieredcache.jcache.internal.entry.BulkWriter;
-import io.tieredcache.jcache.internal.entry.EntryIterator;
 import io.tieredcache.jcache.internal.entry.EntryReader;
 import io.tieredcache.jcache.internal.entry.EntryWriter;
 import io.tieredcache.jcache.internal.entry.EntryWriter.Kind;
@@ -33,6 +32,7 @@ import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import javax.cache.Cache;
 import javax.cache.CacheException;
@@ -192,13 +192,7 @@ final class JCache<K, V> implements Cache<K, V> {
   @Override
   public boolean putIfAbsent(K key, V value) {
     checkEntry(key, value);
-    Consumer<WorkingEntry<K, V>> create =
-        entry -> {
-          if (!entry.exists()) {
-            entry.setValue(value);
-          }
-        };
-    return writer.change(key, Kind.CONDITIONAL, create).original() == null;
+    return changeIf(key, entry -> !entry.exists(), entry -> entry.setValue(value)).isChanged();
   }
 
   @Override
@@ -239,24 +233,26 @@ final class JCache<K, V> implements Cache<K, V> {
   @Override
   public @Nullable V getAndReplace(K key, V value) {
     checkEntry(key, value);
-    Consumer<WorkingEntry<K, V>> replace =
-        entry -> {
-          if (entry.exists()) {
-            entry.setValue(value);
-          }
-        };
-    return writer.change(key, Kind.CONDITIONAL, replace).original();
+    return changeIf(key, WorkingEntry::exists, entry -> entry.setValue(value)).original();
   }
 
   private boolean changeIfEqual(K key, V expected, Consumer<WorkingEntry<K, V>> change) {
     requireNonNull(expected, "oldValue");
-    Consumer<WorkingEntry<K, V>> compare =
+    return changeIf(
+            key, entry -> entry.exists() && Objects.deepEquals(expected, entry.getValue()), change)
+        .isChanged();
+  }
+
+  private WorkingEntry<K, V> changeIf(
+      K key, Predicate<WorkingEntry<K, V>> condition, Consumer<WorkingEntry<K, V>> change) {
+    return writer.change(
+        key,
+        Kind.CONDITIONAL,
         entry -> {
-          if (entry.exists() && Objects.deepEquals(expected, entry.getValue())) {
+          if (condition.test(entry)) {
             change.accept(entry);
           }
-        };
-    return writer.change(key, Kind.CONDITIONAL, compare).isChanged();
+        });
   }
 
   @Override
@@ -292,7 +288,7 @@ final class JCache<K, V> implements Cache<K, V> {
   @Override
   public Iterator<Entry<K, V>> iterator() {
     checkOpen();
-    return new EntryIterator<>(this, reader);
+    return reader.iterator(this::checkOpen, this::remove);
   }
 
   private void call(Runnable engineCall) {
@@ -354,7 +350,9 @@ final class JCache<K, V> implements Cache<K, V> {
   }
 
   private void checkOpen() {
-    Specification.checkOpen(this);
+    if (isClosed()) {
+      throw new IllegalStateException("The " + this + " is closed");
+    }
   }
 
   private void check(K key) {

@@ -73,20 +73,20 @@ public final class ResultRegion extends TieredRegion<ResultRegion.Result>
       if (!state.mayRead(store())) {
         return null;
       }
-      result = sharedResult(key, state.fences());
+      result = sharedResult(key, state.fences);
     }
     List<?> rows = result != null ? rowCodec.get().read(result.rows()) : null;
     if (result == null || rows == null) {
-      state.queries().missed(query, key, state.fences().ofNextStatement());
+      state.queries.missed(query, key, state.fences.ofNextStatement());
       return miss;
     }
-    state.queries().hit(query, key, result.tables());
-    state.connections().expectNoStatement();
+    state.queries.hit(query, key, result.tables());
+    state.connections.expectNoStatement();
     return QueryInternals.item(QueryTracker.LATER, rows);
   }
 
   private @Nullable String keyOf(Object query, SessionState state) {
-    String route = state.route();
+    String route = state.route.name();
     try {
       return route == null ? null : mapping.get().keys.ofQuery((QueryKey) query, route);
     } catch (IllegalArgumentException e) {
@@ -114,7 +114,7 @@ public final class ResultRegion extends TieredRegion<ResultRegion.Result>
   @Override
   public void putIntoCache(Object query, Object item, SharedSessionContractImplementor session) {
     SessionState state = SessionState.of(session);
-    QueryTracker.Lookup lookup = state.queries().end(query);
+    QueryTracker.Lookup lookup = state.queries.end(query);
     if (lookup == null) {
       putUnasked(query, item, state);
     } else if (state.mayFill()) {
@@ -134,7 +134,7 @@ public final class ResultRegion extends TieredRegion<ResultRegion.Result>
       }
       return;
     }
-    Fence fence = state.fences().ofLoadedRow(store(), List.of(key));
+    Fence fence = state.fences.ofLoadedRow(store(), List.of(key));
     byte[] rows = state.mayFill() ? encode(item) : null;
     Row row =
         rows == null || rows.length > MAX_REFRESHED_BYTES
@@ -154,7 +154,7 @@ public final class ResultRegion extends TieredRegion<ResultRegion.Result>
         since ->
             tables.store().mayHaveChanged(read, since)
                 || store().access.hasChangedSince(key, since);
-    Fence fence = state.fences().ofLoad(lookup.fence(), changedSince);
+    Fence fence = state.fences.ofLoad(lookup.fence(), changedSince);
     Fill fill = new Fill(store(), key, () -> store(key, read, rows, fence, fence));
     Result unstamped = new Result(read, List.of(), rows);
     var unused = state.loaded(fill, unstamped, 1 + rows.length / 1024, tables.store(), read);

@@ -31,7 +31,7 @@ public final class TableRegion extends TieredRegion<Token> implements Timestamps
   @Override
   public Object getFromCache(Object table, SharedSessionContractImplementor session) {
     boolean covered =
-        SessionState.of(session).queries().noteTable(KeyEncoder.bounded((String) table));
+        SessionState.of(session).queries.noteTable(KeyEncoder.bounded((String) table));
     return covered ? QueryTracker.EARLIER : QueryTracker.LATER;
   }
 

@@ -60,7 +60,7 @@ public final class BulkStatementListener implements AutoFlushEventListener {
         () ->
             (named == null || named.isEmpty() ? byTable.keySet() : named)
                 .forEach(table -> byTable.get(table).forEach(each -> each.removeAll(session)));
-    if (!state.connections().ifNextStatementWrites(endCollections) && !event.isSkipPreFlush()) {
+    if (!state.connections.ifNextStatementWrites(endCollections) && !event.isSkipPreFlush()) {
       endCollections.run();
     }
   }

@@ -33,9 +33,4 @@ final class CollectionAccess extends DataAccess implements CollectionDataAccess 
       @Nullable String tenant) {
     return key(id, KeyEncoder.disassemble(id, persister.getKeyType(), factory), tenant, null);
   }
-
-  @Override
-  public @Nullable Object getCacheKeyId(Object key) {
-    return idOf(key);
-  }
 }

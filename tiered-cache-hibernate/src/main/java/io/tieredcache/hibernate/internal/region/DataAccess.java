@@ -62,7 +62,8 @@ abstract class DataAccess implements CachedDomainDataAccess {
     return new RowKey(prefix.get(), text, tenant, id, session);
   }
 
-  static @Nullable Object idOf(Object key) {
+  /** Serves entities and collections, whose interfaces each declare it. */
+  public final @Nullable Object getCacheKeyId(Object key) {
     return ((RowKey) key).id();
   }
 
@@ -81,7 +82,7 @@ abstract class DataAccess implements CachedDomainDataAccess {
     RegionStore<Object> store = region.store();
     SessionState state = SessionState.of(session);
     RowKey row = (RowKey) key;
-    String slot = state.skipsLookup() ? null : slotOf(row, state.route());
+    String slot = state.skipsLookup() ? null : slotOf(row, state.route.name());
     if (slot == null) {
       return null;
     }
@@ -93,7 +94,7 @@ abstract class DataAccess implements CachedDomainDataAccess {
       return isInSession(session, row) ? null : own;
     }
     Object value = state.mayRead(store) ? region.entries().get(row, slot) : null;
-    return value != null && state.fences().isNewerThanSnapshot(store, row::keysToTrust)
+    return value != null && state.fences.isNewerThanSnapshot(store, row::keysToTrust)
         ? null
         : value;
   }
@@ -141,14 +142,14 @@ abstract class DataAccess implements CachedDomainDataAccess {
       return false;
     }
     if (state.isRefreshing()) {
-      Fence fence = state.fences().ofLoadedRow(store, row.keysToTrust());
+      Fence fence = state.fences.ofLoadedRow(store, row.keysToTrust());
       return state.refreshed(store, row.keysToChange(), rowToCache(state, row, value), fence);
     }
-    String slot = state.mayFill() ? slotOf(row, state.route()) : null;
+    String slot = state.mayFill() ? slotOf(row, state.route.name()) : null;
     if (slot == null || region.entries().isLocal(row, slot)) {
       return false;
     }
-    Fence fence = state.fences().ofLoadedRow(store, row.keysToTrust());
+    Fence fence = state.fences.ofLoadedRow(store, row.keysToTrust());
     Fill fill = new Fill(store, slot, () -> region.entries().fill(row, slot, value, fence));
     return state.loaded(fill, value, 1, store, row.keysToTrust());
   }
@@ -164,7 +165,7 @@ abstract class DataAccess implements CachedDomainDataAccess {
   }
 
   private @Nullable Row rowToCache(SessionState state, RowKey key, Object value) {
-    String slot = state.mayFill() ? slotOf(key, state.route()) : null;
+    String slot = state.mayFill() ? slotOf(key, state.route.name()) : null;
     return slot == null
         ? null
         : new Row(

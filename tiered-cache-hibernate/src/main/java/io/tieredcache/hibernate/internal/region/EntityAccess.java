@@ -38,11 +38,6 @@ final class EntityAccess extends DataAccess implements EntityDataAccess {
   }
 
   @Override
-  public @Nullable Object getCacheKeyId(Object key) {
-    return idOf(key);
-  }
-
-  @Override
   public @Nullable Object get(SharedSessionContractImplementor session, Object key) {
     return ReferenceEntries.forHibernate(super.get(session, key));
   }

@@ -51,7 +51,7 @@ final class NaturalIdAccess extends DataAccess implements NaturalIdDataAccess {
 
   @Override
   public @Nullable Object getNaturalIdValues(Object key) {
-    return idOf(key);
+    return getCacheKeyId(key);
   }
 
   @Override

@@ -25,14 +25,14 @@ import org.jspecify.annotations.Nullable;
  * too little to judge whether the written state is what the database now holds.
  */
 public final class RowWriteListener implements PostInsertEventListener, PostUpdateEventListener {
-  private final SessionSupport transactions;
+  private final SessionSupport sessions;
 
-  private RowWriteListener(SessionSupport transactions) {
-    this.transactions = transactions;
+  private RowWriteListener(SessionSupport sessions) {
+    this.sessions = sessions;
   }
 
-  public static void watch(SessionFactoryImplementor factory, SessionSupport transactions) {
-    RowWriteListener listener = new RowWriteListener(transactions);
+  public static void watch(SessionFactoryImplementor factory, SessionSupport sessions) {
+    RowWriteListener listener = new RowWriteListener(sessions);
     EventListenerRegistry registry = factory.getEventEngine().getListenerRegistry();
     registry.getEventListenerGroup(EventType.POST_INSERT).appendListener(listener);
     registry.getEventListenerGroup(EventType.POST_UPDATE).appendListener(listener);
@@ -49,7 +49,7 @@ public final class RowWriteListener implements PostInsertEventListener, PostUpda
       RowKey key = keyOf(access, entity, event.getId(), session);
       access.inserted(session, key);
       boolean exact = WrittenState.isExactAfterInsert(entity, event.getState());
-      access.accept(session, key, exact ? transactions.fences.take() : Fence.NONE);
+      access.accept(session, key, exact ? sessions.fences.take() : Fence.NONE);
     }
     if (entity.hasCollections()) {
       endOldCollections(event, session);
@@ -59,9 +59,9 @@ public final class RowWriteListener implements PostInsertEventListener, PostUpda
   /** Before version 7.2, a stateless session's event names no session. */
   private @Nullable SharedSessionContractImplementor sessionOf(PostInsertEvent event) {
     SharedSessionContractImplementor named = SessionInternals.sessionOf(event);
-    SessionState last = named == null ? transactions.sessionOfThisThread() : null;
-    return last != null && last.session() instanceof StatelessSession && last.session().isOpen()
-        ? last.session()
+    SessionState last = named == null ? sessions.sessionOfThisThread() : null;
+    return last != null && last.session instanceof StatelessSession && last.session.isOpen()
+        ? last.session
         : named;
   }
 
@@ -92,8 +92,8 @@ public final class RowWriteListener implements PostInsertEventListener, PostUpda
     }
     Fence fence =
         switch (WrittenState.afterUpdate(entity, event.getState(), event.getOldState())) {
-          case EXACT -> transactions.fences.take();
-          case EXACT_IF_LOAD_WAS_CURRENT -> SessionState.of(session).fences().ofSession();
+          case EXACT -> sessions.fences.take();
+          case EXACT_IF_LOAD_WAS_CURRENT -> SessionState.of(session).fences.ofSession();
           case UNKNOWN -> Fence.NONE;
         };
     access.accept(session, keyOf(access, entity, event.getId(), session), fence);

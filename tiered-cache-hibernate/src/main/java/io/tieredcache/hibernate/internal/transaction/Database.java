@@ -4,7 +4,6 @@ import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.Optional;
 import java.util.UUID;
 import org.hibernate.HibernateException;
 import org.hibernate.boot.spi.SessionFactoryOptions;
@@ -87,22 +86,23 @@ public record Database(
         connection.getSchema());
   }
 
-  /** Returns whether the connection's schema has any table, if that can be found out. */
-  static Optional<Boolean> hasTables(SessionFactoryOptions options) {
+  /**
+   * Returns whether the connection's schema has any table, or {@code otherwise} if it cannot tell.
+   */
+  static boolean hasTables(SessionFactoryOptions options, boolean otherwise) {
     String[] types = {"TABLE"};
     try {
       return ask(
           options,
           connection -> {
+            DatabaseMetaData metadata = connection.getMetaData();
             try (ResultSet tables =
-                connection
-                    .getMetaData()
-                    .getTables(connection.getCatalog(), connection.getSchema(), "%", types)) {
-              return Optional.of(tables.next());
+                metadata.getTables(connection.getCatalog(), connection.getSchema(), "%", types)) {
+              return tables.next();
             }
           });
     } catch (SQLException | HibernateException | UnsupportedOperationException unknown) {
-      return Optional.empty();
+      return otherwise;
     }
   }
 

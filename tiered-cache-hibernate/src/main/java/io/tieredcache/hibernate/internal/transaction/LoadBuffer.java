@@ -64,22 +64,17 @@ public final class LoadBuffer {
     if (inFlight.size() == MAX_IN_FLIGHT) {
       await();
     }
-    CompletableFuture<?> started;
-    try {
-      started = fill.start().get();
-    } catch (RuntimeException e) {
-      started = CompletableFuture.failedFuture(e);
-    }
     inFlight.put(
         slot,
-        started.exceptionally(
-            failure -> {
-              if (failure instanceof IllegalArgumentException
-                  || failure.getCause() instanceof IllegalArgumentException) {
-                fill.store().warnOfUncacheable(failure);
-              }
-              return null;
-            }));
+        CompletableFuture.completedFuture(fill)
+            .thenCompose(each -> each.start().get())
+            .exceptionally(
+                failure -> {
+                  if (failure.getCause() instanceof IllegalArgumentException refusal) {
+                    fill.store().warnOfUncacheable(refusal);
+                  }
+                  return null;
+                }));
   }
 
   /** Sends or drops what was held. */

@@ -50,4 +50,9 @@ public final class QueryTracker {
   public @Nullable Lookup end(Object query) {
     return open.remove(query);
   }
+
+  void clear() {
+    open.clear();
+    latest = null;
+  }
 }

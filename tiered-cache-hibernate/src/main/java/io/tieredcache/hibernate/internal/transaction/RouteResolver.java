@@ -28,7 +28,7 @@ public final class RouteResolver {
    * Returns a name of fixed length for the database, or {@link #ONLY_DATABASE}, or null if the
    * connection does not tell. Where that must be asked, this takes a connection as a miss would.
    */
-  @Nullable String name() {
+  public @Nullable String name() {
     int switches = connections.schemaSwitches();
     if (!database.isRouted() && switches == 0 && !connections.isSupplied()) {
       return ONLY_DATABASE;

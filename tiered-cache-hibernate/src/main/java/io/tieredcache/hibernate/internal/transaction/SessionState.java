@@ -28,11 +28,13 @@ public final class SessionState
     BYPASSED
   }
 
+  public final SharedSessionContractImplementor session;
+  public final ConnectionWatcher connections;
+  public final RouteResolver route;
+  public final SnapshotTracker fences;
+  public final QueryTracker queries = new QueryTracker();
+
   private final SessionSupport shared;
-  private final SharedSessionContractImplementor session;
-  private final ConnectionWatcher connections;
-  private final RouteResolver route;
-  private final SnapshotTracker fences;
   private final LoadBuffer loads = new LoadBuffer();
 
   /** False for a session that borrows another's transaction, and so never hears of its start. */
@@ -41,8 +43,7 @@ public final class SessionState
   private boolean committing;
   private boolean skipsNextLookup;
   private ReadMode reads = ReadMode.UNDECIDED;
-  private @Nullable WriteSet writes;
-  private @Nullable QueryTracker queries;
+  private WriteSet writes;
 
   private @Nullable Observer observer;
   private boolean observing;
@@ -50,6 +51,7 @@ public final class SessionState
   public SessionState(SessionSupport shared, SharedSessionContractImplementor session) {
     this.shared = shared;
     this.session = session;
+    this.writes = new WriteSet(shared.locks);
     this.fences = new SnapshotTracker(shared.fences, shared.database(), session);
     this.connections = new ConnectionWatcher(session, this);
     this.route = new RouteResolver(shared.database(), connections);
@@ -59,23 +61,6 @@ public final class SessionState
     return (SessionState) session.getCacheTransactionSynchronization();
   }
 
-  public SharedSessionContractImplementor session() {
-    return session;
-  }
-
-  public ConnectionWatcher connections() {
-    return connections;
-  }
-
-  /** See {@link RouteResolver#name}. */
-  public @Nullable String route() {
-    return route.name();
-  }
-
-  public SnapshotTracker fences() {
-    return fences;
-  }
-
   /** Returns whether the session reads the database in order to replace what is cached. */
   public boolean isRefreshing() {
     return session.getCacheMode().getJpaStoreMode() == CacheStoreMode.REFRESH;
@@ -83,13 +68,6 @@ public final class SessionState
 
   public boolean hasOwnTransaction() {
     return joined;
-  }
-
-  public QueryTracker queries() {
-    if (queries == null) {
-      queries = new QueryTracker();
-    }
-    return queries;
   }
 
   public void skipNextLookup(boolean skip) {
@@ -215,29 +193,27 @@ public final class SessionState
 
   /** Returns the value that this transaction has written and will cache, if it still stands. */
   public @Nullable Object wroteItself(RegionStore<?> store, List<String> changed, String slot) {
-    WriteBuffer rows = writes == null ? null : writtenRows(store);
+    WriteBuffer rows = writes.isEmpty() ? null : writtenRows(store);
     return rows == null ? null : rows.find(changed, slot);
   }
 
   private WriteSet writes() {
     observe();
-    if (writes == null) {
-      writes = new WriteSet(shared.locks);
-    }
+
     return writes;
   }
 
   public void write(RegionStore<?> store, List<String> keys) {
     keys.forEach(key -> writes().add(store, key));
-    afterWrite(writes());
+    afterWrite();
   }
 
   public void writeAll(RegionStore<?> store) {
     writes().add(store, null);
-    afterWrite(writes());
+    afterWrite();
   }
 
-  private void afterWrite(WriteSet writes) {
+  private void afterWrite() {
     RegionStore<?> tables = shared.regions.tables();
     if (tables != null && session instanceof StatelessSession) {
       writes.add(tables, null); // Hibernate does not name the tables that these write.
@@ -259,24 +235,19 @@ public final class SessionState
     }
     loads.end(false); // Hibernate may not have reported a rollback either.
 
-    if (writes != null) {
-      writes.withdrawRows();
-    }
+    writes.withdrawRows();
     joined = true;
     reads = ReadMode.UNDECIDED;
   }
 
   @Override
   public void transactionCompleting() {
-    boolean hasValues = loads.isHolding() || (writes != null && writes.hasRows());
-    if (!committing && hasValues && fences.mayHaveReadUncommitted()) {
+    if (!committing && (loads.isHolding() || writes.hasRows()) && fences.mayHaveReadUncommitted()) {
       rollingBack();
     }
     shared.locks.forEachRegionOfThisThread(this::writeAll);
-    if (writes != null) {
-      writes.watchRows();
-      writes.lock();
-    }
+    writes.watchRows();
+    writes.lock();
     committing = true;
   }
 
@@ -287,13 +258,13 @@ public final class SessionState
 
     // A commit that failed may still take effect, so its locks are left to expire.
     release(successful || !committing);
-    List<Fill> written = writes == null ? List.of() : writes.uncontestedRows();
+    List<Fill> written = writes.uncontestedRows();
     if (caches) {
-      written.forEach(fill -> loads.send(fill));
+      written.forEach(loads::send);
     }
     loads.await();
-    writes = null;
-    queries = null;
+    writes = new WriteSet(shared.locks);
+    queries.clear();
     joined = false;
     committing = false;
     reads = ReadMode.UNDECIDED;
@@ -305,9 +276,9 @@ public final class SessionState
   }
 
   private void release(boolean unlock) {
-    if (writes != null && unlock) {
+    if (unlock) {
       writes.unlock();
-    } else if (writes != null) {
+    } else if (!writes.isEmpty()) {
       writes.stopHiding();
     }
   }
@@ -315,7 +286,7 @@ public final class SessionState
   /** A transaction that outlives its session may commit unannounced, so it is locked for now. */
   private void sessionClosed() {
     boolean outlived = session.getTransactionCoordinator().isTransactionActive();
-    if (writes != null && outlived) {
+    if (outlived) {
       try {
         writes.lock();
       } catch (CacheException e) {
@@ -326,7 +297,7 @@ public final class SessionState
     release(ended);
     loads.await();
     if (ended) {
-      writes = null;
+      writes = new WriteSet(shared.locks);
     }
   }
 

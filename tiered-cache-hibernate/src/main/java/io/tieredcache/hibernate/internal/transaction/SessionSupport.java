@@ -51,12 +51,12 @@ public final class SessionSupport {
         mayCreateTables
             && !boot.isMultiTenancyEnabled()
             && !routed
-            && !Database.hasTables(boot).orElse(true);
+            && !Database.hasTables(boot, true);
     database =
         Suppliers.memoize(
             () -> {
               Database found = Database.inspect(boot, options.database(), routed);
-              lostLocks.settle(found.name(), wasEmpty && Database.hasTables(boot).orElse(false));
+              lostLocks.settle(found.name(), wasEmpty && Database.hasTables(boot, false));
               return found;
             });
     locks = new LockManager(manager, options);

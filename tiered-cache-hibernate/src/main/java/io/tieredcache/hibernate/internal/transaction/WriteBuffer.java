@@ -124,21 +124,12 @@ public final class WriteBuffer {
   List<Fill> uncontested() {
     List<Fill> fills = new ArrayList<>();
     for (Offer offer : offers.values()) {
-      Fill fill = fillOf(offer);
-      if (fill != null) {
-        fills.add(fill);
+      List<Fence> ends = offer.watches.stream().map(Watch::end).toList();
+      if (!ends.isEmpty() && !ends.contains(Fence.NONE)) {
+        fills.add(new Fill(store, offer.row.slot(), () -> offer.row.fill().apply(ends.get(0))));
       }
     }
     withdrawAll();
     return fills;
-  }
-
-  private @Nullable Fill fillOf(Offer offer) {
-    List<Fence> ends = offer.watches.stream().map(Watch::end).toList();
-    if (ends.isEmpty() || ends.contains(Fence.NONE)) {
-      return null;
-    }
-    Fence earliest = ends.get(0);
-    return new Fill(store, offer.row.slot(), () -> offer.row.fill().apply(earliest));
   }
 }

@@ -69,6 +69,10 @@ public final class WriteSet implements SoftLock {
     return claim.whole ? null : claim.rows;
   }
 
+  boolean isEmpty() {
+    return claims.isEmpty();
+  }
+
   boolean hasRows() {
     return claims.values().stream().anyMatch(claim -> !claim.rows.isEmpty());
   }

@@ -22,7 +22,7 @@ public final class AccessRecorder<K, V> {
 
   private final EntryAccess<K, V> access;
   private final Expiry expiry;
-  private final Set<Touch> underWay = ConcurrentHashMap.newKeySet();
+  private final Set<K> underWay = ConcurrentHashMap.newKeySet();
 
   public AccessRecorder(EntryAccess<K, V> access, Expiry expiry) {
     this.access = access;
@@ -48,12 +48,13 @@ public final class AccessRecorder<K, V> {
 
   /** Returns false if the entry has just left L1. */
   private boolean moveSoon(K key, Duration life) {
-    Touch touch = new Touch(key, key.hashCode());
-    if (!underWay.add(touch)) {
+    K copy = access.copyOfKey(key); // The caller may change its key meanwhile.
+
+    if (!underWay.add(copy)) {
       return true;
     }
     CompletableFuture<Boolean> moved = access.touch(key, life);
-    moved.whenComplete((result, failure) -> underWay.remove(touch));
+    moved.whenComplete((result, failure) -> underWay.remove(copy));
     return moved.getNow(true);
   }
 
@@ -75,19 +76,6 @@ public final class AccessRecorder<K, V> {
     @Override
     public IfMissing ifMissing() {
       return IfMissing.SKIP;
-    }
-  }
-
-  /** Keeps its hash code if the caller changes the key meanwhile. */
-  private record Touch(Object key, int hash) {
-    @Override
-    public boolean equals(Object other) {
-      return other instanceof Touch touch && hash == touch.hash && key.equals(touch.key);
-    }
-
-    @Override
-    public int hashCode() {
-      return hash;
     }
   }
 }

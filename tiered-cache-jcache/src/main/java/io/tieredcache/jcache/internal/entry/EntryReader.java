@@ -14,6 +14,8 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
+import javax.cache.Cache;
 import javax.cache.event.EventType;
 import org.jspecify.annotations.Nullable;
 
@@ -104,9 +106,38 @@ public final class EntryReader<K, V> {
     }
   }
 
-  void countHit(K key) {
-    statistics.countRead(true, statistics.start());
-    accesses.note(key);
+  /** Each entry that the iterator returns counts as a hit and an access. */
+  public Iterator<Cache.Entry<K, V>> iterator(Runnable checkOpen, Consumer<K> remove) {
+    Iterator<Map.Entry<K, V>> entries =
+        Iterators.concat(Iterators.transform(pages(), page -> page.entrySet().iterator()));
+    return new Iterator<>() {
+      private @Nullable K last;
+
+      @Override
+      public boolean hasNext() {
+        checkOpen.run();
+        return Specification.translating(entries::hasNext);
+      }
+
+      @Override
+      public Cache.Entry<K, V> next() {
+        checkOpen.run();
+        Map.Entry<K, V> entry = Specification.translating(entries::next);
+        last = entry.getKey();
+        statistics.countRead(true, statistics.start());
+        accesses.note(last);
+        return new CacheEntry<>(last, entry.getValue());
+      }
+
+      @Override
+      public void remove() {
+        if (last == null) {
+          throw new IllegalStateException("remove() must follow next()");
+        }
+        remove.accept(last);
+        last = null;
+      }
+    };
   }
 
   /** Walks all that Redis holds, a few entries at a time. */

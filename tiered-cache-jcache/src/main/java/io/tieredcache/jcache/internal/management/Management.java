@@ -4,9 +4,10 @@ import java.net.URI;
 import java.util.function.Function;
 import javax.cache.configuration.CacheEntryListenerConfiguration;
 import javax.cache.configuration.MutableConfiguration;
+import javax.cache.management.CacheMXBean;
 
 /** Keeps the configuration of a running cache, and shows or hides its JMX beans. */
-public final class Management<K, V> {
+public final class Management<K, V> implements CacheMXBean {
   private final MutableConfiguration<K, V> configuration;
   private final Statistics statistics;
   private final BeanRegistration configurationBean;
@@ -18,12 +19,7 @@ public final class Management<K, V> {
       URI manager, String name, MutableConfiguration<K, V> configuration, Statistics statistics) {
     this.configuration = configuration;
     this.statistics = statistics;
-    configurationBean =
-        new BeanRegistration(
-            new ConfigurationBean(() -> read(MutableConfiguration::new)),
-            "CacheConfiguration",
-            manager,
-            name);
+    configurationBean = new BeanRegistration(this, "CacheConfiguration", manager, name);
     statisticsBean = new BeanRegistration(statistics, "CacheStatistics", manager, name);
   }
 
@@ -64,5 +60,40 @@ public final class Management<K, V> {
     closed = true;
     configurationBean.setVisible(false);
     statisticsBean.setVisible(false);
+  }
+
+  @Override
+  public String getKeyType() {
+    return configuration.getKeyType().getName();
+  }
+
+  @Override
+  public String getValueType() {
+    return configuration.getValueType().getName();
+  }
+
+  @Override
+  public boolean isReadThrough() {
+    return configuration.isReadThrough();
+  }
+
+  @Override
+  public boolean isWriteThrough() {
+    return configuration.isWriteThrough();
+  }
+
+  @Override
+  public boolean isStoreByValue() {
+    return configuration.isStoreByValue();
+  }
+
+  @Override
+  public synchronized boolean isStatisticsEnabled() {
+    return configuration.isStatisticsEnabled();
+  }
+
+  @Override
+  public synchronized boolean isManagementEnabled() {
+    return configuration.isManagementEnabled();
   }
 }

@@ -4,7 +4,6 @@ import io.tieredcache.LoadException;
 import io.tieredcache.TieredCacheException;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import javax.cache.Cache;
 import javax.cache.CacheException;
 import javax.cache.event.CacheEntryListenerException;
 import javax.cache.integration.CacheLoaderException;
@@ -18,12 +17,6 @@ public final class Specification {
       LoggerFactory.getLogger("io.tieredcache.jcache.TieredCachingProvider");
 
   private Specification() {}
-
-  public static void checkOpen(Cache<?, ?> cache) {
-    if (cache.isClosed()) {
-      throw new IllegalStateException("The " + cache + " is closed");
-    }
-  }
 
   public static <T> T translating(Supplier<T> engineCall) {
     try {
