@@ -91,7 +91,7 @@ public interface TieredCache<K, V> extends Unwrappable {
    * Like {@link #put(Object, Object)}, but the value stays fresh for exactly this long. See {@link
    * CallOptions#withLifetime}.
    *
-   * @throws IllegalArgumentException if the lifetime is negative, in which case nothing changes
+   * @throws IllegalArgumentException if the lifetime is negative; the key is then invalidated
    */
   void put(K key, V value, Duration lifetime);
 

@@ -1,5 +1,8 @@
 package io.tieredcache;
 
+import io.tieredcache.testkit.RedisServer;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -91,5 +94,21 @@ class AsyncFailuresTest {
                 (key, value) -> {
                   throw new ArithmeticException();
                 })));
+  }
+
+@Test
+  void theStagesOfARefreshThatRedisFailsRunOnThePool() throws InterruptedException {
+    try (RedisServer redis = RedisServer.start();
+        TieredCacheManager alone = TieredCacheManager.builder("shop").redis(redis.uri()).build()) {
+      var rows = alone.cache("rows", Integer.class, Integer.class).build(key -> key).async();
+      rows.get(0).join();
+      redis.freeze();
+
+      BlockingQueue<String> threads = new ArrayBlockingQueue<>(1);
+      rows.refresh(1).whenComplete((value, failure) -> threads.add(Thread.currentThread().getName()));
+
+      assertThat(threads.take()).containsAnyOf("async", Thread.currentThread().getName());
+      redis.thaw();
+    }
   }
 }

@@ -50,15 +50,14 @@ class CallOptionsTest {
   }
 
   @Test
-  void zeroInvalidatesAndANegativeLifetimeChangesNothing() {
+  void zeroInvalidatesAndSoDoesARefusedLifetime() {
     TieredCache<Integer, String> cache = rows(nodes.start(time)).build();
     cache.put(1, "tea");
 
     assertThatThrownBy(() -> cache.put(1, "coffee", HOUR.negated()))
         .isInstanceOf(IllegalArgumentException.class)
         .hasMessageContaining("lifetime");
-    assertThat(cache.get(1)).isEqualTo("tea");
-    cache.put(1, "coffee", Duration.ZERO);
+    assertThat(cache.get(1)).isNull(); cache.put(1, "tea"); cache.put(1, "coffee", Duration.ZERO);
     assertThat(cache.get(1)).isNull();
   }
 }

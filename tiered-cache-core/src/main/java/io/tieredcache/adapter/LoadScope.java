@@ -1,5 +1,7 @@
 package io.tieredcache.adapter;
 
+import java.util.ArrayList;
+import java.util.List;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.concurrent.Executor;
@@ -63,6 +65,17 @@ public final class LoadScope implements Executor {
       }
     }
     return null;
+  }
+
+  /** Returns all running work of this type, innermost first. */
+  public <T extends Work> List<T> findAll(Class<T> type) {
+    List<T> found = new ArrayList<>();
+    for (LoadScope scope = this; scope != null; scope = scope.outer) {
+      if (type.isInstance(scope.work) && scope.work.isRunning()) {
+        found.add(type.cast(scope.work));
+      }
+    }
+    return found;
   }
 
   /** Returns whether this scope is inside of that work, and the work is still running. */

@@ -1,5 +1,6 @@
 package io.tieredcache.internal.cache;
 
+import io.tieredcache.internal.types.CodecException;
 import static java.util.Objects.requireNonNull;
 
 import io.tieredcache.TieredCache;
@@ -119,7 +120,7 @@ public final class ValueMapper<K, V> {
       payload = requireNonNull(settings.codec().encode(value), "the codec returned null");
     } catch (Exception e) {
       throw new IllegalArgumentException(
-          "A value cannot be stored in " + cache + ": " + e.getMessage(), e);
+          "A value cannot be stored in " + cache + ": " + CodecException.explain(e, ""), e);
     }
     if (payload.length > Body.MAX_PAYLOAD_BYTES) {
       throw new IllegalArgumentException(
@@ -181,7 +182,7 @@ public final class ValueMapper<K, V> {
       value = decode(record.bytes(), record.bodyOffset() + Body.HEADER_BYTES);
     } catch (Exception | LinkageError e) {
       if (!warned.getAndSet(true)) {
-        log.warn("A record of {} is unreadable; such records count as misses", cache, e);
+        log.warn("A record of {} is unreadable; such records count as misses: {}", cache, CodecException.explain(e, ""));
       }
       return null;
     }

@@ -61,7 +61,7 @@ final class DefaultAsyncTieredCache<K, V> implements AsyncTieredCache<K, V> {
       V value = reads.getIfLocal(key);
       return value != null
           ? completedFuture(value)
-          : onPool(() -> reads.lookupAsync(key, origin.get()).thenApply(Lookup::value));
+          : start(() -> reads.lookupAsync(key, origin.get()).thenApply(Lookup::value));
     } catch (RuntimeException e) {
       return failedFuture(e);
     }
@@ -69,29 +69,29 @@ final class DefaultAsyncTieredCache<K, V> implements AsyncTieredCache<K, V> {
 
   @Override
   public CompletableFuture<Lookup<V>> lookup(K key) {
-    return onPool(() -> reads.lookupAsync(key, engine.origin));
+    return start(() -> reads.lookupAsync(key, engine.origin));
   }
 
   @Override
   public CompletableFuture<Lookup<V>> lookupIfPresent(K key) {
-    return onPool(() -> reads.lookupAsync(key, null));
+    return start(() -> reads.lookupAsync(key, null));
   }
 
   @Override
   public CompletableFuture<Map<K, V>> getAll(Iterable<? extends K> keys) {
-    return onPool(() -> bulkReads.getAll(keys, cache.asyncCaller(), engine.origin));
+    return start(() -> bulkReads.getAll(keys, cache.asyncCaller(), engine.origin));
   }
 
   @Override
   public CompletableFuture<Map<K, V>> getAll(
       Iterable<? extends K> keys,
       Function<? super Set<K>, ? extends CompletionStage<? extends Map<K, ? extends V>>> loader) {
-    return onPool(() -> bulkReads.getAll(keys, cache.asyncCaller(), Origin.ofAsyncBulk(loader)));
+    return start(() -> bulkReads.getAll(keys, cache.asyncCaller(), Origin.ofAsyncBulk(loader)));
   }
 
   @Override
   public CompletableFuture<Map<K, V>> getAllPresent(Iterable<? extends K> keys) {
-    return onPool(() -> bulkReads.getAll(keys, cache.asyncCaller(), null));
+    return start(() -> bulkReads.getAll(keys, cache.asyncCaller(), null));
   }
 
   @Override
@@ -101,38 +101,38 @@ final class DefaultAsyncTieredCache<K, V> implements AsyncTieredCache<K, V> {
 
   @Override
   public CompletableFuture<Void> put(K key, V value, Duration lifetime) {
-    return offIoThread(
-        () -> engine.asyncWrites.put(key, value, CallOptions.defaults().withLifetime(lifetime)));
+    return start(
+        () -> engine.asyncWrites.put(key, value, () -> CallOptions.defaults().withLifetime(lifetime)));
   }
 
   @Override
   public CompletableFuture<Void> put(K key, V value, CallOptions options) {
-    return offIoThread(() -> engine.asyncWrites.put(key, value, options));
+    return start(() -> engine.asyncWrites.put(key, value, () -> options));
   }
 
   @Override
   public CompletableFuture<Void> putAll(Map<? extends K, ? extends V> entries) {
-    return offIoThread(() -> engine.asyncWrites.putAll(entries));
+    return start(() -> engine.asyncWrites.putAll(entries));
   }
 
   @Override
   public CompletableFuture<Void> invalidate(K key) {
-    return offIoThread(() -> engine.asyncWrites.invalidate(List.of(key)));
+    return start(() -> engine.asyncWrites.invalidate(List.of(key)));
   }
 
   @Override
   public CompletableFuture<Void> invalidateAll(Iterable<? extends K> keys) {
-    return offIoThread(() -> engine.asyncWrites.invalidate(keys));
+    return start(() -> engine.asyncWrites.invalidate(keys));
   }
 
   @Override
   public CompletableFuture<Void> expire(K key) {
-    return offIoThread(() -> engine.asyncWrites.expire(key));
+    return start(() -> engine.asyncWrites.expire(key));
   }
 
   @Override
   public CompletableFuture<@Nullable V> refresh(K key) {
-    return onPool(
+    return start(
         () ->
             reads.reload(
                 key, cache.asyncCaller(), engine.requireOrigin("refresh"), engine.asyncWrites));
@@ -140,33 +140,27 @@ final class DefaultAsyncTieredCache<K, V> implements AsyncTieredCache<K, V> {
 
   @Override
   public CompletableFuture<Void> clear() {
-    return offIoThread(engine.asyncWrites::clear);
+    return start(engine.asyncWrites::clear);
   }
 
   @Override
   public CompletableFuture<@Nullable V> compute(
       K key, BiFunction<? super K, ? super @Nullable V, ? extends @Nullable V> function) {
-    return onPool(() -> engine.updater.compute(cache.asyncCaller(), key, function));
+    return start(() -> engine.updater.compute(cache.asyncCaller(), key, function));
   }
 
   @Override
   public CompletableFuture<@Nullable V> putIfAbsent(K key, V value) {
-    return onPool(() -> engine.updater.putIfAbsent(cache.asyncCaller(), key, value));
+    return start(() -> engine.updater.putIfAbsent(cache.asyncCaller(), key, value));
   }
 
   @Override
   public CompletableFuture<Boolean> replace(K key, V expected, V value) {
-    return onPool(() -> engine.updater.replace(cache.asyncCaller(), key, expected, value));
+    return start(() -> engine.updater.replace(cache.asyncCaller(), key, expected, value));
   }
 
-  /** Starts a call whose last step runs on the pool anyway. */
-  private static <T extends @Nullable Object> CompletableFuture<T> onPool(
-      Supplier<CompletableFuture<T>> call) {
-    return Futures.detach(call, Runnable::run);
-  }
-
-  /** Starts a call that ends on an I/O thread, where the caller's stages must not run. */
-  private CompletableFuture<Void> offIoThread(Supplier<CompletableFuture<Void>> call) {
+/** A call may end on an I/O thread or a timer, where the caller's stages must not run. */
+  private <T extends @Nullable Object> CompletableFuture<T> start(Supplier<CompletableFuture<T>> call) {
     return Futures.detach(call, cache.steps);
   }
 }

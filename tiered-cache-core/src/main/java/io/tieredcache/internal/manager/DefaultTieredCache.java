@@ -119,12 +119,12 @@ final class DefaultTieredCache<K, V> implements TieredCache<K, V> {
 
   @Override
   public void put(K key, V value, Duration lifetime) {
-    put(key, value, CallOptions.defaults().withLifetime(lifetime));
+    Futures.await(engine.writes.put(key, value, () -> CallOptions.defaults().withLifetime(lifetime)));
   }
 
   @Override
   public void put(K key, V value, CallOptions options) {
-    Futures.await(engine.writes.put(key, value, options));
+    Futures.await(engine.writes.put(key, value, () -> options));
   }
 
   @Override

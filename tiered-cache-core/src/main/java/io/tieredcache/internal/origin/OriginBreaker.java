@@ -1,5 +1,6 @@
 package io.tieredcache.internal.origin;
 
+import java.util.stream.Collectors;
 import dev.failsafe.CircuitBreaker;
 import io.tieredcache.CacheStats.Breaker;
 import io.tieredcache.Health;
@@ -86,6 +87,9 @@ final class OriginBreaker {
         breaker.close();
       }
       breaker.recordSuccess();
+    } else if (pass == Pass.BESIDE_TRIAL && outcome != LoadPermit.Outcome.ABANDONED) {
+      // Only keys that were in both queries can still be to blame.
+      lastTrial = keys.stream().filter(lastTrial::contains).collect(Collectors.toSet());
     } else if (trial) {
       lastTrial = Set.copyOf(keys);
       breaker.recordFailure(); // A trial must end one way or the other.

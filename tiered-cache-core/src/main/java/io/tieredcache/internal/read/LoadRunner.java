@@ -1,5 +1,7 @@
 package io.tieredcache.internal.read;
 
+import java.util.function.Predicate;
+import io.tieredcache.internal.write.ChangeOrder;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
@@ -115,7 +117,7 @@ public final class LoadRunner<K, V> {
    * One origin query that has its permit. The watchdog renews its leases. Whoever ends the watch
    * first, the loader or the deadline, decides the outcome.
    */
-  private final class Query {
+  private final class Query implements ChangeOrder.LeaseHolder {
     private static final long NOT_STARTED = -1;
 
     private final List<PendingRead<K, V>> reads;
@@ -158,6 +160,16 @@ public final class LoadRunner<K, V> {
       }
     }
 
+    @Override
+    public boolean isRunning() { return permit.isRunning(); }
+
+    @Override
+    public void release(LocalCache<?, ?> changedCache, Predicate<String> keys) {
+      if (changedCache == cache) {
+        completer.releaseLeases(reads.stream().filter(read -> keys.test(read.key.text())).toList(), 0);
+      }
+    }
+
     /** The loaders that wait for this one may take up all threads of the user's executor. */
     private void bypassUsersExecutor(PendingRead<K, V> read) {
       if (read.isAwaitedByLoader() && startNanos == NOT_STARTED) {
@@ -189,7 +201,7 @@ public final class LoadRunner<K, V> {
             () ->
                 origin.query(
                     Lists.transform(reads, read -> cache.keys.defensiveCopy(read.key)), answer);
-        LoadScope.current().with(permit).execute(() -> context.execute(query));
+        LoadScope.current().with(this).with(permit).execute(() -> context.execute(query));
       } catch (RuntimeException | Error e) {
         answer.completeExceptionally(e);
       }

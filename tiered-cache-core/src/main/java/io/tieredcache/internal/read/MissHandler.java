@@ -131,9 +131,9 @@ public final class MissHandler<K, V> {
     /** Reserves each key, and only then looks at L1, so that no change can pass unnoticed. */
     private void reserve(List<PendingRead<K, V>> reads) {
       List<PendingRead<K, V>> leading = new ArrayList<>(reads.size());
-      long now = node.now();
-      for (PendingRead<K, V> read : reads) {
-        if (read.slot != null) {
+      List<PendingRead<K, V>> joining = new ArrayList<>();
+List<PendingRead<K, V>> leaders = new ArrayList<>();
+long now = node.now(); for (PendingRead<K, V> read : reads) { if (read.slot != null) {
           read.slot.release();
         }
         read.slot = cache.l1.reserve(read.key.instance());
@@ -144,10 +144,8 @@ public final class MissHandler<K, V> {
         }
         if (leader == read) {
           leading.add(read);
-        } else {
-          join(read, leader, now);
-        }
-      }
+        } else if (join(read, leader, now)) { joining.add(read); leaders.add(leader); } }
+      if (!joining.isEmpty()) { PendingRead.allCompleted(leaders).thenRun(() -> shareResults(joining, leaders)); }
       if (!leading.isEmpty()) {
         askL2(leading, null);
       }
@@ -181,7 +179,8 @@ public final class MissHandler<K, V> {
           && now < read.backupSince + cache.expiry.servedFor();
     }
 
-    private void join(PendingRead<K, V> read, PendingRead<K, V> leader, long now) {
+    /** Returns whether the read has to wait for the leader. */
+private boolean join(PendingRead<K, V> read, PendingRead<K, V> leader, long now) {
       if (mayServeBackup(read, now)) {
         read.complete(ReadResult.of(read.backup, Source.BACKUP));
       } else if (leader.dependsOn(caller)) {
@@ -193,22 +192,25 @@ public final class MissHandler<K, V> {
         read.complete(ReadResult.failed(Failure.answer(new IllegalStateException(message)), null));
       } else {
         leader.joinedBy(caller);
-        leader.result.thenAccept(result -> shareResult(read, result));
-      }
+        return true; } return false;
     }
 
-    /** Gives a read the result of the one that it joined, or starts it over. */
-    private void shareResult(PendingRead<K, V> read, ReadResult<V> result) {
-      Failure failure = result.failure();
-      if (result.isUnanswered()
-          || result.isUnstored()
-          || (failure != null && !failure.holdsForOthers())) {
-        // What cannot be stored cannot be copied, and loading it in turn would only add to the
-        // wait.
-        read.loadsAlone = result.isUnstored();
-        later(List.of(read), () -> reserve(List.of(read)));
-      } else {
-        read.complete(result.forAnotherCaller());
+    /** Gives reads the results of those that they joined. The rest start over, as one batch. */
+    private void shareResults(List<PendingRead<K, V>> reads, List<PendingRead<K, V>> leaders) {
+      List<PendingRead<K, V>> again = new ArrayList<>();
+      for (int i = 0; i < reads.size(); i++) {
+        PendingRead<K, V> read = reads.get(i);
+        ReadResult<V> result = leaders.get(i).result.join();
+        if (result.holdsForOthers()) {
+          read.complete(result.forAnotherCaller());
+        } else {
+          // A value that cannot be stored cannot be shared, so waiting in turn would gain nothing.
+          read.loadsAlone = result.isUnstored();
+          again.add(read);
+        }
+      }
+      if (!again.isEmpty()) {
+        later(again, () -> reserve(again));
       }
     }
 

@@ -36,7 +36,9 @@ record ReadResult<V>(
     return entry == null && instance != null;
   }
 
-  ReadResult<V> forAnotherCaller() {
+  boolean holdsForOthers() { return failure != null ? failure.holdsForOthers() : !isUnanswered() && !isUnstored(); }
+
+ReadResult<V> forAnotherCaller() {
     return instance == null ? this : new ReadResult<>(entry, source, null, failure);
   }
 }

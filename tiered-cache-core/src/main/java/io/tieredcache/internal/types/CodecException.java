@@ -15,21 +15,21 @@ public final class CodecException extends IllegalArgumentException {
     super(reason);
   }
 
-  public static IllegalArgumentException toEncode(Object value, Throwable failure, String remedy) {
-    return new IllegalArgumentException(
+  public static CodecException toEncode(Object value, Throwable failure, String remedy) {
+    return new CodecException(
         "Cannot cache this "
             + value.getClass().getTypeName()
             + ": "
             + explain(failure, ". " + remedy));
   }
 
-  public static IllegalArgumentException toDecode(String expected, Throwable failure) {
-    return new IllegalArgumentException(
+  public static CodecException toDecode(String expected, Throwable failure) {
+    return new CodecException(
         "Cannot read a stored " + expected + ": " + explain(failure, ""));
   }
 
   /** Another exception's message may quote the value, so only its class and origin are shown. */
-  private static String explain(Throwable failure, String remedy) {
+  public static String explain(Throwable failure, String remedy) {
     List<Throwable> chain = Throwables.getCausalChain(failure);
     for (Throwable cause : chain) {
       if (cause instanceof CodecException || cause instanceof StackOverflowError) {

@@ -253,7 +253,7 @@ public final class AtomicUpdater<K, V> {
               version,
               lease));
       Update<V> update =
-          order.updates.runFunction(key.text(), result, () -> applyRenewingLease(value));
+          order.updates.runFunction(key.text(), result, caller, () -> applyRenewingLease(value));
       Action action = update.action();
       if (action == Action.CLAIM && lease != 0) {
         Command mark = new Command.RenewLease(cache.name, key.text(), lease, 0);

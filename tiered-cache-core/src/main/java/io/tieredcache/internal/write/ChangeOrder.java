@@ -1,5 +1,7 @@
 package io.tieredcache.internal.write;
 
+import java.util.function.Predicate;
+import io.tieredcache.adapter.LoadScope;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import io.tieredcache.StoreException;
@@ -26,6 +28,13 @@ import org.jspecify.annotations.Nullable;
 public final class ChangeOrder {
   private static final int MAX_WAITING = 100_000;
 
+  /** A load whose loader is running. */
+  public interface LeaseHolder extends LoadScope.Work {
+    /** Gives up its leases on these keys of that cache. */
+    void release(LocalCache<?, ?> cache, Predicate<String> keys);
+  }
+
+
   private final LocalCache<?, ?> cache;
   final KeyQueue updates;
 
@@ -46,12 +55,12 @@ public final class ChangeOrder {
   /** Starts a blocking call's change, on the executor if it has had to wait. */
   <T> CompletableFuture<T> startBlocking(
       @Nullable List<String> keys, Executor executor, Supplier<CompletableFuture<T>> change) {
-    // A change that an update's function makes must not wait for that update.
+    
     Set<CompletableFuture<?>> earlier =
-        idle || updates.isInsideFunction() ? Set.of() : earlierThan(keys);
+        idle || updates.isAwaitedBy(keys) ? Set.of() : earlierThan(keys);
     return earlier.isEmpty()
         ? change.get()
-        : Futures.all(earlier).thenComposeAsync(ended -> change.get(), executor);
+        : after(earlier, keys).thenComposeAsync(ended -> change.get(), executor);
   }
 
   /**
@@ -76,11 +85,20 @@ public final class ChangeOrder {
     CompletableFuture<T> result =
         earlier.isEmpty()
             ? Futures.done().thenCompose(none -> change.get())
-            : Futures.all(earlier)
+            : after(earlier, keys)
                 .thenRun(() -> stopWaiting(ended))
                 .thenComposeAsync(all -> change.get(), executor);
-    result.whenComplete((value, failure) -> end(keys, ended));
-    return result;
+    // The caller's stages must come after the end, since they may change the key again.
+return result.whenComplete((value, failure) -> end(keys, ended));
+  }
+
+  /**
+   * An earlier update may be waiting for the lease of the loader that makes this change. The change would end that lease anyway, so the loader gives it up now.
+   */
+  private CompletableFuture<Void> after(Set<CompletableFuture<?>> earlier, @Nullable List<String> keys) {
+    Predicate<String> changed = keys == null ? any -> true : keys::contains;
+    LoadScope.current().findAll(LeaseHolder.class).forEach(load -> load.release(cache, changed));
+    return Futures.all(earlier);
   }
 
   /** Returns the changes to wait for, or null if there is no room to wait. */

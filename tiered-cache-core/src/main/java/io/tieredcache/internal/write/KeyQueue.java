@@ -1,5 +1,6 @@
 package io.tieredcache.internal.write;
 
+import java.util.List;
 import io.tieredcache.StoreException;
 import io.tieredcache.adapter.LoadScope;
 import io.tieredcache.internal.cache.Caller;
@@ -16,8 +17,7 @@ final class KeyQueue {
   private static final int MAX_UPDATES = 100_000;
 
   /** The user's function of an update, while it runs. */
-  private record Deciding(KeyQueue queue, String key, CompletableFuture<?> update)
-      implements LoadScope.Work {
+  private record Deciding(KeyQueue queue, String key, CompletableFuture<?> update, boolean async) implements LoadScope.Work {
     @Override
     public boolean isRunning() {
       return !update.isDone();
@@ -58,11 +58,14 @@ final class KeyQueue {
   }
 
   /** Runs an update's function in a scope that keeps its own calls from waiting for the update. */
-  <T> T runFunction(String key, CompletableFuture<?> update, Supplier<T> function) {
-    return LoadScope.current().with(new Deciding(this, key, update)).call(function);
+  <T> T runFunction(String key, CompletableFuture<?> update, Caller caller, Supplier<T> function) {
+    return LoadScope.current().with(new Deciding(this, key, update, !caller.isBlocking())).call(function);
   }
 
-  boolean isInsideFunction() {
-    return LoadScope.current().find(Deciding.class, outer -> outer.queue() == this) != null;
+  /**
+   * Returns whether this thread runs the function of an update that earlier changes of the keys may be waiting for. They do for a blocking update only in its own key's line.
+   */
+  boolean isAwaitedBy(@Nullable List<String> keys) {
+    return LoadScope.current().findAll(Deciding.class).stream().anyMatch(outer -> outer.queue() == this && (outer.async() || keys == null || keys.contains(outer.key())));
   }
 }

@@ -41,11 +41,11 @@ public final class WritePath<K, V> {
     this.async = async;
   }
 
-  public CompletableFuture<Void> put(K key, V value, CallOptions options) {
-    requireNonNull(options, "options");
+  /** The options are made here, so that a put with invalid ones still invalidates its key. */
+public CompletableFuture<Void> put(K key, V value, Supplier<CallOptions> options) {
     Write<K, V> write;
     try {
-      write = preparePut(key, value, options);
+      write = preparePut(key, value, requireNonNull(options.get(), "options"));
     } catch (RuntimeException e) {
       return invalidateAndFail(Collections.singleton(key), e);
     }

@@ -1,5 +1,8 @@
 package io.tieredcache.internal.read;
 
+import java.util.ArrayList;
+import java.util.Map;
+import java.util.Set;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -133,5 +136,19 @@ class ReadPathTest {
 
     assertThat(answered).isEqualTo(hits);
     assertThat(allocated / hits).as("bytes for each hit").isZero();
+  }
+
+@Test
+  void aBulkReadThatStartsOverStaysOneQuery() {
+    var bulk = new BulkReader<>(reads);
+    var first = new CompletableFuture<Map<Integer, String>>();
+    List<Set<Integer>> queries = new ArrayList<>();
+    bulk.getAll(List.of(0, 1, 2, 3), parts.cache.asyncCaller(), Origin.ofAsyncBulk(keys -> first));
+    var second = bulk.getAll(List.of(1, 2, 3), parts.cache.asyncCaller(), Origin.ofBulk(keys -> { queries.add(keys); return Map.of(); }));
+
+    first.completeExceptionally(new IllegalArgumentException("row 0"));
+
+    assertThat(second).isCompleted();
+    assertThat(queries).containsExactly(Set.of(1, 2, 3));
   }
 }

@@ -14,7 +14,7 @@ class WritePathTest {
   private final WriteParts parts = new WriteParts();
 
   private CompletableFuture<Void> put(int key, String value) {
-    return parts.writes.put(key, value, CallOptions.defaults());
+    return parts.writes.put(key, value, CallOptions::defaults);
   }
 
   @Test

@@ -1,0 +1,47 @@
+package io.tieredcache;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import io.tieredcache.spi.ValueCodec;
+import java.io.PrintStream;
+import java.io.ByteArrayOutputStream;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+class CodecMessagesTest {
+  @RegisterExtension final Nodes nodes = new Nodes();
+
+  /** Fails with messages that quote the value. */
+  private static final class QuotingCodec implements ValueCodec<String> {
+    @Override
+    public byte[] encode(String value) {
+      if (value.startsWith("unwritable")) { throw new IllegalArgumentException(value); }
+      return value.getBytes(UTF_8);
+    }
+
+    @Override
+    public String decode(byte[] bytes, int offset, int length) {
+      throw new IllegalArgumentException(new String(bytes, offset, length, UTF_8));
+    }
+
+    @Override
+    public String format() { return "quoting"; }
+  }
+
+  @Test
+  void aCodecsMessageReachesNoLog() {
+    var cache = nodes.start(new FakeTime()).cache("rows", Integer.class, String.class).codec(new QuotingCodec()).maximumSize(0).build();
+    PrintStream original = System.err;
+    var log = new ByteArrayOutputStream();
+    System.setErr(new PrintStream(log, true, UTF_8));
+    try {
+      assertThat(cache.get(1, key -> "unwritable secret")).isNotNull();
+      cache.put(2, "unreadable secret");
+      assertThat(cache.getIfPresent(2)).isNull();
+    } finally {
+      System.setErr(original);
+    }
+
+    assertThat(log.toString(UTF_8)).contains("without being cached", "is unreadable").doesNotContain("secret");
+  }
+}
