@@ -13,8 +13,9 @@ import org.jspecify.annotations.Nullable;
  * A clock for tests, which moves only when it is told to. Pass it to {@link
  * ManagerBuilder#timekeeper}, and a test of expiry needs no sleep.
  *
- * <p>It drives a manager's own times: expiry, backups, refreshes and load timeouts. Rate limits and the circuit breaker run in real time. It does not move the clocks of Redis and Kafka, so a record in a real Redis
- * still expires in real time. Test expiry on a manager without Redis.
+ * <p>It drives a manager's own times: expiry, backups, refreshes and load timeouts. Rate limits and
+ * the circuit breaker run in real time. It does not move the clocks of Redis and Kafka, so a record
+ * in a real Redis still expires in real time. Test expiry on a manager without Redis.
  *
  * <p>Timers run on the thread that moves the clock. A refresh that they start runs on the manager's
  * executor, and may end later. Any thread may read the clock, but only one at a time should move

@@ -1,15 +1,15 @@
 package io.tieredcache;
 
-import io.tieredcache.testkit.RedisServer;
-import java.util.concurrent.ArrayBlockingQueue;
-import java.util.concurrent.BlockingQueue;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tieredcache.testkit.RedisServer;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -96,7 +96,7 @@ class AsyncFailuresTest {
                 })));
   }
 
-@Test
+  @Test
   void theStagesOfARefreshThatRedisFailsRunOnThePool() throws InterruptedException {
     try (RedisServer redis = RedisServer.start();
         TieredCacheManager alone = TieredCacheManager.builder("shop").redis(redis.uri()).build()) {
@@ -105,7 +105,8 @@ class AsyncFailuresTest {
       redis.freeze();
 
       BlockingQueue<String> threads = new ArrayBlockingQueue<>(1);
-      rows.refresh(1).whenComplete((value, failure) -> threads.add(Thread.currentThread().getName()));
+      rows.refresh(1)
+          .whenComplete((value, failure) -> threads.add(Thread.currentThread().getName()));
 
       assertThat(threads.take()).containsAnyOf("async", Thread.currentThread().getName());
       redis.thaw();

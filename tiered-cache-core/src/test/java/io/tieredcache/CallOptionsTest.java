@@ -57,7 +57,9 @@ class CallOptionsTest {
     assertThatThrownBy(() -> cache.put(1, "coffee", HOUR.negated()))
         .isInstanceOf(IllegalArgumentException.class)
         .hasMessageContaining("lifetime");
-    assertThat(cache.get(1)).isNull(); cache.put(1, "tea"); cache.put(1, "coffee", Duration.ZERO);
+    assertThat(cache.get(1)).isNull();
+    cache.put(1, "tea");
+    cache.put(1, "coffee", Duration.ZERO);
     assertThat(cache.get(1)).isNull();
   }
 }

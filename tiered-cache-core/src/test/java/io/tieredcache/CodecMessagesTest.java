@@ -1,12 +1,13 @@
 package io.tieredcache;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tieredcache.spi.ValueCodec;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import io.tieredcache.spi.ValueCodec;
-import java.io.PrintStream;
-import java.io.ByteArrayOutputStream;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 class CodecMessagesTest {
   @RegisterExtension final Nodes nodes = new Nodes();
@@ -15,7 +16,9 @@ class CodecMessagesTest {
   private static final class QuotingCodec implements ValueCodec<String> {
     @Override
     public byte[] encode(String value) {
-      if (value.startsWith("unwritable")) { throw new IllegalArgumentException(value); }
+      if (value.startsWith("unwritable")) {
+        throw new IllegalArgumentException(value);
+      }
       return value.getBytes(UTF_8);
     }
 
@@ -25,12 +28,20 @@ class CodecMessagesTest {
     }
 
     @Override
-    public String format() { return "quoting"; }
+    public String format() {
+      return "quoting";
+    }
   }
 
   @Test
   void aCodecsMessageReachesNoLog() {
-    var cache = nodes.start(new FakeTime()).cache("rows", Integer.class, String.class).codec(new QuotingCodec()).maximumSize(0).build();
+    var cache =
+        nodes
+            .start(new FakeTime())
+            .cache("rows", Integer.class, String.class)
+            .codec(new QuotingCodec())
+            .maximumSize(0)
+            .build();
     PrintStream original = System.err;
     var log = new ByteArrayOutputStream();
     System.setErr(new PrintStream(log, true, UTF_8));
@@ -42,6 +53,8 @@ class CodecMessagesTest {
       System.setErr(original);
     }
 
-    assertThat(log.toString(UTF_8)).contains("without being cached", "is unreadable").doesNotContain("secret");
+    assertThat(log.toString(UTF_8))
+        .contains("without being cached", "is unreadable")
+        .doesNotContain("secret");
   }
 }

@@ -1,9 +1,9 @@
 package io.tieredcache.adapter;
 
-import java.util.ArrayList;
-import java.util.List;
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.function.Predicate;
 import java.util.function.Supplier;

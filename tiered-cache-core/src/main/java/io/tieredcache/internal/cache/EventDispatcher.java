@@ -47,6 +47,10 @@ public final class EventDispatcher<K> {
     listeners.forEach(listener -> sharedQueue.runShielded(() -> tellOfMissed(listener)));
   }
 
+  public boolean hasListeners() {
+    return !subscribers.isEmpty();
+  }
+
   public void subscribe(CacheListener<K> listener, Executor queue) {
     subscribers.add(new Subscriber<>(listener, queue));
   }

@@ -34,12 +34,17 @@ public final class KeyMapper<K> {
   /** Throws {@link IllegalArgumentException} if the key has no text. */
   public CacheKey<K> of(K key) {
     String text = textOf(key);
-    int length = KeyCodec.lengthOf(text);
-    if (codec.isPlain(text)) {
-      return new CacheKey<>(codec.defensiveCopy(key, text), text, length);
-    }
-    K held = index.computeIfAbsent(text, unused -> codec.defensiveCopy(key, text));
-    return new CacheKey<>(held, text, length + text.length() + INDEX_ENTRY_LENGTH);
+    return ofHeld(
+        codec.isPlain(text)
+            ? codec.defensiveCopy(key, text)
+            : index.computeIfAbsent(text, unused -> codec.defensiveCopy(key, text)),
+        text);
+  }
+
+  /** Pairs the private copy of a key with its text. */
+  public CacheKey<K> ofHeld(K held, String text) {
+    int indexed = codec.isPlain(text) ? 0 : text.length() + INDEX_ENTRY_LENGTH;
+    return new CacheKey<>(held, text, KeyCodec.lengthOf(text) + indexed);
   }
 
   /** Like {@link #of}, and also refuses a key that the validator rejects. */

@@ -1,6 +1,5 @@
 package io.tieredcache.internal.cache;
 
-import io.tieredcache.internal.types.CodecException;
 import static java.util.Objects.requireNonNull;
 
 import io.tieredcache.TieredCache;
@@ -12,6 +11,7 @@ import io.tieredcache.internal.l1.HeapBudget;
 import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.internal.runtime.Checks;
 import io.tieredcache.internal.runtime.Millis;
+import io.tieredcache.internal.types.CodecException;
 import io.tieredcache.internal.types.Immutability;
 import io.tieredcache.spi.ValueCodec;
 import java.time.Duration;
@@ -182,7 +182,10 @@ public final class ValueMapper<K, V> {
       value = decode(record.bytes(), record.bodyOffset() + Body.HEADER_BYTES);
     } catch (Exception | LinkageError e) {
       if (!warned.getAndSet(true)) {
-        log.warn("A record of {} is unreadable; such records count as misses: {}", cache, CodecException.explain(e, ""));
+        log.warn(
+            "A record of {} is unreadable; such records count as misses: {}",
+            cache,
+            CodecException.explain(e, ""));
       }
       return null;
     }

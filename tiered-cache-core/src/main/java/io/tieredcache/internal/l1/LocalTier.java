@@ -100,6 +100,16 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
 
   /** Removes the key's entry and cancels its slot. */
   public void drop(K key) {
+    cancelSlot(key, true);
+  }
+
+  /** Cancels the key's slot, and returns the entry that is left, if that has a value. */
+  public @Nullable Entry<V> cancelSlot(K key) {
+    cancelSlot(key, false);
+    return findValue(key);
+  }
+
+  private void cancelSlot(K key, boolean dropEntry) {
     Generation generation = current;
     generation.slots.compute(
         key,
@@ -107,7 +117,9 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
           if (slot != null) {
             slot.cancelled = true;
           }
-          generation.set(key, null);
+          if (dropEntry) {
+            generation.set(key, null);
+          }
           return null;
         });
   }

@@ -7,6 +7,7 @@ import io.tieredcache.internal.l1.RecentChanges;
 import io.tieredcache.internal.l2.L2;
 import io.tieredcache.internal.runtime.Text;
 import io.tieredcache.internal.sync.LocalState;
+import io.tieredcache.internal.write.Refiller;
 import io.tieredcache.spi.Change;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -14,12 +15,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** A manager's open caches. It passes each change that the node hears of on to the right one. */
 final class CacheRegistry implements LocalState {
   private final String namespace;
   private final RecentChanges recentChanges;
   private final Map<String, CacheEngine<?, ?>> engines = new ConcurrentHashMap<>();
+  private volatile @Nullable Refiller refiller;
   private volatile boolean closed;
 
   // Guarded by this.
@@ -28,6 +31,11 @@ final class CacheRegistry implements LocalState {
   CacheRegistry(String namespace, RecentChanges recentChanges) {
     this.namespace = namespace;
     this.recentChanges = recentChanges;
+  }
+
+  /** L2 is built after this registry, so what needs it comes later. */
+  void refillWith(Refiller ready) {
+    refiller = ready;
   }
 
   synchronized void register(CacheEngine<?, ?> engine) {
@@ -71,7 +79,32 @@ final class CacheRegistry implements LocalState {
   }
 
   @Override
+  public void applyAndRefill(List<Change> changes) {
+    Refiller ready = refiller;
+    for (Change change : changes) {
+      CacheEngine<?, ?> engine = engines.get(change.cache());
+      boolean overwrites = change.kind() == Change.Kind.PUT || change.kind() == Change.Kind.UPDATE;
+      if (ready != null && engine != null && overwrites && change.key() != null) {
+        recentChanges.note(change);
+        engine.applier.applyRemotePut(change, ready);
+      } else {
+        apply(List.of(change), true);
+      }
+    }
+  }
+
+  @Override
+  public void dropReplaced() {
+    Refiller ready = refiller;
+    if (ready != null) {
+      ready.dropAll();
+    }
+  }
+
+  @Override
   public void apply(List<Change> changes, boolean announce) {
+    // A key that is invalidated may be reloaded from one that was put before, so that must show.
+    dropReplaced();
     for (Change change : changes) {
       recentChanges.note(change);
       CacheEngine<?, ?> engine = engines.get(change.cache());

@@ -102,7 +102,9 @@ final class DefaultAsyncTieredCache<K, V> implements AsyncTieredCache<K, V> {
   @Override
   public CompletableFuture<Void> put(K key, V value, Duration lifetime) {
     return start(
-        () -> engine.asyncWrites.put(key, value, () -> CallOptions.defaults().withLifetime(lifetime)));
+        () ->
+            engine.asyncWrites.put(
+                key, value, () -> CallOptions.defaults().withLifetime(lifetime)));
   }
 
   @Override
@@ -159,8 +161,9 @@ final class DefaultAsyncTieredCache<K, V> implements AsyncTieredCache<K, V> {
     return start(() -> engine.updater.replace(cache.asyncCaller(), key, expected, value));
   }
 
-/** A call may end on an I/O thread or a timer, where the caller's stages must not run. */
-  private <T extends @Nullable Object> CompletableFuture<T> start(Supplier<CompletableFuture<T>> call) {
+  /** A call may end on an I/O thread or a timer, where the caller's stages must not run. */
+  private <T extends @Nullable Object> CompletableFuture<T> start(
+      Supplier<CompletableFuture<T>> call) {
     return Futures.detach(call, cache.steps);
   }
 }

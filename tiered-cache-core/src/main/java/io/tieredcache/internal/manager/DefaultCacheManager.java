@@ -35,6 +35,7 @@ import io.tieredcache.internal.sync.SyncSettings;
 import io.tieredcache.internal.sync.Waiter;
 import io.tieredcache.internal.types.AllowedClasses;
 import io.tieredcache.internal.value.DefaultValueCodec;
+import io.tieredcache.internal.write.Refiller;
 import io.tieredcache.spi.Timekeeper;
 import io.tieredcache.spi.ValueCodec;
 import java.time.Duration;
@@ -102,6 +103,7 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
               Waiter.PARKING,
               new SyncSettings(namespace, settings.bus, repeatMillis, SyncSettings.Limits.DEFAULT));
     }
+    registry.refillWith(new Refiller(l2, scheduler));
     watchdog = new Watchdog(clock, l2);
     trust = new TrustWindow(l2, clock);
     refreshLimit = new RefreshLimit(settings.maximumConcurrentRefreshes, scheduler.steps());

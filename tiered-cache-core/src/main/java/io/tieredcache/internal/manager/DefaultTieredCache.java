@@ -119,7 +119,8 @@ final class DefaultTieredCache<K, V> implements TieredCache<K, V> {
 
   @Override
   public void put(K key, V value, Duration lifetime) {
-    Futures.await(engine.writes.put(key, value, () -> CallOptions.defaults().withLifetime(lifetime)));
+    Futures.await(
+        engine.writes.put(key, value, () -> CallOptions.defaults().withLifetime(lifetime)));
   }
 
   @Override

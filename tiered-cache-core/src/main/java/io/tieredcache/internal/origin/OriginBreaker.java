@@ -1,6 +1,5 @@
 package io.tieredcache.internal.origin;
 
-import java.util.stream.Collectors;
 import dev.failsafe.CircuitBreaker;
 import io.tieredcache.CacheStats.Breaker;
 import io.tieredcache.Health;
@@ -11,6 +10,7 @@ import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -220,9 +220,13 @@ public final class OriginGuard {
       int before = Integer.signum(permit.pendingReads);
       permit.pendingReads += count;
       if (permit.state == State.HOLDS_PLACE) {
-        holdersAwaitingReads += Integer.signum(permit.pendingReads) - before; } }
-// The end of a read frees no place, and may itself come from a refusal in a dispatch.
-if (count > 0) { dispatch(); }
+        holdersAwaitingReads += Integer.signum(permit.pendingReads) - before;
+      }
+    }
+    // The end of a read frees no place, and may itself come from a refusal in a dispatch.
+    if (count > 0) {
+      dispatch();
+    }
   }
 
   void leave(LoadPermit permit, boolean answered) {

@@ -5,7 +5,6 @@ import io.tieredcache.internal.origin.LoadPermit.HiddenRead;
 import io.tieredcache.internal.runtime.Clock;
 import java.util.Collection;
 import java.util.List;
-import java.util.stream.Stream;
 
 /**
  * Ends the deadlock of loaders that read the cache from another thread or a later stage. The guard
@@ -14,8 +13,9 @@ import java.util.stream.Stream;
  * <p>When no query has ended for a second, loaders that may be waiting in this way lend their
  * places to the line, one at a time. If the origin is slow or hangs, that only probes it. If a
  * query comes back quickly, the origin is not what holds the others up, and all that have taken
- * several times as long lend theirs, up to a bound, since a part of the origin may hang. The relief ends when the line is empty. If the loaders only
- * wait for latches or locks, it begins after a quarter of the load timeout.
+ * several times as long lend theirs, up to a bound, since a part of the origin may hang. The relief
+ * ends when the line is empty. If the loaders only wait for latches or locks, it begins after a
+ * quarter of the load timeout.
  *
  * <p>It is used under its guard's lock.
  */
@@ -26,9 +26,9 @@ final class StallRelief {
   private static final int SLOWNESS = 3;
 
   /** How many times the limit may be lent while some queries come back quickly. */
-private static final int MAX_LENT_LIMITS = 3;
+  private static final int MAX_LENT_LIMITS = 3;
 
-private final int places;
+  private final int places;
   private final long longestPatience;
 
   private boolean active;
@@ -80,10 +80,12 @@ private final int places;
     }
     int bound = stalled ? places : IntMath.saturatedMultiply(MAX_LENT_LIMITS, places);
     int room = Math.max(bound - lent, now - lentAt >= STALL_MILLIS ? 1 : 0);
-    List<LoadPermit> lenders = holders.stream()
-        .filter(permit -> permit.hiddenRead() != HiddenRead.NO)
-        .filter(permit -> stalled || now - permit.admittedAt > slow)
-        .limit(active ? Math.min(room, stalled ? 1 : waiting) : 0).toList();
+    List<LoadPermit> lenders =
+        holders.stream()
+            .filter(permit -> permit.hiddenRead() != HiddenRead.NO)
+            .filter(permit -> stalled || now - permit.admittedAt > slow)
+            .limit(active ? Math.min(room, stalled ? 1 : waiting) : 0)
+            .toList();
     lent += lenders.size();
     lentAt = lenders.isEmpty() ? lentAt : now;
     return lenders;

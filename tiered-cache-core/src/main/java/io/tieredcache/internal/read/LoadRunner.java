@@ -1,7 +1,5 @@
 package io.tieredcache.internal.read;
 
-import java.util.function.Predicate;
-import io.tieredcache.internal.write.ChangeOrder;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
@@ -19,12 +17,14 @@ import io.tieredcache.internal.origin.LoadPermit.Outcome;
 import io.tieredcache.internal.origin.LoadPermit.Priority;
 import io.tieredcache.internal.origin.OriginGuard;
 import io.tieredcache.internal.origin.OutageRule;
+import io.tieredcache.internal.write.ChangeOrder;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Runs origin queries, within the origin's limits and the load timeout. */
@@ -161,12 +161,15 @@ public final class LoadRunner<K, V> {
     }
 
     @Override
-    public boolean isRunning() { return permit.isRunning(); }
+    public boolean isRunning() {
+      return permit.isRunning();
+    }
 
     @Override
     public void release(LocalCache<?, ?> changedCache, Predicate<String> keys) {
       if (changedCache == cache) {
-        completer.releaseLeases(reads.stream().filter(read -> keys.test(read.key.text())).toList(), 0);
+        completer.releaseLeases(
+            reads.stream().filter(read -> keys.test(read.key.text())).toList(), 0);
       }
     }
 

@@ -132,8 +132,10 @@ public final class MissHandler<K, V> {
     private void reserve(List<PendingRead<K, V>> reads) {
       List<PendingRead<K, V>> leading = new ArrayList<>(reads.size());
       List<PendingRead<K, V>> joining = new ArrayList<>();
-List<PendingRead<K, V>> leaders = new ArrayList<>();
-long now = node.now(); for (PendingRead<K, V> read : reads) { if (read.slot != null) {
+      List<PendingRead<K, V>> leaders = new ArrayList<>();
+      long now = node.now();
+      for (PendingRead<K, V> read : reads) {
+        if (read.slot != null) {
           read.slot.release();
         }
         read.slot = cache.l1.reserve(read.key.instance());
@@ -144,8 +146,14 @@ long now = node.now(); for (PendingRead<K, V> read : reads) { if (read.slot != n
         }
         if (leader == read) {
           leading.add(read);
-        } else if (join(read, leader, now)) { joining.add(read); leaders.add(leader); } }
-      if (!joining.isEmpty()) { PendingRead.allCompleted(leaders).thenRun(() -> shareResults(joining, leaders)); }
+        } else if (join(read, leader, now)) {
+          joining.add(read);
+          leaders.add(leader);
+        }
+      }
+      if (!joining.isEmpty()) {
+        PendingRead.allCompleted(leaders).thenRun(() -> shareResults(joining, leaders));
+      }
       if (!leading.isEmpty()) {
         askL2(leading, null);
       }
@@ -180,7 +188,7 @@ long now = node.now(); for (PendingRead<K, V> read : reads) { if (read.slot != n
     }
 
     /** Returns whether the read has to wait for the leader. */
-private boolean join(PendingRead<K, V> read, PendingRead<K, V> leader, long now) {
+    private boolean join(PendingRead<K, V> read, PendingRead<K, V> leader, long now) {
       if (mayServeBackup(read, now)) {
         read.complete(ReadResult.of(read.backup, Source.BACKUP));
       } else if (leader.dependsOn(caller)) {
@@ -192,7 +200,9 @@ private boolean join(PendingRead<K, V> read, PendingRead<K, V> leader, long now)
         read.complete(ReadResult.failed(Failure.answer(new IllegalStateException(message)), null));
       } else {
         leader.joinedBy(caller);
-        return true; } return false;
+        return true;
+      }
+      return false;
     }
 
     /** Gives reads the results of those that they joined. The rest start over, as one batch. */

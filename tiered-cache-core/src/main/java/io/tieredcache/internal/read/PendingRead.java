@@ -128,7 +128,10 @@ final class PendingRead<K, V> {
   }
 
   /** Reads mostly end in order, so waiting for the last one first spares a callback on each. */
-  static <K, V> CompletableFuture<?> allCompleted(List<PendingRead<K, V>> reads) { if (reads.size() == 1) { return reads.get(0).result; }
+  static <K, V> CompletableFuture<?> allCompleted(List<PendingRead<K, V>> reads) {
+    if (reads.size() == 1) {
+      return reads.get(0).result;
+    }
     return reads
         .get(reads.size() - 1)
         .result

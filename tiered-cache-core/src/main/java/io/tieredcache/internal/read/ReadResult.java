@@ -36,9 +36,11 @@ record ReadResult<V>(
     return entry == null && instance != null;
   }
 
-  boolean holdsForOthers() { return failure != null ? failure.holdsForOthers() : !isUnanswered() && !isUnstored(); }
+  boolean holdsForOthers() {
+    return failure != null ? failure.holdsForOthers() : !isUnanswered() && !isUnstored();
+  }
 
-ReadResult<V> forAnotherCaller() {
+  ReadResult<V> forAnotherCaller() {
     return instance == null ? this : new ReadResult<>(entry, source, null, failure);
   }
 }

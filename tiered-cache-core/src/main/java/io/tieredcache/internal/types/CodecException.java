@@ -24,8 +24,7 @@ public final class CodecException extends IllegalArgumentException {
   }
 
   public static CodecException toDecode(String expected, Throwable failure) {
-    return new CodecException(
-        "Cannot read a stored " + expected + ": " + explain(failure, ""));
+    return new CodecException("Cannot read a stored " + expected + ": " + explain(failure, ""));
   }
 
   /** Another exception's message may quote the value, so only its class and origin are shown. */

@@ -1,5 +1,7 @@
 package io.tieredcache.internal.write;
 
+import static java.util.Objects.requireNonNull;
+
 import io.tieredcache.internal.bloom.BloomKeeper;
 import io.tieredcache.internal.cache.EventDispatcher;
 import io.tieredcache.internal.cache.LocalCache;
@@ -78,6 +80,18 @@ public final class ChangeApplier<K, V> {
     }
     if (announce) {
       events.changed(change, key, true);
+    }
+  }
+
+  /** Applies another node's put of a key. A listener that reads the key must see the put. */
+  public void applyRemotePut(Change put, Refiller refiller) {
+    String text = requireNonNull(put.key());
+    K key = events.hasListeners() ? null : cache.keys.findHeld(text);
+    if (key == null) {
+      applyRemote(put, true);
+    } else {
+      informGuards(put);
+      refiller.refill(cache, cache.keys.ofHeld(key, text));
     }
   }
 

@@ -1,10 +1,9 @@
 package io.tieredcache.internal.write;
 
-import java.util.function.Predicate;
-import io.tieredcache.adapter.LoadScope;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import io.tieredcache.StoreException;
+import io.tieredcache.adapter.LoadScope;
 import io.tieredcache.internal.cache.LocalCache;
 import io.tieredcache.internal.runtime.Futures;
 import java.util.HashMap;
@@ -14,6 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -33,7 +33,6 @@ public final class ChangeOrder {
     /** Gives up its leases on these keys of that cache. */
     void release(LocalCache<?, ?> cache, Predicate<String> keys);
   }
-
 
   private final LocalCache<?, ?> cache;
   final KeyQueue updates;
@@ -55,7 +54,7 @@ public final class ChangeOrder {
   /** Starts a blocking call's change, on the executor if it has had to wait. */
   <T> CompletableFuture<T> startBlocking(
       @Nullable List<String> keys, Executor executor, Supplier<CompletableFuture<T>> change) {
-    
+
     Set<CompletableFuture<?>> earlier =
         idle || updates.isAwaitedBy(keys) ? Set.of() : earlierThan(keys);
     return earlier.isEmpty()
@@ -89,13 +88,15 @@ public final class ChangeOrder {
                 .thenRun(() -> stopWaiting(ended))
                 .thenComposeAsync(all -> change.get(), executor);
     // The caller's stages must come after the end, since they may change the key again.
-return result.whenComplete((value, failure) -> end(keys, ended));
+    return result.whenComplete((value, failure) -> end(keys, ended));
   }
 
   /**
-   * An earlier update may be waiting for the lease of the loader that makes this change. The change would end that lease anyway, so the loader gives it up now.
+   * An earlier update may be waiting for the lease of the loader that makes this change. The change
+   * would end that lease anyway, so the loader gives it up now.
    */
-  private CompletableFuture<Void> after(Set<CompletableFuture<?>> earlier, @Nullable List<String> keys) {
+  private CompletableFuture<Void> after(
+      Set<CompletableFuture<?>> earlier, @Nullable List<String> keys) {
     Predicate<String> changed = keys == null ? any -> true : keys::contains;
     LoadScope.current().findAll(LeaseHolder.class).forEach(load -> load.release(cache, changed));
     return Futures.all(earlier);

@@ -1,10 +1,10 @@
 package io.tieredcache.internal.write;
 
-import java.util.List;
 import io.tieredcache.StoreException;
 import io.tieredcache.adapter.LoadScope;
 import io.tieredcache.internal.cache.Caller;
 import io.tieredcache.internal.cache.LocalCache;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -17,7 +17,8 @@ final class KeyQueue {
   private static final int MAX_UPDATES = 100_000;
 
   /** The user's function of an update, while it runs. */
-  private record Deciding(KeyQueue queue, String key, CompletableFuture<?> update, boolean async) implements LoadScope.Work {
+  private record Deciding(KeyQueue queue, String key, CompletableFuture<?> update, boolean async)
+      implements LoadScope.Work {
     @Override
     public boolean isRunning() {
       return !update.isDone();
@@ -59,13 +60,20 @@ final class KeyQueue {
 
   /** Runs an update's function in a scope that keeps its own calls from waiting for the update. */
   <T> T runFunction(String key, CompletableFuture<?> update, Caller caller, Supplier<T> function) {
-    return LoadScope.current().with(new Deciding(this, key, update, !caller.isBlocking())).call(function);
+    return LoadScope.current()
+        .with(new Deciding(this, key, update, !caller.isBlocking()))
+        .call(function);
   }
 
   /**
-   * Returns whether this thread runs the function of an update that earlier changes of the keys may be waiting for. They do for a blocking update only in its own key's line.
+   * Returns whether this thread runs the function of an update that earlier changes of the keys may
+   * be waiting for. They do for a blocking update only in its own key's line.
    */
   boolean isAwaitedBy(@Nullable List<String> keys) {
-    return LoadScope.current().findAll(Deciding.class).stream().anyMatch(outer -> outer.queue() == this && (outer.async() || keys == null || keys.contains(outer.key())));
+    return LoadScope.current().findAll(Deciding.class).stream()
+        .anyMatch(
+            outer ->
+                outer.queue() == this
+                    && (outer.async() || keys == null || keys.contains(outer.key())));
   }
 }

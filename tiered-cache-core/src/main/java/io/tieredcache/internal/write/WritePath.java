@@ -42,7 +42,7 @@ public final class WritePath<K, V> {
   }
 
   /** The options are made here, so that a put with invalid ones still invalidates its key. */
-public CompletableFuture<Void> put(K key, V value, Supplier<CallOptions> options) {
+  public CompletableFuture<Void> put(K key, V value, Supplier<CallOptions> options) {
     Write<K, V> write;
     try {
       write = preparePut(key, value, requireNonNull(options.get(), "options"));

@@ -7,7 +7,8 @@
  *   <li>{@link io.tieredcache.internal.write.WriteSender} reserves the key in L1 and sends the
  *       command to L2. If L2 fails, it records an invalidation on the bus instead.
  *   <li>{@link io.tieredcache.internal.write.ChangeApplier} applies the reply to this node before
- *       the caller returns. It also applies the changes of other nodes.
+ *       the caller returns. It also applies the changes of other nodes, and has the {@link
+ *       io.tieredcache.internal.write.Refiller} read the hot keys that they put.
  * </ol>
  *
  * <p>Two kinds of write have a condition. {@link io.tieredcache.internal.write.FencedWriter} stores

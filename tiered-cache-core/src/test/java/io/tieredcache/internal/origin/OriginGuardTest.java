@@ -1,24 +1,25 @@
 package io.tieredcache.internal.origin;
 
-import static org.assertj.core.api.Assertions.assertThat;
-import java.util.Collection;
-import java.util.ArrayList;
-import io.tieredcache.adapter.LoadScope;
-import java.util.Set;
-import java.util.List;
-import java.util.ArrayDeque;
-import java.util.Queue;
-import java.util.concurrent.CompletableFuture;
-import io.tieredcache.FakeTime;
-import org.junit.jupiter.api.Test;
-import java.util.HashSet;
-import java.time.Duration;
-import io.tieredcache.internal.runtime.Clock;
 import static io.tieredcache.Nodes.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.tieredcache.CacheStats.Breaker;
+import io.tieredcache.FakeTime;
+import io.tieredcache.adapter.LoadScope;
 import io.tieredcache.internal.origin.LoadPermit.Outcome;
 import io.tieredcache.internal.origin.LoadPermit.Priority;
 import io.tieredcache.internal.origin.OriginBreaker.Pass;
+import io.tieredcache.internal.runtime.Clock;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
 
 class OriginGuardTest {
   @Test

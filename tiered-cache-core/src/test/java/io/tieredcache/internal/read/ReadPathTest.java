@@ -1,8 +1,5 @@
 package io.tieredcache.internal.read;
 
-import java.util.ArrayList;
-import java.util.Map;
-import java.util.Set;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -19,7 +16,10 @@ import io.tieredcache.internal.write.WriteParts;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
@@ -138,13 +138,21 @@ class ReadPathTest {
     assertThat(allocated / hits).as("bytes for each hit").isZero();
   }
 
-@Test
+  @Test
   void aBulkReadThatStartsOverStaysOneQuery() {
     var bulk = new BulkReader<>(reads);
     var first = new CompletableFuture<Map<Integer, String>>();
     List<Set<Integer>> queries = new ArrayList<>();
     bulk.getAll(List.of(0, 1, 2, 3), parts.cache.asyncCaller(), Origin.ofAsyncBulk(keys -> first));
-    var second = bulk.getAll(List.of(1, 2, 3), parts.cache.asyncCaller(), Origin.ofBulk(keys -> { queries.add(keys); return Map.of(); }));
+    var second =
+        bulk.getAll(
+            List.of(1, 2, 3),
+            parts.cache.asyncCaller(),
+            Origin.ofBulk(
+                keys -> {
+                  queries.add(keys);
+                  return Map.of();
+                }));
 
     first.completeExceptionally(new IllegalArgumentException("row 0"));
 

@@ -69,8 +69,7 @@ public final class WriteParts {
   public final LocalCache<Integer, String> cache =
       new LocalCache<>("rows", keys, values, l1, () -> Runnable::run, Runnable::run);
   public final FailingKeys failingKeys = new FailingKeys("rows", clock);
-  private final EventDispatcher<Integer> events =
-      new EventDispatcher<>(cache, List.of(), scheduler);
+  final EventDispatcher<Integer> events = new EventDispatcher<>(cache, List.of(), scheduler);
   public final ChangeApplier<Integer, String> applier =
       new ChangeApplier<>(cache, node.recentChanges(), null, failingKeys, events);
   public final WriteSender<Integer, String> sender = new WriteSender<>(cache, node, applier);

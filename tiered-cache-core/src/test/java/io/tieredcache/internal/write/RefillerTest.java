@@ -1,0 +1,113 @@
+package io.tieredcache.internal.write;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tieredcache.CallOptions;
+import io.tieredcache.internal.cache.CacheKey;
+import io.tieredcache.internal.cache.Draft;
+import io.tieredcache.internal.l2.Condition;
+import io.tieredcache.spi.Change;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+
+class RefillerTest {
+  private final WriteParts parts = new WriteParts();
+  private final Refiller refiller = new Refiller(parts.l2, parts.scheduler);
+
+  /** Holds "old" in L1, and holds L2's replies back from now on. */
+  private void holdEntry(int hits) {
+    parts.writes.put(1, "old", CallOptions::defaults).join();
+    parts.l1.findValue(1).inheritHits(hits);
+    parts.l2.commands.clear();
+    parts.l2.gate = new CompletableFuture<>();
+  }
+
+  private void putElsewhere(String value) {
+    CacheKey<Integer> key = parts.keys.of(1);
+    Draft<String> draft = parts.cache.draft(key, value, null);
+    parts.store.execute(
+        Write.storing(parts.cache, key, draft, Condition.NONE, Change.Kind.PUT).command);
+    hearOfPut();
+  }
+
+  private void hearOfPut() {
+    parts.applier.applyRemotePut(new Change(Change.Kind.PUT, "rows", "1"), refiller);
+  }
+
+  /** Lets the request under way through, and holds the next. */
+  private void reply() {
+    CompletableFuture<Void> held = parts.l2.gate;
+    parts.l2.gate = new CompletableFuture<>();
+    held.complete(null);
+  }
+
+  @Test
+  void aHotEntryAnswersUntilItsNewValueIsRead() {
+    holdEntry(10);
+    putElsewhere("new");
+    assertThat(parts.inL1(1)).isEqualTo("old");
+    reply();
+    assertThat(parts.inL1(1)).isEqualTo("new");
+  }
+
+  @Test
+  void aColdEntryIsDropped() {
+    holdEntry(1);
+    putElsewhere("new");
+    assertThat(parts.inL1(1)).isNull();
+    assertThat(parts.l2.commands).isEmpty();
+  }
+
+  @Test
+  void aReadFromBeforeThePutInstallsNothing() {
+    holdEntry(10);
+    var earlier = parts.l1.reserve(1);
+    putElsewhere("new");
+    assertThat(earlier.isLive()).isFalse();
+  }
+
+  @Test
+  void aReplyThatAPutOvertakesIsReadAgainButNotForEver() {
+    holdEntry(10);
+    putElsewhere("new");
+    for (int attempt = 1; attempt <= 3; attempt++) {
+      putElsewhere("newer " + attempt);
+      assertThat(parts.inL1(1)).isEqualTo("old");
+      assertThat(parts.l2.commands).hasSize(attempt);
+      reply();
+    }
+    assertThat(parts.inL1(1)).isNull();
+  }
+
+  @Test
+  void anInvalidationOrASyncEndsTheRefill() {
+    for (Runnable end : List.<Runnable>of(() -> parts.hearOfChange(1), refiller::dropAll)) {
+      parts.l2.gate.complete(null);
+      holdEntry(10);
+      putElsewhere("new");
+      end.run();
+      assertThat(parts.inL1(1)).isNull();
+      reply();
+      assertThat(parts.inL1(1)).isNull();
+    }
+  }
+
+  @Test
+  void aRefillThatL2FailsDropsTheEntry() {
+    holdEntry(10);
+    parts.l2.down = true;
+    hearOfPut();
+    assertThat(parts.inL1(1)).isNull();
+  }
+
+  @Test
+  void aCacheWithAListenerDropsTheEntryBeforeTellingIt() {
+    holdEntry(10);
+    List<String> seen = new ArrayList<>();
+    parts.events.subscribe(event -> seen.add(parts.inL1(1)), Runnable::run);
+    putElsewhere("new");
+    assertThat(seen).containsOnlyNulls();
+  }
+}
