@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tieredcache.Database.Gate;
 import io.tieredcache.Lookup.Source;
+import io.tieredcache.adapter.BuilderAccess;
 import io.tieredcache.testkit.Link;
 import io.tieredcache.testkit.RedisServer;
 import java.io.IOException;
@@ -90,6 +91,25 @@ class PausesTest {
       time.pause(Duration.ofSeconds(3));
 
       assertThat(paused.lookup(1).source()).isEqualTo(Source.BACKUP);
+    }
+  }
+
+  @Test
+  void aNodeWithoutRedisServesNoUnconfirmedEntryIfItsBackupIsTurnedOff() {
+    try (Link link = Link.to(RedisServer.shared())) {
+      TieredCacheManager node = nodes.start(it -> it.redis(link.redisUri()).timekeeper(time));
+      TieredCache<Integer, String> turnedOff = rows(node).backup(Backup.off()).build();
+      CacheBuilder<Integer, String> builder = node.cache("spring", Integer.class, String.class);
+      BuilderAccess.of(builder).keepBackupOnlyWithLoader();
+      TieredCache<Integer, String> offByDefault = builder.build();
+      turnedOff.put(1, "old");
+      offByDefault.put(1, "old");
+      link.cut();
+
+      time.pause(Duration.ofSeconds(3));
+
+      assertThat(turnedOff.getIfPresent(1)).isNull();
+      assertThat(offByDefault.getIfPresent(1)).isEqualTo("old");
     }
   }
 

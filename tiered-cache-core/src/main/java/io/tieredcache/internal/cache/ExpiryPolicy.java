@@ -21,6 +21,8 @@ import org.jspecify.annotations.Nullable;
  * @param refreshLead how long before its expiry an entry is due for a refresh
  * @param servedFor how long after its expiry an entry is served without waiting; 0 without a loader
  * @param keptFor how long after its expiry an entry is kept as a backup
+ * @param keptUnconfirmedFor how long an unexpired entry is a backup once its node hears of no
+ *     changes
  */
 public record ExpiryPolicy<K, V>(
     long coldLife,
@@ -30,7 +32,8 @@ public record ExpiryPolicy<K, V>(
     long absenceLife,
     long refreshLead,
     long servedFor,
-    long keptFor) {
+    long keptFor,
+    long keptUnconfirmedFor) {
   private static final long MIN_BACK_OFF_MILLIS = 500;
   private static final long MAX_BACK_OFF_MILLIS = 10_000;
 
@@ -67,9 +70,10 @@ public record ExpiryPolicy<K, V>(
     return deadline - Math.min(refreshLead, Math.max(0, deadline - writtenAt) / 2);
   }
 
-  /** Returns whether the entry can still serve as a backup. */
-  public boolean isKept(Entry<V> entry, long now) {
-    return entry.hasValue() && now < entry.deadline + keptFor;
+  /** Returns whether the entry, which counted as fresh until then, can still serve as a backup. */
+  public boolean isKept(Entry<V> entry, long freshUntil, long now) {
+    return entry.hasValue()
+        && now < Math.min(entry.deadline + keptFor, freshUntil + keptUnconfirmedFor);
   }
 
   /**

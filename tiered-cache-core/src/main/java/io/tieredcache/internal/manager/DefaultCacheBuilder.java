@@ -371,7 +371,9 @@ final class DefaultCacheBuilder<K, V> implements CacheBuilder<K, V>, BuilderAcce
         nullTimeToLive == null ? Math.min(DEFAULT_NULL_MILLIS, life) : Millis.of(nullTimeToLive),
         hasLoader && refreshAhead != null ? Millis.of(refreshAhead) : 0,
         hasLoader ? Math.min(keptFor, Millis.of(chosen.serveFor())) : 0,
-        keptFor);
+        keptFor,
+        // An adapter's default limits the age of values. It must not end L1 in an outage of Redis.
+        backup == null ? Millis.FOREVER : keptFor);
   }
 
   private void validate(boolean hasLoader) {

@@ -67,7 +67,10 @@ public final class FailureReporter<K, V> {
             reply -> {
               Decoded<V> found = cache.values.read(key, reply, sentAt);
               Entry<V> copy = found != null ? found.entry() : cache.l1.find(key.instance());
-              return copy != null && cache.expiry.isKept(copy, sentAt) ? copy : null;
+              return copy != null
+                      && cache.expiry.isKept(copy, node.trust().freshUntil(copy), sentAt)
+                  ? copy
+                  : null;
             },
             cache.steps);
   }

@@ -177,7 +177,7 @@ public final class MissHandler<K, V> {
     }
 
     private void keepBackup(PendingRead<K, V> read, Entry<V> entry, long freshUntil, long now) {
-      read.backup = cache.expiry.isKept(entry, now) ? entry : null;
+      read.backup = cache.expiry.isKept(entry, freshUntil, now) ? entry : null;
       read.backupSince = freshUntil;
     }
 

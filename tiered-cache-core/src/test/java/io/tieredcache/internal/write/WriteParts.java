@@ -54,7 +54,8 @@ public final class WriteParts {
           new Watchdog(clock, l2),
           scheduler);
   public final ExpiryPolicy<Integer, String> expiry =
-      new ExpiryPolicy<>(LIFE_MILLIS, LIFE_MILLIS, null, Jitter.none(), 0, 0, 0, LIFE_MILLIS);
+      new ExpiryPolicy<>(
+          LIFE_MILLIS, LIFE_MILLIS, null, Jitter.none(), 0, 0, 0, LIFE_MILLIS, LIFE_MILLIS);
   private final AllowedClasses allowed =
       AllowedClasses.of(getClass().getClassLoader(), List.of(), List.of());
   public final KeyMapper<Integer> keys =

@@ -1,6 +1,5 @@
 package io.tieredcache.hibernate.internal.transaction;
 
-import io.tieredcache.Lookup;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheException;
 import io.tieredcache.adapter.Fence;
@@ -40,14 +39,8 @@ public final class RegionStore<V> {
     if (isBeingWritten(key)) {
       return null;
     }
-    V local = access.getIfLocal(key);
-    if (local != null) {
-      return local;
-    }
     try {
-      // In an outage, the engine may answer with an entry that it cannot confirm.
-      Lookup<V> found = cache.lookupIfPresent(key);
-      return found.source() == Lookup.Source.BACKUP ? null : found.value();
+      return cache.getIfPresent(key);
     } catch (TieredCacheException | IllegalStateException interruptedOrClosed) {
       return null;
     }
