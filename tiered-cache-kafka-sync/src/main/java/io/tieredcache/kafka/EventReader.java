@@ -35,10 +35,10 @@ final class EventReader extends Worker {
   private static final Duration LONG_WAIT = Duration.ofSeconds(10);
 
   /**
-   * The pause after a delivery that is not urgent. The consumer fetches once ahead, so an event may
-   * wait for two pauses.
+   * The pause between deliveries that are not urgent, on a busy topic. The consumer fetches once
+   * ahead, so an event may wait for two pauses.
    */
-  private static final Duration PAUSE = Duration.ofMillis(50);
+  private static final Duration PAUSE = Duration.ofMillis(100);
 
   /** Ends a delivery, which bounds the decoded events in memory. */
   private static final int DELIVERY_BYTES = 256 << 10;
@@ -177,8 +177,11 @@ final class EventReader extends Worker {
     List<Long> offsets = new ArrayList<>(from.offsets());
     try {
       try {
-        deliverRecords(consumer.poll(LONG_WAIT), consumer, layout, offsets);
-        if (!subscriber.isUrgent() && barriers.isEmpty() && isAtEnd(consumer)) {
+        long polledAt = System.nanoTime();
+        ConsumerRecords<byte[], byte[]> records = consumer.poll(LONG_WAIT);
+        boolean isBusy = System.nanoTime() - polledAt < PAUSE.toNanos();
+        deliverRecords(records, consumer, layout, offsets);
+        if (isBusy && !subscriber.isUrgent() && barriers.isEmpty() && isAtEnd(consumer)) {
           awaitWork(PAUSE);
         }
       } catch (OffsetOutOfRangeException e) {

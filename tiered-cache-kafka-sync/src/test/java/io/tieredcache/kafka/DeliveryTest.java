@@ -147,7 +147,7 @@ class DeliveryTest {
 
     assertThat(reader.keys()).containsExactly(keys);
     // A slow machine only raises this bound.
-    assertThat(reader.calls).hasSizeLessThan(5 + (int) watch.elapsed().toMillis() / 50);
+    assertThat(reader.calls).hasSizeLessThan(5 + (int) watch.elapsed().toMillis() / 100);
   }
 
   @Test

@@ -7,6 +7,7 @@ import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Event;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * Decides whether the bus may travel in batches. It may while Redis tells every node of the same
@@ -25,10 +26,12 @@ final class BusPace {
 
   private static final long URGENT_WRITES_MILLIS = 20_000;
   private static final long URGENT_READS_MILLIS = 60_000;
+  private static final long MOMENT_MILLIS = 1_000;
 
   private final Clock clock;
   private final AtomicBoolean dependsOnWriters = new AtomicBoolean();
-  private volatile long urgentReadsUntil;
+
+  private final AtomicLong urgentReadsUntil = new AtomicLong();
   private volatile long urgentWritesUntil;
   private volatile long nextRequestAt;
 
@@ -41,7 +44,7 @@ final class BusPace {
   }
 
   boolean areReadsUrgent() {
-    return clock.now() < urgentReadsUntil;
+    return clock.now() < urgentReadsUntil.get();
   }
 
   boolean areWritesUrgent() {
@@ -56,18 +59,31 @@ final class BusPace {
     } else if (event.term() != 0) {
       dependOnWriters();
     } else {
-      urgentReadsUntil = clock.now() + URGENT_READS_MILLIS;
+      readUrgently(URGENT_READS_MILLIS);
     }
   }
 
   /** Notes that only the bus brought a change that its writer may have delayed. */
   void dependOnWriters() {
-    urgentReadsUntil = clock.now() + URGENT_READS_MILLIS;
+    readUrgently(URGENT_READS_MILLIS);
     dependsOnWriters.set(true);
   }
 
-  /** Forgets what a replay brought, since old events say nothing about today's writers. */
+  /** Is called when the bus brings a change first, which may be a bulk change or a mere race. */
+  void readUrgentlyForAMoment() {
+    readUrgently(MOMENT_MILLIS);
+  }
+
+  private void readUrgently(long millis) {
+    urgentReadsUntil.accumulateAndGet(clock.now() + millis, Math::max);
+  }
+
+  /**
+   * Forgets what a replay brought, since old events say nothing about today's writers. The recovery
+   * that asked for it may still be waiting for a delayed event.
+   */
   void onReplayEnded() {
+    readUrgentlyForAMoment();
     dependsOnWriters.set(false);
   }
 

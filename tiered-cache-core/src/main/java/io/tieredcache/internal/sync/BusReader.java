@@ -82,8 +82,8 @@ final class BusReader implements Bus.Subscriber {
     missing.forEach(event -> local.apply(event.changes(), false));
     for (Delivery delivery : events) {
       FollowedShard source = shards.sourceOf(delivery.event());
-      if (source != null) {
-        source.follower().onBusEvent(delivery.event());
+      if (source != null && source.follower().onBusEvent(delivery.event())) {
+        pace.readUrgentlyForAMoment();
       }
     }
     shards.all().forEach(this::awaitImports);

@@ -29,6 +29,9 @@ final class Follower {
   /** After this many ticks, Redis's message about a change that the bus brought is not coming. */
   private static final int MESSAGE_TICKS = 3;
 
+  /** Leaves a message ample room for separators and escapes. */
+  private static final int SMALL_ENTRY_CHARS = 2_000;
+
   final Backlog backlog = new Backlog();
 
   private final int shard;
@@ -141,12 +144,16 @@ final class Follower {
     }
   }
 
-  /** Takes an event that this shard numbered. If Redis lacks it, it is in a backlog already. */
-  synchronized void onBusEvent(Event event) {
-    if (event.term() == position.term() && !position.has(event.number())) {
+  /**
+   * Takes an event that this shard numbered, and returns whether it was new to this node. If Redis
+   * lacks it, it is in a backlog already.
+   */
+  synchronized boolean onBusEvent(Event event) {
+    boolean isNew = event.term() == position.term() && !position.has(event.number());
+    if (isNew) {
       local.apply(event.changes(), true);
       position.add(event.number(), false);
-      if (awaitedMessage == 0) {
+      if (awaitedMessage == 0 && fitsMessage(event)) {
         awaitedMessage = event.number();
         ticksAwaited = 0;
       }
@@ -157,6 +164,19 @@ final class Follower {
       }
     }
     markDelivered(event);
+    return isNew;
+  }
+
+  /** Redis publishes no large entry, so the lack of its message says nothing about this node. */
+  private boolean fitsMessage(Event event) {
+    int size = 0;
+    for (Change change : event.changes()) {
+      size +=
+          settings.namespace().length()
+              + change.cache().length()
+              + String.valueOf(change.key()).length();
+    }
+    return size < SMALL_ENTRY_CHARS;
   }
 
   private void markDelivered(Event event) {

@@ -14,12 +14,13 @@ import java.util.function.Consumer;
 
 /**
  * Puts this node's events on the bus in order, and keeps each one until the bus has confirmed it.
- * An event that is not urgent waits for the next tick, unless the node has been quiet since the
- * last.
+ * An event that is not urgent waits for the next batch, unless the last batch was empty.
  */
 @SuppressWarnings("CollectionUndefinedEquality") // Futures are meant to be compared by identity.
 final class Publisher {
-  /** So many changes go without waiting for the tick. */
+  private static final int TICKS_PER_BATCH = 2;
+
+  /** So many changes go without waiting for their batch. */
   private static final int MAX_WAITING_CHANGES = 10_000;
 
   private final Bus.Channel channel;
@@ -38,6 +39,9 @@ final class Publisher {
   private boolean isDue;
   private boolean isSending;
   private boolean isQuiet = true;
+
+  // Used by the ticks alone.
+  private long ticks;
 
   Publisher(
       Bus.Channel channel,
@@ -76,8 +80,13 @@ final class Publisher {
     return confirmed;
   }
 
-  /** Sends the events that are waiting. */
   void tick() {
+    if (++ticks % TICKS_PER_BATCH == 0) {
+      sendWaiting();
+    }
+  }
+
+  private void sendWaiting() {
     synchronized (this) {
       isQuiet = waiting.isEmpty();
       isDue = !isQuiet;
@@ -144,7 +153,7 @@ final class Publisher {
   /** Sends the events that are waiting, and completes when the bus has taken all so far. */
   @CanIgnoreReturnValue
   CompletableFuture<Void> flush() {
-    tick();
+    sendWaiting();
     synchronized (this) {
       return Futures.all(unconfirmed.keySet());
     }

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** One node's client of the bus, which behaves as the one for Kafka does. */
 final class FakeChannel implements Bus, Bus.Channel {
   private static final int TIMEOUT_MILLIS = 3_000;
-  private static final int PAUSE_MILLIS = 100;
+  private static final int PAUSE_MILLIS = 200;
 
   /** A replay or a catch-up that is under way. */
   private static final class Request {

@@ -43,9 +43,9 @@ class PublicationTest {
     return world.nodes.get(index);
   }
 
-  /** Makes a change every 2 ms, and ends just after a tick of the writer. */
+  /** Makes a change every 2 ms, and ends just after the writer has sent a batch. */
   private void keepBusy(SimulatedNode node, int millis) {
-    for (int passed = 0; passed < millis || node.clock.now() % 100 > 1; passed += 2) {
+    for (int passed = 0; passed < millis || node.clock.now() % 200 > 1; passed += 2) {
       node.invalidate(STOCK, 0);
       time.run(2);
     }
@@ -106,13 +106,13 @@ class PublicationTest {
   }
 
   @Test
-  void aBusyWriterSendsEveryChangeInOneBatchForEachTick() {
+  void aBusyWriterSendsEveryChangeInFiveBatchesASecond() {
     start(1, 2);
     keepBusy(writer, 2_000);
-    time.run(150);
+    time.run(250);
 
     assertThat(world.topic.notices).hasSameSizeAs(world.database.commits);
-    assertThat(writer.channel.publishedAt).hasSizeBetween(20, 24);
+    assertThat(writer.channel.publishedAt).hasSizeBetween(10, 14);
     assertThat(node(1).channel.subscriber.isUrgent()).isFalse();
   }
 
@@ -120,7 +120,7 @@ class PublicationTest {
   void aChangeAfterAQuietTimeDoesNotWait() {
     start(1, 2);
     keepBusy(writer, 200);
-    time.run(300);
+    time.run(500);
     writer.invalidate(PRICE, 0);
 
     time.run(PROMPT_MILLIS);
@@ -178,6 +178,19 @@ class PublicationTest {
     assertThat(world.topic.partitions.get(0)).anyMatch(stored -> stored.event().term() == 0);
   }
 
+  @Test
+  void aBulkChangeThatRedisDoesNotPublishIsReadAtOnceAndHurriesNoWriter() {
+    start(1, 2);
+    writer.store.usesChannels = false;
+    writer.invalidate(PRICE, 200);
+    time.run(PROMPT_MILLIS);
+    assertThat(node(1).channel.subscriber.isUrgent()).isTrue();
+
+    time.run(1_500);
+    assertThat(node(1).channel.subscriber.isUrgent()).isFalse();
+    assertThat(node(1).channel.published).isEmpty();
+  }
+
   private void assertThatBusIsPromptBetween(SimulatedNode busy, SimulatedNode reader) {
     keepBusy(busy, 30_000);
     busy.invalidate(PRICE, 0);
@@ -195,7 +208,7 @@ class PublicationTest {
     writer.channel.publishedAt.clear();
 
     keepBusy(writer, 1_000);
-    assertThat(writer.channel.publishedAt).hasSizeLessThan(15);
+    assertThat(writer.channel.publishedAt).hasSizeLessThan(10);
   }
 
   @Test
