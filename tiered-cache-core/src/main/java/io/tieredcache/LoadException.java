@@ -1,6 +1,8 @@
 package io.tieredcache;
 
+import java.io.FileNotFoundException;
 import java.io.IOException;
+import java.nio.file.NoSuchFileException;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
@@ -19,11 +21,15 @@ public final class LoadException extends TieredCacheException {
   /**
    * The default rule for {@link CacheBuilder#outageWhen}. It looks at one exception, not at its
    * causes, and accepts an {@link IOException}, an {@link SQLException}, a class with "Timeout" in
-   * its name or a subclass of one, and a refusal or timeout of a cache that the loader has used.
+   * its name or a subclass of one, and a refusal or timeout of a cache that the loader has used. A
+   * missing file is an answer, as is the 404 that {@code HttpURLConnection} reports as one.
    */
   public static boolean isOutage(Throwable failure) {
     if (failure instanceof LoadException nested) {
       return nested.reason != Reason.FAILED;
+    }
+    if (failure instanceof FileNotFoundException || failure instanceof NoSuchFileException) {
+      return false;
     }
     // The timeouts of Netty, JPA, MongoDB and others have no supertype in common.
     for (Class<?> type = failure.getClass(); type != null; type = type.getSuperclass()) {

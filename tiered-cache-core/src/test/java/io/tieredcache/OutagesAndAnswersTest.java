@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.io.PrintStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.NoSuchFileException;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -135,6 +136,16 @@ class OutagesAndAnswersTest {
         new LoadException(
             LoadException.Reason.FAILED, "of another cache", new NoSuchElementException()));
     assertThatThrownBy(() -> cache.get(1)).hasRootCauseInstanceOf(NoSuchElementException.class);
+  }
+
+  @Test
+  void aDeletedFileIsAnAnswer() {
+    TieredCache<Integer, String> cache =
+        rows(nodes.start(time)).backup(ONLY_IF_THE_LOAD_FAILS).build(database);
+    leaveBackup(cache, 1);
+    database.failWith(new UncheckedIOException(new NoSuchFileException("1.txt")));
+
+    assertThatThrownBy(() -> cache.get(1)).hasRootCauseInstanceOf(NoSuchFileException.class);
   }
 
   @Test

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tieredcache.Lookup.Source;
 import io.tieredcache.Nodes.Store;
+import io.tieredcache.json.JsonCodec;
 import io.tieredcache.spi.ValueCodec;
 import io.tieredcache.testkit.RedisServer;
 import java.time.LocalDate;
@@ -260,5 +261,36 @@ class ValuesTest {
 
     assertThat(cache.lookup(-1L).source()).isEqualTo(Source.L1);
     assertThat(cache.stats().evictions()).isZero();
+  }
+
+  sealed interface Payment permits Card {}
+
+  record Card(String number) implements Payment {}
+
+  @Test
+  void jsonReadsSealedSubtypesAndAllowedClassesBeforeStoringOne() {
+    TieredCacheManager writer = nodes.start();
+    TieredCacheManager reader = nodes.start();
+    writer
+        .cache("sealed", Long.class, Payment.class)
+        .codec(new JsonCodec<>())
+        .build()
+        .put(1L, new Card("4"));
+    writer
+        .cache("any", Long.class, Object.class)
+        .codec(new JsonCodec<>())
+        .build()
+        .put(1L, new Card("4"));
+
+    var sealed = reader.cache("sealed", Long.class, Payment.class).codec(new JsonCodec<>()).build();
+    var any =
+        reader
+            .cache("any", Long.class, Object.class)
+            .codec(new JsonCodec<>())
+            .allowClasses(Card.class)
+            .build();
+
+    assertThat(sealed.get(1L)).isEqualTo(new Card("4"));
+    assertThat(any.get(1L)).isEqualTo(new Card("4"));
   }
 }

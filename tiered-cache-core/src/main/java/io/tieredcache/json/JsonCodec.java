@@ -14,6 +14,7 @@ import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.google.common.primitives.Primitives;
+import io.tieredcache.internal.runtime.Text;
 import io.tieredcache.internal.types.CodecException;
 import io.tieredcache.internal.types.Reflection;
 import io.tieredcache.internal.types.ShapeHash;
@@ -24,6 +25,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -82,7 +84,11 @@ public final class JsonCodec<V> implements ValueCodec<V> {
   @Override
   public void declare(Type type) {
     Form form = formOf(type instanceof Class<?> plain ? Primitives.wrap(plain) : type);
-    declared.putIfAbsent(form.name, form);
+    if (declared.putIfAbsent(form.name, form) == null && form.type.getRawClass().isSealed()) {
+      Arrays.stream(form.type.getRawClass().getPermittedSubclasses())
+          .filter(it -> !it.isAnonymousClass())
+          .forEach(this::declare);
+    }
   }
 
   /** Tries the declared types that the value fits, and then its own class. */
@@ -149,7 +155,10 @@ public final class JsonCodec<V> implements ValueCodec<V> {
       String name = nextField(json, "type").getText();
       Form form = declared.getOrDefault(name, others.get(name));
       if (form == null) {
-        throw new CodecException("its type is neither declared nor one that this node has stored");
+        throw new CodecException(
+            "its type "
+                + Text.quote(name)
+                + " is neither declared nor one that this node has stored. To read it nonetheless, add it to allowClasses");
       } else if (!nextField(json, "shape").getText().equals(form.shape)) {
         throw CodecException.ofOtherShape();
       }

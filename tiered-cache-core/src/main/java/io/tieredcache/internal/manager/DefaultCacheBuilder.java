@@ -335,6 +335,7 @@ final class DefaultCacheBuilder<K, V> implements CacheBuilder<K, V>, BuilderAcce
     var keys = new KeyMapper<K>(subject, KeyCodec.of(keyType, allowed), keyValidator);
     ValueCodec<V> valueCodec = codec != null ? codec : DefaultValueCodec.of(valueType, allowed);
     valueCodec.declare(valueType);
+    allowedClasses.forEach(valueCodec::declare);
     Long maximum = maximumWeight != null ? maximumWeight : maximumSize;
     Measure measure =
         maximum == null ? Measure.HEAP : maximumSize != null ? Measure.ENTRIES : Measure.WEIGHT;

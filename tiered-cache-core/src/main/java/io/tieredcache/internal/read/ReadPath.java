@@ -1,5 +1,6 @@
 package io.tieredcache.internal.read;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.tieredcache.CacheStats.Count;
@@ -63,7 +64,7 @@ public final class ReadPath<K, V> {
   }
 
   @Nullable V hit(K key) {
-    Entry<V> entry = cache.l1.findValue(key);
+    Entry<V> entry = cache.l1.findValue(requireNonNull(key, "key"));
     if (entry == null || !node.trust().isHit(entry)) {
       return null;
     }

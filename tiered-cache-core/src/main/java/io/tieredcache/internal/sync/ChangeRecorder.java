@@ -46,7 +46,7 @@ record ChangeRecorder(ShardSet shards, @Nullable Publisher publisher) {
       shards.addToBacklogs(Backlog.Source.local(event.number()), event);
       published.add(
           publisher == null
-              ? failedFuture(new IllegalStateException("there is none"))
+              ? failedFuture(new IllegalStateException("no bus, such as Kafka, is configured"))
               : publisher.publish(event));
     }
     return Futures.all(published)
