@@ -74,6 +74,14 @@ public final class Nodes implements AfterEachCallback {
     return node;
   }
 
+  /** Starts a node that Redis tells nothing, so that only polls and replies bring it changes. */
+  public TieredCacheManager startWithoutChannels(Consumer<ManagerBuilder> settings) {
+    RedisServer redis = RedisServer.shared();
+    redis.command("ACL", "SETUSER", "deaf", "on", ">secret", "~*", "+@all", "resetchannels");
+    return start(
+        settings.andThen(builder -> builder.redis(redis.uri().replace("//", "//deaf:secret@"))));
+  }
+
   /** Starts a node without Redis whose time moves only when the test says so. */
   public TieredCacheManager start(FakeTime time) {
     return start(Store.IN_PROCESS, builder -> builder.timekeeper(time));

@@ -27,7 +27,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** The promises between nodes that share a Redis and have no bus. */
+/** The promises between nodes that share a Redis and have no bus. Node A also hears no messages. */
 class PromisesTest {
   @RegisterExtension final Nodes nodes = new Nodes();
   private final Database<Long, String> database = new Database<>();
@@ -36,7 +36,7 @@ class PromisesTest {
 
   @BeforeEach
   void start() {
-    nodeA = nodes.start();
+    nodeA = nodes.startWithoutChannels(builder -> {});
     nodeB = nodes.start();
     database.set(1L, "old");
   }

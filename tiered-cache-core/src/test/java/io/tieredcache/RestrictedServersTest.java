@@ -97,7 +97,10 @@ class RestrictedServersTest {
       if (line.contains(" lua] ")) {
         called.add(words.get(0));
         assertThat(declared)
-            .containsAll(words.stream().filter(word -> word.startsWith(SHARD)).toList());
+            .containsAll(
+                words.stream()
+                    .filter(word -> word.startsWith(SHARD) && !word.equals(SHARD + "@0"))
+                    .toList());
       } else if (words.get(0).startsWith("EVAL")) {
         declared = words.subList(3, 3 + Integer.parseInt(words.get(2)));
       }

@@ -92,7 +92,8 @@ class ShortcutsTest {
 
   @Test
   void aFencedPutKnowsOfChangesThatItsNodeHasNotHeardOfHoweverMany() {
-    TieredCacheManager node = nodes.start(builder -> builder.timekeeper(new FakeTime()));
+    TieredCacheManager node =
+        nodes.startWithoutChannels(builder -> builder.timekeeper(new FakeTime()));
     var access = CacheAccess.of(builderOf(node).build());
     TieredCache<Long, String> other = builderOf(nodes.start()).build();
     Fence fence = ManagerAccess.of(node).fence();

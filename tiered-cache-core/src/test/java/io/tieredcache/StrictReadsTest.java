@@ -26,7 +26,9 @@ class StrictReadsTest {
     TieredCache<Integer, String> writer = rows(nodes.start()).build();
     // This node's clock stands still, so it never polls for changes.
     TieredCache<Integer, String> reader =
-        rows(nodes.start(builder -> builder.timekeeper(new FakeTime()))).strictReads(true).build();
+        rows(nodes.startWithoutChannels(builder -> builder.timekeeper(new FakeTime())))
+            .strictReads(true)
+            .build();
     for (String value : List.of("first", "second", "third")) {
       writer.put(1, value);
       assertThat(style.get(reader, 1)).isEqualTo(value);

@@ -122,6 +122,8 @@ class TransfersTest {
 
   @Test
   void noLogShowsAValueThoughItsSocketBreaksHalfway(@TempDir Path directory) {
+    redis.command(
+        "ACL", "SETUSER", "default", "-client", "+client|pause"); // So that a read needs a script.
     Path log = directory.resolve("log");
     List<String> options = new ArrayList<>(ChildJvm.QUICK_START);
     options.add("-Dorg.slf4j.simpleLogger.logFile=" + log);

@@ -22,6 +22,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.LongSupplier;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -128,10 +129,12 @@ class RedisOutageTest {
     assertThatThrownBy(() -> late.put(1, "late")).isInstanceOf(StoreException.class);
     late.close();
     other.put(1, "newest");
-    long repairs = other.manager().stats().repairs();
+    LongSupplier applied =
+        () -> other.manager().stats().repairs() + other.manager().stats().eventsApplied();
+    long before = applied.getAsLong();
 
     link.restore();
-    eventually().until(() -> other.manager().stats().repairs() > repairs);
+    eventually().until(() -> applied.getAsLong() > before);
     assertThat(other.cache().getIfPresent(1)).isNull();
   }
 

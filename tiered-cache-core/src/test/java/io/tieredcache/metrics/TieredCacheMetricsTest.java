@@ -60,7 +60,7 @@ class TieredCacheMetricsTest {
   @EnumSource
   void countsReadsByTierAndChanges(Style style) {
     TieredCache<Integer, String> cache = style.build(rows(metered(nodes.start())), database);
-    TieredCache<Integer, String> other = rows(nodes.start()).build();
+    TieredCache<Integer, String> other = rows(nodes.startWithoutChannels(builder -> {})).build();
     database.set(1, "loaded");
     other.put(2, "in Redis");
     other.put(3, "backup");

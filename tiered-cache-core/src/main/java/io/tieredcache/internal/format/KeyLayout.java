@@ -74,6 +74,11 @@ public final class KeyLayout {
     return stateKeys.get(shard);
   }
 
+  /** All databases of a server share their channels, so the name tells them apart. */
+  public String channel(int shard, int database) {
+    return stateKeys.get(shard) + "@" + database;
+  }
+
   /** Stands for a whole cache in the log and the locks. With a colon it prefixes the records. */
   public String cacheKey(int shard, String cache) {
     return stateKeys.get(shard) + ":" + ESCAPER.escape(cache);

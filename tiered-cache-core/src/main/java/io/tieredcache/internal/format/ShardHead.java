@@ -1,7 +1,15 @@
 package io.tieredcache.internal.format;
 
-/** The layout of a shard's hash, which holds all that decides whether a record is valid. */
-public final class ShardHead {
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The main field of a shard's hash, which holds all that decides whether a record is valid.
+ *
+ * @param epoch the generation of each cache that has never been cleared
+ * @param latest the number of the latest change
+ */
+public record ShardHead(long epoch, long term, long latest, boolean hasLocks) {
   public static final String FIELD = "head";
 
   /** With a cache's key, names the field of its generation. */
@@ -15,5 +23,18 @@ public final class ShardHead {
   /** The version, epoch, term, latest and oldest number, the log's size and the count of locks. */
   static final String STRUCT = ">BI6I6I6I6I4I4";
 
-  private ShardHead() {}
+  private static final int BYTES = 1 + 4 * Uint48.BYTES + 2 * Integer.BYTES;
+
+  /** Returns null if there is no head, or one of another version. */
+  public static @Nullable ShardHead parse(byte @Nullable [] bytes) {
+    if (bytes == null || bytes.length < BYTES || bytes[0] != VERSION) {
+      return null;
+    }
+    ByteBuffer head = ByteBuffer.wrap(bytes).position(1);
+    return new ShardHead(
+        Uint48.read(head),
+        Uint48.read(head),
+        Uint48.read(head),
+        head.getInt(BYTES - Integer.BYTES) != 0);
+  }
 }

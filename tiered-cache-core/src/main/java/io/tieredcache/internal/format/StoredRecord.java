@@ -74,6 +74,16 @@ public record StoredRecord(
     return record.put((byte) 0).put(body).array();
   }
 
+  /** Returns the bytes of a lease on a missing key. */
+  public static byte[] formatLease(long generation, long token, long leasedUntil) {
+    ByteBuffer record = ByteBuffer.allocate(LEASED_HEADER_BYTES).put((byte) VERSION);
+    Uint48.write(record, generation);
+    record.position(HEADER_BYTES - 1).put((byte) 1);
+    Uint48.write(record, token);
+    Uint48.write(record, leasedUntil);
+    return record.array();
+  }
+
   public boolean hasBody() {
     return bytes.length > bodyOffset;
   }

@@ -1,6 +1,7 @@
 package io.tieredcache.internal.l2;
 
 import io.tieredcache.internal.format.Body;
+import io.tieredcache.internal.format.StoredRecord;
 import io.tieredcache.internal.runtime.Millis;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Change.Kind;
@@ -79,6 +80,13 @@ public sealed interface Command {
 
     /** The margin with which even a fresh record is due. */
     public static final long ALWAYS = -2 * Millis.FOREVER;
+
+    /** Returns whether a record is due, and nobody else keeps it from being leased. */
+    public boolean mayLease(StoredRecord record, long now) {
+      boolean due = !record.hasBody() || record.freshUntil() + marginMillis <= now;
+      boolean taken = record.leasedUntil() > now && (record.leaseToken() != 0 || respectsBackOff);
+      return due && !taken;
+    }
 
     @Override
     public boolean needsTrust() {

@@ -91,7 +91,7 @@ public final class InProcessL2 implements ManagedL2 {
     StoredRecord record = stored == null ? null : stored.record();
     Status status = Status.DONE;
     if (command instanceof Command.GetOrLease read) {
-      if (record == null || mayLease(read, record, now)) {
+      if (record == null || read.mayLease(record, now)) {
         if (isLocked(name, now) || isLocked(new Name(name.cache(), null), now)) {
           status = Status.LOCKED;
         } else {
@@ -166,13 +166,6 @@ public final class InProcessL2 implements ManagedL2 {
     }
     return !(condition instanceof Condition.Unchanged unchanged)
         || unchanged.asFarAsApplied().getAsBoolean();
-  }
-
-  private static boolean mayLease(Command.GetOrLease read, StoredRecord record, long now) {
-    boolean due = !record.hasBody() || record.freshUntil() + read.marginMillis() <= now;
-    boolean taken =
-        record.leasedUntil() > now && (record.leaseToken() != 0 || read.respectsBackOff());
-    return due && !taken;
   }
 
   @CanIgnoreReturnValue

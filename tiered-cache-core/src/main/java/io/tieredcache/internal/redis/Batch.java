@@ -1,7 +1,10 @@
 package io.tieredcache.internal.redis;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.internal.format.KeyLayout;
+import io.tieredcache.internal.format.ShardHead;
 import io.tieredcache.internal.format.StoredRecord;
 import io.tieredcache.internal.format.Uint48;
 import io.tieredcache.internal.l2.Command;
@@ -10,19 +13,21 @@ import io.tieredcache.internal.l2.Place;
 import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.internal.l2.Reply.Moment;
 import io.tieredcache.internal.l2.Reply.Status;
+import io.tieredcache.internal.l2.Store;
 import io.tieredcache.internal.redis.Connection.Route;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Commands that travel together. Reads that ask for no lease are one plain {@code MGET}, and {@code
- * batch.lua} runs the rest. Its reply also tells which of the records from the {@code MGET} count.
+ * Commands that travel together. Reads are plain commands: one {@code MGET}, after a {@code SET NX}
+ * for each that wants the lease on a missing key. The shard's head then tells which of those
+ * records count. {@code batch.lua} runs the writes, and the leases that are not so simple.
  */
 final class Batch {
-  private static final int FEW_GETS = 16;
 
   /** From this size on, uploads may take longer than a request may, so they travel ahead. */
   private static final int SLOW_UPLOAD_BYTES = 256 << 10;
@@ -38,9 +43,11 @@ final class Batch {
    * What Redis made of a batch.
    *
    * @param number the number of the batch's changes, or 0 if it made none
+   * @param othersWereTold whether Redis has sent the changes to another node
    * @param cameLate whether it reached Redis after its callers may have given up
    */
-  record Result(List<Reply> replies, long term, long number, boolean cameLate) {}
+  record Result(
+      List<Reply> replies, long term, long number, boolean othersWereTold, boolean cameLate) {}
 
   final long trustedTerm;
   final List<Item> writes = new ArrayList<>();
@@ -58,14 +65,23 @@ final class Batch {
   /** Taken before any command is asked whether its key is unchanged. */
   private final Place applied;
 
+  private final Place newestKnown;
+
   private final Reply[] replies;
 
   private volatile boolean uploading;
 
-  Batch(Shard shard, long trustedTerm, Place applied, List<Command> commands) {
+  /** The predicate tells by its index whether a command has been sent before. */
+  Batch(
+      Shard shard,
+      long trustedTerm,
+      Store.Observer observer,
+      List<Command> commands,
+      IntPredicate isResent) {
     this.shard = shard;
     this.trustedTerm = trustedTerm;
-    this.applied = applied;
+    applied = observer.place(shard.index);
+    newestKnown = observer.newestKnown(shard.index);
     replies = new Reply[commands.size()];
     for (Command command : commands) {
       if (command.loggedAs() != null) {
@@ -79,10 +95,13 @@ final class Batch {
       Item item =
           new Item(
               command, index, cache, KeyLayout.recordKey(caches.get(cache).key, command.key()));
-      (command instanceof Command.Get
-              ? gets
-              : command instanceof Command.GetOrLease ? leases : writes)
-          .add(item);
+      if (command instanceof Command.GetOrLease read) {
+        boolean isSimple =
+            read.marginMillis() >= 0 && !shard.hasLocks && caches.get(cache).generation != 0;
+        (isSimple && !isResent.test(index) ? gets : leases).add(item);
+      } else {
+        (command instanceof Command.Get ? gets : writes).add(item);
+      }
     }
   }
 
@@ -105,6 +124,9 @@ final class Batch {
   }
 
   CompletableFuture<Result> run(Route route) {
+    if (writes.isEmpty() && leases.isEmpty() && shard.serverClock.isPrecise()) {
+      return runWithoutScript(route);
+    }
     BatchScript script = new BatchScript(this, shard);
     long uploadBytes = 0;
     for (Request.Upload upload : script.uploads) {
@@ -130,30 +152,88 @@ final class Batch {
 
   /** Learns from a failure, of which a reply with unexpectedly large records may be the cause. */
   void failed() {
-    if (gets.size() > FEW_GETS) {
+    if (gets.size() > CacheState.ALWAYS_SAFE_READS) {
       caches.forEach(CacheState::beCautious);
     }
+  }
+
+  private CompletableFuture<Result> runWithoutScript(Route route) {
+    List<byte[]> fields = new ArrayList<>(caches.size());
+    caches.forEach(cache -> fields.add(cache.generationField));
+    Request request = new Request(Script.CONFIRM, shard.stateKey);
+    request.headQuery = new Request.HeadQuery(fields, newestKnown);
+    addGets(request);
+    // The latest possible time keeps an entry in L1 from outliving its record.
+    long time = shard.serverClock.latestMillis();
+    return shard
+        .sendPlain(request, route)
+        .thenApply(
+            response -> {
+              ShardHead head = requireNonNull(ShardHead.parse(response.parts().get(0)));
+              long[] generations = new long[caches.size()];
+              for (int cache = 0; cache < generations.length; cache++) {
+                byte[] own = response.parts().get(1 + cache);
+                generations[cache] = own == null ? head.epoch() : Uint48.read(own, 0);
+              }
+              Moment moment = new Moment(shard.index, time, head.term(), head.latest());
+              answerGets(response.records(), moment, generations, head.hasLocks());
+              return new Result(Arrays.asList(replies), head.term(), 0, false, false);
+            });
   }
 
   private CompletableFuture<Result> runScript(
       BatchScript script, List<Request.Upload> uploads, Route route) {
     long notAfter = shard.serverClock.earliestMillis() + shard.timeoutMillis();
-    Request request = script.forCalls(notAfter);
+    // Messages come before the reply, so a node that has heard each so far lacks nothing.
+    boolean mayLack = !shard.channel.isHeard || !applied.equals(newestKnown);
+    Request request =
+        script.forCalls(
+            notAfter, mayLack && applied.term() == trustedTerm ? applied.number() : Uint48.MAX);
     request.uploads.addAll(uploads);
-    gets.forEach(item -> request.gets.add(item.name()));
+    addGets(request);
     return shard
         .send(request, route)
         .thenApply(
             response -> {
               BatchScript.Outcome outcome = script.decode(response.parts());
               Moment moment = outcome.moment();
-              answerGets(response.records(), moment, outcome.generations());
+              long number = applied.number();
+              for (byte[] entry : outcome.carried()) {
+                shard.log.deliver(moment.term(), ++number, entry);
+              }
+              answerGets(response.records(), moment, outcome.generations(), outcome.hasLocks());
+              // One of the receivers may be this node.
               return new Result(
                   Arrays.asList(replies),
                   moment.term(),
                   outcome.number(),
+                  outcome.receivers() > 1,
                   moment.time() > notAfter);
             });
+  }
+
+  private void addGets(Request request) {
+    long leasedUntil = shard.serverClock.earliestMillis() + Command.LEASE_MILLIS;
+    for (Item item : gets) {
+      request.gets.add(item.name());
+      if (item.command() instanceof Command.GetOrLease read) {
+        long generation = caches.get(item.cache()).generation;
+        request.leases.add(
+            new Request.Lease(
+                item.name(), StoredRecord.formatLease(generation, read.lease(), leasedUntil)));
+      }
+    }
+  }
+
+  /** Returns whether plain commands have given a read its answer. If not, the script must. */
+  private static boolean isSettled(
+      Command command, @Nullable StoredRecord record, long now, boolean hasLocks) {
+    if (!(command instanceof Command.GetOrLease read)) {
+      return true;
+    }
+    return record != null
+        && !read.mayLease(record, now)
+        && !(hasLocks && record.leaseToken() == read.lease());
   }
 
   void answer(Item item, Status status, @Nullable StoredRecord record, Moment moment) {
@@ -162,7 +242,11 @@ final class Batch {
 
   /** Also learns the caches' generations and the sizes of their records. */
   private void answerGets(
-      @Nullable List<byte @Nullable []> records, Moment moment, long[] generations) {
+      @Nullable List<byte @Nullable []> records,
+      Moment moment,
+      long[] generations,
+      boolean hasLocks) {
+    shard.hasLocks = hasLocks;
     int[] largest = new int[caches.size()];
     Status status =
         moment.term() != trustedTerm
@@ -175,7 +259,9 @@ final class Batch {
           bytes == null
               ? null
               : StoredRecord.peeked(bytes, generations[item.cache()], moment.time());
-      answer(item, status, record, moment);
+      boolean again =
+          status == Status.DONE && !isSettled(item.command(), record, moment.time(), hasLocks);
+      answer(item, again ? Status.AGAIN : status, record, moment);
       if (record == null && bytes != null) {
         // A cleared record takes as long to fetch as any.
         largest[item.cache()] = Math.max(largest[item.cache()], bytes.length);

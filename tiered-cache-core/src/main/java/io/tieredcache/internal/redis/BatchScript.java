@@ -28,7 +28,7 @@ final class BatchScript {
   /** A record's life counts from when it was built, unless its journey takes 1% of that life. */
   private static final int LIFE_PER_JOURNEY = 100;
 
-  private static final int HEADER_BYTES = 39;
+  private static final int HEADER_BYTES = 45;
   private static final int WRITE_BYTES = 23;
   private static final int LEASE_BYTES = 15;
   private static final int NO_CHANGE = 0;
@@ -102,19 +102,23 @@ final class BatchScript {
     return put.body().length >= UPLOAD_BYTES;
   }
 
-  /** Returns a request without the uploads, which stores no value after the given time. */
-  Request forCalls(long notAfter) {
-    return request(shard.writer, notAfter, Purpose.CALLS);
+  /**
+   * Returns a request without the uploads, which stores no value after the given time. Its reply
+   * carries the log entries after the given number.
+   */
+  Request forCalls(long notAfter, long carryAfter) {
+    return request(shard.writer, notAfter, carryAfter, Purpose.CALLS);
   }
 
   Request forImport(String checkpoint, String nextCheckpoint, boolean verified) {
-    Request request = request(0, Uint48.MAX, verified ? Purpose.IMPORT_AND_VERIFY : Purpose.IMPORT);
+    Request request =
+        request(0, Uint48.MAX, Uint48.MAX, verified ? Purpose.IMPORT_AND_VERIFY : Purpose.IMPORT);
     request.args.add(checkpoint.getBytes(UTF_8));
     request.args.add(nextCheckpoint.getBytes(UTF_8));
     return request;
   }
 
-  private Request request(long writer, long notAfter, Purpose purpose) {
+  private Request request(long writer, long notAfter, long carryAfter, Purpose purpose) {
     long builtAt = shard.serverClock.earliestMillis();
     long shortestLife = Millis.FOREVER;
     for (Item item : batch.writes) {
@@ -134,6 +138,7 @@ final class BatchScript {
     Uint48.write(
         packed, builtAt + Math.min(shard.timeoutMillis(), shortestLife / LIFE_PER_JOURNEY));
     Uint48.write(packed, notAfter);
+    Uint48.write(packed, carryAfter);
     packed
         .put(code(purpose))
         .putShort((short) batch.writes.size())
@@ -234,10 +239,18 @@ final class BatchScript {
    * What the script tells of the shard.
    *
    * @param number the number of the batch's changes, or 0 if it made none
+   * @param receivers how many nodes Redis has sent them to
    * @param generations of the batch's caches
+   * @param carried the log entries that the node lacked
    */
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
-  record Outcome(Moment moment, long number, long[] generations) {}
+  record Outcome(
+      Moment moment,
+      long number,
+      int receivers,
+      boolean hasLocks,
+      long[] generations,
+      List<byte[]> carried) {}
 
   /** Answers the batch's writes and leases. */
   Outcome decode(List<byte[]> parts) {
@@ -246,6 +259,8 @@ final class BatchScript {
         new Moment(shard.index, Uint48.read(head), Uint48.read(head), Uint48.read(head));
     long number = Uint48.read(head);
     long writtenAt = Uint48.read(head);
+    int receivers = head.getInt();
+    boolean hasLocks = head.getInt() != 0;
     for (Item item : batch.writes) {
       Status status = STATUSES[head.get()];
       StoredRecord record =
@@ -260,10 +275,11 @@ final class BatchScript {
     }
     long[] generations = new long[batch.caches.size()];
     Arrays.setAll(generations, cache -> Uint48.read(head));
-    return new Outcome(moment, number, generations);
+    return new Outcome(
+        moment, number, receivers, hasLocks, generations, parts.subList(part, parts.size()));
   }
 
   static boolean wasImported(List<byte[]> parts) {
-    return STATUSES[parts.get(0)[5 * Uint48.BYTES]] == Status.DONE;
+    return STATUSES[parts.get(0)[5 * Uint48.BYTES + 2 * Integer.BYTES]] == Status.DONE;
   }
 }

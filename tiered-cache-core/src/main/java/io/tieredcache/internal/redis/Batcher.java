@@ -116,7 +116,11 @@ final class Batcher {
     try {
       Batch batch =
           new Batch(
-              shard, observer.trustedTerm(shard.index), observer.place(shard.index), commands);
+              shard,
+              observer.trustedTerm(shard.index),
+              observer,
+              commands,
+              index -> inFlight.commands.get(index) instanceof Resend);
       batch
           .run(route)
           .whenComplete(
@@ -152,7 +156,8 @@ final class Batcher {
         () -> {
           try {
             if (result.number() != 0) {
-              observer.committed(shard.index, result.term(), result.number(), changes, false);
+              observer.committed(
+                  shard.index, result.term(), result.number(), changes, result.othersWereTold());
             }
           } finally {
             sendNextAfter(batch); // Redis works on it while the callers are woken.

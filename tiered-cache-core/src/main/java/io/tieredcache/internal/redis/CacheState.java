@@ -10,6 +10,12 @@ import io.tieredcache.internal.format.ShardHead;
  * because a lost update only makes one batch larger or smaller.
  */
 final class CacheState {
+  /**
+   * So many records of the largest size make a reply of 24 MiB. Redis closes a subscribed socket
+   * whose reply passes 32 MiB, so more reads of an unknown size must take the bulk socket.
+   */
+  static final int ALWAYS_SAFE_READS = 3;
+
   /** Assumed until a reply tells better, so that a first request fetches few records. */
   private static final int CAUTIOUS_BYTES = 16 << 10;
 
@@ -44,6 +50,11 @@ final class CacheState {
     return Math.max(recentBytes, Math.min(CAUTIOUS_BYTES, peakBytes / PEAK_PER_GUESS));
   }
 
+  /** Returns whether the guess rests on a value that this node has seen. */
+  boolean knowsSizes() {
+    return sawValue;
+  }
+
   /** Takes the size of a batch's largest body. Misses and removals say nothing of the values. */
   void saw(int bytes) {
     boolean isValue = bytes > Body.HEADER_BYTES;
@@ -56,6 +67,7 @@ final class CacheState {
 
   /** The guess may have been so low that the reply took too long. */
   void beCautious() {
+    sawValue = false;
     peakBytes = Math.max(peakBytes, CAUTIOUS_BYTES * PEAK_PER_GUESS);
   }
 }

@@ -100,7 +100,8 @@ final class Connection implements AutoCloseable {
 
   /** Sends a request. The future fails with {@link StoreException}. */
   CompletableFuture<Response> send(Request request, Shard shard, Route route) {
-    Exchange exchange = new Exchange(request, shard, poolOf(route), clock, pending);
+    Exchange exchange =
+        new Exchange(request, shard, poolOf(route), route == Route.MAIN, clock, pending);
     pending.add(exchange);
     StoreException reason = closed ? closedException() : unusable;
     if (reason != null) {
@@ -160,6 +161,10 @@ final class Connection implements AutoCloseable {
 
   private static StoreException closedException() {
     return new StoreException("the manager is closed", null);
+  }
+
+  int database() {
+    return topology.database();
   }
 
   long timeoutMillis() {

@@ -33,6 +33,9 @@ final class Exchange {
   private final Request request;
   private final Clock clock;
 
+  /** Whether these sockets are the ones that hear the shard's messages. */
+  private final boolean subscribes;
+
   /** The connection's exchanges, which this one leaves when it ends. */
   private final Set<Exchange> pending;
 
@@ -43,10 +46,17 @@ final class Exchange {
   private long waitedMillis;
   private long streamedMillis;
 
-  Exchange(Request request, Shard shard, SocketPool pool, Clock clock, Set<Exchange> pending) {
+  Exchange(
+      Request request,
+      Shard shard,
+      SocketPool pool,
+      boolean subscribes,
+      Clock clock,
+      Set<Exchange> pending) {
     this.request = request;
     this.shard = shard;
     this.pool = pool;
+    this.subscribes = subscribes;
     this.clock = clock;
     this.pending = pending;
   }
@@ -69,11 +79,14 @@ final class Exchange {
       chosen.broken.whenComplete((never, reason) -> fail(RedisErrors.describe(reason)));
       return;
     }
-    Session session = shard.sessionOn(chosen);
+    Session session = shard.sessionOn(chosen, subscribes);
     Session.Binding binding = session.binding();
     if (binding == null) {
       open(session, asking);
       return;
+    }
+    if (request.checksPrimary) {
+      session.renewSubscriptionIfLost();
     }
     Request.Attempt attempt = request.new Attempt(binding, withSource, asking);
     scriptIsOnItsWay = true;

@@ -5,7 +5,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.tieredcache.Health;
 import io.tieredcache.internal.format.KeyLayout;
-import io.tieredcache.internal.format.LogFormat;
 import io.tieredcache.internal.format.Uint48;
 import io.tieredcache.internal.l2.Command;
 import io.tieredcache.internal.l2.L2;
@@ -26,7 +25,6 @@ import io.tieredcache.internal.runtime.Threads;
 import io.tieredcache.internal.runtime.Tokens;
 import io.tieredcache.spi.Change;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
@@ -114,16 +112,25 @@ public final class RedisStore implements Store {
   @Override
   public void submit(int shard, List<? extends PendingCommand> commands) {
     ShardParts target = shards.get(shard);
+    (isBulky(target.shard, commands) ? target.bulk : target.main).submit(commands);
+  }
+
+  private static boolean isBulky(Shard shard, List<? extends PendingCommand> commands) {
     Command first = commands.get(0).command();
-    boolean bulky =
-        commands.size() > MAX_BATCH
-            || first.cache().equals(L2.INTERNAL_CACHE)
-            || target.shard.bytesOf(first) >= BULKY_BYTES;
-    for (int i = 1; i < commands.size() && !bulky; i++) {
-      bulky =
-          commands.get(i).command() instanceof Command.Put put && put.body().length >= BULKY_BYTES;
+    if (commands.size() > MAX_BATCH || first.cache().equals(L2.INTERNAL_CACHE)) {
+      return true;
     }
-    (bulky ? target.bulk : target.main).submit(commands);
+    if (first instanceof Command.Get || first instanceof Command.GetOrLease) {
+      CacheState cache = shard.stateOf(first.cache());
+      return cache.recordBytes() >= BULKY_BYTES
+          || (commands.size() > CacheState.ALWAYS_SAFE_READS && !cache.knowsSizes());
+    }
+    for (PendingCommand pending : commands) {
+      if (shard.bytesOf(pending.command()) >= BULKY_BYTES) {
+        return true;
+      }
+    }
+    return false;
   }
 
   @Override
@@ -166,19 +173,11 @@ public final class RedisStore implements Store {
 
   /** Returns null if an entry is damaged, which the node must take for a gap in the log. */
   private @Nullable List<LogEntry> entriesOf(int shard, List<byte[]> log) {
-    List<LogEntry> entries = new ArrayList<>(log.size());
     try {
-      for (byte[] entry : log) {
-        List<Change> changes = LogFormat.changesOf(layout.stateKey(shard), entry);
-        long id = LogFormat.writerOf(entry);
-        Author author =
-            id == writer ? Author.THIS_NODE : id == 0 ? Author.NOBODY : Author.OTHER_NODE;
-        entries.add(new LogEntry(author, changes, LogFormat.isSummary(entry)));
-      }
+      return log.stream().map(shards.get(shard).shard.log::decode).toList();
     } catch (IllegalArgumentException damaged) {
       return null;
     }
-    return entries;
   }
 
   private ShardState stateOf(int shard, List<byte[]> reply) {
@@ -201,9 +200,14 @@ public final class RedisStore implements Store {
   public CompletableFuture<Boolean> importChanges(
       int index, ShardState polled, List<Change> changes, String checkpoint, boolean verified) {
     Shard shard = shards.get(index).shard;
-    Place place = new Place(polled.term(), polled.latest());
+
     Batch batch =
-        new Batch(shard, polled.term(), place, changes.stream().map(Command::of).toList());
+        new Batch(
+            shard,
+            polled.term(),
+            shard.log.observer(),
+            changes.stream().map(Command::of).toList(),
+            resent -> false);
     Request request =
         new BatchScript(batch, shard).forImport(polled.checkpoint(), checkpoint, verified);
     return shard

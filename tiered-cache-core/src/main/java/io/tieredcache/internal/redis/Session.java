@@ -2,6 +2,7 @@ package io.tieredcache.internal.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.primitives.Bytes;
 import io.tieredcache.StoreException;
 import io.tieredcache.internal.format.Uint48;
 import io.tieredcache.internal.l2.Place;
@@ -43,7 +44,7 @@ final class Session {
    * @param argument what scripts take as their first argument
    * @param replicationId empty if the server does not tell it
    * @param process names the Lua interpreter
-   * @param clientId the server's number for this socket; 0 unless it was needed and told
+   * @param clientId the server's number for this socket; 0 if it does not tell
    */
   @SuppressWarnings("ArrayRecordComponent") // Each opening makes another.
   record Binding(byte[] argument, String replicationId, String process, long clientId) {
@@ -58,13 +59,19 @@ final class Session {
 
   final RedisSocket socket;
   private final Shard shard;
+  private final @Nullable Subscription subscription;
   private final Store.Observer observer;
   private volatile @Nullable Binding binding;
   private volatile @Nullable Binding former;
   private @Nullable CompletableFuture<Void> opening;
   private volatile int falseAlarms;
 
-  Session(RedisSocket socket, Shard shard, Store.Observer observer) {
+  Session(
+      RedisSocket socket,
+      Shard shard,
+      @Nullable Subscription subscription,
+      Store.Observer observer) {
+    this.subscription = subscription;
     this.socket = socket;
     this.observer = observer;
     this.shard = shard;
@@ -101,8 +108,18 @@ final class Session {
       }
       opening = opened;
     }
+    // Its commands go ahead of the script, so no change after the opening is missed.
+    if (subscription != null) {
+      subscription.start();
+    }
     Futures.forward(askServer().thenCompose(server -> runScript(server, asking)), opened);
     return opened;
+  }
+
+  void renewSubscriptionIfLost() {
+    if (subscription != null) {
+      subscription.renewIfLost();
+    }
   }
 
   private record Server(ServerInfo info, long clientId) {}
@@ -110,25 +127,18 @@ final class Session {
   private CompletableFuture<Server> askServer() {
     WireCommand replication = Verb.INFO.with("replication");
     WireCommand process = Verb.INFO.with("server");
+    WireCommand id = Verb.CLIENT.with("ID");
     return socket
-        .send(List.of(replication, process))
-        .thenCompose(
+        .send(List.of(replication, process, id))
+        .thenApply(
             answered -> {
               ServerInfo info =
                   new ServerInfo(ServerInfo.of(replication).text() + ServerInfo.of(process).text());
               if (info.isReplica()) {
                 throw new StoreException("READONLY this server is a replica", null);
               }
-              if (!info.replicationId().isEmpty()) {
-                return CompletableFuture.completedFuture(new Server(info, 0));
-              }
-              WireCommand id = Verb.CLIENT.with("ID");
-              return socket.send(List.of(id)).thenApply(told -> new Server(info, numberOf(id)));
+              return new Server(info, id.result() instanceof Long number ? number : 0);
             });
-  }
-
-  private static long numberOf(WireCommand command) {
-    return command.result() instanceof Long number ? number : 0;
   }
 
   private CompletableFuture<Void> runScript(Server server, boolean asking) {
@@ -156,12 +166,12 @@ final class Session {
   }
 
   private byte[] facts(Server server) {
-    Place known = observer.place(shard.index);
+    Place known = observer.newestKnown(shard.index);
     ByteBuffer facts = ByteBuffer.allocate(FACTS_BYTES);
     Uint48.write(facts, Tokens.next()); // Seeds the script's random ids.
     Uint48.write(facts, known.term());
     Uint48.write(facts, known.number());
-    Uint48.write(facts, server.clientId());
+    Uint48.write(facts, server.info().replicationId().isEmpty() ? server.clientId() : 0);
     Uint48.write(facts, socket.elapsedMillis());
     return facts
         .put(flag(former != null))
@@ -190,7 +200,7 @@ final class Session {
     Binding before = former;
     Binding found =
         new Binding(
-            (byte[]) reply.get(0),
+            Bytes.concat((byte[]) reply.get(0), howToPublish()),
             server.info().replicationId(),
             new String((byte[]) reply.get(1), UTF_8),
             server.clientId());
@@ -205,6 +215,10 @@ final class Session {
     if (before == null) {
       shard.closeSocketsLeftBehind(this, found);
     }
+  }
+
+  private byte[] howToPublish() {
+    return (shard.channel.publishCommand() + "\0" + shard.channel.name + "\0").getBytes(UTF_8);
   }
 
   /** Returns whether this socket has the other's address, but found another server there. */

@@ -26,6 +26,11 @@ final class Shard {
   final byte[] stateKey;
   final long writer;
   final ServerClock serverClock;
+  final LogDecoder log;
+  final Subscription.Channel channel;
+
+  /** Whether the last reply showed locks, which only the script can look into. */
+  volatile boolean hasLocks;
 
   /** Whether a server has been found to allow all that the scripts need. */
   volatile boolean isProbed;
@@ -46,12 +51,19 @@ final class Shard {
     this.stateKey = layout.stateKey(index).getBytes(UTF_8);
     this.slot = Topology.slotOf(layout.tagOf(index));
     this.serverClock = new ServerClock(connection.clock);
+    this.log = new LogDecoder(index, layout.stateKey(index), writer, observer);
+    this.channel =
+        new Subscription.Channel(layout.channel(index, connection.database()), layout.shards() > 1);
   }
 
-  Session sessionOn(RedisSocket socket) {
+  Session sessionOn(RedisSocket socket, boolean subscribes) {
     Session session = sessions.get(socket);
     if (session == null) {
-      session = sessions.computeIfAbsent(socket, unused -> new Session(socket, this, observer));
+      Subscription subscription =
+          subscribes ? new Subscription(socket, channel, log::onMessage) : null;
+      session =
+          sessions.computeIfAbsent(
+              socket, unused -> new Session(socket, this, subscription, observer));
       socket.broken.whenComplete((never, reason) -> sessions.remove(socket));
     }
     return session;
@@ -82,6 +94,11 @@ final class Shard {
   /** Runs upkeep, which is no part of the statistics. */
   CompletableFuture<Response> sendUncounted(Request request) {
     return connection.send(request, this, Route.MAIN);
+  }
+
+  /** Sends a request that needs nothing from a script. */
+  CompletableFuture<Response> sendPlain(Request request, Route route) {
+    return connection.sendCounted(request, this, route);
   }
 
   /** Runs a script whose reply starts with the server's time. */

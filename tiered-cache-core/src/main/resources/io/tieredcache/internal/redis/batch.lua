@@ -4,16 +4,16 @@
 -- put; for an import, the expected and the next checkpoint.
 -- A script makes its functions anew on each run, so the rare ones are made where they are needed.
 local request = ARGV[2]
-local writer, trustedTerm, builtAt, builtUntil, notAfter, purpose, writes, leases, caches,
-  changedCaches, at = struct.unpack('>c6I6I6I6I6BHHHH', request)
+local writer, trustedTerm, builtAt, builtUntil, notAfter, carryAfter, purpose, writes, leases,
+  caches, changedCaches, at = struct.unpack('>c6I6I6I6I6I6BHHHH', request)
 local fields = {unpack(ARGV, 3, 2 + caches)}
 --include look
-local keys, args = KEYS, ARGV
+local keys, args, REPLY_HEAD = KEYS, ARGV, '>I6I6I6I6I6I4I4'
 local late, trusted = now > notAfter, trustedTerm == term
 
 if purpose ~= $CALLS
     and not (trusted and (call('HGET', state, 'checkpoint') or '') == args[#args - 1]) then
-  return pack('>I6I6I6I6I6', now, term, latest, 0, 0) .. $REFUSED
+  return pack(REPLY_HEAD, now, term, latest, 0, 0, 0, 0) .. $REFUSED
 end
 
 -- The node has built each record with the time and the generation that it expected. Only if it was
@@ -28,7 +28,7 @@ for cache = 1, caches do
   restamps = restamps or generations[cache] ~= assumed
 end
 
-local reply, statuses, number = {''}, {}, 0
+local reply, statuses, number, receivers, latestBefore = {''}, {}, 0, 0, latest
 if writes + leases > 0 or purpose ~= $CALLS then
 --include write
 
@@ -55,6 +55,16 @@ if writes + leases > 0 or purpose ~= $CALLS then
   end
 end
 
+if trusted and carryAfter < latestBefore and carryAfter + 1 >= oldest then
+  local CARRIED_ENTRIES, CARRIED_BYTES, bytes = 16, 16384, 0
+  for lacking = carryAfter + 1, math.min(latestBefore, carryAfter + CARRIED_ENTRIES) do
+    local entry = call('HGET', state, pack($ENTRY_FIELD, lacking)) or ''
+    bytes = bytes + #entry
+    if bytes > CARRIED_BYTES then break end
+    reply[#reply + 1] = entry
+  end
+end
+
 if purpose ~= $CALLS then
   statuses = {$DONE}
   if args[#args] ~= args[#args - 1] then
@@ -63,5 +73,6 @@ if purpose ~= $CALLS then
   if purpose == $IMPORT_AND_VERIFY then call('HDEL', state, 'unverified') end
 end
 for cache = 1, caches do statuses[#statuses + 1] = pack('>I6', generations[cache]) end
-reply[1] = pack('>I6I6I6I6I6', now, term, latest, number, writtenAt) .. table.concat(statuses)
+reply[1] = pack(REPLY_HEAD, now, term, latest, number, writtenAt, receivers, locks)
+  .. table.concat(statuses)
 return reply

@@ -16,6 +16,12 @@ local function readOrLease(key, record, cache, token, margin, respectsBackOff)
     record = pack($RECORD, $RECORD_VERSION, generation, now, now + 1, 0) .. '?'
   end
   local writtenAt, freshUntil, holder, heldUntil, bodyAt = parse(record, generation)
+  if holder == token and #record < bodyAt then
+    -- A plain SET has made this lease, without a look at the locks.
+    beforeWriting()
+    call('UNLINK', key)
+    writtenAt = nil
+  end
   if not writtenAt then
     record, writtenAt, freshUntil, heldUntil, bodyAt = '', 0, 0, 0, 1
   elseif freshUntil + margin > now and #record >= bodyAt then

@@ -6,8 +6,10 @@ end
 
 -- Numbers a batch of changes. An entry is its writer's id, then a marker and a key for each change.
 -- The first `changedCaches` of `fields` name the caches that it concerns.
+-- Returns how many sockets the entry was sent to.
 local function appendLog(entry, changedCaches)
   local LOG_BYTES, ENTRY_OVERHEAD, LARGE_ENTRY_BYTES, LARGE_SHARE_BYTES = 4194304, 64, 2048, 3145728
+  local MESSAGE_BYTES = 8192
   latest = latest + 1
   logBytes = logBytes + #entry + ENTRY_OVERHEAD
 
@@ -42,4 +44,8 @@ local function appendLog(entry, changedCaches)
     oldest = oldest + 1
   end
   saveHead(pack($ENTRY_FIELD, latest), entry)
+
+  -- Messages share a socket with the replies, so a bulk change must not clog it.
+  if publish == '' or #entry > MESSAGE_BYTES then return 0 end
+  return tonumber(redis.pcall(publish, channel, pack('>I6I6', term, latest) .. entry)) or 0
 end

@@ -6,6 +6,7 @@
 local _, knownTerm, knownNumber, clientId, socketAge, wasBound, wasReplica, checksInterpreter =
   struct.unpack('>I6I6I6I6I6BBB', ARGV[1])
 local replicationId, runId, formerProcess = ARGV[2], ARGV[3], ARGV[4]
+local publish, channel = '', ''
 local UNWATCHED_MILLIS, TRAVEL_MILLIS = 1800000, 2000
 
 --include probe

@@ -132,6 +132,6 @@ for i = 1, writes do
 end
 
 if logged > 1 then
-  appendLog(table.concat(entry), changedCaches)
+  receivers = appendLog(table.concat(entry), changedCaches)
   number = latest
 end

@@ -26,6 +26,8 @@ public final class RedisErrors {
   private static final Pattern WRITE_REFUSAL =
       Pattern.compile("READONLY|NOREPLICAS|MISCONF|MASTERDOWN");
 
+  private static final Pattern PASSING = Pattern.compile("LOADING|BUSY|CLUSTERDOWN|MASTERDOWN");
+
   private RedisErrors() {}
 
   /** Returns a failure that is fit to show. Its cause tells whether Redis refuses for good. */
@@ -54,6 +56,12 @@ public final class RedisErrors {
   /** Returns whether the slot is elsewhere, or on its way. */
   public static boolean isMoving(Throwable error) {
     return isRedirect(error) || error instanceof RedisTryAgainException;
+  }
+
+  /** Returns whether the same command may well succeed on this server in a moment. */
+  public static boolean isPassing(Throwable failure) {
+    Throwable root = Throwables.getRootCause(failure);
+    return isMoving(root) || PASSING.matcher(textOf(root)).find();
   }
 
   public static boolean isRedirect(Throwable error) {

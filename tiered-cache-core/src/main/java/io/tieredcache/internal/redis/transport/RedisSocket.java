@@ -1,12 +1,14 @@
 package io.tieredcache.internal.redis.transport;
 
 import io.tieredcache.StoreException;
+import io.tieredcache.internal.redis.transport.WireCommand.Verb;
 import io.tieredcache.internal.runtime.Clock;
 import java.nio.channels.ClosedChannelException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import org.redisson.client.RedisClient;
 import org.redisson.client.RedisConnection;
 import org.redisson.client.protocol.CommandData;
@@ -35,6 +37,7 @@ public final class RedisSocket {
 
   private final CompletableFuture<RedisConnection> connected;
   private final ReplyGate gate = new ReplyGate(broken);
+  private final MessageFilter messages = new MessageFilter();
   private final AtomicLong sent = new AtomicLong();
   private final AtomicLong answered = new AtomicLong();
   private volatile boolean streaming;
@@ -60,7 +63,7 @@ public final class RedisSocket {
   private RedisConnection adopt(RedisConnection connection) {
     broken.whenComplete((never, reason) -> connection.closeAsync());
     connection.getChannel().closeFuture().addListener(closed -> close());
-    gate.install(connection.getChannel().pipeline());
+    gate.install(connection.getChannel().pipeline(), messages);
     return connection;
   }
 
@@ -71,6 +74,27 @@ public final class RedisSocket {
     CompletableFuture<Void> done = new CompletableFuture<>();
     connected.thenAccept(connection -> write(connection, batch, done));
     return done;
+  }
+
+  /**
+   * Switches the socket to RESP3 and subscribes it. The listener gets each message on the I/O
+   * thread, in order with the replies. The future fails with Redis's error.
+   */
+  public CompletableFuture<Void> subscribe(
+      String channel, boolean sharded, Consumer<byte[]> listener) {
+    messages.expect(channel, listener);
+    return run(Verb.HELLO.with(3))
+        .thenCompose(switched -> run((sharded ? Verb.SSUBSCRIBE : Verb.SUBSCRIBE).with(channel)));
+  }
+
+  private CompletableFuture<Void> run(WireCommand command) {
+    return send(List.of(command))
+        .thenCompose(answered -> command.data.getPromise())
+        .thenRun(() -> {});
+  }
+
+  public boolean isSubscribed(String channel) {
+    return messages.isSubscribed(channel);
   }
 
   private void write(
@@ -102,7 +126,7 @@ public final class RedisSocket {
   @SuppressWarnings("NonAtomicVolatileUpdate") // Only the timer writes.
   void tick(long patienceMillis) {
     ageMillis += Clock.TICK_MILLIS;
-    long received = gate.receivedBytes();
+    long received = gate.receivedBytes() - messages.messageBytes();
     streaming = received - receivedBefore >= STREAMING_BYTES_PER_TICK;
     receivedBefore = received;
     if (answered.get() >= awaited) {

@@ -18,7 +18,6 @@ import org.redisson.Redisson;
 import org.redisson.client.RedisClient;
 import org.redisson.client.RedisConnection;
 import org.redisson.client.RedisRedirectException;
-import org.redisson.client.handler.CommandDecoder;
 import org.redisson.client.handler.CommandEncoder;
 import org.redisson.client.protocol.CommandsData;
 import org.redisson.config.BaseConfig;
@@ -145,7 +144,7 @@ final class RedissonVersions {
       return List.of(
           new CommandsData(
               new CompletableFuture<>(), List.of(Verb.ASKING.with().data), false, false),
-          CommandDecoder.class,
+          new MessageFilter.Framer(),
           CommandEncoder.class,
           (Consumer<Redisson>) Redisson::getCommandExecutor,
           (Consumer<RedisClient>) RedisClient::connectAsync,

@@ -28,11 +28,12 @@ final class ReplyGate extends ChannelInboundHandlerAdapter {
     this.broken = broken;
   }
 
-  void install(ChannelPipeline pipeline) {
+  void install(ChannelPipeline pipeline, MessageFilter filter) {
     ChannelHandlerContext decoder = pipeline.context(CommandDecoder.class);
     CommandEncoder encoder = pipeline.get(CommandEncoder.class);
     if (decoder != null && encoder != null) { // A socket that has closed has no handlers.
       pipeline.addBefore(decoder.name(), null, this);
+      pipeline.addBefore(decoder.name(), null, filter);
       silence(decoder.handler(), CommandDecoder.class);
       silence(encoder, CommandEncoder.class);
     }

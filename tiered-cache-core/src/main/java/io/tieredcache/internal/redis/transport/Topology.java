@@ -56,6 +56,11 @@ public final class Topology implements AutoCloseable {
     return KeyLayout.forCluster(namespace, Topology::slotOf);
   }
 
+  /** Returns the number of the database that the client selects. */
+  public int database() {
+    return servers().getServiceManager().getConfig().getDatabase();
+  }
+
   /** Is final once {@link #connect} has succeeded. */
   public KeyLayout layout() {
     return layout;

@@ -20,11 +20,15 @@ public final class WireCommand {
     EVAL,
     EVALSHA,
     HDEL,
+    HELLO,
     HGET,
+    HMGET,
     INFO,
     MGET,
     SCAN,
-    SET;
+    SET,
+    SSUBSCRIBE,
+    SUBSCRIBE;
 
     private final RedisCommand<?> command =
         new RedisCommand<>(name(), new ObjectListReplayDecoder<>());
