@@ -78,6 +78,16 @@ class RestrictedServersTest {
         .isBetween(before - Nodes.PATIENCE.toMillis(), System.currentTimeMillis() + 1);
   }
 
+  @Test
+  void theAccessRuleOfTheFirstReleaseIsStillEnough() {
+    RedisServer redis = site.redis();
+    String rules =
+        "resetchannels -@all +eval +evalsha +script|load +ping +select +info +time +hget +hmget +hset"
+            + " +hsetnx +hdel +hstrlen +hscan +mget +set +getrange +setrange +rename +strlen +pttl +pexpire +unlink +scan";
+
+    useEverything(site.node(restricted(redis, rules)), redis);
+  }
+
   /** Redis Enterprise, Azure and Dragonfly refuse these in scripts, which no access rule can do. */
   @Test
   void noScriptCallsInfoOrScanOrTouchesAnUndeclaredKey() throws IOException {

@@ -109,6 +109,18 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
     return findValue(key);
   }
 
+  /**
+   * Replaces or removes the key's entry if that is still the expected one, and tells whether it
+   * was.
+   */
+  @SuppressWarnings("unchecked") // The expected entry is only compared.
+  public boolean swap(K key, Entry<?> expected, @Nullable Entry<V> entry) {
+    Map<K, Entry<V>> values = current.values.asMap();
+    return entry == null
+        ? values.remove(key, expected)
+        : values.replace(key, (Entry<V>) expected, entry);
+  }
+
   private void cancelSlot(K key, boolean dropEntry) {
     Generation generation = current;
     generation.slots.compute(

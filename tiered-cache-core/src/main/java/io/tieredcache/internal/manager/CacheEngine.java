@@ -21,6 +21,7 @@ import io.tieredcache.internal.write.AtomicUpdater;
 import io.tieredcache.internal.write.ChangeApplier;
 import io.tieredcache.internal.write.ChangeOrder;
 import io.tieredcache.internal.write.FencedWriter;
+import io.tieredcache.internal.write.Refiller;
 import io.tieredcache.internal.write.WritePath;
 import io.tieredcache.internal.write.WriteSender;
 import java.util.List;
@@ -54,6 +55,7 @@ final class CacheEngine<K, V> {
       @Nullable Origin<K, V> origin,
       Node node,
       RefreshLimit refreshLimit,
+      Refiller refiller,
       CacheRegistry registry) {
     this.origin = origin;
     this.node = node;
@@ -75,7 +77,9 @@ final class CacheEngine<K, V> {
                 node.watchdog(),
                 scheduler);
 
-    applier = new ChangeApplier<>(cache, node.recentChanges(), bloom, guard.failingKeys, events);
+    applier =
+        new ChangeApplier<>(
+            cache, node.recentChanges(), bloom, guard.failingKeys, events, refiller);
     var sender = new WriteSender<>(cache, node, applier);
     var order = new ChangeOrder(cache);
     writes = new WritePath<>(cache, order, sender, false);

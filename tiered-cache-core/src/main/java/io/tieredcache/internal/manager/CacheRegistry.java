@@ -80,16 +80,23 @@ final class CacheRegistry implements LocalState {
 
   @Override
   public void applyAndRefill(List<Change> changes) {
-    Refiller ready = refiller;
     for (Change change : changes) {
       CacheEngine<?, ?> engine = engines.get(change.cache());
       boolean overwrites = change.kind() == Change.Kind.PUT || change.kind() == Change.Kind.UPDATE;
-      if (ready != null && engine != null && overwrites && change.key() != null) {
+      if (engine != null && overwrites && change.key() != null) {
         recentChanges.note(change);
-        engine.applier.applyRemotePut(change, ready);
+        engine.applier.applyRemotePut(change);
       } else {
         apply(List.of(change), true);
       }
+    }
+  }
+
+  @Override
+  public void sendRefills() {
+    Refiller ready = refiller;
+    if (ready != null) {
+      ready.send();
     }
   }
 

@@ -66,6 +66,7 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
   private final Watchdog watchdog;
   private final TrustWindow trust;
   private final RefreshLimit refreshLimit;
+  private final Refiller refiller;
 
   private DefaultCacheManager(DefaultManagerBuilder settings, RedisClients.@Nullable Client redis) {
     namespace = settings.namespace;
@@ -103,7 +104,8 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
               Waiter.PARKING,
               new SyncSettings(namespace, settings.bus, repeatMillis, SyncSettings.Limits.DEFAULT));
     }
-    registry.refillWith(new Refiller(l2, scheduler));
+    refiller = new Refiller(l2, scheduler);
+    registry.refillWith(refiller);
     watchdog = new Watchdog(clock, l2);
     trust = new TrustWindow(l2, clock);
     refreshLimit = new RefreshLimit(settings.maximumConcurrentRefreshes, scheduler.steps());
@@ -164,7 +166,7 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
 
   <K, V> TieredCache<K, V> open(DefaultCacheBuilder<K, V> settings, @Nullable Origin<K, V> origin) {
     Node node = new Node(l2, l2, trust, recentChanges, watchdog, scheduler);
-    var engine = new CacheEngine<>(settings, origin, node, refreshLimit, registry);
+    var engine = new CacheEngine<>(settings, origin, node, refreshLimit, refiller, registry);
     try {
       registry.register(engine);
     } catch (RuntimeException e) {

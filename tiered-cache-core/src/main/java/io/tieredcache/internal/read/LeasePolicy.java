@@ -17,10 +17,13 @@ final class LeasePolicy {
   private static final int MAX_AWAITED_LOADS = 2;
 
   /**
-   * After so many L2 hits in a row, a read tries a plain get first. That costs Redis a fifth of a
-   * read that may lease, but a miss then takes a second round trip.
+   * After so many L2 hits in a row, a read asks for no lease at first. That saves Redis a command,
+   * but a miss then takes a second round trip.
    */
   private static final int HITS_BEFORE_PLAIN_GETS = 4;
+
+  /** A quick load ends within a few round trips, long before the shortest pause would. */
+  private static final int IMMEDIATE_RETRIES = 3;
 
   /** What a read without a value does next. */
   enum Next {
@@ -70,6 +73,19 @@ final class LeasePolicy {
         Tokens.next(),
         read.forceLease ? Command.GetOrLease.ALWAYS : margin,
         mode == ReadMode.REFRESH && !read.isRetry);
+  }
+
+  /** Returns whether to ask again at once, without waking the caller, because a load is running. */
+  boolean retriesAtOnce(PendingRead<?, ?> read, ReadMode mode, Reply reply) {
+    boolean awaitsLoad =
+        mode == ReadMode.LOAD
+            && !read.loadsAlone
+            && read.backup == null
+            && reply.isDone()
+            && reply.isLeasedByOther()
+            && !requireNonNull(reply.record()).hasBody();
+    read.needsLease |= awaitsLoad;
+    return awaitsLoad && read.immediateRetries++ < IMMEDIATE_RETRIES;
   }
 
   Next nextStep(PendingRead<?, ?> read, ReadMode mode, Command command, Reply reply) {

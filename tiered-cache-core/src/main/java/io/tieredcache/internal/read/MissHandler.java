@@ -238,6 +238,10 @@ public final class MissHandler<K, V> {
           .execute(commands)
           .thenAccept(
               replies -> {
+                if (reads.size() == 1 && leases.retriesAtOnce(reads.get(0), mode, replies.get(0))) {
+                  askL2(reads, permit);
+                  return;
+                }
                 for (int i = 0; i < replies.size(); i++) {
                   reads.get(i).reply = replies.get(i);
                 }

@@ -56,6 +56,9 @@ final class PendingRead<K, V> {
 
   int leasesMet;
 
+  /** How often it has asked again without a pause, having met another's lease. */
+  int immediateRetries;
+
   /** The permit under which its loader runs, once it has one. */
   volatile @Nullable LoadPermit permit;
 

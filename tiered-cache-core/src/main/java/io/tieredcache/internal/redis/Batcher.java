@@ -139,7 +139,7 @@ final class Batcher {
 
   private void conclude(InFlightBatch batch, Batch.Result result) {
     List<PendingCommand> answered = new ArrayList<>(batch.commands);
-    List<PendingCommand> again = new ArrayList<>(0);
+
     List<Change> changes = new ArrayList<>();
     for (int i = 0; i < answered.size(); i++) {
       Reply reply = result.replies().get(i);
@@ -147,28 +147,19 @@ final class Batcher {
         changes.add(reply.logged());
       }
       if (reply.status() == Reply.Status.AGAIN) {
-        answered.set(i, new Resend(answered.get(i), result.cameLate(), again));
+        answered.set(i, new Resend(answered.get(i), result.cameLate()));
       }
     }
     PendingCommand.settle(
         answered,
         result.replies(),
         () -> {
-          try {
-            if (result.number() != 0) {
-              observer.committed(
-                  shard.index, result.term(), result.number(), changes, result.othersWereTold());
-            }
-          } finally {
-            sendNextAfter(batch); // Redis works on it while the callers are woken.
+          if (result.number() != 0) {
+            observer.committed(
+                shard.index, result.term(), result.number(), changes, result.othersWereTold());
           }
         });
-    if (!again.isEmpty()) {
-      submit(again);
-    }
-  }
-
-  private void sendNextAfter(InFlightBatch batch) {
+    // The callers are woken first, so that those who come straight back travel in the next batch.
     InFlightBatch next;
     synchronized (this) {
       underWay.remove(batch);
@@ -179,16 +170,14 @@ final class Batcher {
   }
 
   /** Stands in for a command that Redis wants again, and counts how often it came too late. */
-  private static final class Resend implements PendingCommand {
+  private final class Resend implements PendingCommand {
     private final PendingCommand original;
     private final int lateAttempts;
-    private final List<PendingCommand> again;
 
-    Resend(PendingCommand pending, boolean cameLate, List<PendingCommand> again) {
+    Resend(PendingCommand pending, boolean cameLate) {
       original = pending instanceof Resend earlier ? earlier.original : pending;
       lateAttempts =
           (pending instanceof Resend earlier ? earlier.lateAttempts : 0) + (cameLate ? 1 : 0);
-      this.again = again;
     }
 
     @Override
@@ -206,7 +195,7 @@ final class Batcher {
       if (reply.status() != Reply.Status.AGAIN) {
         original.complete(reply);
       } else if (lateAttempts < MAX_LATE_ATTEMPTS) {
-        again.add(this);
+        submit(List.of(this));
       } else {
         original.complete(
             Reply.failed(

@@ -97,7 +97,12 @@ final class Follower {
   }
 
   /** Takes a log entry that Redis has sent without being asked. A poll fills any gap before it. */
-  synchronized void onMessage(long term, long number, LogEntry entry) {
+  void onMessage(long term, long number, LogEntry entry) {
+    applyMessage(term, number, entry);
+    local.sendRefills();
+  }
+
+  private synchronized void applyMessage(long term, long number, LogEntry entry) {
     if (term != position.term()) {
       onMessageOfOtherTerm(new Event(shard, term, number, 0, entry.changes()), entry);
     } else if (!position.has(number)) {

@@ -21,6 +21,9 @@ public interface LocalState {
     apply(changes, true);
   }
 
+  /** Starts the reads for those refills. It is called under no lock. */
+  default void sendRefills() {}
+
   /** Drops the entries that still answer while they are refilled. */
   default void dropReplaced() {}
 

@@ -3,8 +3,10 @@ package io.tieredcache.internal.write;
 import static java.util.Objects.requireNonNull;
 
 import io.tieredcache.internal.bloom.BloomKeeper;
+import io.tieredcache.internal.cache.CacheKey;
 import io.tieredcache.internal.cache.EventDispatcher;
 import io.tieredcache.internal.cache.LocalCache;
+import io.tieredcache.internal.l1.Entry;
 import io.tieredcache.internal.l1.RecentChanges;
 import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.internal.origin.FailingKeys;
@@ -21,13 +23,16 @@ public final class ChangeApplier<K, V> {
   private final @Nullable BloomKeeper<K> bloom;
   private final FailingKeys failingKeys;
   private final EventDispatcher<K> events;
+  private final Refiller refiller;
 
   public ChangeApplier(
       LocalCache<K, V> cache,
       RecentChanges recentChanges,
       @Nullable BloomKeeper<K> bloom,
       FailingKeys failingKeys,
-      EventDispatcher<K> events) {
+      EventDispatcher<K> events,
+      Refiller refiller) {
+    this.refiller = refiller;
     this.cache = cache;
     this.recentChanges = recentChanges;
     this.bloom = bloom;
@@ -61,11 +66,21 @@ public final class ChangeApplier<K, V> {
     K key = write.key == null ? null : write.key.instance();
     if (key == null) {
       cache.l1.dropAll();
-    } else if (!stored || !write.install()) {
+    } else if (!stored || !install(write)) {
       cache.l1.drop(key);
     }
     cache.stats.countChange(change);
     events.changed(change, key, false);
+  }
+
+  private boolean install(Write<K, V> write) {
+    CacheKey<K> key = requireNonNull(write.key);
+    Entry<V> entry = write.entry();
+    if (entry == null || !entry.hasValue()) {
+      return write.install();
+    }
+    Refiller.passOnHits(cache.l1.findValue(key.instance()), entry);
+    return write.install() || refiller.takeOwnPut(cache, key, entry);
   }
 
   /** Applies a change that this node has heard of. The manager has noted it for the fences. */
@@ -84,7 +99,7 @@ public final class ChangeApplier<K, V> {
   }
 
   /** Applies another node's put of a key. A listener that reads the key must see the put. */
-  public void applyRemotePut(Change put, Refiller refiller) {
+  public void applyRemotePut(Change put) {
     String text = requireNonNull(put.key());
     K key = events.hasListeners() ? null : cache.keys.findHeld(text);
     if (key == null) {

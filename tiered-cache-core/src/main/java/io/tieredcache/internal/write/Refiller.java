@@ -1,11 +1,9 @@
 package io.tieredcache.internal.write;
 
-import static java.util.Objects.requireNonNull;
-
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.internal.cache.CacheKey;
 import io.tieredcache.internal.cache.LocalCache;
 import io.tieredcache.internal.l1.Entry;
-import io.tieredcache.internal.l1.LocalTier;
 import io.tieredcache.internal.l2.Command;
 import io.tieredcache.internal.l2.L2;
 import io.tieredcache.internal.l2.Name;
@@ -21,17 +19,14 @@ import org.jspecify.annotations.Nullable;
  * Keeps a put on another node from costing the readers of a hot key a miss. The replaced entry goes
  * on answering while its new value is read from L2, which takes a round trip.
  *
- * <p>The change cancels the key's slot as always, so nothing that predates it is installed. A
- * refill that finds no value drops the entry, and {@link #dropAll} ends all refills at once.
+ * <p>The change cancels the key's slot as always, so no other read that predates it is installed. A
+ * refill only ever swaps the very entry that it watches. Any other kind of change removes that
+ * entry, and so voids the refill. If further puts overtake the reply, its value is still newer than
+ * the entry, so it answers in turn while the key is read again.
  */
 public final class Refiller {
-  /** An entry that was read less often would probably change again before its next read. */
-  private static final int MIN_HITS = 2;
 
   private static final int MAX_REFILLS = 1_000;
-
-  /** How often a key is read if further puts keep overtaking the reply. */
-  private static final int ATTEMPTS = 3;
 
   private final L2 l2;
   private final Scheduler scheduler;
@@ -45,69 +40,89 @@ public final class Refiller {
     this.scheduler = scheduler;
   }
 
-  /** Refills the entry of a key that has been overwritten, or drops it if that does not pay. */
+  /** Lets a key's new entry count as read. Halving the count lets a key cool down. */
+  static void passOnHits(@Nullable Entry<?> from, @Nullable Entry<?> to) {
+    if (from != null && to != null) {
+      to.inheritHits(from.hits() / 2);
+    }
+  }
+
+  /** Refills the entry of a key that has been overwritten, or drops it if nobody has read it. */
   synchronized <K, V> void refill(LocalCache<K, V> cache, CacheKey<K> key) {
     Entry<V> replaced = cache.l1.cancelSlot(key.instance());
+    if (replaced == null) {
+      cache.l1.drop(key.instance()); // It may be known as "not found".
+      return;
+    }
     Name name = new Name(cache.name, key.text());
     Refill<?, ?> earlier = running.get(name);
     if (earlier != null && earlier.replaced == replaced) {
-      return;
-    }
-    if (earlier != null
-        || replaced == null
-        || replaced.hits() < MIN_HITS
-        || running.size() == MAX_REFILLS) {
+      earlier.isOvertaken = true;
+    } else if (replaced.hits() == 0 || running.size() >= MAX_REFILLS) {
       cache.l1.drop(key.instance());
     } else {
       Refill<K, V> refill = new Refill<>(name, cache, key, replaced);
       running.put(name, refill);
-      enqueue(refill);
+      unsent.add(refill);
     }
+  }
+
+  /**
+   * Takes this node's own put, whose slot another node's put has cancelled. Either may be the later
+   * one, so the own value answers until a new read tells. Returns false if no refill is running.
+   */
+  synchronized <K, V> boolean takeOwnPut(LocalCache<K, V> cache, CacheKey<K> key, Entry<V> own) {
+    Refill<?, ?> earlier = running.get(new Name(cache.name, key.text()));
+    if (earlier == null || !cache.l1.swap(key.instance(), earlier.replaced, own)) {
+      return false;
+    }
+    earlier.takeOwnPut(own);
+    return true;
   }
 
   /** Drops every replaced entry that still answers. */
   public synchronized void dropAll() {
     if (!running.isEmpty()) {
-      running.values().forEach(Refill::drop);
+      running.values().forEach(refill -> refill.swapFor(null));
       running.clear();
       unsent.clear();
     }
   }
 
-  private void enqueue(Refill<?, ?> refill) {
-    unsent.add(refill);
-    if (unsent.size() == 1) {
-      scheduler.steps().execute(this::send);
+  /** Sends the reads that are due. The caller must hold no lock. */
+  public void send() {
+    List<Refill<?, ?>> batch;
+    List<Command> gets;
+    synchronized (this) {
+      if (unsent.isEmpty()) {
+        return;
+      }
+      batch = unsent;
+      unsent = new ArrayList<>();
+      gets = new ArrayList<>(batch.size());
+      batch.forEach(refill -> gets.add(refill.beginRead()));
     }
-  }
-
-  private void send() {
-    List<Refill<?, ?>> batch = reserveUnsent();
     long sentAt = scheduler.clock().now();
-    l2.execute(batch.stream().map(Refill::command).toList())
+    l2.execute(gets)
         .thenAcceptAsync(
             replies -> {
               for (int i = 0; i < batch.size(); i++) {
                 batch.get(i).complete(replies.get(i), sentAt);
               }
+              send();
             },
             scheduler.steps());
   }
 
-  private synchronized List<Refill<?, ?>> reserveUnsent() {
-    List<Refill<?, ?>> batch = unsent;
-    unsent = new ArrayList<>();
-    batch.forEach(Refill::reserve);
-    return batch;
-  }
-
   private final class Refill<K, V> {
-    final Name name;
-    final LocalCache<K, V> cache;
-    final CacheKey<K> key;
-    final Entry<V> replaced;
-    private LocalTier<K, V>.@Nullable Slot slot;
-    private int attempts;
+    private final Name name;
+    private final LocalCache<K, V> cache;
+    private final CacheKey<K> key;
+
+    // Guarded by the refiller.
+    Entry<?> replaced;
+    boolean isOvertaken;
+    private boolean predatesOwnPut;
 
     Refill(Name name, LocalCache<K, V> cache, CacheKey<K> key, Entry<V> replaced) {
       this.name = name;
@@ -116,53 +131,49 @@ public final class Refiller {
       this.replaced = replaced;
     }
 
-    void reserve() {
-      slot = cache.l1.reserve(key.instance());
-      attempts++;
-    }
-
-    Command command() {
+    Command beginRead() {
+      isOvertaken = false;
+      predatesOwnPut = false;
       return new Command.Get(cache.name, key.text());
     }
 
+    void takeOwnPut(Entry<?> own) {
+      replaced = own;
+      predatesOwnPut = true;
+    }
+
     void complete(Reply reply, long sentAt) {
-      LocalTier<K, V>.Slot reserved = requireNonNull(slot);
-      Entry<V> found = reserved.isLive() ? freshEntryOf(reply, sentAt) : null;
+      Entry<V> found = freshEntryOf(reply, sentAt);
       synchronized (Refiller.this) {
-        boolean installed = found != null && reserved.replace(found);
-        boolean overtaken = !installed && !reserved.isLive();
-        reserved.release();
         if (running.get(name) != this) {
           return;
         }
-        if (overtaken
-            && attempts < ATTEMPTS
-            && reply.isDone()
-            && cache.l1.findValue(key.instance()) == replaced) {
-          enqueue(this);
-          return;
-        }
-        running.remove(name);
-        if (!installed) {
-          drop();
+        if (predatesOwnPut || (swapFor(found) && isOvertaken)) {
+          unsent.add(this);
+        } else {
+          running.remove(name);
         }
       }
+    }
+
+    /** Returns whether L1 now holds the given entry in place of the replaced one. */
+    @CanIgnoreReturnValue
+    boolean swapFor(@Nullable Entry<V> entry) {
+      passOnHits(replaced, entry);
+      if (!cache.l1.swap(key.instance(), replaced, entry) || entry == null) {
+        return false;
+      }
+      replaced = entry;
+      return true;
     }
 
     private @Nullable Entry<V> freshEntryOf(Reply reply, long sentAt) {
       try {
         var found = cache.values.read(key, reply, sentAt);
-        return found != null && sentAt < found.entry().deadline ? found.entry() : null;
+        Entry<V> entry = found == null ? null : found.entry();
+        return entry != null && entry.hasValue() && sentAt < entry.deadline ? entry : null;
       } catch (RuntimeException | Error fromWeigher) {
         return null; // The key's next reader meets the same exception.
-      }
-    }
-
-    /** Any other entry was installed after the change. */
-    void drop() {
-      Entry<V> held = cache.l1.findValue(key.instance());
-      if (held == null || held == replaced) {
-        cache.l1.drop(key.instance());
       }
     }
   }

@@ -9,7 +9,7 @@ end
 -- Returns how many sockets the entry was sent to.
 local function appendLog(entry, changedCaches)
   local LOG_BYTES, ENTRY_OVERHEAD, LARGE_ENTRY_BYTES, LARGE_SHARE_BYTES = 4194304, 64, 2048, 3145728
-  local MESSAGE_BYTES = 8192
+  local MESSAGE_BYTES, TRIM_BYTES = 8192, 4096
   latest = latest + 1
   logBytes = logBytes + #entry + ENTRY_OVERHEAD
 
@@ -37,11 +37,18 @@ local function appendLog(entry, changedCaches)
       pack('>c1I6', 'q', last), pack('>I6I4', latest, #entry) .. summary)
   end
 
+  -- A call costs more than the bytes of a small entry, so several of those go at once.
   while logBytes > LOG_BYTES and oldest < latest do
-    local field = pack($ENTRY_FIELD, oldest)
-    logBytes = logBytes - call('HSTRLEN', state, field) - ENTRY_OVERHEAD
-    call('HDEL', state, field)
-    oldest = oldest + 1
+    local count = math.ceil(TRIM_BYTES * (latest - oldest) / logBytes)
+    local names = {}
+    for i = 1, math.min(count, latest - oldest) do names[i] = pack($ENTRY_FIELD, oldest + i - 1) end
+    if #names == 1 then
+      logBytes = logBytes - call('HSTRLEN', state, names[1])
+    else
+      for _, old in ipairs(call('HMGET', state, unpack(names))) do logBytes = logBytes - #(old or '') end
+    end
+    call('HDEL', state, unpack(names))
+    logBytes, oldest = logBytes - #names * ENTRY_OVERHEAD, oldest + #names
   end
   saveHead(pack($ENTRY_FIELD, latest), entry)
 

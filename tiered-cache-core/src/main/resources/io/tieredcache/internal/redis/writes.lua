@@ -4,9 +4,16 @@ local entry, logged, char = {writer}, 1, string.char
 local lastRecord, lastUpload = 2 + caches, 1 + writes + leases
 local changed, searched = nil, 1
 
+-- Removals wait for one call at the end. The table is both a list and a set of their keys.
+local removed, removals = {}, 0
+
 for i = 1, writes do
   local key, status, op, condition, marker, cache, token, millis, keep = keys[i + 1], $DONE
   op, condition, marker, cache, token, millis, keep, at = unpackAt('>BBBHI6I6I6', request, at)
+  if removed[key] and not (op == $REMOVE and condition == $ALWAYS) then
+    call('UNLINK', unpack(removed))
+    removed, removals = {}, 0
+  end
   local record, upload
   if op == $PUT then
     lastRecord = lastRecord + 1
@@ -82,7 +89,8 @@ for i = 1, writes do
       marker = math.min(marker, $INVALIDATED)
     end
   elseif op == $REMOVE then
-    call('UNLINK', key)
+    removals = removals + 1
+    removed[removals], removed[key] = key, true
   elseif op == $RENEW then
     call('SETRANGE', key, '$LEASED_UNTIL_AT', pack('>I6', now + millis))
     if call('PTTL', key) < $LEASE_TOKEN_MILLIS then call('PEXPIRE', key, '$LEASE_TOKEN_MILLIS') end
@@ -131,6 +139,7 @@ for i = 1, writes do
   statuses[i] = status
 end
 
+if removals > 0 then call('UNLINK', unpack(removed)) end
 if logged > 1 then
   receivers = appendLog(table.concat(entry), changedCaches)
   number = latest

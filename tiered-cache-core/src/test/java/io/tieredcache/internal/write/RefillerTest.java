@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 
 class RefillerTest {
   private final WriteParts parts = new WriteParts();
-  private final Refiller refiller = new Refiller(parts.l2, parts.scheduler);
+  private final Refiller refiller = parts.refiller;
 
   /** Holds "old" in L1, and holds L2's replies back from now on. */
   private void holdEntry(int hits) {
@@ -33,7 +33,8 @@ class RefillerTest {
   }
 
   private void hearOfPut() {
-    parts.applier.applyRemotePut(new Change(Change.Kind.PUT, "rows", "1"), refiller);
+    parts.applier.applyRemotePut(new Change(Change.Kind.PUT, "rows", "1"));
+    refiller.send();
   }
 
   /** Lets the request under way through, and holds the next. */
@@ -54,7 +55,7 @@ class RefillerTest {
 
   @Test
   void aColdEntryIsDropped() {
-    holdEntry(1);
+    holdEntry(0);
     putElsewhere("new");
     assertThat(parts.inL1(1)).isNull();
     assertThat(parts.l2.commands).isEmpty();
@@ -69,16 +70,39 @@ class RefillerTest {
   }
 
   @Test
-  void aReplyThatAPutOvertakesIsReadAgainButNotForEver() {
+  void aKeyThatKeepsChangingIsReadAgainAndNeverMissed() {
     holdEntry(10);
-    putElsewhere("new");
-    for (int attempt = 1; attempt <= 3; attempt++) {
-      putElsewhere("newer " + attempt);
-      assertThat(parts.inL1(1)).isEqualTo("old");
-      assertThat(parts.l2.commands).hasSize(attempt);
+    putElsewhere("value 0");
+    for (int read = 1; read <= 10; read++) {
+      hearOfPut();
+      assertThat(parts.l2.commands).hasSize(read);
+      putElsewhere("value " + read);
       reply();
+      assertThat(parts.inL1(1)).isIn("value " + (read - 1), "value " + read);
     }
-    assertThat(parts.inL1(1)).isNull();
+    reply();
+    assertThat(parts.inL1(1)).isEqualTo("value 10");
+    assertThat(parts.l2.commands).hasSize(11);
+  }
+
+  @Test
+  void anOwnPutThatRacesWithAnotherAnswersUntilL2TellsWhichWon() {
+    holdEntry(10);
+    CompletableFuture<Void> ownReply = parts.l2.gate;
+    CompletableFuture<Void> own = parts.writes.put(1, "own", CallOptions::defaults);
+    parts.l2.gate = new CompletableFuture<>();
+    putElsewhere("other");
+
+    ownReply.complete(null);
+    assertThat(own).isCompleted();
+    assertThat(parts.inL1(1)).isEqualTo("own");
+    putElsewhere("the winner");
+    reply();
+    assertThat(parts.inL1(1))
+        .as("a read from before the own put's reply counts for nothing")
+        .isEqualTo("own");
+    reply();
+    assertThat(parts.inL1(1)).isEqualTo("the winner");
   }
 
   @Test

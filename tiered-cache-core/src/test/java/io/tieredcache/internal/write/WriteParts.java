@@ -71,8 +71,9 @@ public final class WriteParts {
       new LocalCache<>("rows", keys, values, l1, () -> Runnable::run, Runnable::run);
   public final FailingKeys failingKeys = new FailingKeys("rows", clock);
   final EventDispatcher<Integer> events = new EventDispatcher<>(cache, List.of(), scheduler);
+  public final Refiller refiller = new Refiller(l2, scheduler);
   public final ChangeApplier<Integer, String> applier =
-      new ChangeApplier<>(cache, node.recentChanges(), null, failingKeys, events);
+      new ChangeApplier<>(cache, node.recentChanges(), null, failingKeys, events, refiller);
   public final WriteSender<Integer, String> sender = new WriteSender<>(cache, node, applier);
   public final WritePath<Integer, String> writes =
       new WritePath<>(cache, new ChangeOrder(cache), sender, true);

@@ -100,7 +100,10 @@ class TwoNodesTest {
   void aDroppedEventHealsWithinTwoSeconds() {
     SteppedTime time = new SteppedTime();
     var reader = start(node(kafka).timekeeper(time)).build();
-    var writer = start(node(losingEvents())).build();
+    RedisServer redis = RedisServer.shared();
+    redis.command("ACL", "SETUSER", "silent", "on", ">secret", "~*", "+@all", "resetchannels");
+    String withoutChannels = redis.uri().replace("//", "//silent:secret@");
+    var writer = start(node(losingEvents()).redis(withoutChannels)).build();
     reader.put(1L, "old");
     time.stop();
     nodes.get(0).sync();

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.ReplayingDecoder;
 import io.netty.util.Signal;
@@ -14,8 +15,9 @@ import java.util.function.Consumer;
 import org.redisson.client.handler.CommandDecoder;
 
 /**
- * Takes published messages out of a socket's replies. With RESP3 both share one socket and so keep
- * their order, but Redisson's decoder would take a message for the reply to a command.
+ * Takes published messages out of a socket's replies. With RESP3 both can share one socket, but
+ * Redisson's decoder would take a message for the reply to a command. No reply overtakes a message,
+ * though a message may overtake the replies that arrive with it.
  */
 final class MessageFilter extends ReplayingDecoder<Void> {
   private static final byte PUSH = '>';
@@ -43,29 +45,39 @@ final class MessageFilter extends ReplayingDecoder<Void> {
   @SuppressWarnings("NonAtomicVolatileUpdate") // Only the socket's thread writes.
   protected void decode(ChannelHandlerContext context, ByteBuf in, List<Object> out)
       throws Exception {
-    int start = in.readerIndex();
-    int end = framer.endOfNext(in);
     ByteBuf received = internalBuffer();
-    if (received.getByte(start) == PUSH && takePush(received.slice(start, end - start))) {
-      messageBytes += end - start;
-    } else {
-      end = endOfReplies(in, end);
-      out.add(received.retainedSlice(start, end - start));
+    ByteBuf replies = Unpooled.EMPTY_BUFFER;
+    int repliesFrom = in.readerIndex();
+    int start = repliesFrom;
+    for (int end = framer.endOfNext(in); end > start; start = end, end = endOfNext(in, start)) {
+      if (received.getByte(start) == PUSH && takePush(received.slice(start, end - start))) {
+        messageBytes += end - start;
+        replies = append(context, replies, repliesFrom, start);
+        repliesFrom = end;
+      }
     }
-    in.readerIndex(end);
+    replies = append(context, replies, repliesFrom, start);
+    in.readerIndex(start);
+    if (replies.isReadable()) {
+      out.add(replies);
+    }
+  }
+
+  /** Returns the end of the value that starts here, or its start if it has not arrived whole. */
+  private int endOfNext(ByteBuf in, int start) throws Exception {
+    try {
+      return start == in.writerIndex() ? start : framer.endOfNext(in.readerIndex(start));
+    } catch (Signal incomplete) {
+      return start;
+    }
   }
 
   /** Redisson starts over whenever a pipeline's replies are incomplete, so they go on together. */
-  private int endOfReplies(ByteBuf in, int endOfFirst) throws Exception {
-    int end = endOfFirst;
-    try {
-      while (end < in.writerIndex() && in.getByte(end) != PUSH) {
-        end = framer.endOfNext(in.readerIndex(end));
-      }
-      return end;
-    } catch (Signal incomplete) {
-      return end;
-    }
+  private ByteBuf append(ChannelHandlerContext context, ByteBuf replies, int from, int to) {
+    return from == to
+        ? replies
+        : MERGE_CUMULATOR.cumulate(
+            context.alloc(), replies, internalBuffer().retainedSlice(from, to - from));
   }
 
   /** Returns false for the confirmation of a subscription, which is that command's only reply. */

@@ -19,7 +19,7 @@ class MessageFilterTest {
   private static final String REPLY = "*2\r\n_\r\n$" + MESSAGE.length() + "\r\n" + MESSAGE + "\r\n";
 
   @Test
-  void messagesAndRepliesKeepTheirOrderHoweverTheBytesArrive() {
+  void noReplyOvertakesAMessageHoweverTheBytesArrive() {
     String stream = CONFIRMATION + MESSAGE + REPLY + "+OK\r\n" + FOREIGN + MESSAGE + "-ERR >\r\n";
     for (int size = 1; size <= stream.length(); size++) {
       StringBuilder seen = new StringBuilder();
@@ -41,7 +41,12 @@ class MessageFilterTest {
                 stream.substring(at, Math.min(stream.length(), at + size)), UTF_8));
       }
 
-      assertThat(seen).hasToString(CONFIRMATION + "[\r\n>3]" + REPLY + "+OK\r\n[\r\n>3]-ERR >\r\n");
+      String message = "[\r\n>3]";
+      assertThat(seen.toString().replace(message, ""))
+          .isEqualTo(CONFIRMATION + REPLY + "+OK\r\n-ERR >\r\n");
+      assertThat(seen)
+          .containsSubsequence(message, "*2")
+          .containsSubsequence(message, message, "-ERR");
       assertThat(filter.messageBytes()).isEqualTo(2L * MESSAGE.length() + FOREIGN.length());
     }
   }
