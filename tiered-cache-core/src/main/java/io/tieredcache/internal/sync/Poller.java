@@ -127,6 +127,8 @@ final class Poller {
     ticksWaited = poll == awaitedPoll ? ticksWaited + 1 : 1;
     awaitedPoll = poll;
     if (ticksWaited >= SILENT_TICKS) {
+      // The bus now confirms L1, and it does not repeat a change that a message has brought.
+      follower.endRefills();
       silentAt = poll + (ticksWaited - 1) * Clock.TICK_MILLIS;
     }
   }

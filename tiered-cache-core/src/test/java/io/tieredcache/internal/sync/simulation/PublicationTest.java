@@ -106,6 +106,19 @@ class PublicationTest {
   }
 
   @Test
+  void aReplacedEntryStopsAnsweringWhenRedisFallsSilent() {
+    start(1, 2);
+    writer.put(PRICE);
+    time.runUntil(() -> node(1).openCalls > 0, PROMPT_MILLIS);
+    node(1).store.routes.get(0).link.cut(10_000);
+    node(1).tier.sync();
+    assertThat(node(1).l1[PRICE]).isZero();
+
+    time.run(400);
+    assertThat(node(1).l1[PRICE]).isEqualTo(ABSENT);
+  }
+
+  @Test
   void aBusyWriterSendsEveryChangeInFiveBatchesASecond() {
     start(1, 2);
     keepBusy(writer, 2_000);
