@@ -27,8 +27,9 @@ public final class Entry<V> {
   public final long version;
   final int weight;
 
-  /** This is not synchronized, since a lost count does no harm. */
+  // These are not synchronized, since a lost count does no harm.
   private byte hits;
+  private short lastReadInRound;
 
   public Entry(
       @Nullable Object held,
@@ -55,13 +56,17 @@ public final class Entry<V> {
     return held != null;
   }
 
-  /** Returns false once the count has stopped. */
-  boolean countHit() {
+  /** Returns whether this is one of the first hits, or the first in this round. */
+  boolean countHit(short round) {
     byte counted = hits;
     if (counted < MAX_HITS) {
       hits = (byte) (counted + 1);
+    } else if (lastReadInRound != round) {
+      lastReadInRound = round;
+    } else {
+      return false;
     }
-    return counted < MAX_HITS;
+    return true;
   }
 
   public int hits() {

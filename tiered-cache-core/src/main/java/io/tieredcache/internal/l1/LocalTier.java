@@ -11,7 +11,6 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
@@ -31,8 +30,8 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
   private static final long WEIGHTED_ABSENCES = 10_000;
   private static final long ABSENCE_BYTES = 1 << 20;
 
-  /** Of the hits on an entry that is hot already, the eviction policy hears one in this many. */
-  private static final int SAMPLE = 128;
+  /** A round lasts until this fraction of the entries has been written. */
+  private static final int ROUNDS_PER_TURNOVER = 8;
 
   private final boolean weighted;
   private final @Nullable HeapBudget budget;
@@ -66,13 +65,15 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
   }
 
   /**
-   * Counts a read of an entry. Telling Caffeine's eviction policy costs more than the lookup, and a
-   * sample is enough to keep an entry that has been read often.
+   * Counts a read of an entry. Telling Caffeine's eviction policy costs more than the lookup, so it
+   * hears of an entry's first hits, and then of one in each round. Only writes push an entry
+   * towards eviction, so that keeps it as safe as every hit would.
    */
   @SuppressWarnings("CheckReturnValue") // The lookup is what the policy counts.
   public void countHit(K key, Entry<V> entry) {
-    if (entry.countHit() || ThreadLocalRandom.current().nextInt(SAMPLE) == 0) {
-      current.values.getIfPresent(key);
+    Generation generation = current;
+    if (entry.countHit(generation.round)) {
+      generation.values.getIfPresent(key);
     }
   }
 
@@ -191,6 +192,11 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
     /** Spares the lookups in a cache that has never found nothing. */
     volatile boolean hasAbsences;
 
+    volatile short round;
+
+    /** This is not synchronized, since a lost count only lengthens the round. */
+    private int writesInRound;
+
     Generation() {
       Caffeine<K, Entry<V>> builder =
           Caffeine.newBuilder().executor(Runnable::run).evictionListener(this::evicted);
@@ -238,6 +244,15 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
       }
       if (entry != null) {
         (entry.hasValue() ? values : absences).put(key, entry);
+        countWrite();
+      }
+    }
+
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Any other number starts a round.
+    private void countWrite() {
+      if (++writesInRound > values.estimatedSize() / ROUNDS_PER_TURNOVER) {
+        writesInRound = 0;
+        round++;
       }
     }
   }
