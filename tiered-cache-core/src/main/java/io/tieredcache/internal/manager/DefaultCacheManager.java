@@ -63,8 +63,7 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
   private final RecentChanges recentChanges;
   private final CacheRegistry registry;
   private final ManagedL2 l2;
-  private final Watchdog watchdog;
-  private final TrustWindow trust;
+  private final Node node;
   private final RefreshLimit refreshLimit;
   private final Refiller refiller;
 
@@ -106,8 +105,9 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
     }
     refiller = new Refiller(l2, scheduler);
     registry.refillWith(refiller);
-    watchdog = new Watchdog(clock, l2);
-    trust = new TrustWindow(l2, clock);
+    node =
+        new Node(
+            l2, l2, new TrustWindow(l2, clock), recentChanges, new Watchdog(clock, l2), scheduler);
     refreshLimit = new RefreshLimit(settings.maximumConcurrentRefreshes, scheduler.steps());
   }
 
@@ -125,7 +125,7 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
     try {
       manager.scheduler.clock().everyTick(manager::tick);
       manager.l2.start();
-      manager.trust.tick();
+      manager.node.trust().tick();
       return manager;
     } catch (RuntimeException e) {
       manager.close();
@@ -134,9 +134,9 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
   }
 
   private void tick() {
-    trust.tick();
+    node.trust().tick();
     l2.tick();
-    watchdog.tick();
+    node.watchdog().tick();
     registry.engines().forEach(CacheEngine::tick);
     if (HeapBudget.OF_THIS_JVM.takePressure()) {
       scheduler.steps().execute(HeapBudget.OF_THIS_JVM::rebalance); // Evicting may take a while.
@@ -165,7 +165,7 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
   }
 
   <K, V> TieredCache<K, V> open(DefaultCacheBuilder<K, V> settings, @Nullable Origin<K, V> origin) {
-    Node node = new Node(l2, l2, trust, recentChanges, watchdog, scheduler);
+
     var engine = new CacheEngine<>(settings, origin, node, refreshLimit, refiller, registry);
     try {
       registry.register(engine);
@@ -216,10 +216,10 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
       return;
     }
     scheduler.clock().stop();
-    trust.close();
+    node.trust().close();
     registry.engines().forEach(CacheEngine::close);
     scheduler.retries().close();
-    watchdog.close();
+    node.watchdog().close();
     // The clients give up waiting for their threads if this one is interrupted.
     boolean interrupted = Thread.interrupted();
     try {

@@ -84,16 +84,6 @@ public final class LoadPermit implements LoadScope.Work {
     return scope.find(LoadPermit.class, any -> true);
   }
 
-  /** Notes that one more reader depends on this permit. */
-  public void requestAgain(Priority needed) {
-    guard.promote(this, needed);
-  }
-
-  /** Refuses the permit if it is still waiting. */
-  public void giveUp() {
-    guard.giveUp(this);
-  }
-
   /** Asks the circuit breaker, and returns its refusal, if any. */
   public @Nullable LoadException passBreaker(Collection<String> queried) {
     keys = queried;

@@ -192,7 +192,8 @@ public final class OriginGuard {
     return new LoadException(reason, "A load for " + subject + " was refused: " + why, null);
   }
 
-  void promote(LoadPermit permit, Priority needed) {
+  /** Notes that one more reader depends on a permit. */
+  public void promote(LoadPermit permit, Priority needed) {
     synchronized (this) {
       if (permit.state != State.WAITING) {
         return;
@@ -204,7 +205,8 @@ public final class OriginGuard {
     dispatch();
   }
 
-  void giveUp(LoadPermit permit) {
+  /** Refuses a permit if it is still waiting. */
+  public void giveUp(LoadPermit permit) {
     Runnable decision;
     synchronized (this) {
       if (permit.state != State.WAITING) {

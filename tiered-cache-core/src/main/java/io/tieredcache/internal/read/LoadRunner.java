@@ -89,12 +89,13 @@ public final class LoadRunner<K, V> {
       long deadline,
       Consumer<LoadPermit> askAgain) {
     CompletableFuture<?> released = completer.releaseLeases(reads, 0);
-    Watchdog.Watch watch = node.watchdog().watch(deadline, List::of, permit::giveUp);
+    Watchdog.Watch watch = node.watchdog().watch(deadline, List::of, () -> guard.giveUp(permit));
     for (PendingRead<K, V> read : reads) {
       read.reply = null;
       read.needsLease = true;
       read.onJoin(
-          () -> permit.requestAgain(read.isAwaitedByLoader() ? Priority.LOADER : Priority.CALLER));
+          () ->
+              guard.promote(permit, read.isAwaitedByLoader() ? Priority.LOADER : Priority.CALLER));
     }
     // Whatever ends the reads without a query must not leave the permit taken.
     PendingRead.allCompleted(reads).thenRun(permit::leave);

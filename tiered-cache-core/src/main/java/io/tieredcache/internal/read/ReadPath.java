@@ -75,7 +75,7 @@ public final class ReadPath<K, V> {
 
   /** Reads a key on this thread, which also runs the loader. */
   public Lookup<V> lookup(K key, @Nullable Origin<K, V> origin) {
-    if (isStrict()) {
+    if (strict) {
       Futures.await(catchUpIfStrict());
     }
     ReadResult<V> local = probe(key);
@@ -89,7 +89,7 @@ public final class ReadPath<K, V> {
 
   /** Reads a key without blocking. Unless L1 answers at once, the future completes on the pool. */
   public CompletableFuture<Lookup<V>> lookupAsync(K key, @Nullable Origin<K, V> origin) {
-    if (!isStrict()) {
+    if (!strict) {
       return probeOrFetch(key, cache::asyncCaller, origin);
     }
     K copy = cache.keys.defensiveCopy(key);

@@ -286,8 +286,11 @@ public final class AtomicUpdater<K, V> {
 
     /** Makes L1 agree with what the caller was told, also if Redis has evicted the record. */
     private void alignL1(@Nullable Entry<V> current) {
-      if (slot != null && !slot.isLive()) { cache.l1.drop(key.instance()); // The entry that a put has replaced may still answer.
-} else if (slot != null && current != null) { slot.install(current); } else if (slot != null && node.trust().isFresh(cache.l1.find(key.instance()))) {
+      if (slot != null && !slot.isLive()) {
+        cache.l1.drop(key.instance()); // The entry that a put has replaced may still answer.
+      } else if (slot != null && current != null) {
+        slot.install(current);
+      } else if (slot != null && node.trust().isFresh(cache.l1.find(key.instance()))) {
         slot.replace(null);
       }
     }

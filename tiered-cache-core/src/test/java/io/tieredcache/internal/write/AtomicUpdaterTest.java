@@ -1,16 +1,20 @@
 package io.tieredcache.internal.write;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import io.tieredcache.internal.cache.CacheKey;
-import io.tieredcache.internal.l2.Condition;
-import io.tieredcache.internal.cache.Draft;
-import io.tieredcache.spi.Change;
+
 import io.tieredcache.CallOptions;
-import org.junit.jupiter.api.Test;
+import io.tieredcache.internal.cache.CacheKey;
+import io.tieredcache.internal.cache.Draft;
+import io.tieredcache.internal.l2.Condition;
+import io.tieredcache.spi.Change;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+
 class AtomicUpdaterTest {
   private final WriteParts parts = new WriteParts();
-  private final AtomicUpdater<Integer, String> updater = new AtomicUpdater<>(parts.cache, parts.node, new ChangeOrder(parts.cache), parts.sender, 30_000);
+  private final AtomicUpdater<Integer, String> updater =
+      new AtomicUpdater<>(
+          parts.cache, parts.node, new ChangeOrder(parts.cache), parts.sender, 30_000);
 
   @Test
   void l1KeepsNoOlderValueThanAnUpdateHasReturned() {
@@ -21,7 +25,8 @@ class AtomicUpdaterTest {
     // Another node puts the key, and this one leaves its entry in place for a refill.
     CacheKey<Integer> key = parts.keys.of(1);
     Draft<String> draft = parts.cache.draft(key, "new", null);
-    parts.store.execute(Write.storing(parts.cache, key, draft, Condition.NONE, Change.Kind.PUT).command);
+    parts.store.execute(
+        Write.storing(parts.cache, key, draft, Condition.NONE, Change.Kind.PUT).command);
     assertThat(parts.l1.cancelSlot(1)).isNotNull();
     parts.l2.gate.complete(null);
 
