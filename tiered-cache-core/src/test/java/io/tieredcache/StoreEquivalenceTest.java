@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tieredcache.Nodes.Store;
 import io.tieredcache.adapter.CacheAccess;
+import io.tieredcache.adapter.CacheAccess.FillOption;
 import io.tieredcache.adapter.EntryAccess;
 import io.tieredcache.adapter.LockAccess;
 import io.tieredcache.adapter.ManagerAccess;
@@ -73,7 +74,10 @@ class StoreEquivalenceTest {
         case 3 -> cache.getAll(List.of(0, 1, 2), keys -> Map.of(key, value));
         case 4 -> cache.putIfAbsent(key, value);
         case 5 -> cache.compute(key, (unused, old) -> old == null ? value : null);
-        case 6 -> access.fill(key, value, ManagerAccess.of(node).fence(), Set.of()).join();
+        case 6 -> {
+          Set<FillOption> options = random.nextBoolean() ? Set.of(FillOption.AFTER_MISS) : Set.of();
+          yield access.fill(key, value, ManagerAccess.of(node).fence(), options).join();
+        }
         case 7 -> EntryAccess.of(cache).touch(key, Duration.ofHours(random.nextInt(2))).join();
         default -> cache.getIfPresent(key);
       };

@@ -96,6 +96,11 @@ public interface CacheAccess<K, V> {
 
   /** How a {@link #fill} departs from the default. */
   enum FillOption {
+    /**
+     * The caller has found the key missing, so send the value without looking first. That saves a
+     * round trip if the key is still missing, and costs one otherwise.
+     */
+    AFTER_MISS,
     /** Replace a fresh record too. */
     OVERWRITE,
     /** If Redis is unreachable, store in L1 alone. Locks cannot be seen then. */

@@ -92,14 +92,14 @@ public final class InProcessL2 implements ManagedL2 {
     Status status = Status.DONE;
     if (command instanceof Command.GetOrLease read) {
       if (record == null || read.mayLease(record, now)) {
-        if (isLocked(name, now) || isLocked(new Name(name.cache(), null), now)) {
+        if (isKeyOrCacheLocked(name, now)) {
           status = Status.LOCKED;
         } else {
           record = lease(name, stored, read.lease(), now + Command.LEASE_MILLIS);
         }
       }
     } else if (!(command instanceof Command.Get)) {
-      status = holds(command.condition(), record, now) ? Status.DONE : Status.REFUSED;
+      status = holds(command, name, record, now) ? Status.DONE : Status.REFUSED;
       record = status == Status.DONE ? write(command, name, stored, now) : null;
     }
     if (status == Status.DONE && command.loggedAs() != null) {
@@ -157,7 +157,8 @@ public final class InProcessL2 implements ManagedL2 {
     return generations.getOrDefault(name.cache(), 0L);
   }
 
-  private static boolean holds(Condition condition, @Nullable StoredRecord record, long now) {
+  private boolean holds(Command command, Name name, @Nullable StoredRecord record, long now) {
+    Condition condition = command.condition();
     if (condition instanceof Condition.HoldsLease held) {
       return record != null && record.leaseToken() == held.lease();
     }
@@ -165,7 +166,20 @@ public final class InProcessL2 implements ManagedL2 {
       return record != null && record.freshUntil() > now && record.version() == expected.version();
     }
     return !(condition instanceof Condition.Unchanged unchanged)
-        || unchanged.asFarAsApplied().getAsBoolean();
+        || ((command.loggedAs() != null || isFreeToFill(name, record, now))
+            && unchanged.asFarAsApplied().getAsBoolean());
+  }
+
+  private boolean isFreeToFill(Name name, @Nullable StoredRecord record, long now) {
+    boolean taken =
+        record != null
+            && ((record.hasBody() && record.freshUntil() > now)
+                || (record.leaseToken() != 0 && record.leasedUntil() > now));
+    return !taken && !isKeyOrCacheLocked(name, now);
+  }
+
+  private boolean isKeyOrCacheLocked(Name name, long now) {
+    return isLocked(name, now) || isLocked(new Name(name.cache(), null), now);
   }
 
   @CanIgnoreReturnValue

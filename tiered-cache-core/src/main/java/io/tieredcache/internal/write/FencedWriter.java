@@ -131,7 +131,10 @@ public final class FencedWriter<K, V> {
       return completedFuture(false);
     }
     LocalTier<K, V>.Slot slot = cache.l1.reserve(fill.key.instance());
-    return fill.lease(slot, options.contains(FillOption.OVERWRITE))
+    boolean overwrite = options.contains(FillOption.OVERWRITE);
+    // Only a lease tells whether an answer without a value ends an older copy.
+    boolean atOnce = options.contains(FillOption.AFTER_MISS) && !overwrite && !fill.leavesNoValue;
+    return (atOnce ? fill.storeAtOnce(slot) : fill.lease(slot, overwrite))
         .whenComplete((stored, failure) -> slot.release())
         .copy();
   }
@@ -164,15 +167,35 @@ public final class FencedWriter<K, V> {
       return changed;
     }
 
+    /** Has L2 search its log for the key instead. If it refuses, the lease finds out why. */
+    CompletableFuture<Boolean> storeAtOnce(LocalTier<K, V>.Slot slot) {
+      Condition unchanged = new Condition.Unchanged(() -> isUnchanged(key, fence));
+      Write<K, V> write = Write.storing(cache, key, draft, unchanged, null);
+      write.useSlot(slot, node.now());
+      return sender
+          .send(List.of(write))
+          .thenCompose(
+              replies -> {
+                Reply put = replies.get(0);
+                if (put.status() != Reply.Status.REFUSED) {
+                  return completedFuture(!put.isFailed() || (localInOutage && storeInL1(slot)));
+                }
+                return catchUpTo(put)
+                    .thenCompose(
+                        caughtUp -> isFenced() ? completedFuture(false) : lease(slot, false));
+              });
+    }
+
     CompletableFuture<Boolean> lease(LocalTier<K, V>.Slot slot, boolean overwrite) {
+      long sentAt = node.now();
       long margin = overwrite ? Command.GetOrLease.ALWAYS : 0;
       return node.l2()
           .execute(new Command.GetOrLease(cache.name, key.text(), Tokens.next(), margin, false))
-          .thenCompose(read -> examine(slot, read, overwrite));
+          .thenCompose(read -> examine(slot, read, sentAt, overwrite));
     }
 
     private CompletableFuture<Boolean> examine(
-        LocalTier<K, V>.Slot slot, Reply read, boolean overwrite) {
+        LocalTier<K, V>.Slot slot, Reply read, long sentAt, boolean overwrite) {
       if (read.isLeased()) {
         return catchUpTo(read)
             .thenCompose(caughtUp -> caughtUp && !isFenced() ? store(slot, read) : release(read));
@@ -182,11 +205,19 @@ public final class FencedWriter<K, V> {
       }
       if (read.isDone() && !overwrite && !read.isLeasedByOther()) {
         // A fresh record that this node cannot read would keep the key missing until it expires.
-        return CompletableFuture.supplyAsync(
-                () -> cache.values.read(key, read, 0) == null, cache.steps)
-            .thenCompose(unreadable -> unreadable ? lease(slot, true) : completedFuture(false));
+        return CompletableFuture.supplyAsync(() -> adopt(slot, read, sentAt), cache.steps)
+            .thenCompose(readable -> readable ? completedFuture(false) : lease(slot, true));
       }
       return completedFuture(read.isFailed() && localInOutage && storeInL1(slot));
+    }
+
+    /** Spares the next read its round trip. Returns false if the record is unreadable. */
+    private boolean adopt(LocalTier<K, V>.Slot slot, Reply read, long sentAt) {
+      var found = cache.values.read(key, read, sentAt);
+      if (found != null) {
+        slot.install(found.entry());
+      }
+      return found != null;
     }
 
     private CompletableFuture<Boolean> store(LocalTier<K, V>.Slot slot, Reply read) {

@@ -24,10 +24,11 @@ for i = 1, writes do
   end
 
   -- The old record's header, and the checksum that its body starts with.
-  local start, oldWrittenAt, freshUntil, holder, _, bodyAt
-  if condition == $IF_LEASE or condition == $IF_VERSION or op == $EXPIRE then
+  local start, oldWrittenAt, freshUntil, holder, heldUntil, bodyAt
+  local isFencedFill = condition == $IF_UNCHANGED and marker == $NO_CHANGE
+  if condition == $IF_LEASE or condition == $IF_VERSION or op == $EXPIRE or isFencedFill then
     start = redis.pcall('GETRANGE', key, '0', '$LAST_CHECKSUM_BYTE')
-    oldWrittenAt, freshUntil, holder, _, bodyAt = parse(start, generations[cache])
+    oldWrittenAt, freshUntil, holder, heldUntil, bodyAt = parse(start, generations[cache])
   end
 
   if condition == $ALWAYS then
@@ -43,6 +44,12 @@ for i = 1, writes do
         and oldWrittenAt % 65536 * 4294967296 + unpackAt('>I4', start, bodyAt) == token) then
       status = $REFUSED
     end
+  elseif isFencedFill and (
+      oldWrittenAt and (freshUntil > now and #start >= bodyAt or holder ~= 0 and heldUntil > now)
+      or locks > 0 and (call('HEXISTS', state, $LOCK_PREFIX .. key) == 1
+        or call('HEXISTS', state, $LOCK_PREFIX .. fields[cache]:sub(2)) == 1)) then
+    -- A lock counts even if it has run out, because the log does not tell of its end yet.
+    status = $REFUSED
   else
     -- The token is the number up to which the node has found the key unchanged. It is the same for
     -- the whole batch, or beyond the log if the node knows of a change already.

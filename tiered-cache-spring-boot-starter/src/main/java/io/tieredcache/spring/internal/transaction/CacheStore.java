@@ -23,7 +23,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CacheStore {
 
-  private static final Set<FillOption> FILL = Set.of(FillOption.LOCAL_IN_OUTAGE);
+  private static final Set<FillOption> FILL =
+      Set.of(FillOption.LOCAL_IN_OUTAGE, FillOption.AFTER_MISS);
   private static final Set<FillOption> REPLACE =
       Set.of(FillOption.LOCAL_IN_OUTAGE, FillOption.OVERWRITE);
 
@@ -90,13 +91,15 @@ public final class CacheStore {
    */
   public CompletableFuture<?> fill(
       Object key, @Nullable Object value, Fence fence, boolean replace) {
+    if (!replace && !afterFill(key).isDone()) {
+      return completedFuture(false); // It would lose to the fill that is under way.
+    }
     CompletableFuture<?> fill;
     try {
       fill = access.fill(key, value, fence, replace ? REPLACE : FILL);
     } catch (IllegalArgumentException rejectedByKeyValidator) {
       return completedFuture(false);
     }
-    // A later fill of the key would only find the first one's lease, so readers wait for the first.
     filling.putIfAbsent(key, fill);
     fill.whenComplete((stored, failure) -> filling.remove(key, fill));
     return fill;
