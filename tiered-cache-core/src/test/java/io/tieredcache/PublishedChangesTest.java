@@ -214,6 +214,16 @@ class PublishedChangesTest {
   }
 
   @Test
+  void soMayABulkReadOfLargeValuesInACacheThatSeemedSmall() {
+    redis.command("CONFIG", "SET", "client-output-buffer-limit", "pubsub 1mb 0 0");
+    putAll(rows(site.node(redis.uri())), keys(0, 100), "x".repeat(50_000));
+    TieredCache<Integer, String> read = rows(site.node(redis.uri()));
+    keys(100, 105).forEach(key -> read.put(key, "small"));
+
+    assertThat(read.getAllPresent(keys(0, 100))).hasSize(100);
+  }
+
+  @Test
   void onAClusterTheSubscriptionFollowsItsSlot() {
     RedisCluster cluster = site.add(RedisCluster.start());
     TieredCacheManager node = reader(cluster.uris().get(0));

@@ -84,6 +84,30 @@ class RefillTest implements ValueCodec<String> {
   }
 
   @Test
+  void aLargeEntryIsOnlyDropped() {
+    read.put(2, "large".repeat(10_000));
+    assertThat(read.get(2)).isNotNull();
+
+    written.put(2, "new");
+    awaitMessages();
+
+    assertThat(read.lookup(2).source()).isEqualTo(Lookup.Source.L2);
+  }
+
+  @Test
+  void aListenerOfAnotherCacheSeesAnEarlierPut() {
+    CompletableFuture<String> seen = new CompletableFuture<>();
+    node.cache("orders", Integer.class, String.class)
+        .listener(event -> seen.complete(read.get(1)))
+        .build();
+    holdUpARefill();
+
+    site.node(redis.uri()).cache("orders", Integer.class, String.class).build().put(9, "order");
+
+    assertThat(seen).succeedsWithin(Nodes.PATIENCE).isEqualTo(SLOW);
+  }
+
+  @Test
   void aPutDuringARefillGetsAnotherOne() {
     holdUpARefill();
     written.put(1, "newest");

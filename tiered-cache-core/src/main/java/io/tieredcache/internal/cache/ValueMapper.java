@@ -26,6 +26,7 @@ import org.slf4j.LoggerFactory;
  * nobody can alter that. Otherwise it keeps the bytes, from which each reader decodes a copy.
  */
 public final class ValueMapper<K, V> {
+  private static final int LARGE_BYTES = 32 << 10;
   private static final Logger log = LoggerFactory.getLogger(TieredCache.class);
 
   /** What the bound of L1 counts. */
@@ -212,7 +213,8 @@ public final class ValueMapper<K, V> {
         record.version(),
         settings.measure() == Measure.HEAP
             ? HeapBudget.weigh(key.length(), shared, record.bytes().length)
-            : weight);
+            : weight,
+        record.bytes().length >= LARGE_BYTES);
   }
 
   /** Returns the entry with another deadline. */

@@ -27,6 +27,9 @@ public final class Entry<V> {
   public final long version;
   final int weight;
 
+  /** Whether its record is so large that no node should fetch it unless a caller asks. */
+  public final boolean isLarge;
+
   // These are not synchronized, since a lost count does no harm.
   private byte hits;
   private short lastReadInRound;
@@ -38,7 +41,9 @@ public final class Entry<V> {
       long refreshAt,
       long deadline,
       long version,
-      int weight) {
+      int weight,
+      boolean isLarge) {
+    this.isLarge = isLarge;
     this.held = held;
     this.payloadOffset = (byte) payloadOffset;
     this.writtenAt = writtenAt;
@@ -49,7 +54,8 @@ public final class Entry<V> {
   }
 
   public Entry<V> retimed(long newRefreshAt, long newDeadline) {
-    return new Entry<>(held, payloadOffset, writtenAt, newRefreshAt, newDeadline, version, weight);
+    return new Entry<>(
+        held, payloadOffset, writtenAt, newRefreshAt, newDeadline, version, weight, isLarge);
   }
 
   public boolean hasValue() {

@@ -128,6 +128,7 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
         key,
         (unused, slot) -> {
           if (slot != null) {
+            slot.entryLeft = dropEntry ? null : findValue(key);
             slot.cancelled = true;
           }
           if (dropEntry) {
@@ -263,11 +264,19 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
     private final K key;
     private int holders = 1;
     private volatile boolean cancelled;
+    private volatile @Nullable Entry<V> entryLeft;
     private volatile @Nullable Object leader;
 
     private Slot(Generation generation, K key) {
       this.generation = generation;
       this.key = key;
+    }
+
+    /**
+     * Returns the entry that {@link #cancelSlot} left when it ended this slot, if that is what did.
+     */
+    public @Nullable Entry<V> entryLeft() {
+      return entryLeft;
     }
 
     public boolean isLive() {

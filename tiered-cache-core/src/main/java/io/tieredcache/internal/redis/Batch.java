@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  * records count. {@code batch.lua} runs the writes, and the leases that are not so simple.
  */
 final class Batch {
+  private static final int FEW_GETS = 16;
 
   /** From this size on, uploads may take longer than a request may, so they travel ahead. */
   private static final int SLOW_UPLOAD_BYTES = 256 << 10;
@@ -152,7 +153,7 @@ final class Batch {
 
   /** Learns from a failure, of which a reply with unexpectedly large records may be the cause. */
   void failed() {
-    if (gets.size() > CacheState.ALWAYS_SAFE_READS) {
+    if (gets.size() > FEW_GETS) {
       caches.forEach(CacheState::beCautious);
     }
   }

@@ -10,11 +10,11 @@ import io.tieredcache.internal.format.ShardHead;
  * because a lost update only makes one batch larger or smaller.
  */
 final class CacheState {
-  /**
-   * So many records of the largest size make a reply of 24 MiB. Redis closes a subscribed socket
-   * whose reply passes 32 MiB, so more reads of an unknown size must take the bulk socket.
-   */
-  static final int ALWAYS_SAFE_READS = 3;
+  /** Redis closes a subscribed socket once 32 MiB of replies wait for it. This leaves a margin. */
+  private static final long SUBSCRIBER_BYTES = 24 << 20;
+
+  /** What a record may take although this node has seen only small ones. */
+  private static final int SURPRISE_BYTES = 1 << 20;
 
   /** Assumed until a reply tells better, so that a first request fetches few records. */
   private static final int CAUTIOUS_BYTES = 16 << 10;
@@ -50,9 +50,11 @@ final class CacheState {
     return Math.max(recentBytes, Math.min(CAUTIOUS_BYTES, peakBytes / PEAK_PER_GUESS));
   }
 
-  /** Returns whether the guess rests on a value that this node has seen. */
-  boolean knowsSizes() {
-    return sawValue;
+  /** Returns whether the reply to so many reads could be too large for a subscribed socket. */
+  boolean mayOverflow(int reads) {
+    long largest = sawValue ? SURPRISE_BYTES : Body.MAX_PAYLOAD_BYTES;
+    // Reads of other callers join the batch, which is safe only while all records are small.
+    return peakBytes >= SURPRISE_BYTES / 2 || reads * largest > SUBSCRIBER_BYTES;
   }
 
   /** Takes the size of a batch's largest body. Misses and removals say nothing of the values. */
@@ -67,7 +69,6 @@ final class CacheState {
 
   /** The guess may have been so low that the reply took too long. */
   void beCautious() {
-    sawValue = false;
     peakBytes = Math.max(peakBytes, CAUTIOUS_BYTES * PEAK_PER_GUESS);
   }
 }

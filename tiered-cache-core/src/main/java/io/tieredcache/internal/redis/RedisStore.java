@@ -122,8 +122,7 @@ public final class RedisStore implements Store {
     }
     if (first instanceof Command.Get || first instanceof Command.GetOrLease) {
       CacheState cache = shard.stateOf(first.cache());
-      return cache.recordBytes() >= BULKY_BYTES
-          || (commands.size() > CacheState.ALWAYS_SAFE_READS && !cache.knowsSizes());
+      return cache.recordBytes() >= BULKY_BYTES || cache.mayOverflow(commands.size());
     }
     for (PendingCommand pending : commands) {
       if (shard.bytesOf(pending.command()) >= BULKY_BYTES) {

@@ -80,7 +80,7 @@ public final class ChangeApplier<K, V> {
       return write.install();
     }
     Refiller.passOnHits(cache.l1.findValue(key.instance()), entry);
-    return write.install() || refiller.takeOwnPut(cache, key, entry);
+    return write.install() || refiller.takeOwnPut(cache, key, write.entryLeftByPut(), entry);
   }
 
   /** Applies a change that this node has heard of. The manager has noted it for the fences. */
@@ -98,10 +98,14 @@ public final class ChangeApplier<K, V> {
     }
   }
 
-  /** Applies another node's put of a key. A listener that reads the key must see the put. */
+  /** Applies another node's put of a key. A listener must see this put, and all earlier ones. */
   public void applyRemotePut(Change put) {
     String text = requireNonNull(put.key());
-    K key = events.hasListeners() ? null : cache.keys.findHeld(text);
+    boolean isHeard = events.hasListeners();
+    if (isHeard) {
+      refiller.dropAll();
+    }
+    K key = isHeard ? null : cache.keys.findHeld(text);
     if (key == null) {
       applyRemote(put, true);
     } else {

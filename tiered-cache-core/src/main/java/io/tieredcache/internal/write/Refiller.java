@@ -47,11 +47,14 @@ public final class Refiller {
     }
   }
 
-  /** Refills the entry of a key that has been overwritten, or drops it if nobody has read it. */
+  /**
+   * Refills the entry of a key that has been overwritten, or drops it if it is large or nobody has
+   * read it.
+   */
   synchronized <K, V> void refill(LocalCache<K, V> cache, CacheKey<K> key) {
     Entry<V> replaced = cache.l1.cancelSlot(key.instance());
-    if (replaced == null) {
-      cache.l1.drop(key.instance()); // It may be known as "not found".
+    if (replaced == null || replaced.isLarge) {
+      cache.l1.drop(key.instance()); // This also ends a "not found".
       return;
     }
     Name name = new Name(cache.name, key.text());
@@ -69,11 +72,15 @@ public final class Refiller {
 
   /**
    * Takes this node's own put, whose slot another node's put has cancelled. Either may be the later
-   * one, so the own value answers until a new read tells. Returns false if no refill is running.
+   * one, so the own value answers until a new read tells. Returns false unless the entry that the
+   * other put left is still being refilled, since anything newer may be from after the own put.
    */
-  synchronized <K, V> boolean takeOwnPut(LocalCache<K, V> cache, CacheKey<K> key, Entry<V> own) {
+  synchronized <K, V> boolean takeOwnPut(
+      LocalCache<K, V> cache, CacheKey<K> key, @Nullable Entry<V> left, Entry<V> own) {
     Refill<?, ?> earlier = running.get(new Name(cache.name, key.text()));
-    if (earlier == null || !cache.l1.swap(key.instance(), earlier.replaced, own)) {
+    if (earlier == null
+        || earlier.replaced != left
+        || !cache.l1.swap(key.instance(), earlier.replaced, own)) {
       return false;
     }
     earlier.takeOwnPut(own);
@@ -160,7 +167,11 @@ public final class Refiller {
     @CanIgnoreReturnValue
     boolean swapFor(@Nullable Entry<V> entry) {
       passOnHits(replaced, entry);
-      if (!cache.l1.swap(key.instance(), replaced, entry) || entry == null) {
+      boolean swapped = cache.l1.swap(key.instance(), replaced, entry);
+      if (entry == null || scheduler.clock().now() >= replaced.refreshAt) {
+        cache.l1.cancelSlot(key.instance()); // A read may hold the replaced entry as its backup.
+      }
+      if (!swapped || entry == null) {
         return false;
       }
       replaced = entry;

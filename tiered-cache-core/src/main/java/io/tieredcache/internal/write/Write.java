@@ -172,6 +172,11 @@ public final class Write<K, V> {
     return entry;
   }
 
+  /** Returns the entry that another node's put has left in L1, if such a put cancelled the slot. */
+  @Nullable Entry<V> entryLeftByPut() {
+    return slot == null ? null : slot.entryLeft();
+  }
+
   /** Puts the entry into L1. Returns false if there is no slot, or a change has cancelled it. */
   @CanIgnoreReturnValue
   public boolean install() {

@@ -106,6 +106,34 @@ class RefillerTest {
   }
 
   @Test
+  void theLateReplyToAnOwnPutReplacesNoLaterOne() {
+    holdEntry(10);
+    CompletableFuture<Void> lateReply = parts.l2.gate;
+    CacheKey<Integer> key = parts.keys.of(1);
+    Draft<String> draft = parts.cache.draft(key, "earlier", null);
+    parts.sender.reserveAndSend(
+        List.of(Write.storing(parts.cache, key, draft, Condition.NONE, Change.Kind.PUT)));
+    parts.l2.gate = CompletableFuture.completedFuture(null);
+    parts.writes.put(1, "later", CallOptions::defaults).join();
+    parts.l2.gate = new CompletableFuture<>();
+    hearOfPut();
+    assertThat(parts.inL1(1)).isEqualTo("later");
+
+    lateReply.complete(null);
+
+    assertThat(parts.inL1(1)).isNull();
+  }
+
+  @Test
+  void theEndOfARefillAlsoEndsTheReadsThatMayHoldItsEntry() {
+    holdEntry(10);
+    putElsewhere("new");
+    var meanwhile = parts.l1.reserve(1);
+    refiller.dropAll();
+    assertThat(meanwhile.isLive()).isFalse();
+  }
+
+  @Test
   void anInvalidationOrASyncEndsTheRefill() {
     for (Runnable end : List.<Runnable>of(() -> parts.hearOfChange(1), refiller::dropAll)) {
       parts.l2.gate.complete(null);
