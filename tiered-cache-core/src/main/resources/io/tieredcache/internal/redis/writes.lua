@@ -46,8 +46,8 @@ for i = 1, writes do
     end
   elseif isFencedFill and (
       oldWrittenAt and (freshUntil > now and #start >= bodyAt or holder ~= 0 and heldUntil > now)
-      or locks > 0 and (call('HEXISTS', state, $LOCK_PREFIX .. key) == 1
-        or call('HEXISTS', state, $LOCK_PREFIX .. fields[cache]:sub(2)) == 1)) then
+      or locks > 0 and (call('HGET', state, $LOCK_PREFIX .. key)
+        or call('HGET', state, $LOCK_PREFIX .. fields[cache]:sub(2)))) then
     -- A lock counts even if it has run out, because the log does not tell of its end yet.
     status = $REFUSED
   else
