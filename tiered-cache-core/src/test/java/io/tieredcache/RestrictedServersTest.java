@@ -11,8 +11,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tieredcache.Health.Part;
+import io.tieredcache.adapter.CacheAccess;
+import io.tieredcache.adapter.CacheAccess.FillOption;
 import io.tieredcache.adapter.EntryAccess;
+import io.tieredcache.adapter.Fence;
 import io.tieredcache.adapter.LockAccess;
+import io.tieredcache.adapter.ManagerAccess;
 import io.tieredcache.internal.format.StoredRecord;
 import io.tieredcache.testkit.Link;
 import io.tieredcache.testkit.RedisServer;
@@ -53,6 +57,11 @@ class RestrictedServersTest {
     rows.expire(2);
     LockAccess.of(rows).lockAsync(List.of(3), 7, Duration.ofMinutes(1)).join();
     assertThat(rows.getAllPresent(keys(0, 12))).hasSize(10).doesNotContainKeys(2, 3);
+    node.sync();
+    Fence fence = ManagerAccess.of(node).fence();
+    Set<FillOption> afterMiss = Set.of(FillOption.AFTER_MISS);
+    assertThat(CacheAccess.of(rows).fill(3, "locked", fence, afterMiss).join()).isFalse();
+    assertThat(CacheAccess.of(rows).fill(12, "filled", fence, afterMiss).join()).isTrue();
     assertThat(EntryAccess.of(rows).keyPages().next()).contains(1, 10, 11);
     rows.clear();
     eventually(() -> assertThat(redis.command("DBSIZE")).isEqualTo(1L));
