@@ -9,10 +9,12 @@ import static io.tieredcache.Site.putAll;
 import static io.tieredcache.Site.rows;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import com.google.common.primitives.Bytes;
 import io.tieredcache.testkit.Link;
 import io.tieredcache.testkit.RedisCluster;
+import io.tieredcache.testkit.RedisSentinel;
 import io.tieredcache.testkit.RedisServer;
 import java.net.InetAddress;
 import java.net.Socket;
@@ -24,6 +26,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.redisson.config.Config;
 
 /**
  * Redis tells the nodes of each change. There is no bus, and a reader's time stands still so that
@@ -224,7 +227,33 @@ class PublishedChangesTest {
   }
 
   @Test
+  void withSentinelTheSubscriptionFollowsThePrimary() {
+    RedisSentinel group = site.add(RedisSentinel.start());
+    Config config = new Config().setNettyThreads(2);
+    config
+        .useSentinelServers()
+        .setMasterName(group.masterName())
+        .setSentinelAddresses(group.sentinelUris());
+    FakeTime time = new FakeTime();
+    TieredCacheManager node = site.add(Site.builder().redis(config).timekeeper(time).build());
+    TieredCache<Integer, String> read = withL1(node);
+
+    TieredCache<Integer, String> written =
+        rows(site.node(group.awaitSuccessorOf(group.killPrimary()).uri()));
+    eventually(
+        () -> {
+          time.advance(Duration.ofMillis(100));
+          assertThat(node.syncAsync()).succeedsWithin(PATIENCE);
+        });
+    read.put(1, "old");
+    written.invalidate(1);
+
+    eventually(() -> assertThat(read.get(1)).isNull());
+  }
+
+  @Test
   void onAClusterTheSubscriptionFollowsItsSlot() {
+    assumeFalse(redis.info("redis_version").startsWith("6."), "Sharded channels came with Redis 7");
     RedisCluster cluster = site.add(RedisCluster.start());
     TieredCacheManager node = reader(cluster.uris().get(0));
     TieredCache<Integer, String> read = withL1(node);

@@ -89,6 +89,8 @@ public final class Topology implements AutoCloseable {
   private boolean addressIsOfCluster() {
     String address = servers().getServiceManager().getConfig().getMasterAddress();
     RedisClient server = servers().createClient(NodeType.MASTER, new RedisURI(address), null);
+    // In Redisson 3 these listeners would start the client on its own worker, which can deadlock.
+    server.getConfig().setConnectedListener(unused -> {}).setDisconnectedListener(unused -> {});
     try {
       // Only a cluster minds keys of two slots, and every user of ours may read these.
       KeyLayout shards = clusterLayout();
