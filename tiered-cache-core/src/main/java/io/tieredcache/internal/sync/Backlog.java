@@ -77,6 +77,12 @@ final class Backlog {
   /** The caches whose changes were dropped, because the bus can deliver them again. */
   private final Set<String> leftToReplay = ConcurrentHashMap.newKeySet();
 
+  /**
+   * The stream that a replay would read. Events of an earlier one count as local, since they are
+   * gone.
+   */
+  private @Nullable String stream;
+
   int size() {
     return names.total();
   }
@@ -96,6 +102,7 @@ final class Backlog {
   void add(Source source, Event event, List<Change> changes) {
     add(source, event, changes, !source.isLocal());
     if (!source.isLocal()) {
+      stream = source.stream();
       // This node's own event has come back, so the copy that it kept is no longer needed.
       remove(new Id(Source.local(event.number()), event.term(), event.number(), 0), changes);
     }
@@ -179,8 +186,8 @@ final class Backlog {
     return largest;
   }
 
-  private static Group groupOf(Item item, Change change) {
-    return new Group(change.cache(), item.id().source().isLocal());
+  private Group groupOf(Item item, Change change) {
+    return new Group(change.cache(), !item.id().source().stream().equals(stream));
   }
 
   private void keepOnly(Item item, Predicate<Change> wanted) {
@@ -210,6 +217,11 @@ final class Backlog {
     leftToReplay.clear();
   }
 
+  void onBusRecreated() {
+    stream = null;
+    replayEnded(false);
+  }
+
   void clear() {
     replayEnded(true);
     items.values().forEach(item -> count(item.changes(), -1));
@@ -218,6 +230,7 @@ final class Backlog {
 
   /** Adds the changes that concern another shard to its backlog. */
   void copyTo(Backlog other, Predicate<Change> concernsIt) {
+    other.stream = stream;
     leftToReplay.forEach(other::leaveToReplay);
     for (Item item : items.values()) {
       List<Change> changes = item.changes().stream().filter(concernsIt).toList();

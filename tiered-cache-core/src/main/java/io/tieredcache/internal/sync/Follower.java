@@ -227,7 +227,7 @@ final class Follower {
   synchronized void onBusRecreated() {
     position.onBusRecreated();
     recovery.onBusRecreated();
-    backlog.replayEnded(false);
+    backlog.onBusRecreated();
   }
 
   synchronized void requestReplay() {
@@ -270,6 +270,8 @@ final class Follower {
     if (polled.term() == position.term()) {
       return;
     }
+    // The new term may lack these changes, and a replay would not find them.
+    relay.all().forEach(e -> addToBacklog(Backlog.Source.local(e.number()), e, e.changes()));
     boolean firstContact = position.term() == 0;
     boolean inherited = polled.previousTerm() != 0;
     if (!position.isContinuedBy(polled)) {

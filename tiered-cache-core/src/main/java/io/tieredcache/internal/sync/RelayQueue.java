@@ -37,6 +37,10 @@ final class RelayQueue {
     }
   }
 
+  List<Event> all() {
+    return items.values().stream().map(Item::event).toList();
+  }
+
   List<Event> takeAddedBefore(long time) {
     List<Event> due =
         items.values().stream().takeWhile(item -> item.addedAt < time).map(Item::event).toList();

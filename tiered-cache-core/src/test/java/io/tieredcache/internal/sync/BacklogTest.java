@@ -92,4 +92,13 @@ class BacklogTest {
     hear(3, own);
     assertThat(backlog.size()).isOne();
   }
+
+  @Test
+  void anOverflowLeavesNothingOfADeletedTopicToAReplay() {
+    hear(0, event(0, 0, "a", "b", "c"));
+    backlog.onBusRecreated();
+
+    assertThat(backlog.shrinkTo(1, true)).isFalse();
+    assertThat(plan("", 0).changes).containsExactly(change(null));
+  }
 }

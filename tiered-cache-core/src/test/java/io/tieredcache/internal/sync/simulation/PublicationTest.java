@@ -289,4 +289,22 @@ class PublicationTest {
     time.run(700);
     assertThat(successor.values).containsExactly(ABSENT, 0, 0, 0, 0, 0);
   }
+
+  @Test
+  void aChangeFromADeposedPrimaryIsBroughtToEachLaterServerUntilTheBusHasIt() {
+    start(1, 2);
+    FakeRedis successor = world.promote(shard, shard.primary());
+    FakeStore.Route route = node(1).store.routes.get(0);
+    route.subscribedTo = route.server;
+    route.moveTo(successor);
+    time.run(3_000);
+    FakeRedis lagging = successor.copy();
+    writer.channel.link.cut(60_000);
+    writer.invalidate(PRICE, 0);
+    time.run(700);
+
+    route.moveTo(world.promote(shard, lagging));
+    time.run(700);
+    assertThat(route.server.values[PRICE]).isEqualTo(ABSENT);
+  }
 }
