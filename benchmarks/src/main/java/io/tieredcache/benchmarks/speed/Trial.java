@@ -143,8 +143,9 @@ public final class Trial implements AutoCloseable {
     Measurement measurement = HitBenchmark.measure(schedule, read);
     long lookups = redisCounter("keyspace_hits") + redisCounter("keyspace_misses") - before;
     double seconds = (double) schedule.measured().toMillis() / 1e3;
+    double background = 500 + (double) redis.dbSize(); // Polls, and a sweep over all keys.
     checkState(
-        lookups < LOOKUPS_PER_HIT * measurement.median(Metric.THROUGHPUT) * seconds + 500,
+        lookups < LOOKUPS_PER_HIT * measurement.median(Metric.THROUGHPUT) * seconds + background,
         "a row of in-JVM hits read Redis %s times",
         lookups);
     return measurement;
