@@ -24,13 +24,19 @@ class GuardsOverKafkaTest {
   private static final Duration PATIENCE = Duration.ofSeconds(60);
 
   private final String namespace = "guards-" + UUID.randomUUID();
+
+  // Without channels, so that Kafka is the first to bring a change.
+  @AutoClose
+  private static final RedisServer REDIS =
+      RedisServer.start("user default on nopass ~* resetchannels +@all");
+
   @AutoClose private final TieredCacheManager writing = start();
   @AutoClose private final TieredCacheManager reading = start();
 
   private TieredCacheManager start() {
     String brokers = KafkaServer.shared().bootstrapServers();
     return TieredCacheManager.builder(namespace)
-        .redis(RedisServer.shared().uri())
+        .redis(REDIS.uri())
         .redisTimeout(Duration.ofSeconds(10))
         .bus(KafkaBus.create(Map.of("bootstrap.servers", brokers, "request.timeout.ms", "20000")))
         .build();

@@ -41,12 +41,16 @@ final class Position {
   /** Those of {@link #lostTerm} that the last failover lost, and the bus has not delivered. */
   private RangeSet<Long> lost = TreeRangeSet.create();
 
+  /** All of {@link #lostTerm} that the bus has not delivered, whether they were lost or not. */
+  private RangeSet<Long> late = TreeRangeSet.create();
+
   private long lostTerm;
+  private long lostTermChangedAt = NEVER;
 
   /** When this node last learnt of a change, in any term. An epoch that began later is safe. */
   private long changedAt = NEVER;
 
-  /** The same, for the last term that ended with numbers missing from the bus. */
+  /** The same, for the last term with numbers that the bus never delivered. */
   private long missingFromBusAt = NEVER;
 
   Position(LongSupplier clock) {
@@ -136,6 +140,7 @@ final class Position {
       missingFromBus.remove(only(event.number()));
     } else if (event.term() == lostTerm) {
       lost.remove(only(event.number()));
+      late.remove(only(event.number()));
     }
   }
 
@@ -163,13 +168,17 @@ final class Position {
    */
   Loss enter(ShardState state, long askedAt) {
     boolean inherited = state.previousTerm() != 0;
-    missingFromBusAt = missingFromBus.isEmpty() ? missingFromBusAt : changedAt;
+    // Events travel in batches, so after a failover the last ones have one more term to arrive.
+    missingFromBusAt = late.isEmpty() ? missingFromBusAt : lostTermChangedAt;
+    missingFromBusAt = inherited || missingFromBus.isEmpty() ? missingFromBusAt : changedAt;
     boolean continued = isContinuedBy(state);
     Range<Long> tail = Range.atLeast(continued ? state.survived() + 1 : 0);
     Loss loss = inherited ? lossByFailover(continued, tail) : lossByEpoch(state, askedAt);
     lost =
-        continued ? TreeRangeSet.create(missingFromBus.subRangeSet(tail)) : TreeRangeSet.create();
+        inherited ? TreeRangeSet.create(missingFromBus.subRangeSet(tail)) : TreeRangeSet.create();
+    late = missingFromBus;
     lostTerm = term;
+    lostTermChangedAt = changedAt;
     missingFromBus = TreeRangeSet.create();
     ahead.remove(tail);
     applied = continued ? Math.min(applied, state.survived()) : state.latest();

@@ -24,6 +24,9 @@ final class Recovery {
   /** How long a node waits for the bus to deliver a lost change that it knows of. */
   private static final long LOST_EVENT_WAIT_MILLIS = 500;
 
+  /** Nobody reads during the grace, so it may wait longer, as long as a reset still fits in. */
+  private static final long LATEST_RESET_MILLIS = GRACE_MILLIS - 300;
+
   enum Verdict {
     TRUST,
     WAIT,
@@ -144,9 +147,10 @@ final class Recovery {
     if (heldBack) {
       boolean failedOver = !state.verified();
       if (hasLostChangeMissingFromBus) {
-        return hasBus && now - termNoticedAt < LOST_EVENT_WAIT_MILLIS
-            ? Verdict.WAIT
-            : Verdict.RESET;
+        boolean mayWait =
+            now - termNoticedAt < LOST_EVENT_WAIT_MILLIS
+                || (failedOver && state.termAgeMillis() < LATEST_RESET_MILLIS);
+        return hasBus && mayWait ? Verdict.WAIT : Verdict.RESET;
       }
       if (outcome == Outcome.INCOMPLETE && (failedOver || loss == Loss.REPLAYABLE)) {
         return Verdict.RESET;

@@ -76,6 +76,19 @@ class PositionTest {
     assertThat(position.enter(failover(C, A, 0, 0, false), 0)).isEqualTo(Loss.UNTRACEABLE);
   }
 
+  @Test
+  void anOldSnapshotIsReplayedIfTheBusDeliversItsLastEventsLate() {
+    position.add(1, true);
+    position.enter(failover(B, A, 0, 0, false), 0);
+    position.onBusEvent(event(A, 1, "k"));
+    position.add(1, true);
+
+    assertThat(position.enter(failover(C, A, 0, 0, false), 0)).isEqualTo(Loss.REPLAYABLE);
+    assertThat(position.hasLostChangeMissingFromBus()).isTrue();
+    position.onBusEvent(event(B, 1, "k"));
+    assertThat(position.hasLostChangeMissingFromBus()).isFalse();
+  }
+
   private void learnAt(long time, boolean expectsEvent) {
     now = time;
     position.add(position.applied() + 1, expectsEvent);

@@ -92,6 +92,16 @@ class RecoveryTest {
   }
 
   @Test
+  void anUntoldLossIsAwaitedWhileNobodyElseTrustsTheShard() {
+    recovery.enterInheritedTerm(Loss.REPLAYABLE, 0);
+    replay(Replay.COMPLETE);
+    assertThat(recovery.judge(failover(B, A, 0, 1_100, false), true, 1_100))
+        .isEqualTo(Verdict.WAIT);
+    assertThat(recovery.judge(failover(B, A, 0, 1_200, false), true, 1_200))
+        .isEqualTo(Verdict.RESET);
+  }
+
+  @Test
   void aRecreatedTopicCostsNoRecord() {
     recovery.requestReplay();
     recovery.requestReplay();
