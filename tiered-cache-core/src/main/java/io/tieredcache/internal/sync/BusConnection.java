@@ -62,6 +62,7 @@ final class BusConnection implements AutoCloseable {
   }
 
   void tick() {
+    relay(Long.MIN_VALUE); // Only what cannot wait, after a failover.
     publisher.tick();
     replayIfNeeded();
     for (FollowedShard shard : shards.all()) {

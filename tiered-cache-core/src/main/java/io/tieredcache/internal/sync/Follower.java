@@ -136,7 +136,9 @@ final class Follower {
 
   /** Removes and returns the changes applied before the time that the bus has never delivered. */
   synchronized List<Event> takeUndelivered(long appliedBefore) {
-    return relay.takeAddedBefore(appliedBefore);
+    // Recovery awaits a lost change's event, and a replay may have started past the writer's.
+    return relay.takeAddedBefore(
+        position.hasLostChangeMissingFromBus() ? Long.MAX_VALUE : appliedBefore);
   }
 
   /** Takes this node's own changes, which it has applied already. */
