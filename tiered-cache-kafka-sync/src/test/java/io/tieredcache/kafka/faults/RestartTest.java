@@ -114,7 +114,7 @@ class RestartTest {
   }
 
   @Test
-  void aLostChangeThatKafkaNeverHadStartsANewEpoch() {
+  void aLostChangeThatKafkaNeverHadIsRelayedByANodeThatSawIt() {
     try (RedisServer redis = RedisServer.start()) {
       Node witness = node(redis);
       witness.warm(keys(0, 100));
@@ -127,7 +127,7 @@ class RestartTest {
 
       witness.assertCurrent(CHANGED);
       witness.awaitHealth().assertCurrent(CHANGED);
-      assertThat(witness.held(keys(30, 100))).isZero();
+      assertThat(witness.held(keys(30, 100))).isEqualTo(70);
     }
   }
 }
