@@ -17,6 +17,12 @@ final class LeasePolicy {
   private static final int MAX_AWAITED_LOADS = 2;
 
   /**
+   * Leases that follow each other faster than this count as one load. A node that has no room for a
+   * load gives its lease back at once, and waiting for that is no sign of starving.
+   */
+  private static final long SHORTEST_LOAD_MILLIS = 100;
+
+  /**
    * After so many L2 hits in a row, a read asks for no lease at first. That saves Redis a command,
    * but a miss then takes a second round trip.
    */
@@ -117,7 +123,11 @@ final class LeasePolicy {
       return Next.ASK_AGAIN;
     }
     long lease = requireNonNull(record).leaseToken();
-    read.leasesMet += lease == read.awaitedLease ? 0 : 1;
+    if (lease != read.awaitedLease
+        && reply.storeTime() - read.leaseCountedAt >= SHORTEST_LOAD_MILLIS) {
+      read.leasesMet++;
+      read.leaseCountedAt = reply.storeTime();
+    }
     read.awaitedLease = lease;
     read.loadsAlone = read.leasesMet > MAX_AWAITED_LOADS;
     return read.loadsAlone ? Next.LOAD : Next.WAIT;

@@ -51,10 +51,13 @@ final class PendingRead<K, V> {
   /** Whether a refresh tries the key again in a smaller query, whatever its back-off. */
   boolean isRetry;
 
-  /** The last lease of another node that this read has waited for, and how many it has met. */
+  /** The last lease of another node that this read has waited for. */
   long awaitedLease;
 
+  /** How many such leases it has counted as loads, and the store's time at the last of them. */
   int leasesMet;
+
+  long leaseCountedAt;
 
   /** How often it has asked again without a pause, having met another's lease. */
   int immediateRetries;
