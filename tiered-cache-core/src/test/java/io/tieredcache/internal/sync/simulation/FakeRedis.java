@@ -36,6 +36,9 @@ final class FakeRedis {
     }
   }
 
+  /** A command, and the number up to which its node found the key unchanged, if it is fenced. */
+  record Request(Command command, long unchangedUpTo) {}
+
   /** What an operation came to. */
   record Answer(Status status, @Nullable StoredRecord record) {}
 
@@ -195,21 +198,25 @@ final class FakeRedis {
 
   Reply run(
       FakeStore writer,
-      List<Command> ops,
+      List<Request> requests,
       long trustedTerm,
       @Nullable Place carryAfter,
       boolean late) {
     open();
     ShardState carried = carryAfter == null ? null : poll(writer, carryAfter);
-    List<Answer> answers = new ArrayList<>(ops.size());
+    List<Answer> answers = new ArrayList<>(requests.size());
     List<Change> changes = new ArrayList<>();
-    for (Command op : ops) {
+    for (Request request : requests) {
+      Command op = request.command();
       if (op.needsTrust() && trustedTerm != term) {
         answers.add(new Answer(Status.UNTRUSTED, null));
       } else if (op instanceof Command.GetOrLease read) {
         answers.add(new Answer(Status.DONE, read(read)));
       } else if (op instanceof Command.Get) {
         answers.add(new Answer(Status.DONE, recordOf(keyOf(op))));
+      } else if (op.condition() instanceof Condition.Unchanged
+          && (late || isFenced(request, changes))) {
+        answers.add(new Answer(Status.REFUSED, null));
       } else {
         answers.add(new Answer(write(op, late, changes), null));
       }
@@ -251,6 +258,20 @@ final class FakeRedis {
     // The time of writing is free to name the server, which the judge wants to know.
     byte[] body = values[key] == ABSENT ? new byte[0] : new byte[] {(byte) values[key]};
     return new StoredRecord(id, Long.MAX_VALUE, leases[key], leasedUntil[key], body, 0);
+  }
+
+  /** A fill also gives way to a fresh record and to a live lease. */
+  private boolean isFenced(Request request, List<Change> ofThisBatch) {
+    int key = keyOf(request.command());
+    boolean isTaken = values[key] != ABSENT || (leases[key] != 0 && leasedUntil[key] > now());
+    long unseen = latest - request.unchangedUpTo();
+    if ((isTaken && request.command().loggedAs() == null) || unseen < 0 || unseen > log.size()) {
+      return true;
+    }
+    Stream<Change> logged =
+        log.stream().skip(log.size() - unseen).flatMap(entry -> entry.changes.stream());
+    return Stream.concat(logged, ofThisBatch.stream())
+        .anyMatch(change -> Keys.contains(Keys.named(change.cache(), change.key()), key));
   }
 
   private Status write(Command op, boolean late, List<Change> changes) {

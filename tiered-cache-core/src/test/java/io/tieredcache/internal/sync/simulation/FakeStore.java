@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.tieredcache.StoreException;
 import io.tieredcache.internal.l2.Command;
+import io.tieredcache.internal.l2.Condition;
 import io.tieredcache.internal.l2.L2.KeyPage;
 import io.tieredcache.internal.l2.PendingCommand;
 import io.tieredcache.internal.l2.Place;
@@ -165,17 +166,14 @@ final class FakeStore implements Store {
     long trustedTerm = observer.trustedTerm(shard);
     long deadline = scheduler.now() + TIMEOUT_MILLIS;
     Place carryAfter = usesChannels && scheduler.oneIn(2) ? observer.place(shard) : null;
+    List<FakeRedis.Request> requests =
+        ops.stream().map(op -> requestFor(op.command(), shard, trustedTerm)).toList();
     FakeRedis detour = routes.get(shard).serverOfCalls;
     send(
             shard,
             server ->
                 requireNonNullElse(detour, server)
-                    .run(
-                        this,
-                        ops.stream().map(PendingCommand::command).toList(),
-                        trustedTerm,
-                        carryAfter,
-                        scheduler.now() >= deadline))
+                    .run(this, requests, trustedTerm, carryAfter, scheduler.now() >= deadline))
         .handle(
             (reply, failure) -> {
               if (failure == null) {
@@ -191,6 +189,16 @@ final class FakeStore implements Store {
               scheduler.fail("exception", Futures.unwrap(bug).toString());
               return null;
             });
+  }
+
+  /** A fence is judged as its command leaves, as far as the node has applied the log. */
+  private FakeRedis.Request requestFor(Command command, int shard, long trustedTerm) {
+    Place applied = observer.place(shard);
+    boolean unchanged =
+        command.condition() instanceof Condition.Unchanged fence
+            && applied.term() == trustedTerm
+            && fence.asFarAsApplied().getAsBoolean();
+    return new FakeRedis.Request(command, unchanged ? applied.number() : Long.MAX_VALUE);
   }
 
   private void conclude(int shard, List<? extends PendingCommand> ops, FakeRedis.Reply reply) {

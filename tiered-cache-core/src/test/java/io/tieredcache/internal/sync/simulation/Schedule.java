@@ -78,7 +78,7 @@ final class Schedule {
 
   private void call(SimulatedNode node) {
     int key = scheduler.between(0, Keys.COUNT - 1);
-    switch (scheduler.between(1, 20)) {
+    switch (scheduler.between(1, 24)) {
       case 1, 2 -> node.put(key);
       case 3, 4 -> node.invalidate(key, 0);
       case 5 -> node.invalidate(key, bulkSize());
@@ -90,6 +90,8 @@ final class Schedule {
         }
       }
       case 9, 10, 11 -> node.syncAndReadAll();
+      case 12, 13, 14 -> new FencedCalls(world, node).read(key);
+      case 15 -> new FencedCalls(world, node).put(key);
       default -> node.readAll(0);
     }
   }

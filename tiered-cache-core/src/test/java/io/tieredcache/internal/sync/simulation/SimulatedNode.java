@@ -10,7 +10,6 @@ import io.tieredcache.internal.l2.L2.L1Effect;
 import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.internal.l2.Reply.Status;
 import io.tieredcache.internal.runtime.Clock;
-import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.internal.sync.LocalState;
 import io.tieredcache.internal.sync.SharedL2;
 import io.tieredcache.internal.sync.SyncSettings;
@@ -48,7 +47,7 @@ final class SimulatedNode implements LocalState {
   private final int id;
 
   /** Counts each key's drops, so that a value which was fetched before one is not installed. */
-  private final int[] drops = new int[Keys.COUNT];
+  final int[] drops = new int[Keys.COUNT];
 
   /** By key, the put whose value is being read while the old one still answers. */
   private final Change[] refilling = new Change[Keys.COUNT];
@@ -105,33 +104,38 @@ final class SimulatedNode implements LocalState {
     return problems.isEmpty();
   }
 
-  private void execute(List<Command> ops, L1Effect effect, Consumer<List<Reply>> done) {
+  void execute(List<Command> ops, L1Effect effect, Consumer<List<Reply>> done) {
+    CompletableFuture<List<Reply>> replies = tier.execute(ops, effect);
+    await(replies, answered -> done.accept(replies.join()));
+  }
+
+  /** Counts a call as open until the future ends, and then tells whether it succeeded. */
+  void await(CompletableFuture<?> future, Consumer<Boolean> then) {
     openCalls++;
-    tier.execute(ops, effect)
-        .thenAccept(
-            replies -> {
-              openCalls--;
-              done.accept(replies);
-            })
-        .exceptionally(
-            bug -> {
-              scheduler.fail("exception", Futures.unwrap(bug).toString());
-              return null;
-            });
+    future.whenComplete(
+        (result, failure) -> {
+          openCalls--;
+          scheduler.watch(() -> then.accept(failure == null));
+        });
+  }
+
+  /** Goes on after the time that the application takes for a query. */
+  void afterWork(Runnable next) {
+    CompletableFuture<Void> work = new CompletableFuture<>();
+    await(work, done -> next.run());
+    jvm.after(scheduler.between(0, scheduler.oneIn(8) ? 1_000 : 5), () -> work.complete(null));
   }
 
   /** Calls {@code sync()}, and then reads every key. */
   void syncAndReadAll() {
     long calledAt = scheduler.now();
-    openCalls++;
-    tier.sync()
-        .whenComplete(
-            (synced, failure) -> {
-              openCalls--;
-              if (failure == null) {
-                readAll(calledAt);
-              }
-            });
+    await(
+        tier.sync(),
+        synced -> {
+          if (synced) {
+            readAll(calledAt);
+          }
+        });
   }
 
   /** Reads every key, after a {@code sync()} that was called at the given time, if not 0. */
@@ -160,11 +164,7 @@ final class SimulatedNode implements LocalState {
       int loaded = database.read(key);
       if (reply.isFailed()) {
         install(key, loaded, dropsBefore[key]);
-      } else if (reply.record().bytes().length > 0) {
-        int version = reply.record().bytes()[0];
-        world.judge.onRead(reads.get(i), version, site.server(reply.record().writtenAt()));
-        install(key, version, dropsBefore[key]);
-      } else if (reply.isLeased()) {
+      } else if (!takeValue(reads.get(i), reply, dropsBefore[key]) && reply.isLeased()) {
         fills.add(write(key, loaded, new Condition.HoldsLease(reply.lease()), null));
         installs.add(() -> install(key, loaded, dropsBefore[key]));
       }
@@ -176,13 +176,22 @@ final class SimulatedNode implements LocalState {
           }
         };
     if (!fills.isEmpty()) {
-      jvm.after(
-          scheduler.between(0, scheduler.oneIn(8) ? 1_000 : 5),
-          () -> execute(fills, effect, done -> {}));
+      afterWork(() -> execute(fills, effect, done -> {}));
     }
   }
 
-  private Command lease(int key, long margin) {
+  /** Judges and installs the value that a read found in Redis. Returns false if it found none. */
+  boolean takeValue(Read read, Reply reply, int dropsBefore) {
+    if (reply.isFailed() || reply.record().bytes().length == 0) {
+      return false;
+    }
+    int version = reply.record().bytes()[0];
+    world.judge.onRead(read, version, site.server(reply.record().writtenAt()));
+    install(read.key(), version, dropsBefore);
+    return true;
+  }
+
+  Command lease(int key, long margin) {
     return new Command.GetOrLease(
         Keys.cacheOf(key), Keys.textOf(key), world.nextId(), margin, false);
   }
@@ -192,7 +201,7 @@ final class SimulatedNode implements LocalState {
     return new Command.Put(Keys.cacheOf(key), Keys.textOf(key), body, 0, 0, condition, kind);
   }
 
-  private void install(int key, int version, int dropsBefore) {
+  void install(int key, int version, int dropsBefore) {
     if (drops[key] == dropsBefore) {
       l1[key] = version;
       refilling[key] = null;
@@ -252,7 +261,7 @@ final class SimulatedNode implements LocalState {
         });
   }
 
-  private void send(Commit commit, List<Command> ops, Consumer<List<Reply>> done) {
+  void send(Commit commit, List<Command> ops, Consumer<List<Reply>> done) {
     scheduler.log(() -> commit + " changes " + Keys.describeAll(commit.keys));
     int[] dropsBefore = drops.clone();
     ops.forEach(op -> database.traced(op, commit));
@@ -270,7 +279,7 @@ final class SimulatedNode implements LocalState {
     execute(ops, effect, done);
   }
 
-  private void change(Commit commit, List<Command> ops) {
+  void change(Commit commit, List<Command> ops) {
     send(commit, ops, replies -> recordFailed(commit, ops, replies));
   }
 
@@ -291,15 +300,10 @@ final class SimulatedNode implements LocalState {
     }
     CompletableFuture<Void> recorded = tier.recordElsewhere(changes, cause);
     drop(commit.keys);
-    openCalls++;
-    recorded.whenComplete(
-        (ignored, failure) -> {
-          openCalls--;
-          end(commit, failure == null);
-        });
+    await(recorded, succeeded -> end(commit, succeeded));
   }
 
-  private void end(Commit commit, boolean returned) {
+  void end(Commit commit, boolean returned) {
     scheduler.log(() -> commit + (returned ? " returns" : " throws"));
     commit.endedAt = scheduler.now();
     if (returned) {
@@ -364,10 +368,7 @@ final class SimulatedNode implements LocalState {
           Reply reply = replies.get(0);
           if (drops[key] == dropsBefore && refilling[key] != null) {
             apply(List.of(put), true);
-            if (reply.isDone() && reply.record().bytes().length > 0) {
-              l1[key] = reply.record().bytes()[0];
-              world.judge.onRead(read, l1[key], site.server(reply.record().writtenAt()));
-            }
+            takeValue(read, reply, drops[key]);
           }
         });
   }
