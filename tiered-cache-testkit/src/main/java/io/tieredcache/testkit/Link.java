@@ -14,6 +14,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 
 /** A loopback TCP proxy that stands for the network between a client and a server. */
 public final class Link implements AutoCloseable {
@@ -28,6 +29,7 @@ public final class Link implements AutoCloseable {
   private final Set<Direction> frozen = EnumSet.noneOf(Direction.class);
   private volatile long oneWayNanos;
   private volatile long bytesPerSecond = Long.MAX_VALUE;
+  private volatile Supplier<UnaryOperator<byte[]>> replyFilters = UnaryOperator::identity;
   private Listener listener;
   private boolean closed;
 
@@ -105,6 +107,14 @@ public final class Link implements AutoCloseable {
   /** Lets each connection carry at most this many bytes a second in each direction. */
   public void throttle(long bytesPerSecond) {
     this.bytesPerSecond = bytesPerSecond;
+  }
+
+  /**
+   * Passes what the server sends through a filter, which may hold bytes back, drop them or add to
+   * them. Each connection that is opened from now on gets a filter of its own.
+   */
+  public void filterReplies(Supplier<UnaryOperator<byte[]>> filters) {
+    replyFilters = filters;
   }
 
   /** Leads new connections to another port and leaves open ones alone, as a load balancer does. */
@@ -260,6 +270,8 @@ public final class Link implements AutoCloseable {
 
     private void deliver(BlockingQueue<Chunk> inFlight, Supplier<Socket> to, Direction direction)
         throws IOException, InterruptedException {
+      UnaryOperator<byte[]> filter =
+          direction == Direction.TO_CLIENT ? replyFilters.get() : UnaryOperator.identity();
       while (true) {
         Chunk chunk = inFlight.take();
         long transferNanos = chunk.bytes().length * 1_000_000_000L / bytesPerSecond;
@@ -272,7 +284,7 @@ public final class Link implements AutoCloseable {
           end(to.get(), direction);
           return;
         }
-        to.get().getOutputStream().write(chunk.bytes());
+        to.get().getOutputStream().write(filter.apply(chunk.bytes()));
       }
     }
 

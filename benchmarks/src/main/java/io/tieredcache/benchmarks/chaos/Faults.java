@@ -44,6 +44,7 @@ record Faults(
     if (kafka != null) {
       lanes.add(shuffled(ofKafka(kafka), random));
     }
+    lanes.add(List.of(new Fault("lose, repeat and reorder messages", this::harmMessages)));
     return lanes;
   }
 
@@ -120,6 +121,13 @@ record Faults(
         incident.victim(),
         () -> partitionRedis(incident, Link::cut),
         () -> incident.pause(Timeline.RECONNECTING / Entry.MILLISECOND));
+  }
+
+  /** Nothing is noted in the history, because no promise is excused by it. */
+  private void harmMessages(Incident incident) {
+    fleet.messages.setActive(true);
+    incident.pause(incident.random().nextInt(4_000, 5_500));
+    fleet.messages.setActive(false);
   }
 
   private void freezeRedis(Incident incident) {

@@ -28,6 +28,8 @@ final class Fleet implements AutoCloseable {
   /** Stands for the outside producer where a node's id is expected. Its slot follows the nodes'. */
   static final int OUTSIDE = -2;
 
+  final MessageFault messages;
+
   private final Plan plan;
   private final Path directory;
   private final Deployment redis;
@@ -41,8 +43,10 @@ final class Fleet implements AutoCloseable {
     this.directory = directory;
     this.redis = redis;
     this.kafka = kafka;
+    messages = new MessageFault(plan.seed());
     for (int slot = 0; slot < SLOTS; slot++) {
       redisLinks.add(redis.openLinks(slot));
+      redisLinks(slot).forEach(link -> link.filterReplies(messages::newFilter));
       ids[slot] = slot;
       nodes.add(spawn(slot));
     }

@@ -21,7 +21,13 @@ import java.util.Locale;
  * @param directory holds the history, the list of faults and the nodes' logs
  */
 record Run(
-    Plan plan, Path directory, int calls, Multiset<String> faults, Findings findings, Soak soak) {
+    Plan plan,
+    Path directory,
+    int calls,
+    Multiset<String> faults,
+    int harmedMessages,
+    Findings findings,
+    Soak soak) {
 
   /** Long enough for P3 to be due on the last change. */
   private static final Duration SETTLING = Duration.ofMillis(2_200);
@@ -36,6 +42,7 @@ record Run(
     Origin origin = new Origin(directory);
     Soak soak = new Soak();
     Multiset<String> injected;
+    int harmedMessages;
     try (PrintWriter journal =
             new PrintWriter(Files.newBufferedWriter(directory.resolve("faults.log")), true);
         KafkaServer kafka = plan.withKafka() ? KafkaServer.start(Fleet.SLOTS - 1) : null;
@@ -63,11 +70,13 @@ record Run(
         }
       }
       injected = schedule.injected();
+      harmedMessages = fleet.messages.harmed();
       fleet.tellAll("stop");
       Uninterruptibles.sleepUninterruptibly(SETTLING);
       fleet.tellAll("audit");
     }
-    return new Run(plan, directory, history.calls(), injected, Checker.check(history), soak);
+    return new Run(
+        plan, directory, history.calls(), injected, harmedMessages, Checker.check(history), soak);
   }
 
   /** A starved machine makes a run longer, rather than its verdict weaker. */
@@ -88,6 +97,7 @@ record Run(
   void print(PrintWriter out) {
     out.printf(Locale.ROOT, "%,d operations, %d faults%n", calls, faults.size());
     faults.forEachEntry((name, count) -> out.printf("  %3d x %s%n", count, name));
+    out.printf(Locale.ROOT, "Messages lost, repeated or late: %,d%n", harmedMessages);
     findings.print(out);
     soak.print(out);
   }

@@ -52,8 +52,9 @@ final class Schedule {
       double progress = 1 - (double) (end - history.now()) / duration.toNanos();
       int victim = random.nextInt(1, Fleet.SLOTS);
       Lane ofServers = lanes.get(0);
+      Lane ofMessages = lanes.get(lanes.size() - 1);
       for (Lane lane : lanes) {
-        if (random.nextBoolean() || lane == ofServers) {
+        if (random.nextBoolean() || lane == ofServers || lane == ofMessages) {
           lane.startNext(victim, progress);
         }
       }

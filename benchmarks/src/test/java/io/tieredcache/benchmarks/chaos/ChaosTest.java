@@ -27,6 +27,7 @@ class ChaosTest {
 
     assertThat(run.passed()).as("%s%nFiles: %s", text, run.directory()).isTrue();
     assertThat(run.faults()).contains("restart Redis from an old snapshot");
+    assertThat(run.harmedMessages()).isPositive();
     run.deleteFiles();
   }
 
