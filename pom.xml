@@ -1,6 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
-    xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+    xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd"
+    child.project.url.inherit.append.path="false">
   <modelVersion>4.0.0</modelVersion>
 
   <groupId>io.tieredcache</groupId>
@@ -17,7 +18,24 @@
     </license>
   </licenses>
 
+  <!-- The release workflow sets the property release.url to the repository that it runs in. -->
+  <url>${release.url}</url>
+  <scm child.scm.connection.inherit.append.path="false"
+      child.scm.developerConnection.inherit.append.path="false"
+      child.scm.url.inherit.append.path="false">
+    <url>${release.url}</url>
+    <connection>scm:git:${release.url}</connection>
+    <developerConnection>scm:git:${release.url}</developerConnection>
+  </scm>
+  <developers>
+    <developer>
+      <name>The contributors to Tiered Cache</name>
+      <url>${release.url}</url>
+    </developer>
+  </developers>
+
   <modules>
+    <module>tiered-cache-bom</module>
     <module>tiered-cache-testkit</module>
     <module>tiered-cache-core</module>
     <module>tiered-cache-kafka-sync</module>
@@ -39,6 +57,7 @@
     <caffeine.version>3.3.1</caffeine.version>
     <formatter.version>1.28.0</formatter.version>
     <kafka.version>4.4.0</kafka.version>
+    <micrometer.version>1.18.0</micrometer.version>
     <redisson.version>4.8.0</redisson.version>
     <errorprone>-Xplugin:ErrorProne -Xep:FutureReturnValueIgnored:OFF -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone>
     <!-- Test JVMs are short-lived, so they start faster without the optimizing compiler. -->
@@ -110,7 +129,7 @@
       <dependency>
         <groupId>io.micrometer</groupId>
         <artifactId>micrometer-core</artifactId>
-        <version>1.18.0</version>
+        <version>${micrometer.version}</version>
       </dependency>
       <dependency>
         <groupId>org.apache.kafka</groupId>
@@ -222,6 +241,26 @@
             <useModulePath>false</useModulePath>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
           </configuration>
+        </plugin>
+        <plugin>
+          <groupId>org.codehaus.mojo</groupId>
+          <artifactId>flatten-maven-plugin</artifactId>
+          <!-- Later versions need Maven 3.9. -->
+          <version>1.8.0</version>
+          <configuration>
+            <flattenMode>ossrh</flattenMode>
+            <updatePomFile>true</updatePomFile>
+            <outputDirectory>${project.build.directory}</outputDirectory>
+          </configuration>
+          <executions>
+            <execution>
+              <!-- After shading, which takes the shaded libraries out of the POM. -->
+              <phase>post-integration-test</phase>
+              <goals>
+                <goal>flatten</goal>
+              </goals>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <groupId>com.diffplug.spotless</groupId>
@@ -398,6 +437,43 @@
                 <goals>
                   <goal>jar</goal>
                 </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <!-- What ./dev release uses: signed files, and POMs that need no parent. -->
+      <id>release</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>flatten-maven-plugin</artifactId>
+          </plugin>
+          <plugin>
+            <artifactId>maven-gpg-plugin</artifactId>
+            <version>3.2.8</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>sign</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-deploy-plugin</artifactId>
+            <version>3.1.4</version>
+            <executions>
+              <execution>
+                <!-- This parent is not published. -->
+                <id>default-deploy</id>
+                <inherited>false</inherited>
+                <configuration>
+                  <skip>true</skip>
+                </configuration>
               </execution>
             </executions>
           </plugin>

@@ -15,13 +15,25 @@
     <module>jcache</module>
     <module>hibernate</module>
     <module>spring</module>
+    <module>testkit</module>
   </modules>
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <tiered-cache.version>0.2.0</tiered-cache.version>
   </properties>
+
+  <dependencyManagement>
+    <dependencies>
+      <dependency>
+        <groupId>io.tieredcache</groupId>
+        <artifactId>tiered-cache-bom</artifactId>
+        <version>0.2.0</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
 
   <build>
     <plugins>
@@ -50,4 +62,25 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <!-- ./dev release tries a release from its local repository. -->
+      <id>staged</id>
+      <activation>
+        <property>
+          <name>staged</name>
+        </property>
+      </activation>
+      <repositories>
+        <repository>
+          <id>staged</id>
+          <url>file://${staged}</url>
+          <releases>
+            <checksumPolicy>fail</checksumPolicy>
+          </releases>
+        </repository>
+      </repositories>
+    </profile>
+  </profiles>
 </project>

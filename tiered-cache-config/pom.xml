@@ -10,6 +10,7 @@
   </parent>
 
   <artifactId>tiered-cache-config</artifactId>
+  <name>Tiered Cache Settings</name>
   <description>Settings from files, properties and the environment</description>
 
   <dependencies>

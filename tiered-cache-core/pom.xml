@@ -10,11 +10,14 @@
   </parent>
 
   <artifactId>tiered-cache-core</artifactId>
+  <name>Tiered Cache Core</name>
   <description>The API, the engine, and the Caffeine and Redis tiers</description>
 
   <properties>
     <!-- The module must not require Fory, which becomes part of it when it is shaded. -->
     <read.fory>--add-reads=io.tieredcache=ALL-UNNAMED</read.fory>
+    <!-- Every other module waits for these tests, and most of them use one core or none. -->
+    <forkCount>2</forkCount>
   </properties>
 
   <dependencies>

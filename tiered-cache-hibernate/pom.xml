@@ -10,6 +10,7 @@
   </parent>
 
   <artifactId>tiered-cache-hibernate</artifactId>
+  <name>Tiered Cache Hibernate</name>
   <description>A second-level cache for Hibernate 6.6 and 7 that is right in a cluster</description>
 
   <properties>

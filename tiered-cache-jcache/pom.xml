@@ -10,10 +10,13 @@
   </parent>
 
   <artifactId>tiered-cache-jcache</artifactId>
+  <name>Tiered Cache JCache</name>
   <description>The JCache (JSR-107) provider</description>
 
   <properties>
     <jcache.version>1.1.1</jcache.version>
+    <!-- The TCK mostly waits, so the other tests run beside it. -->
+    <forkCount>2</forkCount>
   </properties>
 
   <dependencies>

@@ -10,6 +10,7 @@
   </parent>
 
   <artifactId>tiered-cache-kafka-sync</artifactId>
+  <name>Tiered Cache Kafka</name>
   <description>The event bus on Kafka</description>
 
   <dependencies>

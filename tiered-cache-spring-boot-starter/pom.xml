@@ -10,6 +10,7 @@
   </parent>
 
   <artifactId>tiered-cache-spring-boot-starter</artifactId>
+  <name>Tiered Cache Spring Boot Starter</name>
   <description>Spring's cache API and auto-configuration, for Spring Boot 3.5 and 4</description>
 
   <properties>

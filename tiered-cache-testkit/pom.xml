@@ -10,6 +10,7 @@
   </parent>
 
   <artifactId>tiered-cache-testkit</artifactId>
+  <name>Tiered Cache Test Kit</name>
   <description>Starts real Redis and Kafka, and cuts, freezes and delays their links</description>
 
   <properties>
@@ -67,4 +68,23 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>release</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-jar-plugin</artifactId>
+            <configuration>
+              <!-- It lists files of the machine that built the jar. -->
+              <excludes>
+                <exclude>**/tools.classpath</exclude>
+              </excludes>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

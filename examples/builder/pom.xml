@@ -15,7 +15,6 @@
     <dependency>
       <groupId>io.tieredcache</groupId>
       <artifactId>tiered-cache-core</artifactId>
-      <version>${tiered-cache.version}</version>
     </dependency>
   </dependencies>
 </project>

@@ -15,7 +15,6 @@
     <dependency>
       <groupId>io.tieredcache</groupId>
       <artifactId>tiered-cache-hibernate</artifactId>
-      <version>${tiered-cache.version}</version>
     </dependency>
     <dependency>
       <groupId>org.hibernate.orm</groupId>

@@ -15,12 +15,10 @@
     <dependency>
       <groupId>io.tieredcache</groupId>
       <artifactId>tiered-cache-config</artifactId>
-      <version>${tiered-cache.version}</version>
     </dependency>
     <dependency>
       <groupId>io.tieredcache</groupId>
       <artifactId>tiered-cache-kafka-sync</artifactId>
-      <version>${tiered-cache.version}</version>
     </dependency>
   </dependencies>
 </project>

@@ -31,7 +31,6 @@
     <dependency>
       <groupId>io.tieredcache</groupId>
       <artifactId>tiered-cache-spring-boot-starter</artifactId>
-      <version>${tiered-cache.version}</version>
     </dependency>
   </dependencies>
 </project>

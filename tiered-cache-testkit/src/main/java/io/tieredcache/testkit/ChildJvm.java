@@ -4,14 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import java.io.BufferedReader;
-import java.io.File;
 import java.io.IOException;
 import java.io.Writer;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 
@@ -61,19 +59,10 @@ public final class ChildJvm implements AutoCloseable {
     return new ChildJvm(System.getProperty("java.class.path"), options, main.getName(), args);
   }
 
-  /** Runs one of the kit's own programs, on the class path that the kit's build resolved. */
+  /** Runs one of the kit's own programs. */
   static ChildJvm startTool(List<String> options, String simpleName, String... args) {
-    Class<?> kit = ChildJvm.class;
-    String classPath =
-        Blocking.call(
-            () -> {
-              try (var jars = Objects.requireNonNull(kit.getResourceAsStream("tools.classpath"))) {
-                return Path.of(kit.getProtectionDomain().getCodeSource().getLocation().toURI())
-                    + File.pathSeparator
-                    + new String(jars.readAllBytes(), UTF_8).strip();
-              }
-            });
-    return new ChildJvm(classPath, options, kit.getPackageName() + "." + simpleName, args);
+    String main = ChildJvm.class.getPackageName() + "." + simpleName;
+    return new ChildJvm(ToolLibrary.classPath(), options, main, args);
   }
 
   /** Writes a line to the child's standard input. */

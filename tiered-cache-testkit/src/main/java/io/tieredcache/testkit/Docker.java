@@ -13,10 +13,16 @@ final class Docker {
 
   private Docker() {}
 
-  /** {@code TESTKIT_DOCKER} decides if it is set; otherwise a local engine has to answer. */
+  /**
+   * {@code TESTKIT_DOCKER} decides if it is set; otherwise it takes Testcontainers and a local
+   * engine that answers.
+   */
   static boolean isAvailable() {
     String choice = System.getenv("TESTKIT_DOCKER");
-    return choice == null ? Blocking.call(Docker::localEngineAnswers) : choice.equals("true");
+    if (choice != null) {
+      return choice.equals("true");
+    }
+    return ToolLibrary.TESTCONTAINERS.isPresent() && Blocking.call(Docker::localEngineAnswers);
   }
 
   static void startRedis(int port) {
@@ -28,6 +34,7 @@ final class Docker {
   }
 
   private static void start(String... args) {
+    ToolLibrary.TESTCONTAINERS.require();
     ChildJvm.startTool(ChildJvm.QUICK_START, "Containers", args).awaitReady(START_LIMIT);
   }
 

@@ -241,6 +241,7 @@ public final class KafkaServer implements AutoCloseable {
   }
 
   private void spawn() {
+    ToolLibrary.BROKER.require();
     ChildJvm started =
         ChildJvm.startTool(ChildJvm.QUICK_START, "KafkaBroker", configFile().toString(), clusterId);
     broker = started;

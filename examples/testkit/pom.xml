@@ -1,0 +1,30 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+    xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>com.example</groupId>
+    <artifactId>examples</artifactId>
+    <version>1</version>
+  </parent>
+
+  <artifactId>testkit-example</artifactId>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.tieredcache</groupId>
+      <artifactId>tiered-cache-testkit</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.tieredcache</groupId>
+      <artifactId>tiered-cache-kafka-sync</artifactId>
+    </dependency>
+    <dependency>
+      <!-- The broker that the test kit starts. -->
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka_2.13</artifactId>
+      <version>4.4.0</version>
+    </dependency>
+  </dependencies>
+</project>
