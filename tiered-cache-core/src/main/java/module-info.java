@@ -11,7 +11,9 @@ module io.tieredcache {
   requires static transitive org.jspecify;
   requires static com.fasterxml.jackson.databind;
   requires static com.google.errorprone.annotations;
+  requires static micrometer.commons;
   requires static micrometer.core;
+  requires static micrometer.observation;
   requires com.github.benmanes.caffeine;
   requires com.google.common;
   requires dev.failsafe.core;

@@ -21,6 +21,7 @@ open module io.tieredcache.spring {
   requires static jakarta.persistence;
   requires static jakarta.servlet;
   requires static micrometer.core;
+  requires static micrometer.observation;
   requires static reactor.core;
   requires static spring.boot.actuator;
   requires static spring.boot.docker.compose;

@@ -165,7 +165,8 @@ public interface CacheBuilder<K, V> extends Unwrappable {
 
   /**
    * Carries a caller's context, such as its tenant or MDC, to loaders that run on other threads.
-   * Background refreshes share a bulk query only if their contexts are equal.
+   * Background refreshes share a bulk query only if their contexts are equal. In a map, such as the
+   * MDC, the ids of traces and spans do not count.
    *
    * @param capture called on the caller's thread
    * @param runWith runs the task, on the current thread, in the captured context

@@ -6,6 +6,7 @@ import io.tieredcache.spi.ValueCodec;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -90,6 +91,9 @@ public interface CacheAccess<K, V> {
 
   /** Adds an observer of the cache's loads and of its closing. */
   void addObserver(CacheObserver observer);
+
+  /** Has the cache report its steps under the span that the function finds on a thread. */
+  void traceWith(Supplier<Span> currentSpan);
 
   /** Detaches the cache from its manager, so that its name is free. Redis keeps its records. */
   void close();

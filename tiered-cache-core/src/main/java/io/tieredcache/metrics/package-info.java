@@ -1,4 +1,4 @@
-/** Micrometer meters. Only this package needs Micrometer on the class path. */
+/** Micrometer meters and observations. Only this package needs Micrometer on the class path. */
 @NullMarked
 package io.tieredcache.metrics;
 

@@ -2,6 +2,7 @@ package io.tieredcache.internal.cache;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.adapter.LoadScope;
+import io.tieredcache.adapter.Span;
 import io.tieredcache.internal.runtime.Futures;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
@@ -22,10 +23,12 @@ public final class BlockingCaller implements Caller, LoadScope.Work {
   private final Thread thread = Thread.currentThread();
   private final LoadScope scope = LoadScope.current();
   private final Queue<Runnable> steps = new ConcurrentLinkedQueue<>();
+  private final Span span;
   private volatile boolean gone;
 
   public BlockingCaller(LocalCache<?, ?> cache) {
     this.cache = cache;
+    this.span = cache.trace.currentSpan();
   }
 
   @Override
@@ -46,6 +49,11 @@ public final class BlockingCaller implements Caller, LoadScope.Work {
   @Override
   public LoadScope scope() {
     return scope;
+  }
+
+  @Override
+  public Span span() {
+    return span;
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.tieredcache.internal.cache;
 
 import io.tieredcache.adapter.LoadScope;
+import io.tieredcache.adapter.Span;
 import io.tieredcache.internal.origin.LoadPermit;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
@@ -12,6 +13,9 @@ public sealed interface Caller extends Executor permits BlockingCaller, Caller.A
 
   /** Returns what the caller was inside of when it made the call. */
   LoadScope scope();
+
+  /** Returns the span in which the caller made the call. */
+  Span span();
 
   /** Returns the permit of the load whose loader made the call, if one did. */
   default @Nullable LoadPermit enclosingLoad() {
@@ -29,10 +33,10 @@ public sealed interface Caller extends Executor permits BlockingCaller, Caller.A
   }
 
   /** A caller for which no thread waits. */
-  record Async(Executor steps, Executor context, LoadScope scope) implements Caller {
+  record Async(Executor steps, Executor context, LoadScope scope, Span span) implements Caller {
     @Override
     public void execute(Runnable step) {
-      steps.execute(step);
+      steps.execute(span.around(step));
     }
   }
 }

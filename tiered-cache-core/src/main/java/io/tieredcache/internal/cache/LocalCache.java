@@ -7,6 +7,7 @@ import io.tieredcache.adapter.LoadScope;
 import io.tieredcache.internal.l1.Entry;
 import io.tieredcache.internal.l1.LocalTier;
 import io.tieredcache.internal.runtime.Text;
+import io.tieredcache.internal.trace.CacheTrace;
 import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
@@ -24,6 +25,7 @@ public final class LocalCache<K, V> {
   public final ExpiryPolicy<K, V> expiry;
   public final LocalTier<K, V> l1;
   public final StatsCounter stats;
+  public final CacheTrace trace;
 
   /** Captures the current thread's context, as an executor that runs a task in it. */
   public final Supplier<Executor> context;
@@ -46,6 +48,7 @@ public final class LocalCache<K, V> {
     this.expiry = values.expiry;
     this.l1 = l1;
     this.stats = new StatsCounter(describe(name));
+    this.trace = new CacheTrace(name);
     this.context = context;
     this.steps = steps;
   }
@@ -56,7 +59,7 @@ public final class LocalCache<K, V> {
 
   /** Returns the caller for a call that this thread only starts. */
   public Caller asyncCaller() {
-    return new Caller.Async(steps, context.get(), LoadScope.current());
+    return new Caller.Async(steps, context.get(), LoadScope.current(), trace.currentSpan());
   }
 
   /** Returns how often the key's entry was read, if its successor's lifetime depends on that. */

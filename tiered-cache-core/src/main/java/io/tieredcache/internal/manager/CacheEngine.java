@@ -53,17 +53,18 @@ final class CacheEngine<K, V> {
   CacheEngine(
       DefaultCacheBuilder<K, V> settings,
       @Nullable Origin<K, V> origin,
-      Node node,
+      Node shared,
       RefreshLimit refreshLimit,
       Refiller refiller,
       CacheRegistry registry) {
     this.origin = origin;
-    this.node = node;
+
     this.registry = registry;
-    Scheduler scheduler = node.scheduler();
+    Scheduler scheduler = shared.scheduler();
     guard =
         new OriginGuard(LocalCache.describe(settings.name()), settings.limits(), scheduler.clock());
     cache = settings.newLocalCache(origin != null, scheduler.steps());
+    node = shared.tracedBy(cache.trace);
     events = new EventDispatcher<>(cache, List.copyOf(settings.listeners), scheduler);
     bloom =
         settings.bloomGuard == null
@@ -72,7 +73,7 @@ final class CacheEngine<K, V> {
                 cache.name,
                 settings.bloomGuard,
                 cache.keys::textOf,
-                node.l2(),
+                shared.l2(),
                 node.feed(),
                 node.watchdog(),
                 scheduler);

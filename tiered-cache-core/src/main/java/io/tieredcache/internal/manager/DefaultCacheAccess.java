@@ -9,6 +9,7 @@ import io.tieredcache.adapter.CacheObserver;
 import io.tieredcache.adapter.EntryAccess;
 import io.tieredcache.adapter.Fence;
 import io.tieredcache.adapter.LockAccess;
+import io.tieredcache.adapter.Span;
 import io.tieredcache.adapter.Update;
 import io.tieredcache.internal.cache.BlockingCaller;
 import io.tieredcache.internal.cache.LocalCache;
@@ -31,6 +32,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A cache, for adapters. */
@@ -102,6 +104,11 @@ final class DefaultCacheAccess<K, V> implements LockAccess<K, V>, EntryAccess<K,
   @Override
   public void addObserver(CacheObserver observer) {
     cache.stats.addObserver(observer);
+  }
+
+  @Override
+  public void traceWith(Supplier<Span> currentSpan) {
+    cache.trace.traceWith(currentSpan);
   }
 
   @Override

@@ -52,17 +52,6 @@ final class DefaultCacheBuilder<K, V> implements CacheBuilder<K, V>, BuilderAcce
   private static final Duration DEFAULT_TIME_TO_LIVE = Duration.ofMinutes(10);
   private static final long DEFAULT_NULL_MILLIS = 60_000;
 
-  /** A captured context. Two are equal if what they captured is. */
-  private record Context<C extends @Nullable Object>(C captured, BiConsumer<C, Runnable> runWith)
-      implements Executor {
-    static final Executor NONE = Runnable::run;
-
-    @Override
-    public void execute(Runnable task) {
-      runWith.accept(captured, task);
-    }
-  }
-
   private final DefaultCacheManager manager;
   private final String name;
   private final Class<K> keyType;
@@ -94,7 +83,7 @@ final class DefaultCacheBuilder<K, V> implements CacheBuilder<K, V>, BuilderAcce
   private Duration breakerDelay = Duration.ofSeconds(2);
   @Nullable BiFunction<? super K, ? super LoadException, ? extends @Nullable V> fallback;
   private Predicate<? super Throwable> outageRule = LoadException::isOutage;
-  private Supplier<Executor> context = () -> Context.NONE;
+  private Supplier<Executor> context = () -> CapturedContext.NONE;
   final List<CacheListener<K>> listeners = new ArrayList<>();
 
   DefaultCacheBuilder(String name, Class<K> keyType, Type valueType, DefaultCacheManager manager) {
@@ -277,7 +266,7 @@ final class DefaultCacheBuilder<K, V> implements CacheBuilder<K, V>, BuilderAcce
       Supplier<C> capture, BiConsumer<C, Runnable> runWith) {
     requireNonNull(capture, "capture");
     requireNonNull(runWith, "runWith");
-    context = () -> new Context<>(capture.get(), runWith);
+    context = () -> new CapturedContext<>(capture.get(), runWith);
     return this;
   }
 

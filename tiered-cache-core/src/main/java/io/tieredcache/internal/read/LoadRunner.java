@@ -7,6 +7,7 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.LoadException;
 import io.tieredcache.adapter.LoadDeclined;
 import io.tieredcache.adapter.LoadScope;
+import io.tieredcache.adapter.Span;
 import io.tieredcache.internal.cache.BlockingCaller;
 import io.tieredcache.internal.cache.Caller;
 import io.tieredcache.internal.cache.LocalCache;
@@ -128,6 +129,7 @@ public final class LoadRunner<K, V> {
     private final boolean background;
     private volatile Watchdog.@Nullable Watch watch;
     private volatile long startNanos = NOT_STARTED;
+    private Span span = Span.NONE;
 
     // Guarded by this.
     private @Nullable Thread loaderThread;
@@ -150,6 +152,7 @@ public final class LoadRunner<K, V> {
         return;
       }
       reads.forEach(read -> read.permit = permit);
+      span = ReadTrace.loading(reads);
       watch = node.watchdog().watch(deadline, () -> completer.renewalsOf(reads), this::onOverdue);
       if (caller.isBlocking() || !origin.blocking()) {
         caller.execute(this::run);
@@ -205,7 +208,10 @@ public final class LoadRunner<K, V> {
             () ->
                 origin.query(
                     Lists.transform(reads, read -> cache.keys.defensiveCopy(read.key)), answer);
-        LoadScope.current().with(this).with(permit).execute(() -> context.execute(query));
+        LoadScope.current()
+            .with(this)
+            .with(permit)
+            .execute(() -> context.execute(span.around(query)));
       } catch (RuntimeException | Error e) {
         answer.completeExceptionally(e);
       }
@@ -220,7 +226,9 @@ public final class LoadRunner<K, V> {
           && blocked.isInterruptedHere()) {
         abandon();
       } else if (endsInTime()) {
-        resume.execute(values != null ? onValues(values) : onThrown(requireNonNull(thrown)));
+        span.end(thrown instanceof LoadDeclined ? null : thrown);
+        Runnable store = values != null ? onValues(values) : onThrown(requireNonNull(thrown));
+        resume.execute(ReadTrace.around(reads, store));
       }
     }
 
@@ -260,12 +268,18 @@ public final class LoadRunner<K, V> {
           startNanos != NOT_STARTED
               && TimeUnit.NANOSECONDS.toMillis(countQuery(false)) >= timeoutMillis / 2;
       permit.end(slow ? Outcome.OUTAGE : Outcome.ABANDONED);
-      completer.failKeepingBackups(reads, failure(timedOut("its loader"), Failure.Kind.OUTAGE));
+      LoadException timeout = timedOut("its loader");
+      span.end(timeout);
+      ReadTrace.around(
+              reads,
+              () -> completer.failKeepingBackups(reads, failure(timeout, Failure.Kind.OUTAGE)))
+          .run();
     }
 
     /** The caller was interrupted. Whoever joined its reads starts over with their own loader. */
     private void abandon() {
       if (endsInTime()) {
+        span.end(null);
         permit.end(Outcome.ABANDONED);
         completer.endWithoutStoring(reads, ReadResult.unanswered());
       }

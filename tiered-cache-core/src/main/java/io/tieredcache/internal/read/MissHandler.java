@@ -61,6 +61,7 @@ public final class MissHandler<K, V> {
       ReadMode mode,
       @Nullable Origin<K, V> origin,
       @Nullable Refresher<K, V> refresher) {
+    ReadTrace.start(cache.trace, reads, mode);
     new Call(reads.get(0).caller, mode, origin, refresher, reads.size() > 1).start(reads);
   }
 
@@ -331,7 +332,7 @@ public final class MissHandler<K, V> {
         read.slot().install(toInstall);
       }
       read.slot().resign(read); // Otherwise the refresh would take this read for a load.
-      refresher.request(read.key, runner.context());
+      refresher.request(read.key, runner.context(), caller.span());
       read.complete(result);
     }
 
@@ -368,6 +369,7 @@ public final class MissHandler<K, V> {
     }
 
     private void awaitOtherNode(List<PendingRead<K, V>> reads) {
+      ReadTrace.waiting(reads);
       long waited = node.now() - startedAt;
       if (waited < loads.timeoutMillis) {
         node.scheduler().retries().retry(waited, () -> later(reads, () -> askL2(reads, null)));
@@ -385,7 +387,7 @@ public final class MissHandler<K, V> {
     private void runStep(List<PendingRead<K, V>> reads, Runnable step) {
       try {
         cache.checkOpen();
-        step.run();
+        ReadTrace.around(reads, step).run();
       } catch (RuntimeException | Error e) {
         completer.endWithoutStoring(reads, ReadResult.failed(Failure.answer(e), null));
       }

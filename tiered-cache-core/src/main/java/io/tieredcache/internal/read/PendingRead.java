@@ -65,6 +65,9 @@ final class PendingRead<K, V> {
   /** The permit under which its loader runs, once it has one. */
   volatile @Nullable LoadPermit permit;
 
+  /** Null unless the read is traced or logged. */
+  @Nullable ReadTrace trace;
+
   private final AtomicBoolean completed = new AtomicBoolean();
   private volatile boolean joinedByLoader;
   private volatile @Nullable Runnable onJoin;
@@ -129,6 +132,9 @@ final class PendingRead<K, V> {
     if (slot != null) {
       slot.resign(this);
       slot.release(toInstall);
+    }
+    if (trace != null) {
+      trace.completed(this, outcome);
     }
     result.complete(outcome);
   }

@@ -100,7 +100,7 @@ public final class ReadPath<K, V> {
   /** Completes once this node sees all changes so far, or at once if reads are not strict. */
   public CompletableFuture<Void> catchUpIfStrict() {
     cache.checkOpen();
-    return strict ? node.feed().sync() : Futures.done();
+    return strict ? cache.trace.sync(node.feed()::sync) : Futures.done();
   }
 
   /** Runs a read on its caller once the node has caught up, or fails there if it cannot. */
@@ -134,7 +134,7 @@ public final class ReadPath<K, V> {
     long freshUntil = node.trust().freshUntil(entry);
     if (now < freshUntil) {
       if (now >= entry.refreshAt && refresher != null && !refresher.isBusyWith(key)) {
-        refresher.request(cache.keys.of(key), cache.context.get());
+        refresher.request(cache.keys.of(key), cache.context.get(), cache.trace.currentSpan());
       }
       return ReadResult.of(entry, Source.L1);
     }

@@ -2,6 +2,7 @@ package io.tieredcache.internal.read;
 
 import com.google.common.collect.Lists;
 import io.tieredcache.adapter.LoadScope;
+import io.tieredcache.adapter.Span;
 import io.tieredcache.internal.cache.CacheKey;
 import io.tieredcache.internal.cache.Caller;
 import io.tieredcache.internal.cache.EventDispatcher;
@@ -41,6 +42,9 @@ public final class Refresher<K, V> {
   /** How soon to look again while another node refreshes. */
   private static final long RECHECK_MILLIS = 50;
 
+  /** A key to refresh, and whose read found it due. */
+  private record Request<K>(CacheKey<K> key, Executor context, Span span) {}
+
   private final LocalCache<K, V> cache;
   private final Origin<K, V> origin;
   private final MissHandler<K, V> misses;
@@ -52,7 +56,7 @@ public final class Refresher<K, V> {
   private final Set<K> busy = ConcurrentHashMap.newKeySet();
 
   // Guarded by this.
-  private final Map<Executor, Deque<CacheKey<K>>> queuesByContext = new LinkedHashMap<>();
+  private final Map<Executor, Deque<Request<K>>> queuesByContext = new LinkedHashMap<>();
   private int running;
 
   public Refresher(
@@ -78,12 +82,14 @@ public final class Refresher<K, V> {
     return busy.contains(key);
   }
 
-  void request(CacheKey<K> key, Executor context) {
+  void request(CacheKey<K> key, Executor context, Span span) {
     if (busy.size() >= MAX_KEYS || !busy.add(key.instance())) {
       return;
     }
     synchronized (this) {
-      queuesByContext.computeIfAbsent(context, unused -> new ArrayDeque<>()).add(key);
+      queuesByContext
+          .computeIfAbsent(context, unused -> new ArrayDeque<>())
+          .add(new Request<>(key, context, span));
       if (running == maxRunning) {
         return;
       }
@@ -124,14 +130,16 @@ public final class Refresher<K, V> {
     var contexts = queuesByContext.entrySet().iterator();
     var first = contexts.next();
     Executor context = first.getKey();
-    Deque<CacheKey<K>> queue = first.getValue();
+    Deque<Request<K>> queue = first.getValue();
     contexts.remove();
-    Caller caller = new Caller.Async(cache.steps, context, LoadScope.NONE);
+    // A span has one parent, so a bulk query belongs to the trace of its first key.
+    Request<K> oldest = queue.element();
+    Caller caller = new Caller.Async(cache.steps, oldest.context(), LoadScope.NONE, oldest.span());
     List<PendingRead<K, V>> reads = new ArrayList<>();
     while (!queue.isEmpty() && reads.size() < (origin.bulk() ? BULK_KEYS : 1)) {
-      reads.add(new PendingRead<>(queue.remove(), caller));
+      reads.add(new PendingRead<>(queue.remove().key(), caller));
     }
-    Deque<CacheKey<K>> ofEqualContext =
+    Deque<Request<K>> ofEqualContext =
         queue.isEmpty() ? null : queuesByContext.putIfAbsent(context, queue);
     if (ofEqualContext != null) {
       ofEqualContext.addAll(queue);

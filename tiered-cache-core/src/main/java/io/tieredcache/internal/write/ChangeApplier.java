@@ -85,6 +85,7 @@ public final class ChangeApplier<K, V> {
 
   /** Applies a change that this node has heard of. The manager has noted it for the fences. */
   public void applyRemote(Change change, boolean announce) {
+    cache.trace.heard(change);
     informGuards(change);
     String text = change.key();
     K key = text == null ? null : cache.keys.findHeld(text);
@@ -109,6 +110,7 @@ public final class ChangeApplier<K, V> {
     if (key == null) {
       applyRemote(put, true);
     } else {
+      cache.trace.heard(put);
       informGuards(put);
       refiller.refill(cache, cache.keys.ofHeld(key, text));
     }
@@ -116,6 +118,7 @@ public final class ChangeApplier<K, V> {
 
   /** Forgets everything, because unknown keys may have changed. */
   public void applyMissedChanges(boolean announce) {
+    cache.trace.log(null, "L1 is emptied, since this node may have missed changes");
     if (bloom != null) {
       bloom.onMissedChanges();
     }

@@ -1,14 +1,18 @@
 package io.tieredcache.spring.internal.boot;
 
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.observation.ObservationRegistry;
 import io.tieredcache.Health;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.metrics.TieredCacheMetrics;
+import io.tieredcache.metrics.TieredCacheObservations;
 import io.tieredcache.spring.internal.compat.OptionalType;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.beans.factory.support.RootBeanDefinition;
@@ -18,7 +22,9 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
-/** Meters and health. Boot 4 moved the health types, so each line has a configuration. */
+/**
+ * Meters, observations and health. Boot 4 moved the health types, so each line has a configuration.
+ */
 @Configuration(proxyBeanMethods = false)
 class ActuatorConfiguration {
   private static final String ENABLED = "management.health.tieredcache.enabled";
@@ -62,6 +68,13 @@ class ActuatorConfiguration {
     @ConditionalOnMissingBean
     TieredCacheMetrics tieredCacheMetrics(TieredCacheManager manager) {
       return new TieredCacheMetrics(manager);
+    }
+
+    /** It binds last, since the registry may need the meters, and so the manager, to exist. */
+    @Bean
+    SmartInitializingSingleton tieredCacheObservations(
+        TieredCacheManager manager, ObjectProvider<ObservationRegistry> registry) {
+      return () -> registry.ifUnique(new TieredCacheObservations(manager)::bindTo);
     }
   }
 
