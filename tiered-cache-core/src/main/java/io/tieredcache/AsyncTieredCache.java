@@ -36,6 +36,12 @@ public interface AsyncTieredCache<K, V> {
   CompletableFuture<@Nullable V> get(
       K key, Function<? super K, ? extends CompletionStage<? extends @Nullable V>> loader);
 
+  /** See {@link TieredCache#get(Object, Loader, CallOptions)}. The loader must not block. */
+  CompletableFuture<@Nullable V> get(
+      K key,
+      Function<? super K, ? extends CompletionStage<? extends @Nullable V>> loader,
+      CallOptions options);
+
   /** See {@link TieredCache#getIfPresent}. */
   CompletableFuture<@Nullable V> getIfPresent(K key);
 

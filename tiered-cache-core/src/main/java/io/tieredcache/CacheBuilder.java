@@ -3,6 +3,7 @@ package io.tieredcache;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.spi.ValueCodec;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletionStage;
@@ -57,6 +58,17 @@ public interface CacheBuilder<K, V> extends Unwrappable {
   /** Spreads the deadlines of entries. The default shortens each by up to a tenth. */
   @CanIgnoreReturnValue
   CacheBuilder<K, V> jitter(Jitter jitter);
+
+  /**
+   * Gives each value tags, by which {@link TieredCacheManager#invalidateTag} ends it. The function
+   * runs whenever a value is stored, and not for a "not found". An entry may have up to 1,000 tags,
+   * each of 1 to 512 bytes of UTF-8. If it has others, or the function throws, a put fails and a
+   * loaded value is returned without being cached.
+   *
+   * <p>A value that was stored by a node without such a function is a miss in this cache.
+   */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> tags(BiFunction<? super K, ? super V, ? extends Collection<String>> tagsOf);
 
   /** Sets how expired entries serve as backups. The default is {@link Backup#permanent}. */
   @CanIgnoreReturnValue

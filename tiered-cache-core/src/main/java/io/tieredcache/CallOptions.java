@@ -2,10 +2,15 @@ package io.tieredcache;
 
 import static java.util.Objects.requireNonNull;
 
+import io.tieredcache.internal.runtime.Checks;
 import java.time.Duration;
+import java.util.Arrays;
+import java.util.Collection;
 import java.util.Collections;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,12 +22,14 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class CallOptions extends ValueObject {
-  private static final CallOptions DEFAULTS = new CallOptions(null);
+  private static final CallOptions DEFAULTS = new CallOptions(null, Set.of());
 
   private final @Nullable Duration lifetime;
+  private final Set<String> tags;
 
-  private CallOptions(@Nullable Duration lifetime) {
+  private CallOptions(@Nullable Duration lifetime, Set<String> tags) {
     this.lifetime = lifetime;
+    this.tags = tags;
   }
 
   /** Returns the options that leave everything to the cache's settings. */
@@ -41,7 +48,31 @@ public final class CallOptions extends ValueObject {
     if (requireNonNull(lifetime, "lifetime").isNegative()) {
       throw new IllegalArgumentException("lifetime must be zero or more, but was " + lifetime);
     }
-    return new CallOptions(lifetime);
+    return new CallOptions(lifetime, tags);
+  }
+
+  /** Like {@link #withTags(Collection)}. */
+  public CallOptions withTags(String... tags) {
+    return withTags(Arrays.asList(tags));
+  }
+
+  /**
+   * Returns a copy that gives the stored entry these tags, besides those of {@link
+   * CacheBuilder#tags}. A "not found" bears them too. They stay with the key when it is refreshed
+   * or updated by an atomic call, until a put replaces them.
+   *
+   * @throws IllegalArgumentException if there are over 1,000 tags, or one is not 1 to 512 bytes of
+   *     UTF-8
+   */
+  public CallOptions withTags(Collection<String> tags) {
+    Set<String> distinct = new LinkedHashSet<>(requireNonNull(tags, "tags"));
+    Checks.tags(distinct);
+    return new CallOptions(lifetime, Collections.unmodifiableSet(distinct));
+  }
+
+  /** Returns the tags that the call gives its entry. */
+  public Set<String> tags() {
+    return tags;
   }
 
   /** Returns the lifetime, or nothing if the cache's time to live applies. */
@@ -51,6 +82,6 @@ public final class CallOptions extends ValueObject {
 
   @Override
   List<?> fields() {
-    return Collections.singletonList(lifetime);
+    return Arrays.asList(lifetime, tags);
   }
 }

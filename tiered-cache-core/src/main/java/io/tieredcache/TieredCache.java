@@ -51,6 +51,12 @@ public interface TieredCache<K, V> extends Unwrappable {
   @Nullable V get(K key, Loader<? super K, ? extends V> loader);
 
   /**
+   * Like {@link #get(Object, Loader)}, with options for what this call's loader returns. They do
+   * not alter an entry that is cached already, or that another caller is loading.
+   */
+  @Nullable V get(K key, Loader<? super K, ? extends V> loader, CallOptions options);
+
+  /**
    * Returns what L1 or L2 holds, or null. It never waits for a load, but if it returns a backup it
    * starts the cache's background refresh.
    */

@@ -1,6 +1,9 @@
 package io.tieredcache;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.Collection;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -32,6 +35,25 @@ public interface TieredCacheManager extends Unwrappable, AutoCloseable {
 
   /** Returns the caches built so far. */
   Collection<TieredCache<?, ?>> caches();
+
+  /**
+   * Removes every entry that bears the {@linkplain CacheBuilder#tags tag}, with its backup, in all
+   * caches and on all nodes. It is a change like {@link TieredCache#invalidate}, and takes as long
+   * however many entries there are. A load that is running is not stored if its result bears the
+   * tag.
+   *
+   * @throws IllegalArgumentException if the tag is not 1 to 512 bytes of UTF-8
+   * @throws StoreException if neither Redis nor the bus can record the change
+   */
+  default void invalidateTag(String tag) {
+    invalidateTags(List.of(requireNonNull(tag, "tag")));
+  }
+
+  /**
+   * Invalidates each tag as {@link #invalidateTag} does, though not all in one atomic step. An
+   * invalid tag fails the call only after the others have been invalidated.
+   */
+  void invalidateTags(Collection<String> tags);
 
   /**
    * Waits until this node sees every change that Redis acknowledged before the call. It takes one

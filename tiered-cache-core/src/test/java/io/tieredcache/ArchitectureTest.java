@@ -32,7 +32,11 @@ class ArchitectureTest {
         layers
             .layer("engine")
             .definedBy(
-                INTERNAL + "manager", INTERNAL + "read", INTERNAL + "write", INTERNAL + "cache");
+                INTERNAL + "manager",
+                INTERNAL + "read",
+                INTERNAL + "write",
+                INTERNAL + "cache",
+                INTERNAL + "tag");
     for (String name : List.of("origin", "bloom", "sync", "redis", "l1", "key", "value")) {
       layers = layers.whereLayer(name).mayOnlyBeAccessedByLayers("engine");
     }
@@ -42,7 +46,7 @@ class ArchitectureTest {
 
   @Test
   void theEnginesPackagesUseOnlyThoseBelowThem() {
-    List<String> downwards = List.of("manager", "read", "write", "cache");
+    List<String> downwards = List.of("manager", "read", "write", "cache", "tag");
     for (int i = 1; i < downwards.size(); i++) {
       noClasses()
           .that()

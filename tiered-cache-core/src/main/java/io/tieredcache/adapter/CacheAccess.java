@@ -1,11 +1,14 @@
 package io.tieredcache.adapter;
 
 import io.tieredcache.CacheBuilder;
+import io.tieredcache.Loader;
 import io.tieredcache.TieredCache;
 import io.tieredcache.spi.ValueCodec;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -67,7 +70,14 @@ public interface CacheAccess<K, V> {
    * @return whether it was stored. An outage does not fail the future.
    * @throws IllegalArgumentException if the key cannot be stored
    */
-  CompletableFuture<Boolean> fill(K key, @Nullable V value, Fence fence, Set<FillOption> options);
+  default CompletableFuture<Boolean> fill(
+      K key, @Nullable V value, Fence fence, Set<FillOption> options) {
+    return fill(key, value, fence, options, Set.of());
+  }
+
+  /** Like the other fill, with tags besides the cache's own. The fence covers all of them. */
+  CompletableFuture<Boolean> fill(
+      K key, @Nullable V value, Fence fence, Set<FillOption> options, Set<String> tags);
 
   /**
    * Puts the value, unless this node or Redis knows of a change to the key since the fence. A
@@ -79,7 +89,38 @@ public interface CacheAccess<K, V> {
    *     be storable.
    * @throws IllegalArgumentException if the key cannot be stored
    */
-  CompletableFuture<Boolean> putIfUnchanged(K key, V value, Fence fence, List<K> toInvalidate);
+  default CompletableFuture<Boolean> putIfUnchanged(
+      K key, V value, Fence fence, List<K> toInvalidate) {
+    return putIfUnchanged(key, value, fence, toInvalidate, Set.of());
+  }
+
+  /** Like the other put, with tags besides the cache's own. The fence covers all of them. */
+  CompletableFuture<Boolean> putIfUnchanged(
+      K key, V value, Fence fence, List<K> toInvalidate, Set<String> tags);
+
+  /**
+   * Like {@link TieredCache#get(Object, Loader)}, with further tags for the result, or for null.
+   */
+  @Nullable V get(
+      K key, Loader<? super K, ? extends V> loader, Function<@Nullable V, Set<String>> tagsOf);
+
+  /** Like {@link #get}, without blocking. */
+  CompletableFuture<@Nullable V> getAsync(
+      K key,
+      Function<? super K, ? extends CompletionStage<? extends @Nullable V>> loader,
+      Function<@Nullable V, Set<String>> tagsOf);
+
+  /**
+   * Lets keys of this cache act as tags, for an adapter whose values list their tokens themselves.
+   * It finds or makes each key's token, which any change of the key removes. What was read after
+   * the fence is then valid for as long as the keys hold these tokens.
+   *
+   * @param newToken makes a random token. A value of another class under a key is replaced.
+   * @return the tokens in the keys' order; or null if a key is locked, is out of reach, or may have
+   *     changed since the fence
+   */
+  CompletableFuture<@Nullable List<V>> stamp(
+      List<K> keys, Fence fence, Supplier<? extends V> newToken);
 
   /**
    * Reports that the caller read the origin itself, and that this threw. If it is an outage, the

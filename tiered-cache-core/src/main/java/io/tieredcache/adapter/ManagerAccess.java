@@ -34,6 +34,12 @@ public interface ManagerAccess {
    */
   List<Long> terms();
 
+  /**
+   * Returns the cache whose keys are the tags, so that a tag can be locked, watched and invalidated
+   * as any key can. Nothing may be read from it or stored in it.
+   */
+  TieredCache<String, ?> tagCache();
+
   /** Returns the manager's clock and timers. */
   Timekeeper timekeeper();
 

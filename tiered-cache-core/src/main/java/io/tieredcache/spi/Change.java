@@ -17,7 +17,10 @@ public record Change(Kind kind, String cache, @Nullable String key, long owner, 
   /** The longest canonical text of a key, in UTF-8 bytes. */
   public static final int MAX_KEY_BYTES = 4096;
 
-  /** The longest name of a cache or namespace, in UTF-8 bytes. */
+  /** The reserved cache whose keys are the tags. Invalidating such a key invalidates the tag. */
+  public static final String TAG_CACHE = "#tags";
+
+  /** The longest name of a cache, a namespace or a tag, in UTF-8 bytes. */
   public static final int MAX_NAME_BYTES = 512;
 
   /** Creates a change that involves no lock. */

@@ -48,6 +48,7 @@ final class EventDecoder {
   private List<Event> readRecord(String namespace) throws IOException {
     List<Event> events = new ArrayList<>();
     Target shortForm = new Target();
+    List<String> tags = new ArrayList<>(0);
     json.nextToken();
     expect(JsonToken.START_OBJECT);
     while (nextField()) {
@@ -64,16 +65,19 @@ final class EventDecoder {
             events.add(readEvent());
           }
         }
+        case "tag" -> tags.add(readKey());
+        case "tags" -> readKeys(tags);
         default -> shortForm.readField();
       }
     }
     checkArgument(json.nextToken() == null, "Text follows the record's object");
-    if (events.isEmpty() || shortForm.cache != null) {
-      List<Change> changes = new ArrayList<>();
+    List<Change> changes = new ArrayList<>();
+    if ((events.isEmpty() && tags.isEmpty()) || shortForm.cache != null) {
       shortForm.addChanges(Kind.INVALIDATE, 0, 0, changes);
-      for (List<Change> some : Lists.partition(changes, KEYS_PER_EVENT)) {
-        events.add(EventFormat.checked(new Event(0, 0, 0, 0, List.copyOf(some))));
-      }
+    }
+    tags.forEach(tag -> changes.add(new Change(Kind.INVALIDATE, Change.TAG_CACHE, tag)));
+    for (List<Change> some : Lists.partition(changes, KEYS_PER_EVENT)) {
+      events.add(EventFormat.checked(new Event(0, 0, 0, 0, List.copyOf(some))));
     }
     return events;
   }
@@ -159,6 +163,13 @@ final class EventDecoder {
         : readString();
   }
 
+  private void readKeys(List<String> keys) throws IOException {
+    expect(JsonToken.START_ARRAY);
+    while (nextElement()) {
+      keys.add(readKey());
+    }
+  }
+
   private void expect(JsonToken token) {
     checkArgument(json.hasToken(token), "Expected %s but found %s", token, json.currentToken());
   }
@@ -174,12 +185,7 @@ final class EventDecoder {
         case "cache" -> cache = readString();
         case "all" -> all = json.getBooleanValue();
         case "key" -> keys.add(readKey());
-        case "keys" -> {
-          expect(JsonToken.START_ARRAY);
-          while (nextElement()) {
-            keys.add(readKey());
-          }
-        }
+        case "keys" -> readKeys(keys);
         default -> json.skipChildren();
       }
     }

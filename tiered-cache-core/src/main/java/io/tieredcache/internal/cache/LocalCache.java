@@ -1,14 +1,16 @@
 package io.tieredcache.internal.cache;
 
-import static java.util.Objects.requireNonNull;
-
 import io.tieredcache.TieredCacheException;
+import io.tieredcache.adapter.Fence;
 import io.tieredcache.adapter.LoadScope;
 import io.tieredcache.internal.l1.Entry;
 import io.tieredcache.internal.l1.LocalTier;
 import io.tieredcache.internal.runtime.Text;
+import io.tieredcache.internal.tag.Tagger;
 import io.tieredcache.internal.trace.CacheTrace;
 import java.time.Duration;
+import java.util.Collection;
+import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +25,7 @@ public final class LocalCache<K, V> {
   public final KeyMapper<K> keys;
   public final ValueMapper<K, V> values;
   public final ExpiryPolicy<K, V> expiry;
+  public final Tagger<K, V> tagger;
   public final LocalTier<K, V> l1;
   public final StatsCounter stats;
   public final CacheTrace trace;
@@ -46,6 +49,7 @@ public final class LocalCache<K, V> {
     this.keys = keys;
     this.values = values;
     this.expiry = values.expiry;
+    this.tagger = values.tagger;
     this.l1 = l1;
     this.stats = new StatsCounter(describe(name));
     this.trace = new CacheTrace(name);
@@ -69,16 +73,32 @@ public final class LocalCache<K, V> {
   }
 
   /** Throws {@link IllegalArgumentException} if the value cannot be stored. */
-  public Draft<V> draft(CacheKey<K> key, V value, @Nullable Duration exactLife) {
-    return values.draft(key.instance(), value, hitsOf(key), exactLife);
+  public Draft<V> draft(
+      CacheKey<K> key,
+      V value,
+      @Nullable Duration exactLife,
+      Collection<String> tags,
+      @Nullable Fence fence) {
+    return values.draft(key.instance(), value, hitsOf(key), exactLife, tags, fence);
   }
 
-  /** A loaded value that cannot be stored still reaches its caller, and only ends the old one. */
-  public Draft<V> draftOfLoaded(CacheKey<K> key, @Nullable V value, int hits) {
+  /**
+   * A loaded value that cannot be stored still reaches its caller, and only ends the old one.
+   *
+   * @param tags yields those that the call gives
+   * @param fence when the value was read
+   */
+  public Draft<V> draftOfLoaded(
+      CacheKey<K> key,
+      @Nullable V value,
+      int hits,
+      @Nullable Duration exactLife,
+      Supplier<? extends Collection<String>> tags,
+      Fence fence) {
     try {
-      return values.draft(key.instance(), value, hits, null);
+      return values.draft(key.instance(), value, hits, exactLife, tags.get(), fence);
     } catch (RuntimeException | Error e) {
-      stats.countUncached(requireNonNull(value), e);
+      stats.countUncached(value != null ? value : Optional.empty(), e);
       return Draft.nothing();
     }
   }

@@ -4,17 +4,22 @@ import static java.util.Objects.requireNonNull;
 
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheException;
+import io.tieredcache.adapter.Fence;
 import io.tieredcache.internal.format.Body;
 import io.tieredcache.internal.format.StoredRecord;
 import io.tieredcache.internal.l1.Entry;
+import io.tieredcache.internal.l1.EntryTags;
 import io.tieredcache.internal.l1.HeapBudget;
 import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.internal.runtime.Checks;
 import io.tieredcache.internal.runtime.Millis;
+import io.tieredcache.internal.tag.Tagger;
+import io.tieredcache.internal.tag.Tagging;
 import io.tieredcache.internal.types.CodecException;
 import io.tieredcache.internal.types.Immutability;
 import io.tieredcache.spi.ValueCodec;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.ToIntBiFunction;
 import org.jspecify.annotations.Nullable;
@@ -57,10 +62,13 @@ public final class ValueMapper<K, V> {
   private final String cache;
   private final Settings<K, V> settings;
   final ExpiryPolicy<K, V> expiry;
+  final Tagger<K, V> tagger;
   private final int fingerprint;
   private final AtomicBoolean warned = new AtomicBoolean();
 
-  public ValueMapper(String cache, Settings<K, V> settings, ExpiryPolicy<K, V> expiry) {
+  public ValueMapper(
+      String cache, Settings<K, V> settings, ExpiryPolicy<K, V> expiry, Tagger<K, V> tagger) {
+    this.tagger = tagger;
     this.cache = cache;
     this.settings = settings;
     this.expiry = expiry;
@@ -98,21 +106,36 @@ public final class ValueMapper<K, V> {
    *
    * @param hits how often the entry that it replaces was read
    * @param exactLife overrides the cache's time to live
+   * @param tags those that the call gives
+   * @param fence when the value was read, or null for a put
    */
-  public Draft<V> draft(K key, @Nullable V value, int hits, @Nullable Duration exactLife) {
-    if (value == null) {
-      long life = expiry.absenceLife();
-      return life == 0
-          ? Draft.nothing()
-          : new Draft<>(Body.wrap(fingerprint, null), null, 1, life, 0);
-    }
-    long life = exactLife != null ? Millis.of(exactLife) : expiry.lifeOf(key, value, hits);
+  public Draft<V> draft(
+      K key,
+      @Nullable V value,
+      int hits,
+      @Nullable Duration exactLife,
+      Collection<String> tags,
+      @Nullable Fence fence) {
+    long life = lifeOf(key, value, hits, exactLife);
     if (life == 0) {
       return Draft.nothing();
     }
-    byte[] body = Body.wrap(fingerprint, encode(value));
+    Tagging tagging = tagger.tag(key, value, tags, fence);
+    byte[] section = tagging == null ? null : tagging.section();
+    if (value == null) {
+      return new Draft<>(Body.wrap(fingerprint, section, null), null, 1, life, 0, tagging);
+    }
+    byte[] body = Body.wrap(fingerprint, section, encode(value));
     return new Draft<>(
-        body, ifShared(value), weigh(key, value, body.length), life, expiry.keptFor());
+        body, ifShared(value), weigh(key, value, body.length), life, expiry.keptFor(), tagging);
+  }
+
+  private long lifeOf(K key, @Nullable V value, int hits, @Nullable Duration exactLife) {
+    if (value == null) {
+      return Math.min(
+          expiry.absenceLife(), exactLife == null ? Millis.FOREVER : Millis.of(exactLife));
+    }
+    return exactLife != null ? Millis.of(exactLife) : expiry.lifeOf(key, value, hits);
   }
 
   private byte[] encode(V value) {
@@ -157,8 +180,15 @@ public final class ValueMapper<K, V> {
       return null;
     }
     StoredRecord record = StoredRecord.written(draft.body(), writtenAt, draft.life());
+    EntryTags tags = draft.tagging() == null ? null : draft.tagging().tags();
     return entryOf(
-        key, record, Body.isAbsence(draft.body()), draft.shared(), draft.weight(), clockOffset);
+        key,
+        record,
+        Body.isAbsence(draft.body()),
+        draft.shared(),
+        draft.weight(),
+        clockOffset,
+        tags);
   }
 
   /**
@@ -174,13 +204,17 @@ public final class ValueMapper<K, V> {
     if (record == null || content == Body.Content.UNREADABLE) {
       return null;
     }
+    if (reply.tags() == null && Body.isTagged(record)) {
+      return null;
+    }
+    EntryTags tags = reply.tags() == null ? null : tagger.watch(reply.tags());
     long clockOffset = sentAt - reply.storeTime();
     if (content == Body.Content.ABSENT) {
-      return new Decoded<>(entryOf(key, record, true, null, 1, clockOffset), null);
+      return new Decoded<>(entryOf(key, record, true, null, 1, clockOffset, tags), null);
     }
     V value;
     try {
-      value = decode(record.bytes(), record.bodyOffset() + Body.HEADER_BYTES);
+      value = decode(record.bytes(), Body.payloadOffset(record));
     } catch (Exception | LinkageError e) {
       if (!warned.getAndSet(true)) {
         log.warn(
@@ -191,7 +225,8 @@ public final class ValueMapper<K, V> {
       return null;
     }
     int weight = weigh(key.instance(), value, record.bytes().length - record.bodyOffset());
-    return new Decoded<>(entryOf(key, record, false, ifShared(value), weight, clockOffset), value);
+    return new Decoded<>(
+        entryOf(key, record, false, ifShared(value), weight, clockOffset, tags), value);
   }
 
   private Entry<V> entryOf(
@@ -200,21 +235,24 @@ public final class ValueMapper<K, V> {
       boolean absent,
       @Nullable V shared,
       int weight,
-      long clockOffset) {
+      long clockOffset,
+      @Nullable EntryTags tags) {
     long writtenAt = record.writtenAt() + clockOffset;
     long deadline = record.freshUntil() + clockOffset;
     boolean copied = !absent && shared == null;
     return new Entry<>(
         copied ? record.bytes() : shared,
-        copied ? record.bodyOffset() + Body.HEADER_BYTES : 0,
+        copied ? Body.payloadOffset(record) : 0,
         writtenAt,
         absent ? deadline : expiry.refreshTime(writtenAt, deadline),
         deadline,
         record.version(),
         settings.measure() == Measure.HEAP
             ? HeapBudget.weigh(key.length(), shared, record.bytes().length)
+                + (tags == null ? 0 : tags.bytes())
             : weight,
-        record.bytes().length >= LARGE_BYTES);
+        record.bytes().length >= LARGE_BYTES,
+        tags);
   }
 
   /** Returns the entry with another deadline. */

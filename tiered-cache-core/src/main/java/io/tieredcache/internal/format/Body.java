@@ -9,10 +9,11 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The part of a record that the store does not interpret: a checksum of the rest, the fingerprint
- * of the codec's format, whether it is a value or "not found", and the payload.
+ * of the codec's format, whether it is a value or "not found", any {@link TagSection}, and the
+ * payload.
  */
 public final class Body {
-  /** Where the payload starts. */
+  /** Where the tags start, or the payload if there are none. */
   public static final int HEADER_BYTES = 9;
 
   public static final int MAX_PAYLOAD_BYTES = 8 << 20;
@@ -21,6 +22,8 @@ public final class Body {
   private static final int KIND_AT = 8;
   private static final byte VALUE = 1;
   private static final byte ABSENT = 2;
+  static final byte TAGGED_VALUE = 3;
+  private static final byte TAGGED_ABSENT = 4;
 
   /** What a body turns out to hold. */
   public enum Content {
@@ -37,16 +40,55 @@ public final class Body {
 
   /** Wraps a payload, or makes the marker for "not found" from null. */
   public static byte[] wrap(int fingerprint, byte @Nullable [] payload) {
-    ByteBuffer body = ByteBuffer.allocate(HEADER_BYTES + (payload == null ? 0 : payload.length));
-    body.putInt(0).putInt(fingerprint).put(payload == null ? ABSENT : VALUE);
+    return wrap(fingerprint, null, payload);
+  }
+
+  /** Like {@link #wrap(int, byte[])}, with the bytes of a {@link TagSection} if there are any. */
+  public static byte[] wrap(int fingerprint, byte @Nullable [] tags, byte @Nullable [] payload) {
+    ByteBuffer body =
+        ByteBuffer.allocate(
+            HEADER_BYTES
+                + (tags == null ? 0 : tags.length)
+                + (payload == null ? 0 : payload.length));
+    body.putInt(0).putInt(fingerprint);
+    if (tags == null) {
+      body.put(payload == null ? ABSENT : VALUE);
+    } else {
+      body.put(payload == null ? TAGGED_ABSENT : TAGGED_VALUE).put(tags);
+    }
     if (payload != null) {
       body.put(payload);
     }
-    return body.putInt(0, checksum(body.array(), 0)).array();
+    seal(body.array());
+    return body.array();
+  }
+
+  static void seal(byte[] body) {
+    ByteBuffer.wrap(body).putInt(checksum(body, 0));
   }
 
   public static boolean isAbsence(byte[] body) {
-    return body[KIND_AT] == ABSENT;
+    return body[KIND_AT] == ABSENT || body[KIND_AT] == TAGGED_ABSENT;
+  }
+
+  public static boolean isTagged(StoredRecord record) {
+    int kind = kindOf(record);
+    return kind == TAGGED_VALUE || kind == TAGGED_ABSENT;
+  }
+
+  public static boolean isUntaggedValue(StoredRecord record) {
+    return kindOf(record) == VALUE;
+  }
+
+  private static int kindOf(StoredRecord record) {
+    int at = record.bodyOffset() + KIND_AT;
+    return at < record.bytes().length ? record.bytes()[at] : 0;
+  }
+
+  /** Returns where the payload starts in the bytes of a record that is not damaged. */
+  public static int payloadOffset(StoredRecord record) {
+    int at = record.bodyOffset() + HEADER_BYTES;
+    return isTagged(record) ? at + Integer.BYTES + ByteBuffer.wrap(record.bytes()).getInt(at) : at;
   }
 
   public static Content inspect(StoredRecord record, int fingerprint) {
@@ -59,8 +101,8 @@ public final class Body {
       return Content.UNREADABLE;
     }
     return switch (bytes[offset + KIND_AT]) {
-      case VALUE -> Content.VALUE;
-      case ABSENT -> Content.ABSENT;
+      case VALUE, TAGGED_VALUE -> Content.VALUE;
+      case ABSENT, TAGGED_ABSENT -> Content.ABSENT;
       default -> Content.UNREADABLE;
     };
   }

@@ -106,6 +106,11 @@ public record StoredRecord(
     return new StoredRecord(writtenAt, freshUntil, token, until, bytes, bodyOffset);
   }
 
+  /** Returns the record of a missing key, which has no back-off. */
+  public StoredRecord withoutBody() {
+    return new StoredRecord(0, 0, leaseToken, leaseToken == 0 ? 0 : leasedUntil, new byte[0], 0);
+  }
+
   public StoredRecord withDeadline(long deadline) {
     return new StoredRecord(writtenAt, deadline, leaseToken, leasedUntil, bytes, bodyOffset);
   }

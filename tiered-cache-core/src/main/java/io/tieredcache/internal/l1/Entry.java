@@ -1,5 +1,6 @@
 package io.tieredcache.internal.l1;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,7 +17,10 @@ public final class Entry<V> {
   public final @Nullable Object held;
 
   /** Where the payload starts in the bytes; 0 if the value is shared. */
-  public final byte payloadOffset;
+  public final int payloadOffset;
+
+  /** Null if its record lists no tags. */
+  public final @Nullable EntryTags tags;
 
   public final long writtenAt;
 
@@ -42,10 +46,12 @@ public final class Entry<V> {
       long deadline,
       long version,
       int weight,
-      boolean isLarge) {
+      boolean isLarge,
+      @Nullable EntryTags tags) {
+    this.tags = tags;
     this.isLarge = isLarge;
     this.held = held;
-    this.payloadOffset = (byte) payloadOffset;
+    this.payloadOffset = payloadOffset;
     this.writtenAt = writtenAt;
     this.refreshAt = refreshAt;
     this.deadline = deadline;
@@ -55,7 +61,17 @@ public final class Entry<V> {
 
   public Entry<V> retimed(long newRefreshAt, long newDeadline) {
     return new Entry<>(
-        held, payloadOffset, writtenAt, newRefreshAt, newDeadline, version, weight, isLarge);
+        held, payloadOffset, writtenAt, newRefreshAt, newDeadline, version, weight, isLarge, tags);
+  }
+
+  /** Returns false once one of its tags has been invalidated. */
+  public boolean isCurrent() {
+    return tags == null || tags.isCurrent();
+  }
+
+  /** Returns the tags that a value inherits if it is reloaded or computed from this one. */
+  public List<String> givenTags() {
+    return tags == null ? List.of() : tags.given();
   }
 
   public boolean hasValue() {

@@ -61,7 +61,7 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
 
   /** Returns the key's entry if that has a value. */
   public @Nullable Entry<V> findValue(K key) {
-    return current.quietly.getIfPresentQuietly(key);
+    return ifCurrent(current.quietly.getIfPresentQuietly(key));
   }
 
   /**
@@ -81,7 +81,13 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
   public @Nullable Entry<V> find(K key) {
     Generation generation = current;
     Entry<V> entry = generation.quietly.getIfPresentQuietly(key);
-    return entry != null || !generation.hasAbsences ? entry : generation.absences.getIfPresent(key);
+    return ifCurrent(
+        entry != null || !generation.hasAbsences ? entry : generation.absences.getIfPresent(key));
+  }
+
+  /** An entry whose tag was invalidated stays, unseen, until it is replaced or evicted. */
+  private @Nullable Entry<V> ifCurrent(@Nullable Entry<V> entry) {
+    return entry != null && entry.isCurrent() ? entry : null;
   }
 
   /** Reserves the key, which must not change afterwards. Release the slot exactly once. */

@@ -41,6 +41,8 @@ public final class RecentChanges {
   private final Map<List<String>, Watch> watches =
       new MapMaker().concurrencyLevel(1).weakValues().makeMap();
 
+  private final TagWatches tagWatches = new TagWatches();
+
   public RecentChanges(Clock clock) {
     this.clock = clock;
   }
@@ -66,6 +68,25 @@ public final class RecentChanges {
     tellWatches(change);
     record(table, change);
     tellWatches(change);
+    if (change.cache().equals(Change.TAG_CACHE)) {
+      tagWatches.end(change.key());
+    }
+  }
+
+  /**
+   * Returns an entry's tags, which are current until one of them changes after the fence.
+   *
+   * @param given how many of the first tags a call gave
+   */
+  public EntryTags watchTags(List<String> names, int given, Fence fence) {
+    // A change is recorded before it ends a watch, so one that the fence misses finds the watch.
+    EntryTags tags = new EntryTags(tagWatches, names, given, fence);
+    for (String name : names) {
+      if (mayHaveChanged(Change.TAG_CACHE, name, fence)) {
+        tags.end();
+      }
+    }
+    return tags;
   }
 
   private void record(AtomicLongArray table, Change change) {
@@ -102,6 +123,7 @@ public final class RecentChanges {
     }
     watches.values().forEach(watch -> watch.contested = true);
     everythingChangedAt.accumulateAndGet(counter.incrementAndGet(), Math::max);
+    tagWatches.end(null);
     watches.values().forEach(watch -> watch.contested = true);
   }
 

@@ -88,6 +88,10 @@ public sealed interface Command {
       return due && !taken;
     }
 
+    public GetOrLease whateverItsAge() {
+      return new GetOrLease(cache, key, lease, ALWAYS, respectsBackOff);
+    }
+
     @Override
     public boolean needsTrust() {
       return true;
@@ -118,6 +122,23 @@ public sealed interface Command {
      */
     public boolean removesIfNotStored() {
       return condition instanceof Condition.None || loggedAs == null || loggedAs == Kind.INVALIDATE;
+    }
+  }
+
+  /**
+   * Reads a record, and first stores the given body if there is none. That is no change. It does
+   * neither while the key is locked.
+   *
+   * @param prolongs whether a record that is there lives at least as long as a new one would. If
+   *     not, an expired one is replaced.
+   */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  record ClaimToken(
+      String cache, String key, byte[] body, long lifeMillis, long keepMillis, boolean prolongs)
+      implements Command {
+    @Override
+    public boolean needsTrust() {
+      return true;
     }
   }
 

@@ -98,6 +98,9 @@ public final class InProcessL2 implements ManagedL2 {
           record = lease(name, stored, read.lease(), now + Command.LEASE_MILLIS);
         }
       }
+    } else if (command instanceof Command.ClaimToken claim) {
+      status = isKeyOrCacheLocked(name, now) ? Status.LOCKED : Status.DONE;
+      record = status == Status.DONE ? claim(claim, name, stored, now) : null;
     } else if (!(command instanceof Command.Get)) {
       status = holds(command, name, record, now) ? Status.DONE : Status.REFUSED;
       record = status == Status.DONE ? write(command, name, stored, now) : null;
@@ -106,6 +109,23 @@ public final class InProcessL2 implements ManagedL2 {
       latest++;
     }
     return Reply.to(command, status, record, new Moment(0, now, 1, latest));
+  }
+
+  private StoredRecord claim(
+      Command.ClaimToken claim, Name name, @Nullable Stored stored, long now) {
+    StoredRecord record = StoredRecord.written(claim.body(), now, claim.lifeMillis());
+    long keepUntil = record.freshUntil() + claim.keepMillis();
+    if (stored != null && stored.record().hasBody()) {
+      StoredRecord old = stored.record();
+      if (claim.prolongs()) {
+        record = old.withDeadline(Math.max(old.freshUntil(), record.freshUntil()));
+        keepUntil = Math.max(keepUntil, stored.keepUntil());
+      } else if (old.freshUntil() > now) {
+        return old;
+      }
+    }
+    store(name, record, keepUntil);
+    return record;
   }
 
   /** Returns the record, if the command is a put. */

@@ -12,6 +12,9 @@ public interface L2 {
   /** Holds what the nodes of one site share among themselves, so it is never imported. */
   String INTERNAL_CACHE = "#internal";
 
+  /** Has the tags for keys, and their tokens for values. */
+  String TAG_CACHE = Change.TAG_CACHE;
+
   /**
    * Runs commands, in no particular order. The future has a reply for each, in the commands' order.
    * It never fails: a command without an answer gets a {@code FAILED} reply.

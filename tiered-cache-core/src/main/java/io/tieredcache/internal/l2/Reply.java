@@ -1,8 +1,11 @@
 package io.tieredcache.internal.l2;
 
 import io.tieredcache.StoreException;
+import io.tieredcache.adapter.Fence;
 import io.tieredcache.internal.format.StoredRecord;
+import io.tieredcache.internal.format.TagSection;
 import io.tieredcache.spi.Change;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +16,8 @@ import org.jspecify.annotations.Nullable;
  * @param logged what the command added to the change log. A put that could not be stored may have
  *     logged an invalidation instead.
  * @param failure present if, and only if, the status is {@code FAILED}
+ * @param tokens the tokens of tags that came along with a read, which may lack any tag
+ * @param tags the tags of the record, once their tokens have been found to hold
  */
 public record Reply(
     Status status,
@@ -20,7 +25,12 @@ public record Reply(
     long lease,
     @Nullable Change logged,
     Moment moment,
-    @Nullable StoreException failure) {
+    @Nullable StoreException failure,
+    Map<String, Long> tokens,
+    @Nullable CheckedTags tags) {
+
+  /** The tags of a record, whose tokens L2 had at some moment after the fence. */
+  public record CheckedTags(TagSection section, Fence since) {}
 
   /** The outcomes. The engine never gets {@code AGAIN} or {@code UNTRUSTED} as a final one. */
   public enum Status {
@@ -59,7 +69,8 @@ public record Reply(
                 && record.leaseToken() == read.lease()
             ? read.lease()
             : 0;
-    return new Reply(status, record, lease, loggedBy(command, status), moment, null);
+    return new Reply(
+        status, record, lease, loggedBy(command, status), moment, null, Map.of(), null);
   }
 
   private static @Nullable Change loggedBy(Command command, Status status) {
@@ -77,12 +88,31 @@ public record Reply(
   }
 
   public static Reply failed(StoreException failure) {
-    return new Reply(Status.FAILED, null, 0, null, Moment.UNKNOWN, failure);
+    return new Reply(Status.FAILED, null, 0, null, Moment.UNKNOWN, failure, Map.of(), null);
   }
 
   /** Replaces a reply whose effect on L1 has thrown, so that the caller drops the key instead. */
   static Reply notApplied(Throwable cause) {
     return failed(new StoreException("The answer of L2 could not be applied to L1", cause));
+  }
+
+  public Reply withStatus(Status other) {
+    return new Reply(other, record, lease, logged, moment, failure, tokens, tags);
+  }
+
+  public Reply withTokens(Map<String, Long> found) {
+    return new Reply(status, record, lease, logged, moment, failure, found, tags);
+  }
+
+  public Reply withCheckedTags(TagSection section, Fence since) {
+    return new Reply(
+        status, record, lease, logged, moment, failure, Map.of(), new CheckedTags(section, since));
+  }
+
+  /** Returns the reply as if its record held nothing but its lease, if it has one. */
+  public Reply withoutBody() {
+    StoredRecord bare = record == null ? null : record.withoutBody();
+    return new Reply(status, bare, lease, logged, moment, failure, Map.of(), null);
   }
 
   public boolean isDone() {

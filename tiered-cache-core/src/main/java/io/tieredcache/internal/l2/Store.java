@@ -62,6 +62,13 @@ public interface Store extends ChangeLog, AutoCloseable {
      */
     void published(int shard, long term, long number, ShardState.LogEntry entry);
 
+    /**
+     * Returns whether the reads of a cache should bring the tokens of their records' tags along.
+     */
+    default boolean wantsTokens(int shard, String cache) {
+      return false;
+    }
+
     /** The store has more shards than it told at first. No request has succeeded yet. */
     void resharded();
 

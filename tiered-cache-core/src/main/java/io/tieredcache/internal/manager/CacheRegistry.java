@@ -7,6 +7,7 @@ import io.tieredcache.internal.l1.RecentChanges;
 import io.tieredcache.internal.l2.L2;
 import io.tieredcache.internal.runtime.Text;
 import io.tieredcache.internal.sync.LocalState;
+import io.tieredcache.internal.tag.TagUsage;
 import io.tieredcache.internal.write.Refiller;
 import io.tieredcache.spi.Change;
 import java.util.ArrayList;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class CacheRegistry implements LocalState {
   private final String namespace;
   private final RecentChanges recentChanges;
+  private final TagUsage tagUsage;
   private final Map<String, CacheEngine<?, ?>> engines = new ConcurrentHashMap<>();
   private volatile @Nullable Refiller refiller;
   private volatile boolean closed;
@@ -28,7 +30,8 @@ final class CacheRegistry implements LocalState {
   // Guarded by this.
   private final List<Consumer<TieredCache<?, ?>>> observers = new ArrayList<>();
 
-  CacheRegistry(String namespace, RecentChanges recentChanges) {
+  CacheRegistry(String namespace, RecentChanges recentChanges, TagUsage tagUsage) {
+    this.tagUsage = tagUsage;
     this.namespace = namespace;
     this.recentChanges = recentChanges;
   }
@@ -44,11 +47,14 @@ final class CacheRegistry implements LocalState {
       throw new IllegalStateException(
           "Namespace " + Text.quote(namespace) + " already has a " + engine.view);
     }
+    engine.cache.tagger.open();
     observers.forEach(observer -> observer.accept(engine.view));
   }
 
-  void unregister(CacheEngine<?, ?> engine) {
-    engines.remove(engine.cache.name, engine);
+  synchronized void unregister(CacheEngine<?, ?> engine) {
+    if (engines.remove(engine.cache.name, engine)) {
+      engine.cache.tagger.close();
+    }
   }
 
   synchronized void observe(Consumer<TieredCache<?, ?>> observer) {
@@ -90,6 +96,11 @@ final class CacheRegistry implements LocalState {
         apply(List.of(change), true);
       }
     }
+  }
+
+  @Override
+  public boolean usesTags(String cache) {
+    return tagUsage.isUsedBy(cache);
   }
 
   @Override
@@ -152,7 +163,9 @@ final class CacheRegistry implements LocalState {
   public List<Change> spellingsOf(Change outside) {
     CacheEngine<?, ?> engine = engines.get(outside.cache());
     String sent = outside.key();
-    if (sent == null || (engine != null && !engine.cache.keys.isUntyped())) {
+    boolean isTyped =
+        engine != null ? !engine.cache.keys.isUntyped() : outside.cache().equals(L2.TAG_CACHE);
+    if (sent == null || isTyped) {
       return List.of(outside);
     }
     return KeySpellings.textsOf(sent).stream()

@@ -52,6 +52,14 @@ final class DefaultAsyncTieredCache<K, V> implements AsyncTieredCache<K, V> {
   }
 
   @Override
+  public CompletableFuture<@Nullable V> get(
+      K key,
+      Function<? super K, ? extends CompletionStage<? extends @Nullable V>> loader,
+      CallOptions options) {
+    return value(key, () -> Origin.<K, V>ofAsync(loader).with(options));
+  }
+
+  @Override
   public CompletableFuture<@Nullable V> getIfPresent(K key) {
     return value(key, () -> null);
   }

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.AbstractIterator;
 import io.tieredcache.CacheListener;
+import io.tieredcache.Loader;
+import io.tieredcache.Lookup;
 import io.tieredcache.TieredCache;
 import io.tieredcache.adapter.CacheObserver;
 import io.tieredcache.adapter.EntryAccess;
@@ -17,10 +19,12 @@ import io.tieredcache.internal.cache.Node;
 import io.tieredcache.internal.key.KeySpellings;
 import io.tieredcache.internal.l1.Entry;
 import io.tieredcache.internal.l2.L2;
+import io.tieredcache.internal.read.Origin;
 import io.tieredcache.internal.read.ReadPath;
 import io.tieredcache.internal.runtime.Checks;
 import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.internal.runtime.Millis;
+import io.tieredcache.internal.write.TokenStamper;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.ValueCodec;
 import java.time.Duration;
@@ -30,6 +34,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -86,14 +91,42 @@ final class DefaultCacheAccess<K, V> implements LockAccess<K, V>, EntryAccess<K,
 
   @Override
   public CompletableFuture<Boolean> fill(
-      K key, @Nullable V value, Fence fence, Set<FillOption> options) {
-    return engine.fencedWrites.fill(key, value, fence, options);
+      K key, @Nullable V value, Fence fence, Set<FillOption> options, Set<String> tags) {
+    return engine.fencedWrites.fill(key, value, fence, options, tags);
   }
 
   @Override
   public CompletableFuture<Boolean> putIfUnchanged(
-      K key, V value, Fence fence, List<K> toInvalidate) {
-    return engine.fencedWrites.putIfUnchanged(key, value, fence, toInvalidate);
+      K key, V value, Fence fence, List<K> toInvalidate, Set<String> tags) {
+    return engine.fencedWrites.putIfUnchanged(key, value, fence, toInvalidate, tags);
+  }
+
+  @Override
+  public @Nullable V get(
+      K key, Loader<? super K, ? extends V> loader, Function<@Nullable V, Set<String>> tagsOf) {
+    V value = reads.getIfLocal(key);
+    return value != null
+        ? value
+        : reads.lookup(key, Origin.<K, V>of(loader).withTags(tagsOf)).value();
+  }
+
+  @Override
+  public CompletableFuture<@Nullable V> getAsync(
+      K key,
+      Function<? super K, ? extends CompletionStage<? extends @Nullable V>> loader,
+      Function<@Nullable V, Set<String>> tagsOf) {
+    return Futures.detach(
+        () ->
+            reads
+                .lookupAsync(key, Origin.<K, V>ofAsync(loader).withTags(tagsOf))
+                .<@Nullable V>thenApply(Lookup::value),
+        cache.steps);
+  }
+
+  @Override
+  public CompletableFuture<@Nullable List<V>> stamp(
+      List<K> keys, Fence fence, Supplier<? extends V> newToken) {
+    return new TokenStamper<>(cache, node, keys, fence).stamp(newToken);
   }
 
   @Override

@@ -27,6 +27,7 @@ import io.tieredcache.internal.read.Origin;
 import io.tieredcache.internal.runtime.Checks;
 import io.tieredcache.internal.runtime.Millis;
 import io.tieredcache.internal.runtime.Text;
+import io.tieredcache.internal.tag.Tagger;
 import io.tieredcache.internal.types.AllowedClasses;
 import io.tieredcache.internal.value.DefaultValueCodec;
 import io.tieredcache.spi.ValueCodec;
@@ -34,6 +35,7 @@ import java.lang.reflect.Type;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -61,6 +63,7 @@ final class DefaultCacheBuilder<K, V> implements CacheBuilder<K, V>, BuilderAcce
   private @Nullable BiFunction<? super K, ? super V, Duration> timeToLiveOf;
   private @Nullable Duration hotTimeToLive;
   private Jitter jitter = Jitter.shorten(0.1);
+  private @Nullable BiFunction<? super K, ? super V, ? extends Collection<String>> tagsOf;
   private @Nullable Backup backup;
   private Backup defaultBackupWithoutLoader = Backup.permanent();
   private @Nullable Duration refreshAhead;
@@ -129,6 +132,13 @@ final class DefaultCacheBuilder<K, V> implements CacheBuilder<K, V>, BuilderAcce
   @Override
   public CacheBuilder<K, V> jitter(Jitter jitter) {
     this.jitter = requireNonNull(jitter, "jitter");
+    return this;
+  }
+
+  @Override
+  public CacheBuilder<K, V> tags(
+      BiFunction<? super K, ? super V, ? extends Collection<String>> tagsOf) {
+    this.tagsOf = requireNonNull(tagsOf, "tags");
     return this;
   }
 
@@ -329,7 +339,8 @@ final class DefaultCacheBuilder<K, V> implements CacheBuilder<K, V>, BuilderAcce
     Measure measure =
         maximum == null ? Measure.HEAP : maximumSize != null ? Measure.ENTRIES : Measure.WEIGHT;
     var storage = new ValueMapper.Settings<K, V>(valueCodec, shareValues, measure, weigher);
-    var values = new ValueMapper<>(subject, storage, expiryPolicy(hasLoader));
+    var tagger = new Tagger<K, V>(name, tagsOf, manager.tagUsage);
+    var values = new ValueMapper<>(subject, storage, expiryPolicy(hasLoader), tagger);
     // This joins the heap budget, so it comes after all that can refuse a setting.
     LocalTier<K, V> l1 =
         maximum == null
@@ -368,7 +379,8 @@ final class DefaultCacheBuilder<K, V> implements CacheBuilder<K, V>, BuilderAcce
 
   private void validate(boolean hasLoader) {
     Checks.name("name", name);
-    Checks.that(!name.equals(L2.INTERNAL_CACHE), "name", "other than the reserved one", name);
+    boolean isReserved = name.equals(L2.INTERNAL_CACHE) || name.equals(L2.TAG_CACHE);
+    Checks.that(!isReserved, "name", "other than the reserved ones", name);
     Checks.positive("timeToLive", timeToLive);
     if (hotTimeToLive != null) {
       Checks.that(

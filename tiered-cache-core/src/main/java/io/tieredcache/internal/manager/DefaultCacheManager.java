@@ -16,6 +16,7 @@ import io.tieredcache.internal.key.KeyCodec;
 import io.tieredcache.internal.l1.HeapBudget;
 import io.tieredcache.internal.l1.RecentChanges;
 import io.tieredcache.internal.l2.InProcessL2;
+import io.tieredcache.internal.l2.L2;
 import io.tieredcache.internal.l2.ManagedL2;
 import io.tieredcache.internal.l2.Place;
 import io.tieredcache.internal.l2.Watchdog;
@@ -23,6 +24,7 @@ import io.tieredcache.internal.origin.RefreshLimit;
 import io.tieredcache.internal.read.Origin;
 import io.tieredcache.internal.redis.RedisStore;
 import io.tieredcache.internal.redis.transport.RedisClients;
+import io.tieredcache.internal.runtime.Checks;
 import io.tieredcache.internal.runtime.Clock;
 import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.internal.runtime.Millis;
@@ -33,6 +35,8 @@ import io.tieredcache.internal.runtime.Threads;
 import io.tieredcache.internal.sync.SharedL2;
 import io.tieredcache.internal.sync.SyncSettings;
 import io.tieredcache.internal.sync.Waiter;
+import io.tieredcache.internal.tag.TagCheckingL2;
+import io.tieredcache.internal.tag.TagUsage;
 import io.tieredcache.internal.types.AllowedClasses;
 import io.tieredcache.internal.value.DefaultValueCodec;
 import io.tieredcache.internal.write.Refiller;
@@ -42,6 +46,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -66,6 +71,10 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
   private final Node node;
   private final RefreshLimit refreshLimit;
   private final Refiller refiller;
+  final TagUsage tagUsage;
+
+  /** Sends the changes of tags. It stores nothing, so it has no need to hear of any. */
+  private volatile @Nullable CacheEngine<String, String> tagEngine;
 
   private DefaultCacheManager(DefaultManagerBuilder settings, RedisClients.@Nullable Client redis) {
     namespace = settings.namespace;
@@ -82,7 +91,8 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
             threads::runBlocking,
             settings.executor);
     recentChanges = new RecentChanges(clock);
-    registry = new CacheRegistry(namespace, recentChanges);
+    tagUsage = new TagUsage(recentChanges);
+    registry = new CacheRegistry(namespace, recentChanges, tagUsage);
     if (redis == null) {
       log.warn(
           "Namespace {} has no Redis, so its caches are private to this JVM",
@@ -103,11 +113,17 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
               Waiter.PARKING,
               new SyncSettings(namespace, settings.bus, repeatMillis, SyncSettings.Limits.DEFAULT));
     }
-    refiller = new Refiller(l2, scheduler);
+    L2 checked = new TagCheckingL2(l2, tagUsage);
+    refiller = new Refiller(checked, scheduler);
     registry.refillWith(refiller);
     node =
         new Node(
-            l2, l2, new TrustWindow(l2, clock), recentChanges, new Watchdog(clock, l2), scheduler);
+            checked,
+            l2,
+            new TrustWindow(l2, clock),
+            recentChanges,
+            new Watchdog(clock, l2),
+            scheduler);
     refreshLimit = new RefreshLimit(settings.maximumConcurrentRefreshes, scheduler.steps());
   }
 
@@ -183,6 +199,42 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
   }
 
   @Override
+  public void invalidateTags(Collection<String> tags) {
+    List<String> valid = new ArrayList<>(tags.size());
+    IllegalArgumentException refusal = null;
+    for (String tag : tags) {
+      try {
+        Checks.tag(tag);
+        valid.add(tag);
+      } catch (IllegalArgumentException e) {
+        refusal = e;
+      }
+    }
+    tagUsage.countOwnInvalidation();
+    tagCache().invalidateAll(valid);
+    if (refusal != null) {
+      throw refusal;
+    }
+  }
+
+  @Override
+  public TieredCache<String, ?> tagCache() {
+    registry.checkOpen();
+    CacheEngine<String, String> engine = tagEngine;
+    return (engine != null ? engine : openTagEngine()).view;
+  }
+
+  private synchronized CacheEngine<String, String> openTagEngine() {
+    if (tagEngine == null) {
+      var settings =
+          new DefaultCacheBuilder<String, String>(L2.TAG_CACHE, String.class, String.class, this);
+      settings.maximumSize(0);
+      tagEngine = new CacheEngine<>(settings, null, node, refreshLimit, refiller, registry);
+    }
+    return tagEngine;
+  }
+
+  @Override
   public void sync() {
     Futures.await(startSync());
   }
@@ -218,6 +270,7 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
     scheduler.clock().stop();
     node.trust().close();
     registry.engines().forEach(CacheEngine::close);
+    Optional.ofNullable(tagEngine).ifPresent(CacheEngine::close);
     scheduler.retries().close();
     node.watchdog().close();
     // The clients give up waiting for their threads if this one is interrupted.

@@ -76,6 +76,12 @@ final class DefaultTieredCache<K, V> implements TieredCache<K, V> {
   }
 
   @Override
+  public @Nullable V get(K key, Loader<? super K, ? extends V> loader, CallOptions options) {
+    V value = reads.getIfLocal(key);
+    return value != null ? value : reads.lookup(key, Origin.<K, V>of(loader).with(options)).value();
+  }
+
+  @Override
   public @Nullable V getIfPresent(K key) {
     V value = reads.getIfLocal(key);
     return value != null ? value : lookupIfPresent(key).value();

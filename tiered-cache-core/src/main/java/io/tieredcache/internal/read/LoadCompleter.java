@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.CacheStats.Count;
 import io.tieredcache.Lookup;
+import io.tieredcache.adapter.Fence;
 import io.tieredcache.internal.cache.Draft;
 import io.tieredcache.internal.cache.ExpiryPolicy;
 import io.tieredcache.internal.cache.LocalCache;
@@ -17,6 +18,7 @@ import io.tieredcache.internal.write.Write;
 import io.tieredcache.internal.write.WriteSender;
 import io.tieredcache.spi.Change;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -60,22 +62,42 @@ public final class LoadCompleter<K, V> {
   /**
    * Stores the values that a query returned.
    *
+   * @param fence was taken before the query
    * @param onThrown describes what the map throws, which is the user's
    */
   void storeValues(
       List<PendingRead<K, V>> reads,
       Map<K, ? extends V> values,
+      Origin<K, V> origin,
+      Fence fence,
       Function<Throwable, Failure> onThrown) {
     List<Answer<K, V>> answers = new ArrayList<>(reads.size());
     for (PendingRead<K, V> read : reads) {
       try {
         V value = values.get(read.key.instance());
-        answers.add(answerOf(read, cache.draftOfLoaded(read.key, value, read.hits), value, null));
+        Draft<V> draft =
+            cache.draftOfLoaded(
+                read.key,
+                value,
+                read.hits,
+                origin.lifetime(),
+                () -> tagsOf(read, origin, value),
+                fence);
+        answers.add(answerOf(read, draft, value, null));
       } catch (RuntimeException | Error e) {
         answers.add(answerOf(read, Draft.nothing(), null, onThrown.apply(e)));
       }
     }
     store(answers);
+  }
+
+  /** A load that is given no tags keeps those that an earlier call gave the key. */
+  private Collection<String> tagsOf(
+      PendingRead<K, V> read, Origin<K, V> origin, @Nullable V value) {
+    if (origin.tagsOf() != null) {
+      return origin.tagsOf().apply(value);
+    }
+    return read.backup == null ? List.of() : read.backup.givenTags();
   }
 
   /** Ends reads with an exception that is the origin's answer. */

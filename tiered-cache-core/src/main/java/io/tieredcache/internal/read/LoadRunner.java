@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Lists;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.LoadException;
+import io.tieredcache.adapter.Fence;
 import io.tieredcache.adapter.LoadDeclined;
 import io.tieredcache.adapter.LoadScope;
 import io.tieredcache.adapter.Span;
@@ -131,6 +132,9 @@ public final class LoadRunner<K, V> {
     private volatile long startNanos = NOT_STARTED;
     private Span span = Span.NONE;
 
+    /** Precedes the loader, whose result alone tells which tags must not have changed. */
+    private volatile Fence fence = Fence.NONE;
+
     // Guarded by this.
     private @Nullable Thread loaderThread;
     private boolean overdue;
@@ -193,6 +197,7 @@ public final class LoadRunner<K, V> {
       } else if (caller.isGone()) {
         abandon();
       } else if (enterLoader()) {
+        fence = cache.tagger.fence();
         CompletableFuture<Map<K, ? extends V>> answer = callLoader();
         exitLoader();
         Executor resume = answer.isDone() ? Runnable::run : caller;
@@ -235,7 +240,9 @@ public final class LoadRunner<K, V> {
     private Runnable onValues(Map<K, ? extends V> values) {
       countQuery(true);
       permit.end(Outcome.ANSWERED);
-      return () -> completer.storeValues(reads, values, thrown -> Failure.answer(wrap(thrown)));
+      return () ->
+          completer.storeValues(
+              reads, values, origin, fence, thrown -> Failure.answer(wrap(thrown)));
     }
 
     private Runnable onThrown(Throwable thrown) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Iterables;
 import io.tieredcache.CacheStats.Count;
 import io.tieredcache.Lookup.Source;
+import io.tieredcache.adapter.Fence;
 import io.tieredcache.internal.cache.Caller;
 import io.tieredcache.internal.cache.LocalCache;
 import io.tieredcache.internal.cache.Node;
@@ -62,6 +63,9 @@ public final class MissHandler<K, V> {
       @Nullable Origin<K, V> origin,
       @Nullable Refresher<K, V> refresher) {
     ReadTrace.start(cache.trace, reads, mode);
+    if (origin != null && origin.tagsOf() != null) {
+      cache.tagger.expectTags();
+    }
     new Call(reads.get(0).caller, mode, origin, refresher, reads.size() > 1).start(reads);
   }
 
@@ -73,6 +77,9 @@ public final class MissHandler<K, V> {
     private final @Nullable Refresher<K, V> refresher;
     private final boolean hasSeveralKeys;
     private final long startedAt = node.now();
+
+    /** A load that is under way has no tags yet, so a read may join one that is outdated. */
+    private volatile Fence since = Fence.NONE;
 
     /** Runs the steps. It is the caller, until a loader takes up the caller's thread. */
     private volatile Caller runner;
@@ -105,6 +112,7 @@ public final class MissHandler<K, V> {
 
     /** Another node may just have announced a key, so none is rejected before catching up. */
     private void screen(List<PendingRead<K, V>> reads) {
+      since = cache.tagger.fence();
       if (mode.isOrdinary() && Iterables.any(reads, read -> isUnknown.test(read.key.text()))) {
         node.feed()
             .sync()
@@ -184,6 +192,7 @@ public final class MissHandler<K, V> {
 
     private boolean mayServeBackup(PendingRead<K, V> read, long now) {
       return read.backup != null
+          && read.backup.isCurrent()
           && mode.isOrdinary()
           && now < read.backupSince + cache.expiry.servedFor();
     }
@@ -212,7 +221,12 @@ public final class MissHandler<K, V> {
       for (int i = 0; i < reads.size(); i++) {
         PendingRead<K, V> read = reads.get(i);
         ReadResult<V> result = leaders.get(i).result.join();
-        if (result.holdsForOthers()) {
+        if (result.isOutdatedAt(since)) {
+          // That happens twice only while a tag is locked, and then no load can be shared.
+          read.loadsAlone = read.sawOutdated;
+          read.sawOutdated = true;
+          again.add(read);
+        } else if (result.holdsForOthers()) {
           read.complete(result.forAnotherCaller());
         } else {
           // A value that cannot be stored cannot be shared, so waiting in turn would gain nothing.
@@ -300,7 +314,8 @@ public final class MissHandler<K, V> {
       }
       if (mode == ReadMode.PEEK) {
         // Without a loader an expired entry is a miss, but one that is merely unconfirmed is not.
-        boolean usable = reply.isFailed() && backup != null && sentAt < backup.deadline;
+        boolean usable =
+            reply.isFailed() && backup != null && backup.isCurrent() && sentAt < backup.deadline;
         read.complete(usable ? ReadResult.of(backup, Source.BACKUP) : ReadResult.unanswered());
         return true;
       }

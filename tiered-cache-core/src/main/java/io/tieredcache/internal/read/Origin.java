@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.tieredcache.BulkLoader;
+import io.tieredcache.CallOptions;
 import io.tieredcache.Loader;
 import io.tieredcache.internal.runtime.Futures;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -21,8 +23,19 @@ import org.jspecify.annotations.Nullable;
  *
  * @param bulk whether one query may be given several keys
  * @param blocking whether a query occupies its thread
+ * @param lifetime how long its values are fresh, if the call says so
+ * @param tagsOf the tags of a value or of null, if the call gives any
  */
-public record Origin<K, V>(boolean bulk, boolean blocking, Query<K, V> function) {
+public record Origin<K, V>(
+    boolean bulk,
+    boolean blocking,
+    Query<K, V> function,
+    @Nullable Duration lifetime,
+    @Nullable Function<@Nullable V, Set<String>> tagsOf) {
+
+  private Origin(boolean bulk, boolean blocking, Query<K, V> function) {
+    this(bulk, blocking, function, null, null);
+  }
 
   /** Starts a query. The result may map a key to null, or lack it, if there is no value. */
   @FunctionalInterface
@@ -62,6 +75,20 @@ public record Origin<K, V>(boolean bulk, boolean blocking, Query<K, V> function)
   public static <K, V> Origin<K, V> either(Origin<K, V> forOne, Origin<K, V> forMany) {
     return new Origin<>(
         true, true, keys -> (keys.size() == 1 ? forOne : forMany).function.start(keys));
+  }
+
+  public Origin<K, V> with(CallOptions options) {
+    Set<String> tags = requireNonNull(options, "options").tags();
+    return new Origin<>(
+        bulk,
+        blocking,
+        function,
+        options.lifetime().orElse(null),
+        tags.isEmpty() ? null : value -> tags);
+  }
+
+  public Origin<K, V> withTags(Function<@Nullable V, Set<String>> ofValue) {
+    return new Origin<>(bulk, blocking, function, lifetime, requireNonNull(ofValue, "tagsOf"));
   }
 
   /** Starts a query, and gives its values or its own exception to the future. */

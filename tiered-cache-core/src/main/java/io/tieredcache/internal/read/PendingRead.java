@@ -45,6 +45,9 @@ final class PendingRead<K, V> {
 
   boolean sawUnreadable;
 
+  /** Whether it has joined a load whose result a tag had outdated. */
+  boolean sawOutdated;
+
   /** Whether to load without the lease, and so without storing the result. */
   boolean loadsAlone;
 

@@ -1,6 +1,7 @@
 package io.tieredcache.internal.read;
 
 import io.tieredcache.Lookup.Source;
+import io.tieredcache.adapter.Fence;
 import io.tieredcache.internal.l1.Entry;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +23,7 @@ record ReadResult<V>(
 
   /** Keeps the backup only if the failure is an outage. */
   static <V> ReadResult<V> failed(Failure failure, @Nullable Entry<V> backup) {
-    Entry<V> entry = failure.isOutage() ? backup : null;
+    Entry<V> entry = failure.isOutage() && backup != null && backup.isCurrent() ? backup : null;
     return new ReadResult<>(entry, entry == null ? Source.NONE : Source.BACKUP, null, failure);
   }
 
@@ -38,6 +39,11 @@ record ReadResult<V>(
 
   boolean holdsForOthers() {
     return failure != null ? failure.holdsForOthers() : !isUnanswered() && !isUnstored();
+  }
+
+  /** Returns whether a tag of the entry may have changed before a read that began at the fence. */
+  boolean isOutdatedAt(Fence readSince) {
+    return entry != null && entry.tags != null && !entry.tags.holdFor(readSince);
   }
 
   ReadResult<V> forAnotherCaller() {

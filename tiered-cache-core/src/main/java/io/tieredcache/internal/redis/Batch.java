@@ -9,6 +9,7 @@ import io.tieredcache.internal.format.StoredRecord;
 import io.tieredcache.internal.format.Uint48;
 import io.tieredcache.internal.l2.Command;
 import io.tieredcache.internal.l2.Condition;
+import io.tieredcache.internal.l2.L2;
 import io.tieredcache.internal.l2.Place;
 import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.internal.l2.Reply.Moment;
@@ -18,6 +19,7 @@ import io.tieredcache.internal.redis.Connection.Route;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
@@ -72,6 +74,9 @@ final class Batch {
 
   private volatile boolean uploading;
 
+  /** The place of the tags' cache in {@link #caches}, or -1 if the reads bring no tokens along. */
+  private final int tagCache;
+
   /** The predicate tells by its index whether a command has been sent before. */
   Batch(
       Shard shard,
@@ -86,13 +91,13 @@ final class Batch {
     replies = new Reply[commands.size()];
     for (Command command : commands) {
       if (command.loggedAs() != null) {
-        indexOfCache(command);
+        indexOfCache(command.cache());
       }
     }
     changedCaches = caches.size();
     for (int index = 0; index < commands.size(); index++) {
       Command command = commands.get(index);
-      int cache = indexOfCache(command);
+      int cache = indexOfCache(command.cache());
       Item item =
           new Item(
               command, index, cache, KeyLayout.recordKey(caches.get(cache).key, command.key()));
@@ -100,20 +105,35 @@ final class Batch {
         boolean isSimple =
             read.marginMillis() >= 0 && !shard.hasLocks && caches.get(cache).generation != 0;
         (isSimple && !isResent.test(index) ? gets : leases).add(item);
+      } else if (command instanceof Command.ClaimToken) {
+        leases.add(item);
       } else {
         (command instanceof Command.Get ? gets : writes).add(item);
       }
     }
+    tagCache = wantsTokens(observer) ? indexOfCache(L2.TAG_CACHE) : -1;
+  }
+
+  private boolean wantsTokens(Store.Observer observer) {
+    if (gets.isEmpty() && leases.isEmpty()) {
+      return false;
+    }
+    for (CacheState cache : caches) {
+      if (observer.wantsTokens(shard.index, cache.name)) {
+        return shard.tokenQuery.isAllowed();
+      }
+    }
+    return false;
   }
 
   @CanIgnoreReturnValue
-  private int indexOfCache(Command command) {
+  private int indexOfCache(String name) {
     for (int index = caches.size() - 1; index >= 0; index--) {
-      if (caches.get(index).name.equals(command.cache())) {
+      if (caches.get(index).name.equals(name)) {
         return index;
       }
     }
-    caches.add(shard.stateOf(command.cache()));
+    caches.add(shard.stateOf(name));
     return caches.size() - 1;
   }
 
@@ -178,6 +198,7 @@ final class Batch {
               }
               Moment moment = new Moment(shard.index, time, head.term(), head.latest());
               answerGets(response.records(), moment, generations, head.hasLocks());
+              addTokens(response, moment, generations);
               return new Result(Arrays.asList(replies), head.term(), 0, false, false);
             });
   }
@@ -203,6 +224,7 @@ final class Batch {
                 shard.log.deliver(moment.term(), ++number, entry);
               }
               answerGets(response.records(), moment, outcome.generations(), outcome.hasLocks());
+              addTokens(response, moment, outcome.generations());
               // One of the receivers may be this node.
               return new Result(
                   Arrays.asList(replies),
@@ -213,7 +235,21 @@ final class Batch {
             });
   }
 
+  private void addTokens(Request.Response response, Moment moment, long[] generations) {
+    if (tagCache >= 0) {
+      Map<String, Long> tokens =
+          shard.tokenQuery.tokensOf(response.tokens(), generations[tagCache], moment.time());
+      Arrays.setAll(replies, index -> replies[index].withTokens(tokens));
+    }
+  }
+
   private void addGets(Request request) {
+    if (tagCache >= 0) {
+      List<byte[]> read = new ArrayList<>(gets.size() + leases.size());
+      gets.forEach(item -> read.add(item.name()));
+      leases.forEach(item -> read.add(item.name()));
+      request.tokenQuery = () -> shard.tokenQuery.command(read, caches.get(tagCache));
+    }
     long leasedUntil = shard.serverClock.earliestMillis() + Command.LEASE_MILLIS;
     for (Item item : gets) {
       request.gets.add(item.name());

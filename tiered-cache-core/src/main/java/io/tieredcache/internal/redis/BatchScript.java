@@ -56,6 +56,14 @@ final class BatchScript {
     UNLOCK
   }
 
+  /** What a command of the lease section does. */
+  private enum Read {
+    LEASE_DESPITE_BACK_OFF,
+    LEASE_AFTER_BACK_OFF,
+    CLAIM,
+    CLAIM_AND_PROLONG
+  }
+
   private enum Test {
     ALWAYS,
     IF_LEASE,
@@ -82,7 +90,7 @@ final class BatchScript {
   /** Returns the script's names for the codes in a request and a reply. */
   static Map<String, Object> constants() {
     Map<String, Object> constants = new HashMap<>();
-    Stream.<Enum<?>[]>of(Purpose.values(), Action.values(), Test.values())
+    Stream.<Enum<?>[]>of(Purpose.values(), Action.values(), Read.values(), Test.values())
         .flatMap(Arrays::stream)
         .forEach(each -> constants.put(each.name(), code(each)));
     Arrays.stream(STATUSES).forEach(each -> constants.put(each.name(), "'\\" + code(each) + "'"));
@@ -131,7 +139,7 @@ final class BatchScript {
             HEADER_BYTES
                 + batch.caches.size() * Uint48.BYTES
                 + batch.writes.size() * WRITE_BYTES
-                + batch.leases.size() * LEASE_BYTES);
+                + bytesOfLeases());
     Uint48.write(packed, writer);
     Uint48.write(packed, batch.trustedTerm);
     Uint48.write(packed, builtAt);
@@ -173,12 +181,30 @@ final class BatchScript {
     return request;
   }
 
+  private int bytesOfLeases() {
+    int bytes = batch.leases.size() * LEASE_BYTES;
+    for (Item item : batch.leases) {
+      if (item.command() instanceof Command.ClaimToken claim) {
+        bytes += Integer.BYTES + claim.body().length;
+      }
+    }
+    return bytes;
+  }
+
   private static void packLease(ByteBuffer packed, Item item) {
-    Command.GetOrLease read = (Command.GetOrLease) item.command();
     packed.putShort((short) (item.cache() + 1));
+    if (item.command() instanceof Command.ClaimToken claim) {
+      Uint48.write(packed, claim.lifeMillis());
+      Uint48.write(packed, claim.keepMillis());
+      packed.put(code(claim.prolongs() ? Read.CLAIM_AND_PROLONG : Read.CLAIM));
+      packed.putInt(claim.body().length).put(claim.body());
+      return;
+    }
+    Command.GetOrLease read = (Command.GetOrLease) item.command();
     Uint48.write(packed, read.lease());
     Uint48.write(packed, read.marginMillis());
-    packed.put((byte) (read.respectsBackOff() ? 1 : 0));
+    packed.put(
+        code(read.respectsBackOff() ? Read.LEASE_AFTER_BACK_OFF : Read.LEASE_DESPITE_BACK_OFF));
   }
 
   private void packWrite(ByteBuffer packed, Item item) {

@@ -44,6 +44,9 @@ final class Request {
   /** If set, a plain command reads these from the shard's hash, and the script only confirms. */
   @Nullable HeadQuery headQuery;
 
+  /** Makes the {@link TokenQuery} that follows the gets. Its failure is not the request's. */
+  @Nullable Supplier<WireCommand> tokenQuery;
+
   /** To be stored ahead of the script. */
   final List<Upload> uploads = new ArrayList<>();
 
@@ -86,6 +89,7 @@ final class Request {
   record Response(
       List<byte[]> parts,
       @Nullable List<byte @Nullable []> records,
+      @Nullable WireCommand tokens,
       @Nullable WireCommand followUp) {}
 
   Request(Script script, byte[] stateKey) {
@@ -116,6 +120,7 @@ final class Request {
     private final @Nullable WireCommand emptyWrite;
 
     final @Nullable WireCommand replication;
+    private final @Nullable WireCommand tokens;
     private final @Nullable WireCommand last;
     private final @Nullable WireCommand head;
     private final boolean asking;
@@ -143,6 +148,7 @@ final class Request {
       List<byte[]> names =
           asking ? Stream.concat(gets.stream(), Stream.of(keys.get(0))).toList() : gets;
       get = gets.isEmpty() ? null : add(Verb.MGET.with(names.toArray()));
+      tokens = tokenQuery == null ? null : add(tokenQuery.get());
       head = headQuery == null ? null : add(query(headQuery));
       clientId = headQuery == null ? 0 : binding.clientId();
       run = add(clientId != 0 ? Verb.CLIENT.with(ID) : scriptCall(binding, withSource));
@@ -201,6 +207,7 @@ final class Request {
       return new Response(
           result instanceof byte[] only ? List.of(only) : (List<byte[]>) result,
           get == null ? null : (List<byte[]>) get.result(),
+          tokens,
           last);
     }
   }

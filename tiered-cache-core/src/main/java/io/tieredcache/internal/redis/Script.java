@@ -24,6 +24,7 @@ enum Script {
   BATCH("batch"),
   POLL("poll"),
   SWEEP("sweep"),
+  TOKENS("tokens"),
   CONFIRM("confirm");
 
   final byte[] source;

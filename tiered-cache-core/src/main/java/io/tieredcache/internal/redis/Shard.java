@@ -27,6 +27,7 @@ final class Shard {
   final long writer;
   final ServerClock serverClock;
   final LogDecoder log;
+  final TokenQuery tokenQuery;
   final Subscription.Channel channel;
 
   /** Whether the last reply showed locks, which only the script can look into. */
@@ -51,6 +52,7 @@ final class Shard {
     this.stateKey = layout.stateKey(index).getBytes(UTF_8);
     this.slot = Topology.slotOf(layout.tagOf(index));
     this.serverClock = new ServerClock(connection.clock);
+    this.tokenQuery = new TokenQuery(connection.clock);
     this.log = new LogDecoder(index, layout.stateKey(index), writer, observer);
     this.channel =
         new Subscription.Channel(layout.channel(index, connection.database()), layout.shards() > 1);

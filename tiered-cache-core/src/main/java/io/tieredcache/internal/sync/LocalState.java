@@ -35,4 +35,9 @@ public interface LocalState {
 
   /** Returns a change for each key that an outside producer may have meant by this one's. */
   List<Change> spellingsOf(Change outside);
+
+  /** Returns whether the records of a cache are likely to have tags. */
+  default boolean usesTags(String cache) {
+    return false;
+  }
 }

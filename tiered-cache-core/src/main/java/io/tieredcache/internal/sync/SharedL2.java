@@ -38,6 +38,7 @@ public final class SharedL2 implements ManagedL2, Store.Observer, Poller.Listene
   private static final long CLOSE_MILLIS = 2_000;
 
   private final Store store;
+  private final LocalState local;
   private final Executor background;
   private final Waiter waiter;
   private final String subject;
@@ -60,6 +61,7 @@ public final class SharedL2 implements ManagedL2, Store.Observer, Poller.Listene
       Waiter waiter,
       SyncSettings settings) {
     this.store = store;
+    this.local = local;
     this.background = background;
     this.waiter = waiter;
     subject = settings.subject();
@@ -240,6 +242,19 @@ public final class SharedL2 implements ManagedL2, Store.Observer, Poller.Listene
   @Override
   public long trustedTerm(int shard) {
     return shards.get(shard).follower().trustedTerm();
+  }
+
+  /**
+   * Tokens that come along pass no gate, so Redis must lack no change that this node knows of. With
+   * several shards, most tags lie in another one than their records.
+   */
+  @Override
+  public boolean wantsTokens(int shard, String cache) {
+    Follower follower = shards.get(shard).follower();
+    return local.usesTags(cache)
+        && shards() == 1
+        && follower.backlog.size() == 0
+        && !follower.isHeldBack();
   }
 
   @Override

@@ -8,6 +8,7 @@ import io.tieredcache.adapter.Decision;
 import io.tieredcache.adapter.Decision.IfMissing;
 import io.tieredcache.adapter.EntryAccess;
 import io.tieredcache.adapter.EntryAccess.Isolation;
+import io.tieredcache.adapter.Fence;
 import io.tieredcache.adapter.Update;
 import io.tieredcache.adapter.Update.Action;
 import io.tieredcache.internal.cache.CacheKey;
@@ -114,6 +115,9 @@ public final class AtomicUpdater<K, V> {
     private long claim;
     private boolean queued;
 
+    /** Precedes the read that the function is given, since a tag may end that value too. */
+    private Fence fence = cache.tagger.fence();
+
     Call(
         Caller caller,
         CacheKey<K> key,
@@ -165,6 +169,7 @@ public final class AtomicUpdater<K, V> {
     }
 
     private void read() {
+      fence = cache.tagger.fence();
       slot = cache.l1.reserve(key.instance());
       long margin = isolation == Isolation.LEASED ? Command.GetOrLease.ALWAYS : 0;
       ask(
@@ -314,7 +319,7 @@ public final class AtomicUpdater<K, V> {
     private void commit(Update<V> update, @Nullable Entry<V> current) {
       Write<K, V> write;
       try {
-        write = Write.updating(cache, key, update, current, lease, node.now());
+        write = Write.updating(cache, key, update, current, lease, fence, node.now());
       } catch (RuntimeException e) {
         invalidateInstead(update, e);
         return;
@@ -356,6 +361,8 @@ public final class AtomicUpdater<K, V> {
         retry(false);
       } else if (reply.status() == Reply.Status.FULL) {
         throw refusal("Redis is full");
+      } else if (reply.status() == Reply.Status.LOCKED) {
+        throw refusal("one of its tags is locked");
       } else {
         cache.l1.drop(key.instance());
         throw new StoreException(

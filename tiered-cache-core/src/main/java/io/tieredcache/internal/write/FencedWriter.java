@@ -53,15 +53,16 @@ public final class FencedWriter<K, V> {
 
   /** See {@link CacheAccess#putIfUnchanged}. */
   public CompletableFuture<Boolean> putIfUnchanged(
-      K key, V value, Fence fence, List<K> toInvalidate) {
+      K key, V value, Fence fence, List<K> toInvalidate, Set<String> tags) {
     cache.checkOpen();
     CacheKey<K> mapped = cache.keys.toStore(key);
     Draft<V> draft =
-        cache.draftOfLoaded(mapped, requireNonNull(value, "value"), cache.hitsOf(mapped));
+        cache.draftOfLoaded(
+            mapped, requireNonNull(value, "value"), cache.hitsOf(mapped), null, () -> tags, fence);
     if (draft.isNothing()) {
       return completedFuture(false);
     }
-    BooleanSupplier unchanged = () -> isUnchanged(mapped, fence);
+    BooleanSupplier unchanged = () -> isUnchanged(mapped, fence) && draft.isCurrent();
     List<Write<K, V>> batch = new ArrayList<>(1 + toInvalidate.size());
     batch.add(Write.storing(cache, mapped, draft, new Condition.Unchanged(unchanged), Kind.PUT));
     toInvalidate.forEach(other -> batch.add(Write.invalidating(cache, cache.keys.of(other))));
@@ -122,11 +123,15 @@ public final class FencedWriter<K, V> {
 
   /** See {@link CacheAccess#fill}. */
   public CompletableFuture<Boolean> fill(
-      K key, @Nullable V value, Fence fence, Set<FillOption> options) {
+      K key, @Nullable V value, Fence fence, Set<FillOption> options, Set<String> tags) {
     cache.checkOpen();
     Fill fill =
         new Fill(
-            cache.keys.toStore(key), value, fence, options.contains(FillOption.LOCAL_IN_OUTAGE));
+            cache.keys.toStore(key),
+            value,
+            fence,
+            tags,
+            options.contains(FillOption.LOCAL_IN_OUTAGE));
     if (fill.isFenced()) {
       return completedFuture(false);
     }
@@ -151,16 +156,16 @@ public final class FencedWriter<K, V> {
     private final Fence fence;
     private final boolean localInOutage;
 
-    Fill(CacheKey<K> key, @Nullable V value, Fence fence, boolean localInOutage) {
+    Fill(CacheKey<K> key, @Nullable V value, Fence fence, Set<String> tags, boolean localInOutage) {
       this.key = key;
-      this.draft = cache.draftOfLoaded(key, value, cache.hitsOf(key));
+      this.draft = cache.draftOfLoaded(key, value, cache.hitsOf(key), null, () -> tags, fence);
       this.leavesNoValue = value == null || draft.isNothing();
       this.fence = fence;
       this.localInOutage = localInOutage;
     }
 
     boolean isFenced() {
-      boolean changed = !isUnchanged(key, fence);
+      boolean changed = !isUnchanged(key, fence) || !draft.isCurrent();
       if (changed) {
         cache.stats.count(Count.REFUSED_FILLS);
       }

@@ -3,6 +3,7 @@ package io.tieredcache.internal.write;
 import static java.util.Objects.requireNonNull;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.tieredcache.adapter.Fence;
 import io.tieredcache.adapter.Update;
 import io.tieredcache.internal.cache.CacheKey;
 import io.tieredcache.internal.cache.Draft;
@@ -14,9 +15,11 @@ import io.tieredcache.internal.l2.Command;
 import io.tieredcache.internal.l2.Condition;
 import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.internal.runtime.Millis;
+import io.tieredcache.internal.tag.Tagging;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Change.Kind;
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A command that alters L2, together with the entry that it leaves in L1. */
@@ -28,6 +31,9 @@ public final class Write<K, V> {
 
   /** Makes the entry. It is null if the write carries no value. */
   final @Nullable EntryMaker<V> entryMaker;
+
+  /** The tags of its value, if that has any. */
+  @Nullable Tagging tagging;
 
   private LocalTier<K, V>.@Nullable Slot slot;
   private long sentAt;
@@ -66,10 +72,13 @@ public final class Write<K, V> {
                 draft.keptFor(),
                 condition,
                 loggedAs);
-    return new Write<>(
-        command,
-        key,
-        (writtenAt, clockOffset) -> cache.values.entryOf(key, draft, writtenAt, clockOffset));
+    Write<K, V> write =
+        new Write<>(
+            command,
+            key,
+            (writtenAt, clockOffset) -> cache.values.entryOf(key, draft, writtenAt, clockOffset));
+    write.tagging = draft.tagging();
+    return write;
   }
 
   /** Returns a change without a value, of one key or with null of the whole cache. */
@@ -106,6 +115,7 @@ public final class Write<K, V> {
    * read.
    *
    * @param lease the lease under which it was read, or 0 to compare versions
+   * @param fence when it was read
    */
   static <K, V> Write<K, V> updating(
       LocalCache<K, V> cache,
@@ -113,6 +123,7 @@ public final class Write<K, V> {
       Update<V> update,
       @Nullable Entry<V> current,
       long lease,
+      Fence fence,
       long now) {
     Duration life = update.timeToLive();
     if (update.action() == Update.Action.TOUCH) {
@@ -131,12 +142,9 @@ public final class Write<K, V> {
     }
     Kind loggedAs =
         update.action() == Update.Action.FILL ? null : present ? Kind.UPDATE : Kind.CREATE;
-    return storing(
-        cache,
-        key,
-        cache.draft(key, requireNonNull(update.value(), "value"), life),
-        unchanged,
-        loggedAs);
+    List<String> tags = current == null ? List.of() : current.givenTags();
+    Draft<V> draft = cache.draft(key, requireNonNull(update.value(), "value"), life, tags, fence);
+    return storing(cache, key, draft, unchanged, loggedAs);
   }
 
   /**

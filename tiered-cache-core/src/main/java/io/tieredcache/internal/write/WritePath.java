@@ -65,7 +65,8 @@ public final class WritePath<K, V> {
   private Write<K, V> preparePut(K key, V value, CallOptions options) {
     requireNonNull(value, "value");
     CacheKey<K> mapped = cache.keys.toStore(key);
-    Draft<V> draft = cache.draft(mapped, value, options.lifetime().orElse(null));
+    Draft<V> draft =
+        cache.draft(mapped, value, options.lifetime().orElse(null), options.tags(), null);
     return Write.storing(
         cache, mapped, draft, Condition.NONE, draft.isNothing() ? Kind.INVALIDATE : Kind.PUT);
   }

@@ -8,10 +8,15 @@ import io.tieredcache.StoreException;
 import io.tieredcache.internal.cache.LocalCache;
 import io.tieredcache.internal.cache.Node;
 import io.tieredcache.internal.l2.Command;
+import io.tieredcache.internal.l2.L2;
 import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.internal.runtime.Futures;
+import io.tieredcache.internal.tag.TagStamper;
+import io.tieredcache.internal.tag.Tagging;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /** Sends writes to L2, and has each reply applied to this node before its caller hears of it. */
@@ -93,9 +98,18 @@ public final class WriteSender<K, V> {
   /** Sends writes whose callers hold their slots, and deal with a failure themselves. */
   public CompletableFuture<List<Reply>> send(List<Write<K, V>> writes) {
     List<Command> commands = new ArrayList<>(writes.size());
-    writes.forEach(write -> commands.add(write.command));
-    return node.l2()
-        .execute(commands, (index, reply) -> applier.applyReply(writes.get(index), reply));
+    Map<Integer, Tagging> taggings = null;
+    for (Write<K, V> write : writes) {
+      if (write.tagging != null) {
+        taggings = taggings != null ? taggings : new LinkedHashMap<>();
+        taggings.put(commands.size(), write.tagging);
+      }
+      commands.add(write.command);
+    }
+    L2.L1Effect effect = (index, reply) -> applier.applyReply(writes.get(index), reply);
+    return taggings == null
+        ? node.l2().execute(commands, effect)
+        : new TagStamper(node.l2(), node.feed()).execute(commands, taggings, effect);
   }
 
   /** Records on the bus what L2 did not take. */

@@ -27,7 +27,7 @@ local function readOrLease(key, record, cache, token, margin, respectsBackOff)
   elseif freshUntil + margin > now and #record >= bodyAt then
     return $DONE, record
   end
-  if heldUntil > now and (holder ~= 0 or respectsBackOff == 1) then return $DONE, record end
+  if heldUntil > now and (holder ~= 0 or respectsBackOff) then return $DONE, record end
   if late then return $AGAIN, '' end
   if locks > 0 and (isLocked(key) or isLocked(fields[cache]:sub(2))) then return $LOCKED, record end
   beforeWriting()
@@ -47,10 +47,19 @@ for first = writes + 2, lastKey, READS_AT_ONCE do
   for i = first, last do
     local status, record = trusted and $AGAIN or $UNTRUSTED, ''
     if records then
-      local cache, token, margin, respectsBackOff
-      cache, token, margin, respectsBackOff, at = unpackAt('>HI6i6B', request, at)
-      status, record =
-        readOrLease(keys[i], records[i - first + 1], cache, token, margin, respectsBackOff)
+      local cache, token, margin, kind
+      cache, token, margin, kind, at = unpackAt('>HI6i6B', request, at)
+      record = records[i - first + 1]
+      if kind < $CLAIM then
+        status, record =
+          readOrLease(keys[i], record, cache, token, margin, kind == $LEASE_AFTER_BACK_OFF)
+      else
+--include claim
+        local life, keep, body = token, margin
+        body, at = unpackAt('>I4c0', request, at)
+        status, record =
+          claimToken(keys[i], record, cache, life, keep, body, kind == $CLAIM_AND_PROLONG)
+      end
       replyBytes = replyBytes + #record
     end
     statuses[i - 1], reply[i - writes] = status, record

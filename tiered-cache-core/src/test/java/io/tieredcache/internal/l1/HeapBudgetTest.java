@@ -17,7 +17,7 @@ class HeapBudgetTest {
 
   private static void fill(LocalTier<Integer, String> tier, int entries, int bytes) {
     for (int key = 0; key < entries; key++) {
-      tier.reserve(key).release(new Entry<String>("value", 0, 0, 1, 1, 0, bytes, false));
+      tier.reserve(key).release(new Entry<String>("value", 0, 0, 1, 1, 0, bytes, false, null));
     }
   }
 

@@ -24,7 +24,7 @@ class HitRatioTest {
       int key = (int) (20 * SIZE * Math.pow(random.nextDouble(), 5)); // Zipf, with exponent 0.8.
       Entry<String> entry = tier.findValue(key);
       if (entry == null) {
-        tier.reserve(key).release(new Entry<>("value", 0, 0, 0, 0, 0, 1, false));
+        tier.reserve(key).release(new Entry<>("value", 0, 0, 0, 0, 0, 1, false, null));
       } else {
         tier.countHit(key, entry);
         lead++;

@@ -119,7 +119,7 @@ class LocalTierRaceTest {
   }
 
   private static Entry<Integer> entry(int version) {
-    return new Entry<>(version, 0, 0, 0, 0, version, 1, false);
+    return new Entry<>(version, 0, 0, 0, 0, version, 1, false, null);
   }
 
   private static void require(boolean holds, String otherwise) {

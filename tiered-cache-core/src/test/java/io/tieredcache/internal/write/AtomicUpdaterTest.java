@@ -7,6 +7,7 @@ import io.tieredcache.internal.cache.CacheKey;
 import io.tieredcache.internal.cache.Draft;
 import io.tieredcache.internal.l2.Condition;
 import io.tieredcache.spi.Change;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
@@ -24,7 +25,7 @@ class AtomicUpdaterTest {
 
     // Another node puts the key, and this one leaves its entry in place for a refill.
     CacheKey<Integer> key = parts.keys.of(1);
-    Draft<String> draft = parts.cache.draft(key, "new", null);
+    Draft<String> draft = parts.cache.draft(key, "new", null, List.of(), null);
     parts.store.execute(
         Write.storing(parts.cache, key, draft, Condition.NONE, Change.Kind.PUT).command);
     assertThat(parts.l1.cancelSlot(1)).isNotNull();

@@ -26,7 +26,7 @@ class RefillerTest {
 
   private void putElsewhere(String value) {
     CacheKey<Integer> key = parts.keys.of(1);
-    Draft<String> draft = parts.cache.draft(key, value, null);
+    Draft<String> draft = parts.cache.draft(key, value, null, List.of(), null);
     parts.store.execute(
         Write.storing(parts.cache, key, draft, Condition.NONE, Change.Kind.PUT).command);
     hearOfPut();
@@ -110,7 +110,7 @@ class RefillerTest {
     holdEntry(10);
     CompletableFuture<Void> lateReply = parts.l2.gate;
     CacheKey<Integer> key = parts.keys.of(1);
-    Draft<String> draft = parts.cache.draft(key, "earlier", null);
+    Draft<String> draft = parts.cache.draft(key, "earlier", null, List.of(), null);
     parts.sender.reserveAndSend(
         List.of(Write.storing(parts.cache, key, draft, Condition.NONE, Change.Kind.PUT)));
     parts.l2.gate = CompletableFuture.completedFuture(null);

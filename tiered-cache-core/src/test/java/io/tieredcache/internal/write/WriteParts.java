@@ -25,6 +25,8 @@ import io.tieredcache.internal.origin.FailingKeys;
 import io.tieredcache.internal.runtime.Clock;
 import io.tieredcache.internal.runtime.RetryTimer;
 import io.tieredcache.internal.runtime.Scheduler;
+import io.tieredcache.internal.tag.TagUsage;
+import io.tieredcache.internal.tag.Tagger;
 import io.tieredcache.internal.types.AllowedClasses;
 import io.tieredcache.internal.value.DefaultValueCodec;
 import io.tieredcache.spi.Change;
@@ -65,7 +67,8 @@ public final class WriteParts {
           "rows",
           new ValueMapper.Settings<Integer, String>(
               DefaultValueCodec.of(String.class, allowed), false, Measure.ENTRIES, null),
-          expiry);
+          expiry,
+          new Tagger<>("rows", null, new TagUsage(node.recentChanges())));
   public final LocalTier<Integer, String> l1 = new LocalTier<>(100, false);
   public final LocalCache<Integer, String> cache =
       new LocalCache<>("rows", keys, values, l1, () -> Runnable::run, Runnable::run);

@@ -1,0 +1,239 @@
+package io.tieredcache;
+
+import static io.tieredcache.Nodes.eventually;
+import static io.tieredcache.Nodes.inBackground;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.tieredcache.Database.Gate;
+import io.tieredcache.Lookup.Source;
+import io.tieredcache.Nodes.Store;
+import io.tieredcache.adapter.CacheAccess;
+import io.tieredcache.adapter.CacheAccess.FillOption;
+import io.tieredcache.adapter.Fence;
+import io.tieredcache.adapter.LockAccess;
+import io.tieredcache.adapter.ManagerAccess;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** What is under way when a tag is invalidated or locked must not outlive that. */
+class TagRacesTest {
+  private static final Duration HOUR = Duration.ofHours(1);
+
+  @RegisterExtension final Nodes nodes = new Nodes();
+  private final Database<Integer, String> database = new Database<>();
+
+  private static CacheBuilder<Integer, String> tagged(TieredCacheManager node) {
+    return TagsTest.tagged(node, "c");
+  }
+
+  private static LockAccess<String, ?> tagsOf(TieredCacheManager node) {
+    return LockAccess.of(ManagerAccess.of(node).tagCache());
+  }
+
+  @ParameterizedTest
+  @MethodSource("io.tieredcache.Style#onEachStore")
+  void aLoadIsFencedByTheTagsOfItsResult(Store store, Style style) {
+    TieredCacheManager node = nodes.start(store);
+    var cache = style.build(tagged(node), database);
+    database.set(1, "old a");
+    Gate gate = database.holdNextQuery();
+    var load = inBackground(() -> style.get(cache, 1));
+    gate.awaitQuery();
+
+    database.set(1, "new a");
+    node.invalidateTag("a");
+    var later = cache.async().get(1);
+    gate.open();
+
+    assertThat(load.join()).isEqualTo("old a");
+    assertThat(later.join()).isEqualTo("new a");
+    assertThat(cache.get(1)).isEqualTo("new a");
+    assertThat(cache.stats().refusedFills()).isEqualTo(1);
+  }
+
+  @Test
+  void alsoOnANodeThatHasNotHeardAndAfterTheTagHasANewToken() {
+    TieredCacheManager writer = nodes.start();
+    var written = tagged(writer).build();
+    var cache = tagged(nodes.startWithoutChannels(any -> {})).build(database);
+    database.set(1, "old a");
+    database.set(2, "old b");
+    Gate first = database.holdNextQuery();
+    var fenced = inBackground(() -> cache.get(1));
+    first.awaitQuery();
+    Gate second = database.holdNextQuery();
+    var spared = inBackground(() -> cache.get(2));
+    second.awaitQuery();
+
+    writer.invalidateTag("a");
+    written.put(3, "new a");
+    first.open();
+    second.open();
+    CompletableFuture.allOf(fenced, spared).join();
+
+    assertThat(written.getAllPresent(List.of(1, 2, 3))).containsOnlyKeys(2, 3);
+    assertThat(cache.getAllPresent(List.of(1, 2, 3))).containsOnlyKeys(2, 3);
+  }
+
+  @ParameterizedTest
+  @EnumSource(Store.class)
+  void aRefreshIsFencedToo(Store store) {
+    TieredCacheManager node = nodes.start(store);
+    var cache = tagged(node).build(database);
+    cache.put(1, "first b");
+    cache.expire(1);
+    database.set(1, "old a");
+    Gate gate = database.holdNextQuery();
+    assertThat(cache.get(1)).isEqualTo("first b");
+    gate.awaitQuery();
+
+    database.set(1, "new a");
+    node.invalidateTag("a");
+    gate.open();
+
+    eventually(() -> assertThat(cache.get(1)).isEqualTo("new a"));
+    assertThat(cache.stats().refusedFills()).isEqualTo(1);
+  }
+
+  @ParameterizedTest
+  @EnumSource(Store.class)
+  void anUpdateStartsOverIfItsValueEndsMeanwhile(Store store) {
+    TieredCacheManager node = nodes.start(store);
+    var cache = tagged(node).build();
+    cache.put(1, "old a");
+    List<String> seen = new ArrayList<>();
+
+    String result =
+        cache.compute(
+            1,
+            (key, value) -> {
+              seen.add(value);
+              if (seen.size() <= 2) {
+                node.invalidateTag("a");
+              }
+              return "from-" + seen.size() + " a";
+            });
+
+    assertThat(seen).containsExactly("old a", null, null);
+    assertThat(cache.get(1)).isEqualTo(result).isEqualTo("from-3 a");
+  }
+
+  @Test
+  void aWaitingPutDoesNotOvertakeItsNodesLaterInvalidation() {
+    TieredCacheManager node = nodes.start();
+    var cache = tagged(node).build();
+    CompletableFuture<String> released = new CompletableFuture<>();
+    var earlier = cache.async().compute(1, (key, value) -> released.join());
+    var put = cache.async().put(1, "old a");
+
+    node.invalidateTag("a");
+    released.complete("first");
+    CompletableFuture.allOf(earlier, put).join();
+
+    assertThat(cache.get(1)).isNull();
+  }
+
+  @ParameterizedTest
+  @EnumSource(Store.class)
+  void anAdaptersFenceCoversTheTags(Store store) {
+    TieredCacheManager node = nodes.start(store);
+    var cache = tagged(node).build();
+    var access = CacheAccess.of(cache);
+    cache.put(5, "dead given");
+    Fence fence = ManagerAccess.of(node).fence();
+    node.invalidateTag("given");
+    Set<FillOption> afterMiss = Set.of(FillOption.AFTER_MISS);
+
+    assertThat(access.fill(1, "v given", fence, afterMiss).join()).isFalse();
+    assertThat(access.fill(2, "v", fence, Set.of(), Set.of("given")).join()).isFalse();
+    assertThat(access.putIfUnchanged(3, "v", fence, List.of(), Set.of("given")).join()).isFalse();
+    assertThat(access.putIfUnchanged(4, "v", fence, List.of(), Set.of("b")).join()).isTrue();
+    Fence later = ManagerAccess.of(node).fence();
+    assertThat(access.fill(5, "v given", later, afterMiss, Set.of("b")).join()).isTrue();
+
+    assertThat(cache.getAll(Site.keys(1, 6))).containsOnlyKeys(4, 5);
+    node.invalidateTag("b");
+    assertThat(cache.getAll(Site.keys(1, 6))).isEmpty();
+  }
+
+  @ParameterizedTest
+  @EnumSource(Store.class)
+  void nothingIsStoredUnderALockedTag(Store store) {
+    TieredCacheManager node = nodes.start(store);
+    var cache = tagged(node).build();
+    cache.putAll(Map.of(1, "v a", 2, "v b"));
+
+    tagsOf(node).lockAsync(List.of("a"), 7, HOUR).join();
+
+    assertThat(cache.get(1, key -> "loaded a")).isEqualTo("loaded a");
+    cache.put(2, "put a");
+    assertThatThrownBy(() -> cache.putIfAbsent(3, "v a")).hasMessageContaining("tags is locked");
+    Fence fence = ManagerAccess.of(node).fence();
+    var access = CacheAccess.of(cache);
+    assertThat(access.fill(4, "v a", fence, Set.of(FillOption.AFTER_MISS)).join()).isFalse();
+    assertThat(access.putIfUnchanged(5, "v a", fence, List.of()).join()).isFalse();
+    assertThat(cache.getAll(Site.keys(1, 6))).isEmpty();
+
+    tagsOf(node).unlockAsync(List.of("a"), 7).join();
+    cache.put(1, "put a");
+    assertThat(cache.get(1)).isEqualTo("put a");
+  }
+
+  @Test
+  void aReadAfterTheOwnersCommitDoesNotShareALoadFromUnderTheLock() {
+    TieredCacheManager node = nodes.start(Store.IN_PROCESS);
+    var cache = tagged(node).build(database);
+    tagsOf(node).lockAsync(List.of("a"), 7, HOUR).join();
+    database.set(1, "old a");
+    Gate gate = database.holdNextQuery();
+    var load = inBackground(() -> cache.get(1));
+    gate.awaitQuery();
+
+    database.set(1, "new a");
+    var later = cache.async().get(1);
+    gate.open();
+
+    assertThat(load.join()).isEqualTo("old a");
+    assertThat(later.join()).isEqualTo("new a");
+  }
+
+  @Test
+  void theLockOfADeadOwnerRunsOut() {
+    TieredCacheManager node = nodes.start();
+    var cache = tagged(node).build(key -> "v a");
+    tagsOf(node).lockAsync(List.of("a"), 7, Duration.ofMillis(20)).join();
+
+    eventually(() -> assertThat(cache.lookup(1).source()).isEqualTo(Source.L1));
+  }
+
+  @ParameterizedTest
+  @EnumSource(Store.class)
+  void theKeysOfAnAdaptersCacheCanActAsTags(Store store) {
+    TieredCacheManager node = nodes.start(store);
+    var cache = node.cache("tables", String.class, Object.class).build();
+    var access = LockAccess.of(cache);
+    cache.put("row", "no token");
+    Fence fence = ManagerAccess.of(node).fence();
+
+    assertThat(access.stamp(List.of("a", "row"), fence, () -> 1L).join()).containsExactly(1L, 1L);
+    assertThat(access.stamp(List.of("a", "b"), fence, () -> 2L).join()).containsExactly(1L, 2L);
+    assertThat(access.getIfLocal("row")).isEqualTo(1L);
+
+    cache.invalidate("a");
+    access.lockAsync(List.of("b"), 7, HOUR).join();
+    Fence later = ManagerAccess.of(node).fence();
+    assertThat(access.stamp(List.of("a"), fence, () -> 3L).join()).isNull();
+    assertThat(access.stamp(List.of("b"), later, () -> 3L).join()).isNull();
+    assertThat(access.stamp(List.of("a"), later, () -> 3L).join()).containsExactly(3L);
+  }
+}
