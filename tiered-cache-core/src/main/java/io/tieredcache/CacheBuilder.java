@@ -203,6 +203,38 @@ public interface CacheBuilder<K, V> extends Unwrappable {
   @CanIgnoreReturnValue
   CacheBuilder<K, V> listener(CacheListener<K> listener);
 
+  /**
+   * Invalidates a key whenever a row of the table changes, whoever changed it. The key is the
+   * column's value in the old and in the new row. If an event does not tell that, the cache is
+   * cleared. A cache may follow any number of tables, and the manager needs a {@linkplain
+   * ManagerBuilder#rowSource row source}.
+   *
+   * @param table its name in any case, with as many qualifiers as are needed to tell it from others
+   * @param column one that {@link Row#get} can read as the cache's key type
+   */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> followKey(String table, String column);
+
+  /**
+   * Like {@link #followKey(String, String)}, with a function that makes the key. It returns null if
+   * no entry depends on the row. If it throws, the cache is cleared.
+   */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> followKey(String table, Function<? super Row, ? extends @Nullable K> keyOf);
+
+  /**
+   * Like {@link #followKey(String, String)}, but invalidates a {@linkplain #tags tag}.
+   *
+   * @param template the tag, with columns in braces, such as {@code product:{id}}. A row in which
+   *     one of them is null has no tag.
+   */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> followTag(String table, String template);
+
+  /** Like {@link #followKey(String, String)}, but any change of the table clears the cache. */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> followTable(String table);
+
   /** Builds a cache without a loader of its own. */
   TieredCache<K, V> build();
 

@@ -82,6 +82,8 @@ public final class Health extends ValueObject {
     /** A cache's circuit breaker is open, or reloading one of its backups keeps failing. */
     ORIGIN,
     /** A cache's Bloom filter is not ready, so all keys pass. */
-    BLOOM_FILTER
+    BLOOM_FILTER,
+    /** The site is more than 10 seconds behind the database's row changes, or cannot read them. */
+    ROW_CHANGES
   }
 }

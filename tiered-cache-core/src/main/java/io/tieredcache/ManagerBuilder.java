@@ -2,6 +2,7 @@ package io.tieredcache;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.spi.Bus;
+import io.tieredcache.spi.RowSource;
 import io.tieredcache.spi.Timekeeper;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
@@ -70,8 +71,16 @@ public abstract class ManagerBuilder {
   public abstract ManagerBuilder bus(Bus bus);
 
   /**
-   * Invalidates a second time, after a delay, whatever another site or an outside producer changed.
-   * For a site that loads from a database replica, which may lag behind the event.
+   * Names the log of the database's row changes, for Hibernate's regions and for the caches that
+   * {@linkplain CacheBuilder#followKey(String, String) follow} a table.
+   */
+  @CanIgnoreReturnValue
+  public abstract ManagerBuilder rowSource(RowSource source);
+
+  /**
+   * Invalidates a second time, after a delay, whatever another site, an outside producer or a
+   * followed row changed. For a site that loads from a database replica, which may lag behind the
+   * event.
    */
   @CanIgnoreReturnValue
   public abstract ManagerBuilder repeatInvalidationsAfter(Duration delay);

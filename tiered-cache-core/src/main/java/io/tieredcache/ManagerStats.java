@@ -66,6 +66,34 @@ public final class ManagerStats extends ValueObject {
     return count(Count.LOCAL_FLUSHES);
   }
 
+  /** Returns the row changes that this node has read from its row source and acted on. */
+  public long rowChanges() {
+    return count(Count.ROW_CHANGES);
+  }
+
+  /** Returns the time from their commits to their invalidations, by both wall clocks. */
+  public Duration totalRowDelay() {
+    return Duration.ofMillis(count(Count.ROW_DELAY_MILLIS));
+  }
+
+  /**
+   * Returns how long ago this site was last known to have acted on all row changes, whichever node
+   * does that work. It is up to 2 seconds if all is well, and zero if no rows are followed.
+   */
+  public Duration rowLag() {
+    return Duration.ofMillis(count(Count.ROW_LAG_MILLIS));
+  }
+
+  /** Returns the row source's events that could not be read, and so cleared the caches. */
+  public long unreadableRowEvents() {
+    return count(Count.UNREADABLE_ROW_EVENTS);
+  }
+
+  /** Returns how often a cache was cleared because a row change did not tell the key or tag. */
+  public long untraceableRowClears() {
+    return count(Count.UNTRACEABLE_ROW_CLEARS);
+  }
+
   private long count(Count count) {
     return counts.getOrDefault(count, 0L);
   }
@@ -96,6 +124,16 @@ public final class ManagerStats extends ValueObject {
     /** See {@link ManagerStats#imports}. */
     IMPORTS,
     /** See {@link ManagerStats#localFlushes}. */
-    LOCAL_FLUSHES
+    LOCAL_FLUSHES,
+    /** See {@link ManagerStats#rowChanges}. */
+    ROW_CHANGES,
+    /** See {@link ManagerStats#totalRowDelay}. */
+    ROW_DELAY_MILLIS,
+    /** See {@link ManagerStats#rowLag}. */
+    ROW_LAG_MILLIS,
+    /** See {@link ManagerStats#unreadableRowEvents}. */
+    UNREADABLE_ROW_EVENTS,
+    /** See {@link ManagerStats#untraceableRowClears}. */
+    UNTRACEABLE_ROW_CLEARS
   }
 }

@@ -22,6 +22,10 @@ enum Key {
   REDIS_TIMEOUT(manager(Setting::positiveTime, ManagerBuilder::redisTimeout)),
   KAFKA(passive(Scope.MANAGER, Setting::list)),
   KAFKA_TOPIC(passive(Scope.MANAGER, Setting::text)),
+  DEBEZIUM_TOPICS(passive(Scope.MANAGER, Setting::list)),
+  DEBEZIUM_KAFKA(passive(Scope.MANAGER, Setting::list)),
+  DEBEZIUM_WHOLE_ROWS(passive(Scope.MANAGER, Setting::list)),
+  DEBEZIUM_DECODER(passive(Scope.MANAGER, Setting::text)),
   REPEAT_INVALIDATIONS_AFTER(
       manager(Setting::positiveTime, ManagerBuilder::repeatInvalidationsAfter)),
   BACKUP_BUDGET(manager(Setting::bytes, ManagerBuilder::backupBudget)),
@@ -64,6 +68,7 @@ enum Key {
   BLOOM_EXPECTED_KEYS(passive(Scope.CACHE, Setting::positiveLong)),
   BLOOM_FALSE_POSITIVE_RATE(passive(Scope.CACHE, Setting::fraction)),
   BLOOM_REBUILD_INTERVAL(passive(Scope.CACHE, Setting::positiveTime)),
+  FOLLOW(cache(RowSettings::mappings, (builder, all) -> all.forEach(each -> each.accept(builder)))),
   STRICT_READS(cache(Setting::flag, CacheBuilder::strictReads)),
   REFRESH_IN_BACKGROUND(passive(Scope.CACHE, Setting::flag));
 

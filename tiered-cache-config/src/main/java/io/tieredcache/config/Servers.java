@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.redisson.config.Config;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
@@ -71,29 +72,37 @@ final class Servers {
   }
 
   static Bus kafka(Setting servers, Optional<Setting> topic, Map<String, Setting> properties) {
+    return withKafkaModule(servers, () -> Kafka.bus(servers, topic, properties));
+  }
+
+  static <T> T withKafkaModule(Setting needy, Supplier<T> use) {
     try {
-      return Kafka.bus(servers, topic, properties);
+      return use.get();
     } catch (NoClassDefFoundError e) {
       throw (IllegalArgumentException)
-          servers
+          needy
               .problem("needs io.tieredcache:tiered-cache-kafka-sync on the class path")
               .initCause(e);
     }
   }
 
+  static Map<String, Object> kafkaClient(Setting servers, Map<String, Setting> properties) {
+    Map<String, Object> client = new HashMap<>();
+    properties.forEach(
+        (name, setting) ->
+            client.put(
+                name,
+                setting.value() instanceof List
+                    ? String.join(",", setting.list())
+                    : setting.value()));
+    client.put("bootstrap.servers", String.join(",", servers.list()));
+    return client;
+  }
+
   /** Keeps the optional module from being loaded until it is needed. */
   private static final class Kafka {
     static Bus bus(Setting servers, Optional<Setting> topic, Map<String, Setting> properties) {
-      Map<String, Object> client = new HashMap<>();
-      properties.forEach(
-          (name, setting) ->
-              client.put(
-                  name,
-                  setting.value() instanceof List
-                      ? String.join(",", setting.list())
-                      : setting.value()));
-      client.put("bootstrap.servers", String.join(",", servers.list()));
-      KafkaBus bus = servers.checkedBy(() -> KafkaBus.create(client));
+      KafkaBus bus = servers.checkedBy(() -> KafkaBus.create(kafkaClient(servers, properties)));
       return topic.map(name -> name.checkedBy(() -> bus.topic(name.text()))).orElse(bus);
     }
   }

@@ -113,11 +113,17 @@ public final class Settings {
 
     Optional<Setting> topic = find(Key.KAFKA_TOPIC.text);
     Map<String, Setting> client = below(Key.KAFKA_PROPERTIES);
-    Optional<Setting> needsKafka = topic.or(() -> client.values().stream().findFirst());
+    Optional<Setting> needsKafka =
+        topic.or(
+            () ->
+                client.values().stream()
+                    .findFirst()
+                    .filter(any -> find(Key.DEBEZIUM_KAFKA.text).isEmpty()));
     if (find(Key.KAFKA.text).isEmpty() && needsKafka.isPresent()) {
       throw needsKafka.get().problem("is set, but tieredcache.kafka is not");
     }
     kafka().ifPresent(servers -> builder.bus(Servers.kafka(servers, topic, client)));
+    RowSettings.source(this, client, loader).ifPresent(builder::rowSource);
     return builder;
   }
 

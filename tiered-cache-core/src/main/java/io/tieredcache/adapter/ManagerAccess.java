@@ -54,4 +54,14 @@ public interface ManagerAccess {
 
   /** Shows the observer each cache that exists, and each that is built later. */
   void observeCaches(Consumer<TieredCache<?, ?>> observer);
+
+  /** Returns whether the manager has a row source. */
+  boolean followsRows();
+
+  /**
+   * Shows a subscriber the changes from the manager's row source, until the returned task is run.
+   *
+   * @throws IllegalArgumentException if there is none
+   */
+  Runnable followRows(RowSubscriber subscriber);
 }

@@ -6,6 +6,7 @@ import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tag;
 import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.TimeGauge;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.tieredcache.Health;
 import io.tieredcache.ManagerStats;
@@ -51,6 +52,7 @@ public final class TieredCacheMetrics implements MeterBinder {
       return;
     }
     bindTraffic(registry);
+    bindRows(registry);
     bindHealth(registry);
     Map<String, CacheMeters> caches = new HashMap<>();
     access.observeCaches(
@@ -82,6 +84,32 @@ public final class TieredCacheMetrics implements MeterBinder {
             manager -> (double) manager.stats().totalEventLag().toMillis(),
             TimeUnit.MILLISECONDS)
         .description("The time that events took from their writer to this node")
+        .tags(tags)
+        .register(registry);
+  }
+
+  private void bindRows(MeterRegistry registry) {
+    count(
+        registry,
+        "rows.unreadable",
+        "Row events not understood",
+        ManagerStats::unreadableRowEvents);
+    count(registry, "rows.clears", "Clears for want of a key", ManagerStats::untraceableRowClears);
+    FunctionTimer.builder(
+            "tiered.cache.rows.delay",
+            node,
+            manager -> manager.stats().rowChanges(),
+            manager -> (double) manager.stats().totalRowDelay().toMillis(),
+            TimeUnit.MILLISECONDS)
+        .description("The time from the commits of rows to their invalidation by this node")
+        .tags(tags)
+        .register(registry);
+    TimeGauge.builder(
+            "tiered.cache.rows.lag",
+            node,
+            TimeUnit.MILLISECONDS,
+            manager -> (double) manager.stats().rowLag().toMillis())
+        .description("How far this site is behind the row changes")
         .tags(tags)
         .register(registry);
   }

@@ -317,8 +317,8 @@ public final class InProcessL2 implements ManagedL2 {
   public void report(List<Health.Problem> problems) {}
 
   @Override
-  public ManagerStats stats() {
-    return new ManagerStats(Map.of());
+  public Map<ManagerStats.Count, Long> counts() {
+    return Map.of();
   }
 
   @Override

@@ -3,6 +3,7 @@ package io.tieredcache.internal.l2;
 import io.tieredcache.Health;
 import io.tieredcache.ManagerStats;
 import java.util.List;
+import java.util.Map;
 
 /** L2 as its manager sees it. All other code gets only the {@link L2} or the {@link ChangeFeed}. */
 public interface ManagedL2 extends L2, ChangeFeed, AutoCloseable {
@@ -15,7 +16,7 @@ public interface ManagedL2 extends L2, ChangeFeed, AutoCloseable {
 
   void report(List<Health.Problem> problems);
 
-  ManagerStats stats();
+  Map<ManagerStats.Count, Long> counts();
 
   @Override
   void close();

@@ -45,6 +45,9 @@ final class CacheEngine<K, V> {
   final ChangeApplier<K, V> applier;
   final TieredCache<K, V> view;
 
+  /** Ends the cache's subscription to row changes. */
+  volatile Runnable stopFollowing = () -> {};
+
   private final OriginGuard guard;
   private final @Nullable BloomKeeper<K> bloom;
   private final CacheRegistry registry;
@@ -131,6 +134,7 @@ final class CacheEngine<K, V> {
   }
 
   void close() {
+    stopFollowing.run();
     cache.close();
     registry.unregister(this);
     bloom().ifPresent(BloomKeeper::close);

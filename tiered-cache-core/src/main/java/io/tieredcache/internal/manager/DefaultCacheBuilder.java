@@ -11,6 +11,7 @@ import io.tieredcache.CacheListener;
 import io.tieredcache.Jitter;
 import io.tieredcache.LoadException;
 import io.tieredcache.Loader;
+import io.tieredcache.Row;
 import io.tieredcache.TieredCache;
 import io.tieredcache.adapter.BuilderAccess;
 import io.tieredcache.internal.cache.ExpiryPolicy;
@@ -24,6 +25,7 @@ import io.tieredcache.internal.l1.LocalTier;
 import io.tieredcache.internal.l2.L2;
 import io.tieredcache.internal.origin.OriginGuard;
 import io.tieredcache.internal.read.Origin;
+import io.tieredcache.internal.rows.TableMapping;
 import io.tieredcache.internal.runtime.Checks;
 import io.tieredcache.internal.runtime.Millis;
 import io.tieredcache.internal.runtime.Text;
@@ -88,6 +90,7 @@ final class DefaultCacheBuilder<K, V> implements CacheBuilder<K, V>, BuilderAcce
   private Predicate<? super Throwable> outageRule = LoadException::isOutage;
   private Supplier<Executor> context = () -> CapturedContext.NONE;
   final List<CacheListener<K>> listeners = new ArrayList<>();
+  final List<TableMapping<K>> followed = new ArrayList<>();
 
   DefaultCacheBuilder(String name, Class<K> keyType, Type valueType, DefaultCacheManager manager) {
     this.manager = manager;
@@ -283,6 +286,31 @@ final class DefaultCacheBuilder<K, V> implements CacheBuilder<K, V>, BuilderAcce
   @Override
   public CacheBuilder<K, V> listener(CacheListener<K> listener) {
     listeners.add(requireNonNull(listener, "listener"));
+    return this;
+  }
+
+  @Override
+  public CacheBuilder<K, V> followKey(String table, String column) {
+    followed.add(TableMapping.toKey(table, column, keyType));
+    return this;
+  }
+
+  @Override
+  public CacheBuilder<K, V> followKey(
+      String table, Function<? super Row, ? extends @Nullable K> keyOf) {
+    followed.add(TableMapping.toKey(table, keyOf));
+    return this;
+  }
+
+  @Override
+  public CacheBuilder<K, V> followTag(String table, String template) {
+    followed.add(TableMapping.toTag(table, template, manager.tagCache()));
+    return this;
+  }
+
+  @Override
+  public CacheBuilder<K, V> followTable(String table) {
+    followed.add(TableMapping.toAll(table));
     return this;
   }
 

@@ -10,6 +10,7 @@ import io.tieredcache.TieredCacheManager;
 import io.tieredcache.ValueType;
 import io.tieredcache.adapter.Fence;
 import io.tieredcache.adapter.ManagerAccess;
+import io.tieredcache.adapter.RowSubscriber;
 import io.tieredcache.internal.cache.Node;
 import io.tieredcache.internal.cache.TrustWindow;
 import io.tieredcache.internal.key.KeyCodec;
@@ -24,6 +25,8 @@ import io.tieredcache.internal.origin.RefreshLimit;
 import io.tieredcache.internal.read.Origin;
 import io.tieredcache.internal.redis.RedisStore;
 import io.tieredcache.internal.redis.transport.RedisClients;
+import io.tieredcache.internal.rows.CacheSubscriber;
+import io.tieredcache.internal.rows.RowFollower;
 import io.tieredcache.internal.runtime.Checks;
 import io.tieredcache.internal.runtime.Clock;
 import io.tieredcache.internal.runtime.Futures;
@@ -43,9 +46,12 @@ import io.tieredcache.internal.write.Refiller;
 import io.tieredcache.spi.Timekeeper;
 import io.tieredcache.spi.ValueCodec;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -71,6 +77,7 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
   private final Node node;
   private final RefreshLimit refreshLimit;
   private final Refiller refiller;
+  private final @Nullable RowFollower rows;
   final TagUsage tagUsage;
 
   /** Sends the changes of tags. It stores nothing, so it has no need to hear of any. */
@@ -93,14 +100,15 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
     recentChanges = new RecentChanges(clock);
     tagUsage = new TagUsage(recentChanges);
     registry = new CacheRegistry(namespace, recentChanges, tagUsage);
+    Duration repeat = settings.repeatInvalidationsAfter;
+    long repeatMillis = repeat == null ? 0 : Millis.of(repeat);
     if (redis == null) {
       log.warn(
           "Namespace {} has no Redis, so its caches are private to this JVM",
           Text.quote(namespace));
       l2 = new InProcessL2(clock, change -> registry.apply(List.of(change), false));
     } else {
-      Duration repeat = settings.repeatInvalidationsAfter;
-      long repeatMillis = repeat == null ? 0 : Millis.of(repeat);
+
       RedisStore store =
           new RedisStore(
               namespace, redis, threads, Millis.of(settings.redisTimeout), settings.backupBudget);
@@ -125,6 +133,10 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
             new Watchdog(clock, l2),
             scheduler);
     refreshLimit = new RefreshLimit(settings.maximumConcurrentRefreshes, scheduler.steps());
+    rows =
+        settings.rowSource == null
+            ? null
+            : new RowFollower(settings.rowSource, l2, clock, InstantSource.system(), repeatMillis);
   }
 
   static DefaultCacheManager start(DefaultManagerBuilder settings) {
@@ -142,6 +154,9 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
       manager.scheduler.clock().everyTick(manager::tick);
       manager.l2.start();
       manager.node.trust().tick();
+      if (manager.rows != null) {
+        manager.rows.start(Threads.factory("rows", manager.classLoader));
+      }
       return manager;
     } catch (RuntimeException e) {
       manager.close();
@@ -185,6 +200,10 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
     var engine = new CacheEngine<>(settings, origin, node, refreshLimit, refiller, registry);
     try {
       registry.register(engine);
+      if (!settings.followed.isEmpty()) {
+        engine.stopFollowing =
+            followRows(new CacheSubscriber<>(engine.view, List.copyOf(settings.followed)));
+      }
     } catch (RuntimeException e) {
       engine.close();
       throw e;
@@ -253,19 +272,29 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
   public Health health() {
     List<Health.Problem> problems = new ArrayList<>();
     l2.report(problems);
+    if (rows != null) {
+      rows.report(problems);
+    }
     registry.engines().forEach(engine -> engine.report(problems));
     return new Health(problems);
   }
 
   @Override
   public ManagerStats stats() {
-    return l2.stats();
+    Map<ManagerStats.Count, Long> counts = new HashMap<>(l2.counts());
+    if (rows != null) {
+      counts.putAll(rows.counts());
+    }
+    return new ManagerStats(counts);
   }
 
   @Override
   public void close() {
     if (!registry.close()) {
       return;
+    }
+    if (rows != null) {
+      rows.close();
     }
     scheduler.clock().stop();
     node.trust().close();
@@ -318,5 +347,21 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
   @Override
   public void observeCaches(Consumer<TieredCache<?, ?>> observer) {
     registry.observe(observer);
+  }
+
+  @Override
+  public boolean followsRows() {
+    return rows != null;
+  }
+
+  @Override
+  public Runnable followRows(RowSubscriber subscriber) {
+    if (rows != null) {
+      return rows.subscribe(subscriber);
+    } else if (l2 instanceof InProcessL2) {
+      return () -> {}; // An application's tests run without servers, on the same caches.
+    }
+    throw new IllegalArgumentException(
+        "it follows a table, but the manager has no rowSource (tieredcache.debezium-topics)");
   }
 }

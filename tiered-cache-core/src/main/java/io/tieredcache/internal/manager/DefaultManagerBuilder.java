@@ -10,6 +10,7 @@ import io.tieredcache.internal.redis.transport.RedisClients;
 import io.tieredcache.internal.runtime.Checks;
 import io.tieredcache.internal.types.AllowedClasses;
 import io.tieredcache.spi.Bus;
+import io.tieredcache.spi.RowSource;
 import io.tieredcache.spi.Timekeeper;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -26,6 +27,7 @@ public final class DefaultManagerBuilder extends ManagerBuilder {
   @Nullable Supplier<RedisClients.Client> redis;
   Duration redisTimeout = Duration.ofMillis(500);
   @Nullable Bus bus;
+  @Nullable RowSource rowSource;
   @Nullable Duration repeatInvalidationsAfter;
   long backupBudget = 1L << 30;
   int maximumConcurrentRefreshes = 32;
@@ -72,6 +74,12 @@ public final class DefaultManagerBuilder extends ManagerBuilder {
   @Override
   public ManagerBuilder bus(Bus bus) {
     this.bus = requireNonNull(bus, "bus");
+    return this;
+  }
+
+  @Override
+  public ManagerBuilder rowSource(RowSource source) {
+    rowSource = requireNonNull(source, "rowSource");
     return this;
   }
 

@@ -21,6 +21,7 @@ import io.tieredcache.spi.Bus;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Event;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
@@ -165,7 +166,7 @@ public final class SharedL2 implements ManagedL2, Store.Observer, Poller.Listene
   }
 
   @Override
-  public ManagerStats stats() {
+  public Map<ManagerStats.Count, Long> counts() {
     return counters.snapshot(store);
   }
 

@@ -20,10 +20,10 @@ final class SyncCounters {
     requireNonNull(counts.get(count)).add(amount);
   }
 
-  ManagerStats snapshot(Store store) {
+  Map<Count, Long> snapshot(Store store) {
     Map<Count, Long> sums = new HashMap<>(Maps.transformValues(counts, LongAdder::sum));
     sums.put(Count.REDIS_REQUESTS, store.requests());
     sums.put(Count.REDIS_FAILURES, store.failures());
-    return new ManagerStats(sums);
+    return sums;
   }
 }

@@ -7,6 +7,7 @@ import com.google.common.base.Suppliers;
 import com.google.common.collect.Maps;
 import io.tieredcache.TieredCacheException;
 import io.tieredcache.TieredCacheManager;
+import io.tieredcache.adapter.ManagerAccess;
 import io.tieredcache.config.Settings;
 import io.tieredcache.hibernate.internal.query.ResultRegion;
 import io.tieredcache.hibernate.internal.query.TableRegion;
@@ -18,6 +19,7 @@ import io.tieredcache.hibernate.internal.region.RegionStoreFactory;
 import io.tieredcache.hibernate.internal.region.RowWriteListener;
 import io.tieredcache.hibernate.internal.region.TieredRegion;
 import io.tieredcache.hibernate.internal.region.UnitMapping;
+import io.tieredcache.hibernate.internal.region.UnitSubscriber;
 import io.tieredcache.hibernate.internal.transaction.HibernateSettings;
 import io.tieredcache.hibernate.internal.transaction.Log;
 import io.tieredcache.hibernate.internal.transaction.RegionStore;
@@ -60,6 +62,7 @@ public final class PersistenceUnitCache implements SessionSupport.RegionLookup {
   private volatile @Nullable SessionFactoryImplementor sessionFactory;
   private volatile @Nullable TableRegion tables;
   private volatile @Nullable SessionFactoryObserver lastObserver;
+  private volatile Runnable stopFollowing = () -> {};
 
   public PersistenceUnitCache(
       RegionFactory factory,
@@ -181,6 +184,7 @@ public final class PersistenceUnitCache implements SessionSupport.RegionLookup {
                 PersistListener.watch(owner);
                 RowWriteListener.watch(owner, sessions);
                 openRegions();
+                followRows(owner);
               }
             }
           };
@@ -209,7 +213,15 @@ public final class PersistenceUnitCache implements SessionSupport.RegionLookup {
     }
   }
 
+  private void followRows(SessionFactoryImplementor owner) {
+    ManagerAccess access = ManagerAccess.of(manager);
+    if (access.followsRows()) {
+      stopFollowing = access.followRows(new UnitSubscriber(owner, List.copyOf(regions), tables));
+    }
+  }
+
   public void close() {
+    stopFollowing.run();
     stores.close();
     if (ownsManager) {
       manager.close();

@@ -3,6 +3,7 @@ package io.tieredcache.internal.sync.simulation;
 import static io.tieredcache.internal.sync.simulation.FakeRedis.ABSENT;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tieredcache.ManagerStats;
 import io.tieredcache.internal.sync.SyncSettings.Limits;
 import io.tieredcache.internal.sync.simulation.Shape.Channels;
 import io.tieredcache.spi.Change;
@@ -78,7 +79,7 @@ class PublicationTest {
 
     time.run(16);
     assertThat(node(1).l1[PRICE]).isEqualTo(ABSENT);
-    assertThat(node(1).tier.stats().repairs()).isZero();
+    assertThat(new ManagerStats(node(1).tier.counts()).repairs()).isZero();
   }
 
   @Test
@@ -93,7 +94,7 @@ class PublicationTest {
 
     time.run(700);
     assertThat(node(1).l1).containsExactly(ABSENT, ABSENT, 0, 0, 0, 0);
-    assertThat(node(1).tier.stats().repairs()).isOne();
+    assertThat(new ManagerStats(node(1).tier.counts()).repairs()).isOne();
   }
 
   @Test
@@ -167,7 +168,7 @@ class PublicationTest {
   void anotherSiteAsksABusyWriterToHurry() {
     start(2, 3);
     assertThatBusIsPromptBetween(writer, node(1));
-    assertThat(node(1).tier.stats().eventsPublished()).isZero();
+    assertThat(new ManagerStats(node(1).tier.counts()).eventsPublished()).isZero();
   }
 
   @Test

@@ -8,9 +8,12 @@ import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheException;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.adapter.CacheAccess;
+import io.tieredcache.adapter.ManagerAccess;
+import io.tieredcache.config.Settings;
 import io.tieredcache.spring.TieredCacheCustomizer;
 import io.tieredcache.spring.internal.cache.WorkerPool;
 import io.tieredcache.spring.internal.compat.OptionalType;
+import io.tieredcache.spring.internal.settings.ApplicationSettings;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -45,6 +48,7 @@ final class CacheNames implements SmartInitializingSingleton, AutoCloseable {
   private static final Duration SHARE_AGAIN_AFTER = Duration.ofSeconds(30);
 
   private final List<String> configured;
+  private final boolean followsRows;
   private final WorkerPool workers;
   private final ConfigurableListableBeanFactory beans;
   private final @Nullable TieredCache<String, String[]> shared;
@@ -58,6 +62,7 @@ final class CacheNames implements SmartInitializingSingleton, AutoCloseable {
       WorkerPool workers,
       ConfigurableListableBeanFactory beans) {
     this.configured = configured;
+    this.followsRows = ManagerAccess.of(manager).followsRows();
     this.workers = workers;
     this.beans = beans;
     this.shared =
@@ -82,6 +87,13 @@ final class CacheNames implements SmartInitializingSingleton, AutoCloseable {
     beans
         .getBeanProvider(TieredCacheCustomizer.class)
         .forEach(custom -> caches.getCache(custom.name()));
+    if (followsRows) {
+      // Rows are followed only for caches that are built, and Redis may hold entries already.
+      Settings settings = beans.getBean(ApplicationSettings.class).settings;
+      annotated.get().stream()
+          .filter(name -> settings.isSet(name, "follow"))
+          .forEach(caches::getCache);
+    }
   }
 
   void add(String name) {

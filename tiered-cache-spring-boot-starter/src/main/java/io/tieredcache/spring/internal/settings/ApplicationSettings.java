@@ -102,7 +102,10 @@ public final class ApplicationSettings {
     for (String name : SpringProperties.all(environment).names()) {
       String letters = SpringProperties.lettersOf(name);
       boolean isRedis = letters.equals("tieredcacheredis");
-      boolean namesServer = isRedis || letters.startsWith("tieredcachekafka");
+      boolean namesServer =
+          isRedis
+              || letters.startsWith("tieredcachekafka")
+              || letters.startsWith("tieredcachedebezium");
       if (!name.startsWith("tieredcache.") && !name.startsWith("TIEREDCACHE_")) {
         flat.put(name, ""); // So that a misspelt prefix is named.
       } else if ((!namesServer || mayNameServers.contains(name))

@@ -32,5 +32,6 @@ public record CacheMetadata(
     Long bloomExpectedKeys,
     Double bloomFalsePositiveRate,
     Duration bloomRebuildInterval,
+    List<String> follow,
     Boolean strictReads,
     Boolean refreshInBackground) {}

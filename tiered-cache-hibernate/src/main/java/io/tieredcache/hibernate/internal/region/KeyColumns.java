@@ -1,0 +1,80 @@
+package io.tieredcache.hibernate.internal.region;
+
+import com.google.common.base.CharMatcher;
+import io.tieredcache.Row;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+import org.hibernate.engine.spi.SessionFactoryImplementor;
+import org.hibernate.metamodel.mapping.SelectableMapping;
+import org.hibernate.type.AbstractStandardBasicType;
+import org.hibernate.type.CompositeType;
+import org.hibernate.type.EntityType;
+import org.hibernate.type.Type;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The columns of a table that hold the key of an entity, a collection or a natural id.
+ *
+ * @param columns none if the table does not hold the key
+ * @param type how the columns nest in an id; null for a natural id, whose key is a flat array
+ */
+record KeyColumns(
+    List<SelectableMapping> columns, @Nullable Type type, SessionFactoryImplementor factory) {
+  private static final CharMatcher QUOTES = CharMatcher.anyOf("\"`[]");
+
+  static String unquoted(String name) {
+    return QUOTES.removeFrom(name);
+  }
+
+  /**
+   * Returns the key in its disassembled form, or null if the row belongs to no entry.
+   *
+   * @throws IllegalArgumentException if the row does not tell the key
+   */
+  @Nullable Object read(Row row) {
+
+    List<@Nullable Object> values = new ArrayList<>();
+    columns.forEach(column -> values.add(valueOf(column, row)));
+    if (type == null) {
+      return values.toArray();
+    }
+    return values.stream().allMatch(Objects::isNull) ? null : nest(type, values.iterator());
+  }
+
+  /** A converter, a user type or an expression may make anything of a column's value. */
+  private @Nullable Object valueOf(SelectableMapping column, Row row) {
+    if (!(column.getJdbcMapping() instanceof AbstractStandardBasicType<?> basic)
+        || column.isFormula()
+        || column.getCustomReadExpression() != null
+        || basic.getValueConverter() != null) {
+      throw new IllegalArgumentException("The column's value is not the key's");
+    }
+    Object value = row.get(unquoted(column.getSelectionExpression()), basic.getJavaType());
+    return value == null ? null : KeyEncoder.disassemble(value, basic, factory);
+  }
+
+  private @Nullable Object nest(Type part, Iterator<@Nullable Object> values) {
+    if (part instanceof EntityType reference) {
+      if (!reference.isReferenceToPrimaryKey() || reference.isOneToOne()) {
+        throw new IllegalArgumentException("The columns do not hold the referenced id");
+      }
+      String entity = reference.getAssociatedEntityName();
+      return nest(
+          factory.getMappingMetamodel().getEntityDescriptor(entity).getIdentifierType(), values);
+    } else if (part instanceof CompositeType composite) {
+      List<@Nullable Object> nested = new ArrayList<>();
+      for (Type subtype : composite.getSubtypes()) {
+        nested.add(nest(subtype, values));
+      }
+      return nested.toArray();
+    }
+    return values.next();
+  }
+
+  @Override
+  public String toString() {
+    return columns.stream().map(SelectableMapping::getSelectionExpression).toList().toString();
+  }
+}
