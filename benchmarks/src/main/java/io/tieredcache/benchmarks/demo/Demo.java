@@ -10,7 +10,7 @@ import java.util.List;
 public final class Demo {
   private static volatile boolean interrupted;
 
-  private interface Action {
+  interface Action {
     void run() throws Exception;
   }
 
@@ -20,18 +20,29 @@ public final class Demo {
 
   /** Exits with 1 if a scene does not show what it says. */
   public static void main(String[] args) {
+    System.out.println("A shop of three nodes. Starting Redis, Kafka and an H2 database...");
+    attempt(
+        () -> {
+          try (RedisServer redis = RedisServer.start();
+              KafkaServer kafka = KafkaServer.start();
+              Database database = new Database();
+              Shop shop = new Shop(redis, kafka, node -> {})) {
+            play(shop, database, redis);
+          }
+        });
+    System.out.println("\nEvery scene showed what it said, and the servers are gone.");
+    System.out.println(
+        "Next: ./dev bench quick compares its speed with JetCache's and Redisson's.");
+  }
+
+  /** Runs the action without a log, and exits with 1 if it fails. */
+  static void attempt(Action action) {
     // The outages are staged, so the warnings about them would only interrupt the story.
     System.setProperty("org.slf4j.simpleLogger.defaultLogLevel", "off");
     System.setProperty("org.slf4j.simpleLogger.log.org.apache.kafka", "off");
     Runtime.getRuntime().addShutdownHook(new Thread(() -> interrupted = true));
-
-    System.out.println("A shop of three nodes. Starting Redis, Kafka and an H2 database...");
-    try (RedisServer redis = RedisServer.start();
-        KafkaServer kafka = KafkaServer.start();
-        Database database = new Database();
-        Shop shop = new Shop(redis, kafka)) {
-      Narrator.await("the nodes reach Redis and Kafka", () -> shop.isWell(Part.REDIS, Part.BUS));
-      play(new Scenes(shop, database, redis));
+    try {
+      action.run();
     } catch (Exception e) {
       if (!interrupted) {
         System.err.println("\nThe demo failed: " + e.getMessage());
@@ -39,12 +50,11 @@ public final class Demo {
       }
       System.exit(1);
     }
-    System.out.println("\nEvery scene showed what it said, and the servers are gone.");
-    System.out.println(
-        "Next: ./dev bench quick compares its speed with JetCache's and Redisson's.");
   }
 
-  private static void play(Scenes scenes) throws Exception {
+  static void play(Shop shop, Database database, RedisServer redis) throws Exception {
+    Narrator.await("the nodes reach Redis and Kafka", () -> shop.isWell(Part.REDIS, Part.BUS));
+    Scenes scenes = new Scenes(shop, database, redis);
     List<Scene> story =
         List.of(
             new Scene("The tiers warm up", scenes::tiersWarmUp),

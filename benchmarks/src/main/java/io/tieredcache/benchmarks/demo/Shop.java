@@ -11,6 +11,7 @@ import io.tieredcache.testkit.RedisServer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Function;
 
 /** The nodes. They share this JVM, but only Redis, Kafka and the database connect them. */
@@ -18,8 +19,10 @@ final class Shop implements AutoCloseable {
   private final List<TieredCacheManager> nodes = new ArrayList<>();
   private final RedisServer redis;
   private final KafkaServer kafka;
+  private final Consumer<TieredCacheManager> onStart;
 
-  Shop(RedisServer redis, KafkaServer kafka) {
+  Shop(RedisServer redis, KafkaServer kafka, Consumer<TieredCacheManager> onStart) {
+    this.onStart = onStart;
     this.redis = redis;
     this.kafka = kafka;
     for (int i = 0; i < 3; i++) {
@@ -36,6 +39,7 @@ final class Shop implements AutoCloseable {
             .bus(KafkaBus.create(kafka.bootstrapServers()))
             .build();
     nodes.add(node);
+    onStart.accept(node);
     return node;
   }
 
