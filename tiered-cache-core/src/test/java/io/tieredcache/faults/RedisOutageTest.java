@@ -25,8 +25,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.LongSupplier;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 import org.redisson.Redisson;
 import org.redisson.api.RedissonClient;
 import org.redisson.config.Config;
@@ -160,44 +158,83 @@ class RedisOutageTest {
     assertThat(other.awaitHealth().get(1)).isEqualTo("first");
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"uri", "config", "borrowed"})
-  void everyKindOfClientReconnectsPromptly(String kind) {
-    Config config = new Config();
-    config.useSingleServer().setAddress(link.redisUri());
-    RedissonClient borrowed = kind.equals("borrowed") ? Redisson.create(config) : null;
-    try {
-      ManagerBuilder builder = impatient().timekeeper(clock);
-      Node node =
-          shop.start(
-                  borrowed != null
-                      ? builder.redis(borrowed)
-                      : kind.equals("config") ? builder.redis(config) : builder)
-              .awaitHealth();
+  @Test
+  void everyKindOfClientReconnectsPromptly() {
+    try (Client uri = new Client(Kind.URI);
+        Client config = new Client(Kind.CONFIG);
+        Client borrowed = new Client(Kind.BORROWED)) {
+      List<Client> clients = List.of(uri, config, borrowed);
+      clients.forEach(Client::cutOff);
 
       // Long enough for Redisson's own back-off to reach several seconds.
-      link.cut();
+      eventually().during(ofSeconds(12)).until(() -> clients.stream().noneMatch(Client::isHealthy));
+
+      clients.forEach(Client::assertPromptReconnection);
+    }
+  }
+
+  private enum Kind {
+    URI,
+    CONFIG,
+    BORROWED
+  }
+
+  /** A node with a link and a clock of its own, so that all kinds can wait out one outage. */
+  private final class Client implements AutoCloseable {
+    private final Link ownLink = Link.to(redis);
+    private final StoppableClock ownClock = new StoppableClock();
+    private final Kind kind;
+    private final RedissonClient borrowed;
+    private final Node node;
+
+    Client(Kind kind) {
+      this.kind = kind;
+      Config config = new Config();
+      config.useSingleServer().setAddress(ownLink.redisUri());
+      borrowed = kind == Kind.BORROWED ? Redisson.create(config) : null;
+      ManagerBuilder builder = shop.builder().redisTimeout(DEFAULT_TIMEOUT).timekeeper(ownClock);
+      node =
+          shop.start(
+                  switch (kind) {
+                    case URI -> builder.redis(ownLink.redisUri());
+                    case CONFIG -> builder.redis(config);
+                    case BORROWED -> builder.redis(borrowed);
+                  })
+              .awaitHealth();
+    }
+
+    boolean isHealthy() {
+      return node.manager().health().isHealthy();
+    }
+
+    void cutOff() {
+      ownLink.cut();
       node.awaitDegraded(Part.REDIS);
-      eventually().during(ofSeconds(12)).until(() -> !node.manager().health().isHealthy());
-      clock.stop();
-      link.restore();
+    }
+
+    void assertPromptReconnection() {
+      ownClock.stop();
+      ownLink.restore();
 
       // The probe that is under way may still fail. The next one must not.
       for (int probes = 0; probes < 2; probes++) {
         long failures = node.manager().stats().redisFailures();
-        clock.advance(ofMillis(100));
+        ownClock.advance(ofMillis(100));
         eventually()
-            .until(
-                () ->
-                    node.manager().health().isHealthy()
-                        || node.manager().stats().redisFailures() > failures);
+            .alias(kind.name())
+            .until(() -> isHealthy() || node.manager().stats().redisFailures() > failures);
       }
-      eventually().until(() -> node.manager().health().isHealthy());
+      eventually().alias(kind.name()).until(this::isHealthy);
+    }
+
+    @Override
+    public void close() {
       node.close();
-    } finally {
       if (borrowed != null) {
         borrowed.shutdown();
       }
+      ownClock.close();
+      ownLink.close();
     }
   }
 }
