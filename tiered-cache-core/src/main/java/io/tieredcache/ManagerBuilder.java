@@ -116,6 +116,13 @@ public abstract class ManagerBuilder {
   @CanIgnoreReturnValue
   public abstract ManagerBuilder executor(Executor executor);
 
+  /**
+   * Names this node in the reports of an {@link Inspector}. The default is the process id and the
+   * host, as in {@code 7@shop-5d9c}.
+   */
+  @CanIgnoreReturnValue
+  public abstract ManagerBuilder nodeName(String name);
+
   /** Replaces the clock and timers. Deadlines of records in Redis still follow Redis's clock. */
   @CanIgnoreReturnValue
   public abstract ManagerBuilder timekeeper(Timekeeper timekeeper);

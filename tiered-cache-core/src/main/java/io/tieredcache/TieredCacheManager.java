@@ -75,6 +75,9 @@ public interface TieredCacheManager extends Unwrappable, AutoCloseable {
   /** Returns this node's counts of its traffic with Redis and the bus. */
   ManagerStats stats();
 
+  /** Returns the means to look at a key, or at the whole namespace, without changing anything. */
+  Inspector inspector();
+
   /**
    * Ends all threads and connections that the manager started, and waits a few seconds at most for
    * each. Loads that are under way are interrupted, and later calls of its caches throw {@link

@@ -18,6 +18,7 @@ import java.util.Optional;
  */
 enum Key {
   NAMESPACE(passive(Scope.MANAGER, Setting::text)),
+  NODE_NAME(manager(Setting::text, ManagerBuilder::nodeName)),
   REDIS(passive(Scope.MANAGER, Setting::text)),
   REDIS_TIMEOUT(manager(Setting::positiveTime, ManagerBuilder::redisTimeout)),
   KAFKA(passive(Scope.MANAGER, Setting::list)),

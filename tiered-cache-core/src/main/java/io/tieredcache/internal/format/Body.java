@@ -67,6 +67,15 @@ public final class Body {
     ByteBuffer.wrap(body).putInt(checksum(body, 0));
   }
 
+  /** Returns the fingerprint that a record claims, or 0 if it is too short to have one. */
+  public static int fingerprintOf(StoredRecord record) {
+    int offset = record.bodyOffset();
+    byte[] bytes = record.bytes();
+    return bytes.length < offset + HEADER_BYTES
+        ? 0
+        : ByteBuffer.wrap(bytes).getInt(offset + FINGERPRINT_AT);
+  }
+
   public static boolean isAbsence(byte[] body) {
     return body[KIND_AT] == ABSENT || body[KIND_AT] == TAGGED_ABSENT;
   }

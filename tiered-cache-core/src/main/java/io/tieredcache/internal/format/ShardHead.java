@@ -8,15 +8,17 @@ import org.jspecify.annotations.Nullable;
  *
  * @param epoch the generation of each cache that has never been cleared
  * @param latest the number of the latest change
+ * @param oldest the number of the oldest change in the log
  */
-public record ShardHead(long epoch, long term, long latest, boolean hasLocks) {
+public record ShardHead(
+    long epoch, long term, long latest, long oldest, int logBytes, boolean hasLocks) {
   public static final String FIELD = "head";
 
   /** With a cache's key, names the field of its generation. */
   public static final String GENERATION_PREFIX = "g";
 
   /** With a record's or a cache's key, names the field of its lock. */
-  static final String LOCK_PREFIX = "k";
+  public static final String LOCK_PREFIX = "k";
 
   static final int VERSION = 1;
 
@@ -35,6 +37,8 @@ public record ShardHead(long epoch, long term, long latest, boolean hasLocks) {
         Uint48.read(head),
         Uint48.read(head),
         Uint48.read(head),
-        head.getInt(BYTES - Integer.BYTES) != 0);
+        Uint48.read(head),
+        head.getInt(),
+        head.getInt() != 0);
   }
 }

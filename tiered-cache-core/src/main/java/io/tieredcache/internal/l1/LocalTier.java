@@ -90,6 +90,13 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
     return entry != null && entry.isCurrent() ? entry : null;
   }
 
+  /** Returns even an entry whose tag has ended, and has no effect on what is evicted next. */
+  public @Nullable Entry<V> peek(K key) {
+    Generation generation = current;
+    Entry<V> entry = generation.quietly.getIfPresentQuietly(key);
+    return entry != null ? entry : generation.absences.policy().getIfPresentQuietly(key);
+  }
+
   /** Reserves the key, which must not change afterwards. Release the slot exactly once. */
   public Slot reserve(K key) {
     Generation generation = current;
@@ -177,6 +184,10 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
 
   public long size() {
     current.values.cleanUp(); // Writers that race can leave a few evictions to the next one.
+    return estimatedSize();
+  }
+
+  public long estimatedSize() {
     return current.values.estimatedSize();
   }
 

@@ -35,28 +35,32 @@ import org.jspecify.annotations.Nullable;
 public final class InProcessL2 implements ManagedL2 {
   private static final int ENTRY_OVERHEAD_BYTES = 200;
   private static final int SWEPT_PER_TICK = 1_000;
+  private static final int LOGGED_CHANGES = 1_024;
 
-  private record Stored(long generation, StoredRecord record, long keepUntil) {}
+  record Stored(long generation, StoredRecord record, long keepUntil) {}
 
-  private final Clock clock;
+  final Clock clock;
   private final Consumer<Change> onLockExpired;
   private final Map<String, Long> generations = new HashMap<>();
-  private final Map<Name, Map<Long, Long>> locks = new HashMap<>();
-  private final Cache<Name, Stored> records =
+  final Map<Name, Map<Long, Long>> locks = new HashMap<>();
+  final Cache<Name, Stored> records =
       Caffeine.newBuilder()
           .maximumWeight(Runtime.getRuntime().maxMemory() / 8)
           .weigher(InProcessL2::weigh)
           .executor(Runnable::run)
           .build();
   private Iterator<Map.Entry<Name, Stored>> sweep = Collections.emptyIterator();
-  private long latest;
+  long latest;
+
+  /** The latest changes, by their number modulo its length. Only an inspection reads them. */
+  final @Nullable Change[] log = new Change[LOGGED_CHANGES];
 
   public InProcessL2(Clock clock, Consumer<Change> onLockExpired) {
     this.clock = clock;
     this.onLockExpired = onLockExpired;
   }
 
-  private static int weigh(Name name, Stored stored) {
+  static int weigh(Name name, Stored stored) {
     return ENTRY_OVERHEAD_BYTES
         + requireNonNull(name.key()).length()
         + stored.record().bytes().length;
@@ -106,7 +110,7 @@ public final class InProcessL2 implements ManagedL2 {
       record = status == Status.DONE ? write(command, name, stored, now) : null;
     }
     if (status == Status.DONE && command.loggedAs() != null) {
-      latest++;
+      log[(int) (++latest % log.length)] = command.change();
     }
     return Reply.to(command, status, record, new Moment(0, now, 1, latest));
   }
@@ -169,7 +173,7 @@ public final class InProcessL2 implements ManagedL2 {
     return stored;
   }
 
-  private boolean isDead(Name name, Stored stored, long now) {
+  boolean isDead(Name name, Stored stored, long now) {
     return stored.generation() != generation(name) || stored.keepUntil() <= now;
   }
 

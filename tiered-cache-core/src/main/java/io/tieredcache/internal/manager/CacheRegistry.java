@@ -2,6 +2,7 @@ package io.tieredcache.internal.manager;
 
 import io.tieredcache.TieredCache;
 import io.tieredcache.internal.bloom.BloomKeeper;
+import io.tieredcache.internal.cache.LocalCache;
 import io.tieredcache.internal.key.KeySpellings;
 import io.tieredcache.internal.l1.RecentChanges;
 import io.tieredcache.internal.l2.L2;
@@ -68,6 +69,10 @@ final class CacheRegistry implements LocalState {
 
   Collection<TieredCache<?, ?>> caches() {
     return engines().stream().<TieredCache<?, ?>>map(engine -> engine.view).toList();
+  }
+
+  List<LocalCache<?, ?>> localCaches() {
+    return engines().stream().<LocalCache<?, ?>>map(engine -> engine.cache).toList();
   }
 
   void checkOpen() {

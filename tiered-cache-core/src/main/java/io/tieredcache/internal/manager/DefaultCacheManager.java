@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.tieredcache.CacheBuilder;
 import io.tieredcache.Health;
+import io.tieredcache.Inspector;
 import io.tieredcache.ManagerStats;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheManager;
@@ -13,11 +14,16 @@ import io.tieredcache.adapter.ManagerAccess;
 import io.tieredcache.adapter.RowSubscriber;
 import io.tieredcache.internal.cache.Node;
 import io.tieredcache.internal.cache.TrustWindow;
+import io.tieredcache.internal.inspect.DefaultInspector;
+import io.tieredcache.internal.inspect.LocalNode;
+import io.tieredcache.internal.inspect.Registrar;
 import io.tieredcache.internal.key.KeyCodec;
 import io.tieredcache.internal.l1.HeapBudget;
 import io.tieredcache.internal.l1.RecentChanges;
 import io.tieredcache.internal.l2.InProcessL2;
+import io.tieredcache.internal.l2.InProcessReader;
 import io.tieredcache.internal.l2.L2;
+import io.tieredcache.internal.l2.L2Reader;
 import io.tieredcache.internal.l2.ManagedL2;
 import io.tieredcache.internal.l2.Place;
 import io.tieredcache.internal.l2.Watchdog;
@@ -56,6 +62,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -78,6 +85,8 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
   private final RefreshLimit refreshLimit;
   private final Refiller refiller;
   private final @Nullable RowFollower rows;
+  private final Inspector inspector;
+  private final @Nullable Registrar registrar;
   final TagUsage tagUsage;
 
   /** Sends the changes of tags. It stores nothing, so it has no need to hear of any. */
@@ -102,16 +111,20 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
     registry = new CacheRegistry(namespace, recentChanges, tagUsage);
     Duration repeat = settings.repeatInvalidationsAfter;
     long repeatMillis = repeat == null ? 0 : Millis.of(repeat);
+    RedisStore store = null;
+    Supplier<L2Reader> readers;
     if (redis == null) {
       log.warn(
           "Namespace {} has no Redis, so its caches are private to this JVM",
           Text.quote(namespace));
-      l2 = new InProcessL2(clock, change -> registry.apply(List.of(change), false));
+      var inProcess = new InProcessL2(clock, change -> registry.apply(List.of(change), false));
+      l2 = inProcess;
+      readers = () -> new InProcessReader(inProcess);
     } else {
-
-      RedisStore store =
+      store =
           new RedisStore(
               namespace, redis, threads, Millis.of(settings.redisTimeout), settings.backupBudget);
+      readers = store::openReader;
       l2 =
           new SharedL2(
               store,
@@ -137,6 +150,15 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
         settings.rowSource == null
             ? null
             : new RowFollower(settings.rowSource, l2, clock, InstantSource.system(), repeatMillis);
+    long id = store == null ? InProcessReader.NODE_ID : store.writer();
+    LocalNode local =
+        new LocalNode(
+            id, LocalNode.nameOr(settings.nodeName), node, registry::localCaches, this::health);
+    inspector = new DefaultInspector(namespace, readers, local);
+    registrar = store == null ? null : new Registrar(local, store::register, threads::runBlocking);
+    if (registrar != null) {
+      registry.observe(cache -> registrar.noteNewCache());
+    }
   }
 
   static DefaultCacheManager start(DefaultManagerBuilder settings) {
@@ -157,6 +179,9 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
       if (manager.rows != null) {
         manager.rows.start(Threads.factory("rows", manager.classLoader));
       }
+      if (manager.registrar != null) {
+        manager.registrar.start();
+      }
       return manager;
     } catch (RuntimeException e) {
       manager.close();
@@ -168,6 +193,9 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
     node.trust().tick();
     l2.tick();
     node.watchdog().tick();
+    if (registrar != null) {
+      registrar.tick();
+    }
     registry.engines().forEach(CacheEngine::tick);
     if (HeapBudget.OF_THIS_JVM.takePressure()) {
       scheduler.steps().execute(HeapBudget.OF_THIS_JVM::rebalance); // Evicting may take a while.
@@ -289,6 +317,12 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
   }
 
   @Override
+  public Inspector inspector() {
+    registry.checkOpen();
+    return inspector;
+  }
+
+  @Override
   public void close() {
     if (!registry.close()) {
       return;
@@ -305,6 +339,9 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
     // The clients give up waiting for their threads if this one is interrupted.
     boolean interrupted = Thread.interrupted();
     try {
+      if (registrar != null) {
+        registrar.close();
+      }
       l2.close();
     } finally {
       threads.close();

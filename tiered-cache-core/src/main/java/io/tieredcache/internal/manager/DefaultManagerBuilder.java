@@ -37,6 +37,7 @@ public final class DefaultManagerBuilder extends ManagerBuilder {
           Thread.currentThread().getContextClassLoader(),
           DefaultManagerBuilder.class.getClassLoader());
   @Nullable Executor executor;
+  @Nullable String nodeName;
   @Nullable Timekeeper timekeeper;
 
   public DefaultManagerBuilder(String namespace) {
@@ -120,6 +121,12 @@ public final class DefaultManagerBuilder extends ManagerBuilder {
   }
 
   @Override
+  public ManagerBuilder nodeName(String name) {
+    nodeName = requireNonNull(name, "nodeName");
+    return this;
+  }
+
+  @Override
   public ManagerBuilder timekeeper(Timekeeper timekeeper) {
     this.timekeeper = requireNonNull(timekeeper, "timekeeper");
     return this;
@@ -128,6 +135,9 @@ public final class DefaultManagerBuilder extends ManagerBuilder {
   @Override
   public TieredCacheManager build() {
     Checks.name("namespace", namespace);
+    if (nodeName != null) {
+      Checks.name("nodeName", nodeName);
+    }
     Checks.positive("redisTimeout", redisTimeout);
     Checks.positive("repeatInvalidationsAfter", repeatInvalidationsAfter);
     Checks.notNegative("backupBudget", backupBudget);

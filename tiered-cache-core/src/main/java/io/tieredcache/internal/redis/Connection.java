@@ -3,6 +3,7 @@ package io.tieredcache.internal.redis;
 import io.tieredcache.StoreException;
 import io.tieredcache.internal.format.KeyLayout;
 import io.tieredcache.internal.redis.Request.Response;
+import io.tieredcache.internal.redis.transport.PlainClient;
 import io.tieredcache.internal.redis.transport.RedisErrors;
 import io.tieredcache.internal.redis.transport.RedisSocket;
 import io.tieredcache.internal.redis.transport.SocketPool;
@@ -122,6 +123,15 @@ final class Connection implements AutoCloseable {
                 failures.increment();
               }
             });
+  }
+
+  /** Throws {@link StoreException} until Redisson knows the servers. */
+  PlainClient openPlainClient() {
+    StoreException reason = closed ? closedException() : unusable;
+    if (reason != null) {
+      throw reason;
+    }
+    return new PlainClient(topology, timeoutMillis, threads::runBlocking);
   }
 
   private SocketPool poolOf(Route route) {

@@ -9,6 +9,7 @@ import io.tieredcache.internal.format.Uint48;
 import io.tieredcache.internal.l2.Command;
 import io.tieredcache.internal.l2.L2;
 import io.tieredcache.internal.l2.L2.KeyPage;
+import io.tieredcache.internal.l2.L2Reader;
 import io.tieredcache.internal.l2.PendingCommand;
 import io.tieredcache.internal.l2.Place;
 import io.tieredcache.internal.l2.ShardState;
@@ -236,6 +237,25 @@ public final class RedisStore implements Store {
                         .map(key -> new String(key, UTF_8).substring(prefix.length()))
                         .toList(),
                     page.cursor()));
+  }
+
+  /** Returns the id that this node's changes have in the log. */
+  public long writer() {
+    return writer;
+  }
+
+  /** Stores what this node says of itself, in the first shard. */
+  public CompletableFuture<Void> register(String status) {
+    Shard shard = shards.get(0).shard;
+    ByteBuffer id = ByteBuffer.allocate(Uint48.BYTES);
+    Uint48.write(id, writer);
+    Request request = new Request(Script.REGISTER, shard.stateKey);
+    request.args.addAll(List.of(id.array(), status.getBytes(UTF_8)));
+    return shard.sendUncounted(request).thenRun(() -> {});
+  }
+
+  public L2Reader openReader() {
+    return new RedisReader(connection.openPlainClient(), layout);
   }
 
   @Override

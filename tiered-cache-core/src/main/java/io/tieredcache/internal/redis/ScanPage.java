@@ -17,16 +17,19 @@ import java.util.List;
 record ScanPage(List<byte[]> keys, String cursor) {
   static final String START = "0";
 
-  private static final int KEYS_PER_PAGE = 1_000;
+  static final int KEYS_PER_PAGE = 1_000;
 
   /** The prefix is percent-encoded, so it means nothing to the pattern. */
   static WireCommand command(String prefix, String cursor) {
     return Verb.SCAN.with(cursor, "MATCH", prefix + "*", "COUNT", KEYS_PER_PAGE);
   }
 
-  @SuppressWarnings("unchecked") // SCAN returns a cursor and a list of strings.
   static ScanPage of(Response reply) {
-    WireCommand scan = requireNonNull(reply.followUp());
+    return of(requireNonNull(reply.followUp()));
+  }
+
+  @SuppressWarnings("unchecked") // SCAN returns a cursor and a list of strings.
+  static ScanPage of(WireCommand scan) {
     if (!(scan.result() instanceof List<?> page)) {
       throw RedisErrors.describe(requireNonNull(scan.error()));
     }

@@ -24,6 +24,7 @@ enum Script {
   BATCH("batch"),
   POLL("poll"),
   SWEEP("sweep"),
+  REGISTER("register"),
   TOKENS("tokens"),
   CONFIRM("confirm");
 

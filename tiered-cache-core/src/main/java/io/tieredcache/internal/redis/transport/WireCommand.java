@@ -19,16 +19,22 @@ public final class WireCommand {
     CLUSTER,
     EVAL,
     EVALSHA,
+    GETRANGE,
     HDEL,
     HELLO,
     HGET,
     HMGET,
     INFO,
     MGET,
+    PTTL,
+    PUBLISH,
     SCAN,
     SET,
+    SPUBLISH,
     SSUBSCRIBE,
-    SUBSCRIBE;
+    STRLEN,
+    SUBSCRIBE,
+    TIME;
 
     private final RedisCommand<?> command =
         new RedisCommand<>(name(), new ObjectListReplayDecoder<>());
