@@ -8,9 +8,11 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.Policy;
 import com.github.benmanes.caffeine.cache.RemovalCause;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.tieredcache.internal.l2.Place;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
@@ -100,7 +102,7 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
   /** Reserves the key, which must not change afterwards. Release the slot exactly once. */
   public Slot reserve(K key) {
     Generation generation = current;
-    Slot fresh = new Slot(generation, key);
+    Slot fresh = new Slot(generation, key, 1);
     return generation.slots.putIfAbsent(key, fresh) == null
         ? fresh
         : generation.slots.merge(
@@ -112,15 +114,35 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
             });
   }
 
-  /** Removes the key's entry and cancels its slot. */
-  public void drop(K key) {
-    cancelSlot(key, true);
+  /** Notes a put of the key that is about to be sent. The put then installs or releases, once. */
+  public PendingPuts beginPut(K key) {
+    Generation generation = current;
+    AtomicReference<PendingPuts> joined = new AtomicReference<>();
+    generation.slots.compute(
+        key,
+        (unused, held) -> {
+          Slot slot = held != null ? held : new Slot(generation, key, 0);
+          slot.puts = slot.puts != null ? slot.puts : new PendingPuts(generation, key);
+          slot.puts.holders++;
+          joined.setPlain(slot.puts);
+          return slot;
+        });
+    return requireNonNull(joined.getPlain());
   }
 
-  /** Cancels the key's slot, and returns the entry that is left, if that has a value. */
-  public @Nullable Entry<V> cancelSlot(K key) {
-    cancelSlot(key, false);
-    return findValue(key);
+  /** Removes the key's entry and cancels its slot. */
+  public void drop(K key) {
+    cancelSlot(key, true, null);
+  }
+
+  /** Cancels the key's slot, and leaves its entry. */
+  public void cancelSlot(K key) {
+    cancelSlot(key, false, null);
+  }
+
+  /** Cancels the key's slot for a put, which spares the pending puts that L2 numbers after it. */
+  public void cancelSlotForPut(K key, Place put, boolean dropEntry) {
+    cancelSlot(key, dropEntry, put);
   }
 
   /**
@@ -135,19 +157,16 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
         : values.replace(key, (Entry<V>) expected, entry);
   }
 
-  private void cancelSlot(K key, boolean dropEntry) {
+  private void cancelSlot(K key, boolean dropEntry, @Nullable Place put) {
     Generation generation = current;
     generation.slots.compute(
         key,
         (unused, slot) -> {
-          if (slot != null) {
-            slot.entryLeft = dropEntry ? null : findValue(key);
-            slot.cancelled = true;
-          }
+          Slot next = slot == null ? null : slot.cancel(put);
           if (dropEntry) {
             generation.set(key, null);
           }
-          return null;
+          return next;
         });
   }
 
@@ -279,21 +298,27 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
   public final class Slot {
     private final Generation generation;
     private final K key;
-    private int holders = 1;
+    private int holders;
+    private @Nullable PendingPuts puts;
     private volatile boolean cancelled;
-    private volatile @Nullable Entry<V> entryLeft;
+
     private volatile @Nullable Object leader;
 
-    private Slot(Generation generation, K key) {
+    private Slot(Generation generation, K key, int holders) {
       this.generation = generation;
       this.key = key;
+      this.holders = holders;
     }
 
-    /**
-     * Returns the entry that {@link #cancelSlot} left when it ended this slot, if that is what did.
-     */
-    public @Nullable Entry<V> entryLeft() {
-      return entryLeft;
+    /** Ends this slot, and returns the one in which the pending puts outlive a numbered put. */
+    private @Nullable Slot cancel(@Nullable Place put) {
+      cancelled = true;
+      if (puts == null || put == null || !puts.note(put)) {
+        return null;
+      }
+      Slot next = new Slot(generation, key, 0);
+      next.puts = puts;
+      return next;
     }
 
     public boolean isLive() {
@@ -366,7 +391,58 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
               generation.set(key, entry);
             }
             holders -= released;
-            return holders == 0 ? null : slot;
+            return holders == 0 && puts == null ? null : slot;
+          });
+    }
+  }
+
+  /**
+   * This node's puts of one key that await their replies. Any change ends their right to install,
+   * except a put that L2 has numbered before them. Otherwise a key that all nodes keep putting
+   * would never stay in L1. The slot map's lock for the key guards the fields.
+   */
+  public final class PendingPuts {
+    private final Generation generation;
+    private final K key;
+    private int holders;
+    private @Nullable Place latestPut;
+
+    private PendingPuts(Generation generation, K key) {
+      this.generation = generation;
+      this.key = key;
+    }
+
+    /** Returns false if the put is of another term, whose numbers do not compare. */
+    private boolean note(Place put) {
+      latestPut = latestPut == null || put.isAtOrAfter(latestPut) ? put : latestPut;
+      return latestPut.term() == put.term();
+    }
+
+    /** Installs what a put stored, unless a change that may be later has been applied. */
+    public boolean install(@Nullable Entry<V> entry, Place put) {
+      boolean[] installed = {false};
+      generation.slots.computeIfPresent(
+          key,
+          (unused, slot) -> {
+            if (slot.puts != this || (latestPut != null && !put.isAtOrAfter(latestPut))) {
+              return slot;
+            }
+            generation.set(key, entry);
+            installed[0] = true;
+            return slot.cancel(--holders > 0 ? put : null);
+          });
+      return installed[0];
+    }
+
+    /** Gives up the right of a put that has installed nothing. */
+    public void release() {
+      generation.slots.computeIfPresent(
+          key,
+          (unused, slot) -> {
+            if (slot.puts == this && --holders == 0) {
+              slot.puts = null;
+            }
+            return slot.holders == 0 && slot.puts == null ? null : slot;
           });
     }
   }

@@ -57,6 +57,11 @@ public record Reply(
    */
   public record Moment(int shard, long time, long term, long latest) {
     private static final Moment UNKNOWN = new Moment(0, 0, 0, 0);
+
+    /** Returns the place of the latest change, which is the command's own if it made one. */
+    public Place place() {
+      return new Place(term, latest);
+    }
   }
 
   /** Returns the reply to a command that a shard has answered. */

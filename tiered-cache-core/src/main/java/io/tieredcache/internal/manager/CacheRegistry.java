@@ -6,6 +6,7 @@ import io.tieredcache.internal.cache.LocalCache;
 import io.tieredcache.internal.key.KeySpellings;
 import io.tieredcache.internal.l1.RecentChanges;
 import io.tieredcache.internal.l2.L2;
+import io.tieredcache.internal.l2.Place;
 import io.tieredcache.internal.runtime.Text;
 import io.tieredcache.internal.sync.LocalState;
 import io.tieredcache.internal.tag.TagUsage;
@@ -90,13 +91,13 @@ final class CacheRegistry implements LocalState {
   }
 
   @Override
-  public void applyAndRefill(List<Change> changes) {
+  public void applyAndRefill(List<Change> changes, Place place) {
     for (Change change : changes) {
       CacheEngine<?, ?> engine = engines.get(change.cache());
       boolean overwrites = change.kind() == Change.Kind.PUT || change.kind() == Change.Kind.UPDATE;
       if (engine != null && overwrites && change.key() != null) {
         recentChanges.note(change);
-        engine.applier.applyRemotePut(change);
+        engine.applier.applyRemotePut(change, place);
       } else {
         apply(List.of(change), true);
       }

@@ -107,7 +107,7 @@ final class Follower {
       onMessageOfOtherTerm(new Event(shard, term, number, 0, entry.changes()), entry);
     } else if (!position.has(number)) {
       if (term == trustedTerm && !circuit.isOpen() && backlog.size() == 0 && !entry.isSummary()) {
-        local.applyAndRefill(entry.changes());
+        local.applyAndRefill(entry.changes(), new Place(term, number));
       } else {
         applyToL1(entry);
       }

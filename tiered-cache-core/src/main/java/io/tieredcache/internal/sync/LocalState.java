@@ -1,5 +1,6 @@
 package io.tieredcache.internal.sync;
 
+import io.tieredcache.internal.l2.Place;
 import io.tieredcache.spi.Change;
 import java.util.List;
 
@@ -17,7 +18,7 @@ public interface LocalState {
    * Applies and announces another node's changes. An entry that one of them has overwritten may go
    * on answering while its new value is read from Redis, but only until {@link #dropReplaced}.
    */
-  default void applyAndRefill(List<Change> changes) {
+  default void applyAndRefill(List<Change> changes, Place place) {
     apply(changes, true);
   }
 

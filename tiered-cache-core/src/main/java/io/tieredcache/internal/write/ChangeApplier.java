@@ -3,11 +3,10 @@ package io.tieredcache.internal.write;
 import static java.util.Objects.requireNonNull;
 
 import io.tieredcache.internal.bloom.BloomKeeper;
-import io.tieredcache.internal.cache.CacheKey;
 import io.tieredcache.internal.cache.EventDispatcher;
 import io.tieredcache.internal.cache.LocalCache;
-import io.tieredcache.internal.l1.Entry;
 import io.tieredcache.internal.l1.RecentChanges;
+import io.tieredcache.internal.l2.Place;
 import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.internal.origin.FailingKeys;
 import io.tieredcache.spi.Change;
@@ -47,7 +46,7 @@ public final class ChangeApplier<K, V> {
     }
     Change change = reply.logged();
     if (change != null) {
-      applyOwn(write, change, reply.isDone());
+      applyOwn(write, change, reply.isDone() ? reply.moment().place() : null);
     } else if (write.command.loggedAs() == null
         && (reply.isDone() || reply.status() == Reply.Status.FULL)) {
       write.install(); // A load is no change, and L1 may hold it even if L2 has no room.
@@ -56,31 +55,26 @@ public final class ChangeApplier<K, V> {
 
   /** Applies a write of this node's that only the bus has taken. */
   void applyUnstored(Write<K, V> write) {
-    applyOwn(write, write.withoutValue(), false);
+    applyOwn(write, write.withoutValue(), null);
   }
 
-  private void applyOwn(Write<K, V> write, Change change, boolean stored) {
+  private void applyOwn(Write<K, V> write, Change change, @Nullable Place storedAt) {
     // Fences and the Bloom filter come first, so that they are right once L1 shows the change.
     recentChanges.note(change);
     informGuards(change);
     K key = write.key == null ? null : write.key.instance();
     if (key == null) {
       cache.l1.dropAll();
-    } else if (!stored || !install(write)) {
+    } else if (storedAt == null || !install(write, key, storedAt)) {
       cache.l1.drop(key);
     }
     cache.stats.countChange(change);
     events.changed(change, key, false);
   }
 
-  private boolean install(Write<K, V> write) {
-    CacheKey<K> key = requireNonNull(write.key);
-    Entry<V> entry = write.entry();
-    if (entry == null || !entry.hasValue()) {
-      return write.install();
-    }
-    Refiller.passOnHits(cache.l1.findValue(key.instance()), entry);
-    return write.install() || refiller.takeOwnPut(cache, key, write.entryLeftByPut(), entry);
+  private boolean install(Write<K, V> write, K key, Place storedAt) {
+    Refiller.passOnHits(cache.l1.findValue(key), write.entry());
+    return write.install(storedAt);
   }
 
   /** Applies a change that this node has heard of. The manager has noted it for the fences. */
@@ -100,7 +94,7 @@ public final class ChangeApplier<K, V> {
   }
 
   /** Applies another node's put of a key. A listener must see this put, and all earlier ones. */
-  public void applyRemotePut(Change put) {
+  public void applyRemotePut(Change put, Place place) {
     String text = requireNonNull(put.key());
     boolean isHeard = events.hasListeners();
     if (isHeard) {
@@ -112,7 +106,7 @@ public final class ChangeApplier<K, V> {
     } else {
       cache.trace.heard(put);
       informGuards(put);
-      refiller.refill(cache, cache.keys.ofHeld(key, text));
+      refiller.refill(cache, cache.keys.ofHeld(key, text), place);
     }
   }
 

@@ -7,6 +7,7 @@ import io.tieredcache.internal.l1.Entry;
 import io.tieredcache.internal.l2.Command;
 import io.tieredcache.internal.l2.L2;
 import io.tieredcache.internal.l2.Name;
+import io.tieredcache.internal.l2.Place;
 import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.internal.runtime.Scheduler;
 import java.util.ArrayList;
@@ -51,39 +52,28 @@ public final class Refiller {
    * Refills the entry of a key that has been overwritten, or drops it if it is large or nobody has
    * read it.
    */
-  synchronized <K, V> void refill(LocalCache<K, V> cache, CacheKey<K> key) {
-    Entry<V> replaced = cache.l1.cancelSlot(key.instance());
-    if (replaced == null || replaced.isLarge) {
-      cache.l1.drop(key.instance()); // This also ends a "not found".
-      return;
+  synchronized <K, V> void refill(LocalCache<K, V> cache, CacheKey<K> key, Place put) {
+    cache.l1.cancelSlotForPut(key.instance(), put, false);
+    Entry<V> replaced = cache.l1.findValue(key.instance());
+    if (replaced == null || replaced.isLarge || !keepsAnswering(cache, key, replaced)) {
+      cache.l1.cancelSlotForPut(key.instance(), put, true); // This also ends a "not found".
     }
+  }
+
+  private <K, V> boolean keepsAnswering(
+      LocalCache<K, V> cache, CacheKey<K> key, Entry<V> replaced) {
     Name name = new Name(cache.name, key.text());
     Refill<?, ?> earlier = running.get(name);
     if (earlier != null && earlier.replaced == replaced) {
       earlier.isOvertaken = true;
-    } else if (replaced.hits() == 0 || running.size() >= MAX_REFILLS) {
-      cache.l1.drop(key.instance());
-    } else {
-      Refill<K, V> refill = new Refill<>(name, cache, key, replaced);
-      running.put(name, refill);
-      unsent.add(refill);
+      return true;
     }
-  }
-
-  /**
-   * Takes this node's own put, whose slot another node's put has cancelled. Either may be the later
-   * one, so the own value answers until a new read tells. Returns false unless the entry that the
-   * other put left is still being refilled, since anything newer may be from after the own put.
-   */
-  synchronized <K, V> boolean takeOwnPut(
-      LocalCache<K, V> cache, CacheKey<K> key, @Nullable Entry<V> left, Entry<V> own) {
-    Refill<?, ?> earlier = running.get(new Name(cache.name, key.text()));
-    if (earlier == null
-        || earlier.replaced != left
-        || !cache.l1.swap(key.instance(), earlier.replaced, own)) {
+    if (replaced.hits() == 0 || running.size() >= MAX_REFILLS) {
       return false;
     }
-    earlier.takeOwnPut(own);
+    Refill<K, V> refill = new Refill<>(name, cache, key, replaced);
+    running.put(name, refill);
+    unsent.add(refill);
     return true;
   }
 
@@ -129,7 +119,6 @@ public final class Refiller {
     // Guarded by the refiller.
     Entry<?> replaced;
     boolean isOvertaken;
-    private boolean predatesOwnPut;
 
     Refill(Name name, LocalCache<K, V> cache, CacheKey<K> key, Entry<V> replaced) {
       this.name = name;
@@ -140,13 +129,8 @@ public final class Refiller {
 
     Command beginRead() {
       isOvertaken = false;
-      predatesOwnPut = false;
-      return new Command.Get(cache.name, key.text());
-    }
 
-    void takeOwnPut(Entry<?> own) {
-      replaced = own;
-      predatesOwnPut = true;
+      return new Command.Get(cache.name, key.text());
     }
 
     void complete(Reply reply, long sentAt) {
@@ -155,7 +139,7 @@ public final class Refiller {
         if (running.get(name) != this) {
           return;
         }
-        if (predatesOwnPut || (swapFor(found) && isOvertaken)) {
+        if (swapFor(found) && isOvertaken) {
           unsent.add(this);
         } else {
           running.remove(name);

@@ -13,6 +13,7 @@ import io.tieredcache.internal.l1.Entry;
 import io.tieredcache.internal.l1.LocalTier;
 import io.tieredcache.internal.l2.Command;
 import io.tieredcache.internal.l2.Condition;
+import io.tieredcache.internal.l2.Place;
 import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.internal.runtime.Millis;
 import io.tieredcache.internal.tag.Tagging;
@@ -36,6 +37,7 @@ public final class Write<K, V> {
   @Nullable Tagging tagging;
 
   private LocalTier<K, V>.@Nullable Slot slot;
+  private LocalTier<K, V>.@Nullable PendingPuts pendingPuts;
   private long sentAt;
   private @Nullable Entry<V> entry;
 
@@ -155,9 +157,16 @@ public final class Write<K, V> {
     sentAt = now;
   }
 
-  void releaseSlot() {
-    if (slot != null) {
-      slot.release();
+  /** Has the entry installed if this turns out to be the key's latest change. */
+  void beginPut(LocalTier<K, V> l1, long now) {
+    pendingPuts = l1.beginPut(requireNonNull(key).instance());
+    sentAt = now;
+  }
+
+  void endPut() {
+    if (pendingPuts != null) {
+      pendingPuts.release();
+      pendingPuts = null;
     }
   }
 
@@ -180,9 +189,14 @@ public final class Write<K, V> {
     return entry;
   }
 
-  /** Returns the entry that another node's put has left in L1, if such a put cancelled the slot. */
-  @Nullable Entry<V> entryLeftByPut() {
-    return slot == null ? null : slot.entryLeft();
+  /** Like {@link #install()}, for a change that L2 has given this place. */
+  boolean install(Place place) {
+    if (pendingPuts == null) {
+      return install();
+    }
+    boolean installed = pendingPuts.install(entry(), place);
+    pendingPuts = installed ? null : pendingPuts;
+    return installed;
   }
 
   /** Puts the entry into L1. Returns false if there is no slot, or a change has cancelled it. */

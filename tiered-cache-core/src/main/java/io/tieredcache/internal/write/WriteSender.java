@@ -1,6 +1,5 @@
 package io.tieredcache.internal.write;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
@@ -89,10 +88,10 @@ public final class WriteSender<K, V> {
     long now = node.now();
     for (Write<K, V> write : writes) {
       if (write.entryMaker != null) {
-        write.useSlot(cache.l1.reserve(requireNonNull(write.key).instance()), now);
+        write.beginPut(cache.l1, now);
       }
     }
-    return send(writes).whenComplete((replies, never) -> writes.forEach(Write::releaseSlot));
+    return send(writes).whenComplete((replies, never) -> writes.forEach(Write::endPut));
   }
 
   /** Sends writes whose callers hold their slots, and deal with a failure themselves. */

@@ -28,7 +28,8 @@ class AtomicUpdaterTest {
     Draft<String> draft = parts.cache.draft(key, "new", null, List.of(), null);
     parts.store.execute(
         Write.storing(parts.cache, key, draft, Condition.NONE, Change.Kind.PUT).command);
-    assertThat(parts.l1.cancelSlot(1)).isNotNull();
+    parts.l1.cancelSlot(1);
+    assertThat(parts.inL1(1)).isEqualTo("old");
     parts.l2.gate.complete(null);
 
     assertThat(present).isCompletedWithValue("new");

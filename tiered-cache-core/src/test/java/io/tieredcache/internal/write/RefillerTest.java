@@ -5,12 +5,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tieredcache.CallOptions;
 import io.tieredcache.internal.cache.CacheKey;
 import io.tieredcache.internal.cache.Draft;
+import io.tieredcache.internal.l2.Command;
 import io.tieredcache.internal.l2.Condition;
+import io.tieredcache.internal.l2.Place;
 import io.tieredcache.spi.Change;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RefillerTest {
   private final WriteParts parts = new WriteParts();
@@ -25,16 +30,34 @@ class RefillerTest {
   }
 
   private void putElsewhere(String value) {
+    hearOfPut(storeElsewhere(value));
+  }
+
+  private Place storeElsewhere(String value) {
     CacheKey<Integer> key = parts.keys.of(1);
     Draft<String> draft = parts.cache.draft(key, value, null, List.of(), null);
-    parts.store.execute(
-        Write.storing(parts.cache, key, draft, Condition.NONE, Change.Kind.PUT).command);
-    hearOfPut();
+    Command put = Write.storing(parts.cache, key, draft, Condition.NONE, Change.Kind.PUT).command;
+    return parts.store.execute(put).join().moment().place();
   }
 
   private void hearOfPut() {
-    parts.applier.applyRemotePut(new Change(Change.Kind.PUT, "rows", "1"));
+    hearOfPut(parts.store.execute(new Command.Get("rows", "1")).join().moment().place());
+  }
+
+  private void hearOfPut(Place place) {
+    parts.applier.applyRemotePut(new Change(Change.Kind.PUT, "rows", "1"), place);
     refiller.send();
+  }
+
+  /** Sends an own put, and returns what lets L2 run and answer it. */
+  private CompletableFuture<Void> sendOwnPut(String value) {
+    CompletableFuture<Void> gate = parts.l2.gate;
+    CacheKey<Integer> key = parts.keys.of(1);
+    Draft<String> draft = parts.cache.draft(key, value, null, List.of(), null);
+    parts.sender.reserveAndSend(
+        List.of(Write.storing(parts.cache, key, draft, Condition.NONE, Change.Kind.PUT)));
+    parts.l2.gate = new CompletableFuture<>();
+    return gate;
   }
 
   /** Lets the request under way through, and holds the next. */
@@ -85,43 +108,70 @@ class RefillerTest {
     assertThat(parts.l2.commands).hasSize(11);
   }
 
-  @Test
-  void anOwnPutThatRacesWithAnotherAnswersUntilL2TellsWhichWon() {
-    holdEntry(10);
-    CompletableFuture<Void> ownReply = parts.l2.gate;
-    CompletableFuture<Void> own = parts.writes.put(1, "own", CallOptions::defaults);
-    parts.l2.gate = new CompletableFuture<>();
+  @ParameterizedTest
+  @ValueSource(ints = {0, 10})
+  void anOwnPutOutlivesAPutThatWasNumberedBeforeIt(int hits) {
+    holdEntry(hits);
+    CompletableFuture<Void> own = sendOwnPut("own");
     putElsewhere("other");
+    reply();
 
-    ownReply.complete(null);
-    assertThat(own).isCompleted();
+    own.complete(null);
+
     assertThat(parts.inL1(1)).isEqualTo("own");
-    putElsewhere("the winner");
-    reply();
-    assertThat(parts.inL1(1))
-        .as("a read from before the own put's reply counts for nothing")
-        .isEqualTo("own");
-    reply();
-    assertThat(parts.inL1(1)).isEqualTo("the winner");
   }
 
   @Test
-  void theLateReplyToAnOwnPutReplacesNoLaterOne() {
+  void aRefillFromBeforeAnOwnPutDoesNotReplaceIt() {
     holdEntry(10);
-    CompletableFuture<Void> lateReply = parts.l2.gate;
-    CacheKey<Integer> key = parts.keys.of(1);
-    Draft<String> draft = parts.cache.draft(key, "earlier", null, List.of(), null);
-    parts.sender.reserveAndSend(
-        List.of(Write.storing(parts.cache, key, draft, Condition.NONE, Change.Kind.PUT)));
-    parts.l2.gate = CompletableFuture.completedFuture(null);
-    parts.writes.put(1, "later", CallOptions::defaults).join();
-    parts.l2.gate = new CompletableFuture<>();
-    hearOfPut();
-    assertThat(parts.inL1(1)).isEqualTo("later");
+    CompletableFuture<Void> own = sendOwnPut("own");
+    putElsewhere("other");
+    own.complete(null);
 
-    lateReply.complete(null);
+    storeElsewhere("what the refill finds");
+    reply();
+
+    assertThat(parts.inL1(1)).isEqualTo("own");
+  }
+
+  @Test
+  void ownPutsThatOverlapLeaveTheLaterValue() {
+    holdEntry(10);
+    CompletableFuture<Void> first = sendOwnPut("first");
+    CompletableFuture<Void> second = sendOwnPut("second");
+
+    first.complete(null);
+    assertThat(parts.inL1(1)).isEqualTo("first");
+    second.complete(null);
+    assertThat(parts.inL1(1)).isEqualTo("second");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1, 1000", "2, 0"})
+  void anOwnPutYieldsToAPutWithAHigherNumberOrOfAnotherTerm(long term, long number) {
+    holdEntry(10);
+    CompletableFuture<Void> own = sendOwnPut("own");
+    hearOfPut(new Place(term, number));
+    hearOfPut(new Place(1, 0));
+
+    own.complete(null);
 
     assertThat(parts.inL1(1)).isNull();
+  }
+
+  @Test
+  void anOwnPutYieldsToEveryChangeThatIsNoNumberedPut() {
+    for (Runnable change : List.<Runnable>of(() -> parts.hearOfChange(1), parts.l1::dropAll)) {
+      parts.l2.gate.complete(null);
+      holdEntry(10);
+      CompletableFuture<Void> own = sendOwnPut("own");
+      putElsewhere("other");
+      change.run();
+
+      own.complete(null);
+
+      assertThat(parts.inL1(1)).isNull();
+    }
   }
 
   @Test

@@ -8,8 +8,10 @@ import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.ReplayingDecoder;
 import io.netty.util.Signal;
+import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.redisson.client.handler.CommandDecoder;
@@ -17,7 +19,7 @@ import org.redisson.client.handler.CommandDecoder;
 /**
  * Takes published messages out of a socket's replies. With RESP3 both can share one socket, but
  * Redisson's decoder would take a message for the reply to a command. No reply overtakes a message,
- * though a message may overtake the replies that arrive with it.
+ * and a message overtakes only the replies of a pipeline that it arrives in the middle of.
  */
 final class MessageFilter extends ReplayingDecoder<Void> {
   private static final byte PUSH = '>';
@@ -25,6 +27,10 @@ final class MessageFilter extends ReplayingDecoder<Void> {
   private final Framer framer = new Framer();
   private final Map<String, Consumer<byte[]>> wanted = new ConcurrentHashMap<>();
   private final Map<String, Consumer<byte[]>> subscribed = new ConcurrentHashMap<>();
+
+  /** The messages since the last reply, which wait until that has been passed on. */
+  private final Queue<Runnable> undelivered = new ArrayDeque<>();
+
   private volatile long messageBytes;
 
   /** The listener runs on the I/O thread, once Redis has confirmed the subscription. */
@@ -54,12 +60,21 @@ final class MessageFilter extends ReplayingDecoder<Void> {
         messageBytes += end - start;
         replies = append(context, replies, repliesFrom, start);
         repliesFrom = end;
+      } else {
+        deliverMessages();
       }
     }
     replies = append(context, replies, repliesFrom, start);
     in.readerIndex(start);
     if (replies.isReadable()) {
-      out.add(replies);
+      context.fireChannelRead(replies);
+    }
+    deliverMessages();
+  }
+
+  private void deliverMessages() {
+    for (Runnable next = undelivered.poll(); next != null; next = undelivered.poll()) {
+      next.run();
     }
   }
 
@@ -87,7 +102,8 @@ final class MessageFilter extends ReplayingDecoder<Void> {
       case "message", "smessage" -> {
         Consumer<byte[]> listener = subscribed.get(nextText(push));
         if (listener != null) {
-          listener.accept(nextString(push));
+          byte[] message = nextString(push);
+          undelivered.add(() -> listener.accept(message));
         }
       }
       case "subscribe", "ssubscribe" -> {

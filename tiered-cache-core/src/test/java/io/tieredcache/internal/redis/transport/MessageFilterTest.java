@@ -20,7 +20,8 @@ class MessageFilterTest {
 
   @Test
   void noReplyOvertakesAMessageHoweverTheBytesArrive() {
-    String stream = CONFIRMATION + MESSAGE + REPLY + "+OK\r\n" + FOREIGN + MESSAGE + "-ERR >\r\n";
+    String stream =
+        CONFIRMATION + MESSAGE + REPLY + "+OK\r\n" + FOREIGN + MESSAGE + "-ERR >\r\n" + MESSAGE;
     for (int size = 1; size <= stream.length(); size++) {
       StringBuilder seen = new StringBuilder();
       MessageFilter filter = new MessageFilter();
@@ -46,8 +47,9 @@ class MessageFilterTest {
           .isEqualTo(CONFIRMATION + REPLY + "+OK\r\n-ERR >\r\n");
       assertThat(seen)
           .containsSubsequence(message, "*2")
-          .containsSubsequence(message, message, "-ERR");
-      assertThat(filter.messageBytes()).isEqualTo(2L * MESSAGE.length() + FOREIGN.length());
+          .containsSubsequence(message, message, "-ERR")
+          .endsWith(message);
+      assertThat(filter.messageBytes()).isEqualTo(3L * MESSAGE.length() + FOREIGN.length());
     }
   }
 }

@@ -7,6 +7,7 @@ import io.tieredcache.StoreException;
 import io.tieredcache.internal.l2.Command;
 import io.tieredcache.internal.l2.Condition;
 import io.tieredcache.internal.l2.L2.L1Effect;
+import io.tieredcache.internal.l2.Place;
 import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.internal.l2.Reply.Status;
 import io.tieredcache.internal.runtime.Clock;
@@ -346,7 +347,7 @@ final class SimulatedNode implements LocalState {
   }
 
   @Override
-  public void applyAndRefill(List<Change> changes) {
+  public void applyAndRefill(List<Change> changes, Place place) {
     for (Change change : changes) {
       int key = Integer.numberOfTrailingZeros(Keys.named(change.cache(), change.key()));
       if (change.kind() == Kind.INVALIDATE || l1[key] == ABSENT) {
