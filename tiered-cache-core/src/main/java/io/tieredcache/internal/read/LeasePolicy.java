@@ -29,7 +29,7 @@ final class LeasePolicy {
   private static final int HITS_BEFORE_PLAIN_GETS = 4;
 
   /** A quick load ends within a few round trips, long before the shortest pause would. */
-  private static final int IMMEDIATE_RETRIES = 3;
+  private static final int IMMEDIATE_RETRIES = 8;
 
   /** What a read without a value does next. */
   enum Next {

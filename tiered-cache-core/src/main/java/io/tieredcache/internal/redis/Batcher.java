@@ -21,13 +21,13 @@ import org.jspecify.annotations.Nullable;
  * what arrives meanwhile travels in the next request.
  *
  * <p>One request at a time makes the largest batches, and so costs the least CPU. But a caller then
- * waits up to two round trips, which matters if Redis is far. So one request may be under way for
- * each 0.1 ms of distance. A few more may go if waiting would not make them any larger.
+ * waits up to two round trips, which matters if Redis is far. So one more may be under way for each
+ * 0.3 ms of distance. A few more may go if waiting would not make them any larger.
  */
 final class Batcher {
   private static final int MAX_REQUESTS = 16;
   private static final int MAX_FULL_REQUESTS = 4;
-  private static final long NANOS_PER_REQUEST = 100_000;
+  private static final long NANOS_PER_REQUEST = 300_000;
   private static final int MAX_BATCH_BYTES = 256 << 10;
   private static final int MAX_LATE_ATTEMPTS = 3;
   private static final int MAX_QUEUED = 1_000_000;
@@ -102,7 +102,7 @@ final class Batcher {
 
   private boolean isWorthAnotherRequest() {
     long forDistance =
-        Math.min(MAX_REQUESTS, shard.serverClock.quickestNanos() / NANOS_PER_REQUEST);
+        Math.min(MAX_REQUESTS, 1 + shard.serverClock.quickestNanos() / NANOS_PER_REQUEST);
     long bytes = (long) queue.size() * shard.bytesOf(queue.element().command());
     boolean isFull = queue.size() >= Store.MAX_BATCH || bytes >= MAX_BATCH_BYTES;
     return underWay.size() < Math.max(forDistance, isFull ? MAX_FULL_REQUESTS : 1);
