@@ -65,14 +65,15 @@ final class EventDecoder {
             events.add(readEvent());
           }
         }
-        case "tag" -> tags.add(readKey());
-        case "tags" -> readKeys(tags);
+        case "tag", "tags" -> readTags(tags);
         default -> shortForm.readField();
       }
     }
     checkArgument(json.nextToken() == null, "Text follows the record's object");
     List<Change> changes = new ArrayList<>();
-    if ((events.isEmpty() && tags.isEmpty()) || shortForm.cache != null) {
+    boolean hasShortForm =
+        tags.isEmpty() ? events.isEmpty() || shortForm.cache != null : shortForm.hasKeys();
+    if (hasShortForm) {
       shortForm.addChanges(Kind.INVALIDATE, 0, 0, changes);
     }
     tags.forEach(tag -> changes.add(new Change(Kind.INVALIDATE, Change.TAG_CACHE, tag)));
@@ -163,10 +164,22 @@ final class EventDecoder {
         : readString();
   }
 
-  private void readKeys(List<String> keys) throws IOException {
-    expect(JsonToken.START_ARRAY);
-    while (nextElement()) {
-      keys.add(readKey());
+  /** What is no tag is ignored, since producers were free to use these fields for anything. */
+  private void readTags(List<String> tags) throws IOException {
+    if (json.hasToken(JsonToken.START_ARRAY)) {
+      while (nextElement()) {
+        readTag(tags);
+      }
+    } else {
+      readTag(tags);
+    }
+  }
+
+  private void readTag(List<String> tags) throws IOException {
+    if (json.hasToken(JsonToken.VALUE_STRING) || json.hasToken(JsonToken.VALUE_NUMBER_INT)) {
+      tags.add(readKey());
+    } else {
+      json.skipChildren();
     }
   }
 
@@ -185,9 +198,18 @@ final class EventDecoder {
         case "cache" -> cache = readString();
         case "all" -> all = json.getBooleanValue();
         case "key" -> keys.add(readKey());
-        case "keys" -> readKeys(keys);
+        case "keys" -> {
+          expect(JsonToken.START_ARRAY);
+          while (nextElement()) {
+            keys.add(readKey());
+          }
+        }
         default -> json.skipChildren();
       }
+    }
+
+    boolean hasKeys() {
+      return all || !keys.isEmpty();
     }
 
     void widenToWholeCache() {

@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.code_intelligence.jazzer.Jazzer;
 import com.code_intelligence.jazzer.api.FuzzedDataProvider;
@@ -69,6 +70,22 @@ class EventFormatTest {
   void goldenBytes() throws IOException {
     assertThat(Target.encode(GOLDEN_EVENTS)).isEqualTo(bytes(GOLDEN));
     assertThat(decode(GOLDEN)).isEqualTo(GOLDEN_EVENTS);
+  }
+
+  @Test
+  void readsAnOutsideProducersTags() throws IOException {
+    Change a = new Change(Kind.INVALIDATE, "#tags", "a");
+    Change seven = new Change(Kind.INVALIDATE, "#tags", "7");
+    Change key = new Change(Kind.INVALIDATE, "c", "1");
+
+    assertThat(decode("{'tag':'a'}").get(0).changes()).containsExactly(a);
+    assertThat(decode("{'tags':['a',7],'cache':'c'}").get(0).changes()).containsExactly(a, seven);
+    assertThat(decode("{'tag':'a','cache':'c','key':1}").get(0).changes()).containsExactly(key, a);
+    assertThat(decode("{'tags':{'team':'x'},'cache':'c','key':1}").get(0).changes())
+        .containsExactly(key);
+    for (String malformed : List.of("{'tags':[]}", "{'tag':true}", "{'tag':'a','key':1}")) {
+      assertThatThrownBy(() -> decode(malformed)).isInstanceOf(IOException.class);
+    }
   }
 
   @Test

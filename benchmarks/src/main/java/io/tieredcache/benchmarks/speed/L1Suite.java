@@ -104,13 +104,13 @@ final class L1Suite implements Suite {
   }
 
   /** Caffeine counts no reads until it is half full, so more room would spare it that work. */
-  private static int roomFor(Shape<?> shape) {
+  static int roomFor(Shape<?> shape) {
     return shape.keys() * 3 / 2;
   }
 
   /** The keys are equal to the stored ones, not identical, as in an application. */
-  private static <K> Measurement time(
-      Trial trial, Shape<K> shape, Function<K, @Nullable Object> read) throws Exception {
+  static <K> Measurement time(Trial trial, Shape<K> shape, Function<K, @Nullable Object> read)
+      throws Exception {
     List<K> keys = LongStream.range(0, shape.keys()).mapToObj(shape::key).toList();
     int[] ids = new Zipf(shape.keys(), SKEW).sample(TRACE_READS_PER_KEY * shape.keys());
     @SuppressWarnings("unchecked") // the array never leaves this method

@@ -45,7 +45,7 @@ final class LocalWorkloads {
     return measurement;
   }
 
-  private static long usedHeap() throws InterruptedException {
+  static long usedHeap() throws InterruptedException {
     Thread.sleep(200); // for events on their way
     System.gc();
     return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();

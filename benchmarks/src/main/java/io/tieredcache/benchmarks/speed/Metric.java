@@ -21,6 +21,8 @@ public enum Metric {
   REDIS_CPU("Redis CPU a call", " µs"),
   /** Percent of reads that an L1 answers which is too small for the keys. */
   HIT_RATIO("hit ratio", " %"),
+  /** Requests to Redis per call. */
+  ROUND_TRIPS("round trips a call", ""),
   /** Bytes allocated per call. */
   ALLOCATED("allocated", " B"),
   /** Bytes of heap per entry. */

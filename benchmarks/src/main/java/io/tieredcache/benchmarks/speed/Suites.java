@@ -10,7 +10,12 @@ final class Suites {
       List.of(
           new CoreSuite(), new SpringSuite(), new JCacheSuite(), new L1Suite(), new FleetSuite());
   static final List<Suite> WIDE =
-      List.of(new HibernateSuite(), new SpringHitSuite(), new JCacheCallSuite(), new WideSuite());
+      List.of(
+          new HibernateSuite(),
+          new SpringHitSuite(),
+          new JCacheCallSuite(),
+          new WideSuite(),
+          new TagSuite());
   static final List<Suite> ALL = Stream.concat(STANDARD.stream(), WIDE.stream()).toList();
 
   private Suites() {}
