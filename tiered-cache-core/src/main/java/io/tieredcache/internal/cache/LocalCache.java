@@ -10,7 +10,6 @@ import io.tieredcache.internal.tag.Tagger;
 import io.tieredcache.internal.trace.CacheTrace;
 import java.time.Duration;
 import java.util.Collection;
-import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -98,7 +97,7 @@ public final class LocalCache<K, V> {
     try {
       return values.draft(key.instance(), value, hits, exactLife, tags.get(), fence);
     } catch (RuntimeException | Error e) {
-      stats.countUncached(value != null ? value : Optional.empty(), e);
+      stats.countUncached(value, e);
       return Draft.nothing();
     }
   }

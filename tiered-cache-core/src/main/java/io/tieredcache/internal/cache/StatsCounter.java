@@ -19,6 +19,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -76,9 +77,9 @@ public final class StatsCounter {
   }
 
   /** Counts a result that reached its caller but not the cache, and warns once for each class. */
-  public void countUncached(Object result, Throwable why) {
+  public void countUncached(@Nullable Object result, Throwable why) {
     count(Count.UNCACHED_RESULTS);
-    String type = result.getClass().getTypeName();
+    String type = (result == null ? Void.class : result.getClass()).getTypeName();
     if (uncachedClasses.add(type)) {
       // Only the refusal's own message is known to quote no value; its causes may.
       log.warn(

@@ -33,7 +33,6 @@ import io.tieredcache.internal.redis.RedisStore;
 import io.tieredcache.internal.redis.transport.RedisClients;
 import io.tieredcache.internal.rows.CacheSubscriber;
 import io.tieredcache.internal.rows.RowFollower;
-import io.tieredcache.internal.runtime.Checks;
 import io.tieredcache.internal.runtime.Clock;
 import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.internal.runtime.Millis;
@@ -58,7 +57,6 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -89,8 +87,7 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
   private final @Nullable Registrar registrar;
   final TagUsage tagUsage;
 
-  /** Sends the changes of tags. It stores nothing, so it has no need to hear of any. */
-  private volatile @Nullable CacheEngine<String, String> tagEngine;
+  private final TagInvalidator tags;
 
   private DefaultCacheManager(DefaultManagerBuilder settings, RedisClients.@Nullable Client redis) {
     namespace = settings.namespace;
@@ -108,6 +105,7 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
             settings.executor);
     recentChanges = new RecentChanges(clock);
     tagUsage = new TagUsage(recentChanges);
+    tags = new TagInvalidator(tagUsage, this::openTagCache);
     registry = new CacheRegistry(namespace, recentChanges, tagUsage);
     Duration repeat = settings.repeatInvalidationsAfter;
     long repeatMillis = repeat == null ? 0 : Millis.of(repeat);
@@ -246,39 +244,21 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
   }
 
   @Override
-  public void invalidateTags(Collection<String> tags) {
-    List<String> valid = new ArrayList<>(tags.size());
-    IllegalArgumentException refusal = null;
-    for (String tag : tags) {
-      try {
-        Checks.tag(tag);
-        valid.add(tag);
-      } catch (IllegalArgumentException e) {
-        refusal = e;
-      }
-    }
-    tagUsage.countOwnInvalidation();
-    tagCache().invalidateAll(valid);
-    if (refusal != null) {
-      throw refusal;
-    }
+  public void invalidateTags(Collection<String> changed) {
+    tags.invalidate(changed);
   }
 
   @Override
   public TieredCache<String, ?> tagCache() {
-    registry.checkOpen();
-    CacheEngine<String, String> engine = tagEngine;
-    return (engine != null ? engine : openTagEngine()).view;
+    return tags.cache();
   }
 
-  private synchronized CacheEngine<String, String> openTagEngine() {
-    if (tagEngine == null) {
-      var settings =
-          new DefaultCacheBuilder<String, String>(L2.TAG_CACHE, String.class, String.class, this);
-      settings.maximumSize(0);
-      tagEngine = new CacheEngine<>(settings, null, node, refreshLimit, refiller, registry);
-    }
-    return tagEngine;
+  private CacheEngine<String, ?> openTagCache() {
+    registry.checkOpen();
+    var settings =
+        new DefaultCacheBuilder<String, String>(L2.TAG_CACHE, String.class, String.class, this);
+    settings.maximumSize(0);
+    return new CacheEngine<>(settings, null, node, refreshLimit, refiller, registry);
   }
 
   @Override
@@ -333,7 +313,7 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
     scheduler.clock().stop();
     node.trust().close();
     registry.engines().forEach(CacheEngine::close);
-    Optional.ofNullable(tagEngine).ifPresent(CacheEngine::close);
+    tags.close();
     scheduler.retries().close();
     node.watchdog().close();
     // The clients give up waiting for their threads if this one is interrupted.

@@ -2,6 +2,7 @@ package io.tieredcache.internal.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.collect.Maps;
 import io.tieredcache.internal.format.KeyLayout;
 import io.tieredcache.internal.format.StoredRecord;
 import io.tieredcache.internal.format.TagToken;
@@ -9,7 +10,6 @@ import io.tieredcache.internal.redis.transport.WireCommand;
 import io.tieredcache.internal.redis.transport.WireCommand.Verb;
 import io.tieredcache.internal.runtime.Clock;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -58,9 +58,10 @@ final class TokenQuery {
       return Map.of();
     }
     isLoaded = true;
-    Map<String, Long> tokens = new HashMap<>();
-    for (int i = 0; i < parts.size(); i += 2) {
-      StoredRecord record = StoredRecord.peeked((byte[]) parts.get(i + 1), generation, now);
+    int count = parts.size() / 2;
+    Map<String, Long> tokens = Maps.newHashMapWithExpectedSize(count);
+    for (int i = 0; i < count; i++) {
+      StoredRecord record = StoredRecord.peeked((byte[]) parts.get(count + i), generation, now);
       tokens.put(new String((byte[]) parts.get(i), UTF_8), TagToken.of(record));
     }
     return tokens;

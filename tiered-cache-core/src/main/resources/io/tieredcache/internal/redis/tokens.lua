@@ -1,9 +1,9 @@
--- Finds the tags of some records (see TagSection.java), and returns each with its own record.
+-- Finds the tags of some records (see TagSection.java), and returns them, and then their records.
 -- KEYS: the records. ARGV: the prefix of the tags' keys.
 -- It may leave tags out, to bound its time. The node then asks for those itself.
-local MAX_TAGS, LAST_BYTE_AT_FIRST = 2000, 255
+local MAX_TAGS, LAST_BYTE_AT_FIRST = 2000, '255'
 local call, unpackAt = redis.call, struct.unpack
-local reply, seen, tags = {}, {}, 0
+local reply, names, seen, tags, prefix = {}, {}, {}, 0, ARGV[1]
 
 for _, key in ipairs(KEYS) do
   -- An error, for a key of another type, is an empty table.
@@ -21,11 +21,14 @@ for _, key in ipairs(KEYS) do
       local tag = start:sub(from, from + size - 1)
       at, tags = from + size, tags + 1
       if not seen[tag] then
-        seen[tag], reply[#reply + 1] = true, tag
-        reply[#reply + 1] = call('MGET', ARGV[1] .. tag)[1] or ''
+        seen[tag], reply[#reply + 1], names[#names + 1] = true, tag, prefix .. tag
       end
     end
   end
   if tags == MAX_TAGS then break end
+end
+
+if #names > 0 then
+  for i, record in ipairs(call('MGET', unpack(names))) do reply[#names + i] = record or '' end
 end
 return reply
