@@ -18,7 +18,7 @@ final class TagSuite implements Suite {
   private static final String SMALL_TEXT = Shape.text(20);
   private static final String TEXT = Shape.text(Shape.STANDARD.valueBytes());
   private static final int MILLION = 1_000_000;
-  private static final int WARM_UP_CHANGES = 20_000;
+  private static final int WARM_UP_CHANGES = 10_000;
 
   @FunctionalInterface
   private interface Work {
@@ -116,9 +116,7 @@ final class TagSuite implements Suite {
     return trial.drive(64, number -> cache.put(shape.key(number % shape.keys()), TEXT));
   }
 
-  /**
-   * Times one call, since only the first has entries to end. Then it counts those that are left.
-   */
+  /** A round stores the entries anew and times one call. Then the survivors are counted. */
   private static Measurement invalidation(Trial trial, Function<String, String> tagOf, int ended)
       throws InterruptedException {
     TieredCacheManager node = trial.manager();
@@ -131,13 +129,17 @@ final class TagSuite implements Suite {
             .add(Metric.HEAP, (double) (LocalWorkloads.usedHeap() - heap) / MILLION)
             .add(Metric.REDIS, (double) (trial.redisCounter("used_memory") - redis) / MILLION);
     checkHeld(cache, MILLION);
-    for (int i = 0; i < WARM_UP_CHANGES; i++) {
-      node.invalidateTag("unused:" + i);
-    }
     String tag = tagOf.apply(Shape.STANDARD.key(0));
-    long start = System.nanoTime();
-    node.invalidateTag(tag);
-    measurement.add(Metric.MEAN, (double) (System.nanoTime() - start) / 1e3);
+    for (int round = 0; round < trial.schedule().rounds(); round++) {
+      fill(cache, round == 0 ? 0 : ended, SMALL_TEXT);
+      System.gc(); // One call is too short to share with a collection of the fill's garbage.
+      for (int i = 0; i < WARM_UP_CHANGES; i++) {
+        node.invalidateTag("unused:" + i);
+      }
+      long start = System.nanoTime();
+      node.invalidateTag(tag);
+      measurement.add(Metric.MEAN, (double) (System.nanoTime() - start) / 1e3);
+    }
     checkHeld(cache, MILLION - ended);
     return measurement;
   }

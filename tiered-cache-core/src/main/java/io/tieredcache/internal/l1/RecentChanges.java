@@ -41,6 +41,7 @@ public final class RecentChanges {
   private final Map<List<String>, Watch> watches =
       new MapMaker().concurrencyLevel(1).weakValues().makeMap();
 
+  private final RecentTagChanges tagChanges = new RecentTagChanges(counter);
   private final TagWatches tagWatches = new TagWatches();
 
   public RecentChanges(Clock clock) {
@@ -90,6 +91,10 @@ public final class RecentChanges {
   }
 
   private void record(AtomicLongArray table, Change change) {
+    if (change.key() != null && change.cache().equals(Change.TAG_CACHE)) {
+      tagChanges.record(change.key());
+      return;
+    }
     int hash = hashOf(change.cache(), change.key());
     int cell = cellOf(hash, change.key());
     long noted = counter.incrementAndGet() << PRINT_BITS | (hash & PRINT_MASK);
@@ -174,7 +179,9 @@ public final class RecentChanges {
     return table == null
         || everythingChangedAt.get() > mark
         || mayHaveChanged(table, cache, null, mark)
-        || mayHaveChanged(table, cache, key, mark);
+        || (cache.equals(Change.TAG_CACHE)
+            ? tagChanges.mayHaveChanged(key, mark)
+            : mayHaveChanged(table, cache, key, mark));
   }
 
   private static boolean mayHaveChanged(

@@ -1,5 +1,6 @@
 package io.tieredcache.internal.l1;
 
+import static io.tieredcache.Nodes.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tieredcache.FakeTime;
@@ -7,6 +8,7 @@ import io.tieredcache.adapter.Fence;
 import io.tieredcache.adapter.LockAccess.Watch;
 import io.tieredcache.internal.runtime.Clock;
 import io.tieredcache.spi.Change;
+import java.lang.ref.WeakReference;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -81,5 +83,48 @@ class RecentChangesTest {
 
   private boolean hasChanged(int key, Fence mark) {
     return changes.mayHaveChanged("c", "item-" + key, mark);
+  }
+
+  @Test
+  void tagsAreToldApartHoweverBusyTheKeysUntilTooManyHaveChanged() {
+    Fence fence = changes.fence();
+    for (int i = 0; i < RecentTagChanges.MAX_TAGS; i++) {
+      changes.note(new Change(Change.Kind.PUT, "rows", "k" + i));
+      changes.note(new Change(Change.Kind.INVALIDATE, Change.TAG_CACHE, "t" + i));
+    }
+    assertThat(changes.watchTags(List.of("a", "b", "k1"), 0, fence).isCurrent()).isTrue();
+    assertThat(changes.watchTags(List.of("a", "t0"), 0, fence).isCurrent()).isFalse();
+
+    Fence later = changes.fence();
+    changes.note(new Change(Change.Kind.INVALIDATE, Change.TAG_CACHE, "one too many"));
+
+    assertThat(changes.watchTags(List.of("t0"), 0, fence).isCurrent()).isFalse();
+    assertThat(changes.watchTags(List.of("t0", "t1"), 0, later).isCurrent()).isTrue();
+  }
+
+  @Test
+  void missedChangesEndAllTagsButNotThoseWatchedAfterwards() {
+    EntryTags first = changes.watchTags(List.of("a"), 0, changes.fence());
+    changes.noteEverything();
+    EntryTags second = changes.watchTags(List.of("a"), 0, changes.fence());
+    assertThat(first.isCurrent()).isFalse();
+    assertThat(second.isCurrent()).isTrue();
+
+    changes.note(new Change(Change.Kind.INVALIDATE, Change.TAG_CACHE, null));
+
+    assertThat(second.isCurrent()).isFalse();
+  }
+
+  @Test
+  void aTagIsForgottenWithItsLastEntry() {
+    TagWatches watches = new TagWatches();
+    WeakReference<?> watch = new WeakReference<>(watches.of("a"));
+
+    eventually(
+        () -> {
+          System.gc();
+          assertThat(watch.get()).isNull();
+        });
+    assertThat(watches.of("a").ended).isFalse();
   }
 }
