@@ -1,5 +1,7 @@
 package io.tieredcache.hibernate.internal.query;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import com.google.common.base.Suppliers;
 import io.tieredcache.adapter.CacheAccess.FillOption;
 import io.tieredcache.adapter.Fence;
@@ -26,7 +28,7 @@ import org.hibernate.engine.spi.SharedSessionContractImplementor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Query results, each with the {@linkplain TokenStore tokens} of its tables.
+ * Query results, each with the {@linkplain Token tokens} of its tables.
  *
  * <p>Hibernate names a query's tables only while it checks an item that it found. So a miss is
  * answered with an item without rows: Hibernate asks about each table, and then runs the query.
@@ -104,7 +106,7 @@ public final class ResultRegion extends TieredRegion<ResultRegion.Result>
 
   private boolean isCurrent(Result result) {
     for (int i = 0; i < result.tables().size(); i++) {
-      if (!tables.tokens().isCurrent(result.tables().get(i), result.tokens().get(i))) {
+      if (!result.tokens().get(i).equals(tables.store().get(result.tables().get(i)))) {
         return false;
       }
     }
@@ -173,11 +175,13 @@ public final class ResultRegion extends TieredRegion<ResultRegion.Result>
       String key, List<String> read, byte[] rows, Fence fenceOfTables, Fence fenceOfKey) {
     Set<FillOption> overwrite = Set.of(FillOption.OVERWRITE);
     return tables
-        .tokens()
-        .stamp(
-            read,
-            fenceOfTables,
-            stamps ->
-                store().access.fill(key, new Result(read, stamps, rows), fenceOfKey, overwrite));
+        .tokensOf(read, fenceOfTables)
+        .thenCompose(
+            tokens ->
+                tokens == null
+                    ? completedFuture(false)
+                    : store()
+                        .access
+                        .fill(key, new Result(read, tokens, rows), fenceOfKey, overwrite));
   }
 }

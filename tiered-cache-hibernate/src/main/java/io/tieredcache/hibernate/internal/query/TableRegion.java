@@ -1,30 +1,29 @@
 package io.tieredcache.hibernate.internal.query;
 
-import com.google.common.base.Suppliers;
+import io.tieredcache.adapter.Fence;
 import io.tieredcache.hibernate.internal.region.KeyEncoder;
 import io.tieredcache.hibernate.internal.region.RegionStoreFactory;
 import io.tieredcache.hibernate.internal.region.TieredRegion;
 import io.tieredcache.hibernate.internal.region.Token;
-import io.tieredcache.hibernate.internal.region.TokenStore;
 import io.tieredcache.hibernate.internal.transaction.LockManager;
 import io.tieredcache.hibernate.internal.transaction.QueryTracker;
 import io.tieredcache.hibernate.internal.transaction.SessionState;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.hibernate.cache.spi.RegionFactory;
 import org.hibernate.cache.spi.TimestampsRegion;
 import org.hibernate.engine.spi.SharedSessionContractImplementor;
+import org.jspecify.annotations.Nullable;
 
-/**
- * Takes the place of Hibernate's timestamps, with a {@linkplain TokenStore token} for each table.
- */
+/** Takes the place of Hibernate's timestamps, with a {@linkplain Token token} for each table. */
 public final class TableRegion extends TieredRegion<Token> implements TimestampsRegion {
-  private final Supplier<TokenStore> tokens;
+  private final Supplier<Token> newToken;
 
   public TableRegion(
       String name, RegionFactory factory, LockManager locks, RegionStoreFactory stores) {
     super(name, factory, locks, () -> stores.openForTokens(factory.qualify(name)));
-    tokens = Suppliers.memoize(() -> stores.tokensIn(store()));
+    newToken = stores::newToken;
   }
 
   /** Hibernate asks this for each table of the query whose result it has just got. */
@@ -44,7 +43,8 @@ public final class TableRegion extends TieredRegion<Token> implements Timestamps
     }
   }
 
-  TokenStore tokens() {
-    return tokens.get();
+  /** Yields null if one of the tables is being written, or may have been since the fence. */
+  CompletableFuture<@Nullable List<Token>> tokensOf(List<String> tables, Fence fence) {
+    return store().access.stamp(tables, fence, newToken);
   }
 }

@@ -31,7 +31,7 @@ public final class DomainRegion extends TieredRegion<Object> implements DomainDa
         factory,
         sessions.locks,
         () -> stores.open(factory.qualify(config.getRegionName()), Object.class, mapping.get()));
-    entries = Suppliers.memoize(() -> new RowStore(store(), stores.tokensIn(store())));
+    entries = Suppliers.memoize(() -> new RowStore(store(), stores::newToken));
     for (var each : config.getEntityCaching()) {
       entities.put(each.getNavigableRole(), new EntityAccess(this, each, sessions, mapping));
     }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Nothing tells how a column compares, so spellings never share an entry, and a write ends the
  * entries of all. It changes the keys of the two usual spellings itself. The entry of any other
- * depends on a {@linkplain TokenStore token}, which costs a second lookup.
+ * depends on a {@linkplain Token token}, which costs a second lookup.
  *
  * @param lower the cache key of the id in lower case, without accents and trailing spaces
  * @param upper the same in upper case

@@ -36,7 +36,7 @@ public final class RegionStoreFactory {
   /** Opens the cache of the tables' tokens, to which no setting applies. */
   @SuppressWarnings("unchecked") // Every token is of that class.
   public RegionStore<Token> openForTokens(String name) {
-    Class<Token> type = (Class<Token>) format.newToken().getClass();
+    Class<Token> type = (Class<Token>) newToken().getClass();
     return open(manager.cache(name, String.class, type).neverExpire().maximumSize(MAX_TABLES));
   }
 
@@ -46,8 +46,8 @@ public final class RegionStoreFactory {
     return store;
   }
 
-  public TokenStore tokensIn(RegionStore<? super Token> store) {
-    return new TokenStore(manager, format::newToken, store);
+  public Token newToken() {
+    return format.newToken();
   }
 
   /** Leaves the entries in Redis, for the other nodes. */

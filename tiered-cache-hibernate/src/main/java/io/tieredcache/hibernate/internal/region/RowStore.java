@@ -1,5 +1,7 @@
 package io.tieredcache.hibernate.internal.region;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import io.tieredcache.adapter.CacheAccess.FillOption;
 import io.tieredcache.adapter.Fence;
 import io.tieredcache.hibernate.internal.transaction.RegionStore;
@@ -7,6 +9,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,8 +17,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Most lie under their row's key. But nothing tells which rows tenants share: a search path, a
  * view or a replica can lead them to one table. So each has a copy under a key of its own, and the
- * row's key holds a {@linkplain TokenStore token} by which any tenant's write ends them all. An id
- * with an unusual {@linkplain FoldedId spelling} depends on a token in the same way.
+ * row's key holds a {@linkplain Token token} by which any tenant's write ends them all. An id with
+ * an unusual {@linkplain FoldedId spelling} depends on a token in the same way.
  */
 public final class RowStore {
   public record Copy(Token token, Object value) {}
@@ -23,11 +26,11 @@ public final class RowStore {
   public record Spelled(Token token, Object value) {}
 
   private final RegionStore<Object> store;
-  private final TokenStore tokens;
+  private final Supplier<Token> newToken;
 
-  RowStore(RegionStore<Object> store, TokenStore tokens) {
+  RowStore(RegionStore<Object> store, Supplier<Token> newToken) {
     this.store = store;
-    this.tokens = tokens;
+    this.newToken = newToken;
   }
 
   /** Returns the valid value under the slot, which is the row's key or that of a tenant's copy. */
@@ -66,13 +69,18 @@ public final class RowStore {
       boolean taken = store.access.getIfLocal(slot) instanceof Token;
       return store.access.fill(slot, value, fence, taken ? Set.of(FillOption.OVERWRITE) : Set.of());
     }
-    return tokens.stamp(
-        isCopy ? trusted : trusted.subList(1, 2),
-        fence,
-        stamps -> {
-          Object inner = isSpelled ? new Spelled(stamps.get(stamps.size() - 1), value) : value;
-          Object outer = isCopy ? new Copy(stamps.get(0), inner) : inner;
-          return store.access.fill(slot, outer, fence, Set.of(FillOption.OVERWRITE));
-        });
+    return store
+        .access
+        .stamp(isCopy ? trusted : trusted.subList(1, 2), fence, newToken)
+        .thenCompose(
+            tokens -> {
+              if (tokens == null) {
+                return completedFuture(false);
+              }
+              Object inner =
+                  isSpelled ? new Spelled((Token) tokens.get(tokens.size() - 1), value) : value;
+              Object outer = isCopy ? new Copy((Token) tokens.get(0), inner) : inner;
+              return store.access.fill(slot, outer, fence, Set.of(FillOption.OVERWRITE));
+            });
   }
 }
