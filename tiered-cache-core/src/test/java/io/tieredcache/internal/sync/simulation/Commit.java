@@ -17,6 +17,9 @@ final class Commit {
   /** A put must not overlap another change of its key, since either may then win. */
   boolean isPut;
 
+  /** Whether each site learns of it from its {@link RowStream}. */
+  boolean isStreamed;
+
   /** An atomic call that threw promises nothing to its own site. */
   boolean hasUnknownOutcome;
 

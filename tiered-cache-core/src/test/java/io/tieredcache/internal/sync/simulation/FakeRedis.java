@@ -60,6 +60,8 @@ final class FakeRedis {
   /** The changes that this server, or one that it descends from, took from their writers. */
   final List<Notice> taken = new ArrayList<>();
 
+  final FakeLocks locks = new FakeLocks();
+
   boolean isUp = true;
   String checkpoint = "";
 
@@ -67,6 +69,10 @@ final class FakeRedis {
   private final long[] leases = new long[Keys.COUNT];
   private final long[] leasedUntil = new long[Keys.COUNT];
   private final List<Entry> log = new ArrayList<>();
+
+  /** The tag's record, if it has one. Its entry in {@link #values} tells when it was made. */
+  private byte[] token = {};
+
   private long term;
   private long termAt;
   private long previousTerm;
@@ -90,6 +96,8 @@ final class FakeRedis {
     System.arraycopy(leases, 0, copy.leases, 0, Keys.COUNT);
     System.arraycopy(leasedUntil, 0, copy.leasedUntil, 0, Keys.COUNT);
     copy.taken.addAll(taken);
+    locks.copyTo(copy.locks);
+    copy.token = token;
     copy.log.addAll(log);
     copy.term = term;
     copy.latest = latest;
@@ -101,6 +109,7 @@ final class FakeRedis {
   void flush() {
     remove(-1);
     log.clear();
+    locks.clear();
     term = 0;
     latest = 0;
     checkpoint = "";
@@ -182,6 +191,7 @@ final class FakeRedis {
       return false;
     }
     changes.forEach(change -> remove(Keys.named(change.cache(), change.key())));
+    changes.forEach(change -> locks.apply(Command.of(change), now()));
     // Copies, which name no commit: this shard may hold only some of a clear's keys.
     append(null, changes.stream().map(c -> new Change(c.kind(), c.cache(), c.key())).toList());
     publish(client, Author.NOBODY, changes);
@@ -211,9 +221,11 @@ final class FakeRedis {
       if (op.needsTrust() && trustedTerm != term) {
         answers.add(new Answer(Status.UNTRUSTED, null));
       } else if (op instanceof Command.GetOrLease read) {
-        answers.add(new Answer(Status.DONE, read(read)));
+        answers.add(read(writer, read));
+      } else if (op instanceof Command.ClaimToken claim) {
+        answers.add(claim(writer, claim));
       } else if (op instanceof Command.Get) {
-        answers.add(new Answer(Status.DONE, recordOf(keyOf(op))));
+        answers.add(new Answer(Status.DONE, recordOf(Keys.of(op))));
       } else if (op.condition() instanceof Condition.Unchanged
           && (late || isFenced(request, changes))) {
         answers.add(new Answer(Status.REFUSED, null));
@@ -240,30 +252,54 @@ final class FakeRedis {
     return told;
   }
 
-  private static int keyOf(Command op) {
-    return Integer.numberOfTrailingZeros(Keys.named(op.cache(), op.key()));
-  }
-
-  private StoredRecord read(Command.GetOrLease op) {
-    int key = keyOf(op);
+  private Answer read(FakeStore client, Command.GetOrLease op) {
+    int key = Keys.of(op);
     boolean wantsLease = values[key] == ABSENT || op.marginMillis() == Command.GetOrLease.ALWAYS;
     if (wantsLease && (leases[key] == 0 || leasedUntil[key] <= now())) {
+      if (isLocked(client, key)) {
+        return new Answer(Status.LOCKED, recordOf(key));
+      }
       leases[key] = op.lease();
       leasedUntil[key] = now() + Command.LEASE_MILLIS;
     }
-    return recordOf(key);
+    return new Answer(Status.DONE, recordOf(key));
+  }
+
+  private Answer claim(FakeStore client, Command.ClaimToken op) {
+    if (isLocked(client, Keys.TAG)) {
+      return new Answer(Status.LOCKED, null);
+    }
+    if (values[Keys.TAG] == ABSENT) {
+      values[Keys.TAG] = world.database.read(Keys.TAG);
+      token = op.body();
+    }
+    return new Answer(Status.DONE, recordOf(Keys.TAG));
+  }
+
+  /** A lock's expiry is a numbered change, which fences loads from before its owner's commit. */
+  private boolean isLocked(FakeStore client, int key) {
+    if (locks.expire(key, now())) {
+      List<Change> expiry = List.of(Keys.invalidation(key));
+      append(null, expiry);
+      publish(client, Author.NOBODY, expiry);
+    }
+    return locks.exists(key);
   }
 
   private StoredRecord recordOf(int key) {
     // The time of writing is free to name the server, which the judge wants to know.
-    byte[] body = values[key] == ABSENT ? new byte[0] : new byte[] {(byte) values[key]};
+    byte[] stored = key == Keys.TAG ? token : new byte[] {(byte) values[key]};
+    byte[] body = values[key] == ABSENT ? new byte[0] : stored;
     return new StoredRecord(id, Long.MAX_VALUE, leases[key], leasedUntil[key], body, 0);
   }
 
-  /** A fill also gives way to a fresh record and to a live lease. */
+  /** A fill also gives way to a fresh record, a live lease and any lock. */
   private boolean isFenced(Request request, List<Change> ofThisBatch) {
-    int key = keyOf(request.command());
-    boolean isTaken = values[key] != ABSENT || (leases[key] != 0 && leasedUntil[key] > now());
+    int key = Keys.of(request.command());
+    boolean isTaken =
+        values[key] != ABSENT
+            || locks.exists(key)
+            || (leases[key] != 0 && leasedUntil[key] > now());
     long unseen = latest - request.unchangedUpTo();
     if ((isTaken && request.command().loggedAs() == null) || unseen < 0 || unseen > log.size()) {
       return true;
@@ -282,20 +318,22 @@ final class FakeRedis {
       return Status.REFUSED;
     }
     remove(named);
-    if (op instanceof Command.Put put && !late) {
+    boolean meetsLock = op instanceof Command.Put && locks.exists(key);
+    locks.apply(op, now());
+    if (op instanceof Command.Put put && !late && !meetsLock) {
       values[key] = put.body()[0];
     }
     Commit commit = world.database.causeOf(op);
     if (op.loggedAs() != null) {
       // A clear reaches each shard by itself, so this one's entry does not vouch for the others.
       boolean isWhole = commit != null && named == commit.keys;
-      Change change = new Change(op.loggedAs(), op.cache(), op.key());
+      Change change = meetsLock ? Keys.invalidation(key) : op.change();
       changes.add(world.database.traced(change, isWhole ? commit : null));
     }
     if (commit != null) {
       taken.add(new Notice(commit, named, now()));
     }
-    return Status.DONE;
+    return meetsLock ? Status.LOCKED : Status.DONE;
   }
 
   private void append(@Nullable Object writer, List<Change> changes) {

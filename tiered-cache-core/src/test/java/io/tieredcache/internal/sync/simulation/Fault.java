@@ -88,6 +88,21 @@ enum Fault {
       world.addNode(node.site).start();
     }
   },
+  /** A writer is killed between the database's commit and the end of its transaction. */
+  KILLED_IN_COMMIT {
+    @Override
+    void strike(World world, SimulatedNode node, int shard) {
+      Runnable die =
+          () -> {
+            node.kill();
+            SimulatedNode successor = world.addNode(node.site);
+            successor.jvm.execute(successor::start);
+          };
+      if (node.jvm.isRunning()) {
+        new SimulatedTransaction(world, node, world.scheduler.between(0, Keys.TAG), die).start();
+      }
+    }
+  },
   /** The primary dies, and a replica or a snapshot of any age takes its place. */
   FAILOVER {
     @Override

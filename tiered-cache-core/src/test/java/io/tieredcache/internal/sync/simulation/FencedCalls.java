@@ -45,7 +45,7 @@ record FencedCalls(World world, SimulatedNode node) {
           if (reply.status() == Status.REFUSED) {
             catchUpTo(reply, caughtUp -> fillUnderLease(key, version, fence));
           } else if (reply.isFailed()) {
-            node.install(key, version, fence);
+            node.installWithoutRedis(key, version, fence);
           }
         });
   }

@@ -94,6 +94,9 @@ final class Judge {
     if (expectsEverything && hasWitness(read, version)) {
       return "P5, a change that another live node had applied";
     }
+    if (expectsEverything && wasStreamed(read, version)) {
+      return "changes made elsewhere";
+    }
     return expectsEverything && hasTeller(read, version) ? "P5, after recovery" : null;
   }
 
@@ -128,6 +131,15 @@ final class Judge {
       }
     }
     return false;
+  }
+
+  /**
+   * After a failover, or without its topic, a node's invalidation counts only as any other does.
+   */
+  private boolean wasStreamed(Read read, int version) {
+    return read.node.site.shards.stream().allMatch(shard -> shard.servers.size() == 1)
+        && world.database.commits.stream()
+            .anyMatch(c -> c.isStreamed && !c.wasDeleted && replaces(c, read.key, version));
   }
 
   /** Returns whether the bus or a live writer knows that the version was replaced. */

@@ -1,6 +1,7 @@
 package io.tieredcache.internal.sync.simulation;
 
 import static io.tieredcache.internal.sync.simulation.FakeRedis.ABSENT;
+import static io.tieredcache.internal.sync.simulation.Keys.withoutTag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tieredcache.ManagerStats;
@@ -93,7 +94,7 @@ class PublicationTest {
     writer.invalidate(OTHER_PRICE, 0);
 
     time.run(700);
-    assertThat(node(1).l1).containsExactly(ABSENT, ABSENT, 0, 0, 0, 0);
+    assertThat(withoutTag(node(1).l1)).containsExactly(ABSENT, ABSENT, 0, 0, 0, 0);
     assertThat(new ManagerStats(node(1).tier.counts()).repairs()).isOne();
   }
 
@@ -255,7 +256,7 @@ class PublicationTest {
 
     world.addNode(writer.site).start();
     world.awaitRest();
-    assertThat(shard.primary().values).containsExactly(ABSENT, 0, 0, ABSENT, 0, 0);
+    assertThat(withoutTag(shard.primary().values)).containsExactly(ABSENT, 0, 0, ABSENT, 0, 0);
   }
 
   @Test
@@ -288,7 +289,7 @@ class PublicationTest {
     writer.invalidate(PRICE, 0);
 
     time.run(700);
-    assertThat(successor.values).containsExactly(ABSENT, 0, 0, 0, 0, 0);
+    assertThat(withoutTag(successor.values)).containsExactly(ABSENT, 0, 0, 0, 0, 0);
   }
 
   @Test

@@ -1,6 +1,7 @@
 package io.tieredcache.internal.sync.simulation;
 
 import static io.tieredcache.internal.sync.simulation.FakeRedis.ABSENT;
+import static io.tieredcache.internal.sync.simulation.Keys.withoutTag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tieredcache.internal.l2.Command;
@@ -50,7 +51,7 @@ class ScenarioTest {
   }
 
   private static int[] records(SimulatedNode node) {
-    return route(node).server.values;
+    return withoutTag(route(node).server.values);
   }
 
   private Reply execute(SimulatedNode node, Command command) {
@@ -89,7 +90,7 @@ class ScenarioTest {
 
     route(first).moveTo(shard.primary());
     time.run(2_000);
-    assertThat(second.l1).containsExactly(ABSENT, 0, 0, 0, 0, 0);
+    assertThat(withoutTag(second.l1)).containsExactly(ABSENT, 0, 0, 0, 0, 0);
     world.healAndJudge();
   }
 
@@ -171,7 +172,7 @@ class ScenarioTest {
     route(first).link.restore();
     world.awaitRest();
     assertThat(records(first)).containsExactly(ABSENT, ABSENT, ABSENT, ABSENT, 0, 0);
-    assertThat(second.l1).containsExactly(ABSENT, ABSENT, ABSENT, ABSENT, 0, 0);
+    assertThat(withoutTag(second.l1)).containsExactly(ABSENT, ABSENT, ABSENT, ABSENT, 0, 0);
   }
 
   @Test
@@ -244,14 +245,14 @@ class ScenarioTest {
     time.run(6_000);
 
     world.awaitRest();
-    assertThat(second.l1).containsExactly(ABSENT, 0, 0, 0, 0, 0);
+    assertThat(withoutTag(second.l1)).containsExactly(ABSENT, 0, 0, 0, 0, 0);
   }
 
   @Test
   void aCleanStopLongerThanRetentionKeepsTheRecords() {
     start(1, true);
     world.restartAfterRetention();
-    assertThat(shard.primary().values).doesNotContain(ABSENT);
+    assertThat(withoutTag(shard.primary().values)).doesNotContain(ABSENT);
     assertThat(world.nodes.get(0).isHealthy()).isTrue();
   }
 
@@ -260,7 +261,7 @@ class ScenarioTest {
     start(1, false);
     first.tier.recordElsewhere(List.of(Keys.invalidation(PRICE)), first.store.noAnswer);
     first.close();
-    assertThat(shard.primary().values).containsExactly(ABSENT, 0, 0, 0, 0, 0);
+    assertThat(withoutTag(shard.primary().values)).containsExactly(ABSENT, 0, 0, 0, 0, 0);
   }
 
   @Test
@@ -320,7 +321,7 @@ class ScenarioTest {
     // A tick, and two round trips.
     time.run(140);
     assertThat(first.isHealthy()).isTrue();
-    assertThat(successor.values).containsExactly(ABSENT, 0, 0, 0, 0, 0);
+    assertThat(withoutTag(successor.values)).containsExactly(ABSENT, 0, 0, 0, 0, 0);
   }
 
   @Test
@@ -361,6 +362,7 @@ class ScenarioTest {
     node.tier.resharded();
     route(node).link.restore();
     time.run(1_000);
-    assertThat(world.nodes.get(0).l1).containsExactly(ABSENT, ABSENT, ABSENT, 0, ABSENT, 0);
+    assertThat(withoutTag(world.nodes.get(0).l1))
+        .containsExactly(ABSENT, ABSENT, ABSENT, 0, ABSENT, 0);
   }
 }

@@ -18,6 +18,7 @@ final class Schedule {
   private Schedule(long seed, @Nullable List<String> trace) {
     scheduler = new Scheduler(seed, trace);
     world = new World(scheduler, Shape.random(scheduler));
+    world.usesTag = scheduler.oneIn(2);
     for (int kinds = scheduler.between(2, 6); kinds > 0; kinds--) {
       faults.add(scheduler.anyOf(List.of(Fault.values())));
     }
@@ -77,13 +78,14 @@ final class Schedule {
   }
 
   private void call(SimulatedNode node) {
-    int key = scheduler.between(0, Keys.COUNT - 1);
-    switch (scheduler.between(1, 24)) {
+    int key = scheduler.between(0, Keys.TAG - 1);
+    int keyOrTag = world.usesTag && scheduler.oneIn(3) ? Keys.TAG : key;
+    switch (scheduler.between(1, 27)) {
       case 1, 2 -> node.put(key);
-      case 3, 4 -> node.invalidate(key, 0);
-      case 5 -> node.invalidate(key, bulkSize());
+      case 3, 4 -> node.invalidate(keyOrTag, 0);
+      case 5 -> node.invalidate(keyOrTag, bulkSize());
       case 6 -> node.compute(key);
-      case 7 -> world.produce(key);
+      case 7 -> world.produce(keyOrTag);
       case 8 -> {
         if (scheduler.oneIn(3)) {
           node.clear(Keys.cacheOf(key));
@@ -92,6 +94,8 @@ final class Schedule {
       case 9, 10, 11 -> node.syncAndReadAll();
       case 12, 13, 14 -> new FencedCalls(world, node).read(key);
       case 15 -> new FencedCalls(world, node).put(key);
+      case 16, 17 -> new SimulatedTransaction(world, node, keyOrTag, () -> {}).start();
+      case 18 -> world.changeRow(keyOrTag);
       default -> node.readAll(0);
     }
   }

@@ -50,6 +50,9 @@ final class SimulatedNode implements LocalState {
   /** Counts each key's drops, so that a value which was fetched before one is not installed. */
   final int[] drops = new int[Keys.COUNT];
 
+  /** By key, the locks less the unlocks that this node has applied. */
+  private final int[] heardLocks = new int[Keys.COUNT];
+
   /** By key, the put whose value is being read while the old one still answers. */
   private final Change[] refilling = new Change[Keys.COUNT];
 
@@ -148,9 +151,11 @@ final class SimulatedNode implements LocalState {
       Read read = new Read(this, key, scheduler.now(), syncedAt, known[key]);
       if (l1[key] != ABSENT) {
         world.judge.onRead(read, l1[key], null);
-      } else {
+      } else if (key != Keys.TAG) {
         misses.add(read);
         ops.add(lease(key, 0));
+      } else if (world.usesTag) {
+        new TaggedPage(world, this).fetch(read);
       }
     }
     execute(ops, (i, reply) -> {}, replies -> finishReads(misses, replies, dropsBefore));
@@ -164,7 +169,7 @@ final class SimulatedNode implements LocalState {
       int key = reads.get(i).key();
       int loaded = database.read(key);
       if (reply.isFailed()) {
-        install(key, loaded, dropsBefore[key]);
+        installWithoutRedis(key, loaded, dropsBefore[key]);
       } else if (!takeValue(reads.get(i), reply, dropsBefore[key]) && reply.isLeased()) {
         fills.add(write(key, loaded, new Condition.HoldsLease(reply.lease()), null));
         installs.add(() -> install(key, loaded, dropsBefore[key]));
@@ -206,6 +211,13 @@ final class SimulatedNode implements LocalState {
     if (drops[key] == dropsBefore) {
       l1[key] = version;
       refilling[key] = null;
+    }
+  }
+
+  /** If the owner of a lock dies after its commit, no change follows that would drop the value. */
+  void installWithoutRedis(int key, int version, int dropsBefore) {
+    if (heardLocks[key] <= 0) {
+      install(key, version, dropsBefore);
     }
   }
 
@@ -269,9 +281,12 @@ final class SimulatedNode implements LocalState {
     L1Effect effect =
         (i, reply) -> {
           int keys = Keys.named(ops.get(i).cache(), ops.get(i).key());
-          if (reply.isDone()) {
+          if (reply.isDone() || reply.status() == Status.LOCKED) {
             drop(keys);
-            if (ops.get(i) instanceof Command.Put) {
+            if (ops.get(i) instanceof Command.Unlock) {
+              apply(List.of(ops.get(i).change()), false);
+            }
+            if (ops.get(i) instanceof Command.Put && reply.isDone()) {
               int key = Integer.numberOfTrailingZeros(keys);
               install(key, commit.version, dropsBefore[key] + 1);
             }
@@ -281,27 +296,33 @@ final class SimulatedNode implements LocalState {
   }
 
   void change(Commit commit, List<Command> ops) {
-    send(commit, ops, replies -> recordFailed(commit, ops, replies));
+    change(commit, ops, returned -> {});
   }
 
-  private void recordFailed(Commit commit, List<Command> ops, List<Reply> replies) {
+  void change(Commit commit, List<Command> ops, Consumer<Boolean> then) {
+    Consumer<Boolean> end = returned -> end(commit, returned);
+    send(commit, ops, replies -> recordFailed(commit, ops, replies, end.andThen(then)));
+  }
+
+  private void recordFailed(
+      Commit commit, List<Command> ops, List<Reply> replies, Consumer<Boolean> end) {
     List<Change> changes = new ArrayList<>();
     StoreException cause = null;
     for (int i = 0; i < ops.size(); i++) {
       if (replies.get(i).isFailed()) {
         cause = replies.get(i).failure();
-        changes.add(
-            database.traced(
-                new Change(Kind.INVALIDATE, ops.get(i).cache(), ops.get(i).key()), commit));
+        Command op = ops.get(i);
+        Change change = op instanceof Command.Put ? Keys.invalidation(Keys.of(op)) : op.change();
+        changes.add(database.traced(change, commit));
       }
     }
     if (cause == null) {
-      end(commit, true);
+      end.accept(true);
       return;
     }
     CompletableFuture<Void> recorded = tier.recordElsewhere(changes, cause);
     drop(commit.keys);
-    await(recorded, succeeded -> end(commit, succeeded));
+    await(recorded, end);
   }
 
   void end(Commit commit, boolean returned) {
@@ -338,6 +359,10 @@ final class SimulatedNode implements LocalState {
     for (Change change : changes) {
       int keys = Keys.named(change.cache(), change.key());
       drop(keys);
+      if (change.kind() == Kind.LOCK || change.kind() == Kind.UNLOCK) {
+        int key = Integer.numberOfTrailingZeros(keys);
+        heardLocks[key] = Math.max(0, heardLocks[key] + (change.kind() == Kind.LOCK ? 1 : -1));
+      }
       Commit commit = database.causeOf(change);
       if (commit != null && keys != 0) {
         scheduler.log(() -> this + " applies " + commit);
@@ -350,7 +375,7 @@ final class SimulatedNode implements LocalState {
   public void applyAndRefill(List<Change> changes, Place place) {
     for (Change change : changes) {
       int key = Integer.numberOfTrailingZeros(Keys.named(change.cache(), change.key()));
-      if (change.kind() == Kind.INVALIDATE || l1[key] == ABSENT) {
+      if ((change.kind() != Kind.PUT && change.kind() != Kind.UPDATE) || l1[key] == ABSENT) {
         apply(List.of(change), true);
       } else {
         refilling[key] = change;

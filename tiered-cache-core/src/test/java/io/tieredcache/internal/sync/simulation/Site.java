@@ -1,7 +1,9 @@
 package io.tieredcache.internal.sync.simulation;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /** The Redis servers of one site, past and present. */
 final class Site {
@@ -17,7 +19,13 @@ final class Site {
 
   final List<Shard> shards = new ArrayList<>();
 
+  final RowStream rows;
+
+  /** By the tag's token, the oldest version of the {@link TaggedPage} that was stored under it. */
+  final Map<Long, Integer> pages = new HashMap<>();
+
   Site(World world, int shardCount) {
+    rows = new RowStream(world, this);
     for (int index = 0; index < shardCount; index++) {
       shards.add(new Shard());
       shards.get(index).servers.add(new FakeRedis(world, Keys.inShard(index, shardCount)));

@@ -22,6 +22,9 @@ final class World {
   final List<Site> sites = new ArrayList<>();
   final List<SimulatedNode> nodes = new ArrayList<>();
 
+  /** Whether the nodes read the {@link TaggedPage}. */
+  boolean usesTag;
+
   private int lastId;
 
   World(Scheduler scheduler, Shape shape) {
@@ -67,6 +70,17 @@ final class World {
     }
   }
 
+  /** Commits a key as a script would, of which only the database's log tells. */
+  void changeRow(int key) {
+    if (!database.wouldRace(1 << key, false)) {
+      Commit commit = database.commit(1 << key, null);
+      commit.isStreamed = true;
+      commit.endedAt = scheduler.now();
+      scheduler.log(commit::toString);
+      sites.forEach(site -> site.rows.append(commit));
+    }
+  }
+
   /** Ends all faults, and checks that the nodes recover by themselves and agree with the origin. */
   void healAndJudge() {
     scheduler.log(() -> "all faults end");
@@ -97,7 +111,7 @@ final class World {
     if (sites.size() == 1) {
       judge.forbidResets();
       for (SimulatedNode node : List.copyOf(nodes)) {
-        node.put(scheduler.between(0, Keys.COUNT - 1));
+        node.put(scheduler.between(0, Keys.TAG - 1));
         scheduler.runUntil(() -> node.openCalls == 0, FakeStore.TIMEOUT_MILLIS);
         node.close();
       }
@@ -122,6 +136,10 @@ final class World {
   }
 
   private static boolean isAtRest(SimulatedNode node) {
-    return node.jvm.isRunning() && node.openCalls == 0 && node.channel.isIdle() && node.isHealthy();
+    return node.jvm.isRunning()
+        && node.openCalls == 0
+        && node.channel.isIdle()
+        && node.isHealthy()
+        && node.site.rows.isDrained();
   }
 }
