@@ -20,6 +20,10 @@ final class CoreSuite implements Suite {
   private static final List<Product> PEERS_ON_SEVERAL_NODES =
       List.of(JETCACHE_JEDIS, JETCACHE_LETTUCE, REDISSON_CAFFEINE, REDISSON_UPDATE);
 
+  /** Sending the value wins on every shape, so the other way runs only on the first three. */
+  private static final List<Product> STRONGEST_PEERS =
+      List.of(JETCACHE_JEDIS, JETCACHE_LETTUCE, REDISSON_UPDATE);
+
   @Override
   public String name() {
     return "core";
@@ -34,8 +38,9 @@ final class CoreSuite implements Suite {
   public List<Row> rows() {
     List<Row> rows = new ArrayList<>();
     rows.add(coldStart());
-    TrafficShape.TUNED.forEach(shape -> rows.add(steady(shape, "")));
-    TrafficShape.HELD_OUT.forEach(shape -> rows.add(steady(shape, ", not tuned on")));
+    TrafficShape.TUNED.forEach(shape -> rows.add(steady(shape, "", PEERS_ON_SEVERAL_NODES)));
+    TrafficShape.HELD_OUT.forEach(
+        shape -> rows.add(steady(shape, ", not tuned on", STRONGEST_PEERS)));
     TrafficShape.TUNED.forEach(shape -> rows.add(distant(shape)));
     rows.add(propagation());
     rows.addAll(singleKeyRows(1, "1 caller"));
@@ -63,18 +68,15 @@ final class CoreSuite implements Suite {
     TrafficShape shape = TrafficShape.CLUSTER_34;
     return Row.of(Row.Kind.COLD_START, "first-15s", shape.title() + ", a new JVM's first 15 s")
         .products(
-            List.of(JETCACHE_JEDIS, JETCACHE_LETTUCE, REDISSON_UPDATE),
-            product -> trial -> Traffic.cold(trial, shape, Traffic.of(product)))
+            STRONGEST_PEERS, product -> trial -> Traffic.cold(trial, shape, Traffic.of(product)))
         .shows(Metric.THROUGHPUT, Metric.P99)
         .under("A new JVM");
   }
 
-  private static Row steady(TrafficShape shape, String titleSuffix) {
+  private static Row steady(TrafficShape shape, String titleSuffix, List<Product> peers) {
     return shape
         .row(titleSuffix)
-        .products(
-            PEERS_ON_SEVERAL_NODES,
-            product -> trial -> Traffic.steady(trial, shape, Traffic.of(product)))
+        .products(peers, product -> trial -> Traffic.steady(trial, shape, Traffic.of(product)))
         .under("Production traffic");
   }
 
@@ -82,8 +84,7 @@ final class CoreSuite implements Suite {
     return Row.of(
             Row.Kind.TRAFFIC, "distant-" + shape.cluster(), shape.title() + ", across a network")
         .products(
-            PEERS_ON_SEVERAL_NODES,
-            product -> trial -> Traffic.distant(trial, shape, Traffic.of(product)))
+            STRONGEST_PEERS, product -> trial -> Traffic.distant(trial, shape, Traffic.of(product)))
         .shows(Metric.MEAN)
         .under("With 1 ms to Redis and a loader of 2 ms");
   }

@@ -33,8 +33,12 @@ public enum Metric {
   CPU("CPU", " %"),
   /** Percent of one core that Redis uses. */
   REDIS_LOAD("Redis CPU", " %"),
+  /** The same, at a tenth of the rate of changes. */
+  REDIS_LOAD_AT_A_TENTH("the same at a tenth of the changes", " %"),
   /** Percent of one core that the Kafka broker uses. */
   BROKER_LOAD("broker CPU", " %"),
+  /** The same, at a tenth of the rate of changes. */
+  BROKER_LOAD_AT_A_TENTH("the same at a tenth of the changes", " %"),
   /** Requests per second that one node sends to Kafka. */
   KAFKA_REQUESTS("Kafka requests a node", "/s"),
   /** The same, at a tenth of the rate of changes. */

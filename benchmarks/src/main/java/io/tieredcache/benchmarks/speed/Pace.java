@@ -32,10 +32,10 @@ enum Pace {
       case CALL ->
           quick ? Schedule.ofMillis(500, 2_000, 3, 250) : Schedule.ofMillis(1_000, 12_000, 5, 400);
       case TRAFFIC -> {
-        long first = quick ? 15_000 : 30_000;
-        long later = quick ? 1_500 : 5_000;
-        yield Schedule.ofMillis(
-            warm ? later : first, warm ? 2 * later : first, quick ? 3 : 5, quick ? 600 : 1_000);
+        long least = warm ? (quick ? 1_500 : 5_000) : (quick ? 15_000 : 30_000);
+        // A later row's deletions or loads may reach code that the first has left uncompiled.
+        long most = least + (quick ? 6_000 : 15_000);
+        yield Schedule.ofMillis(least, most, quick ? 3 : 5, quick ? 600 : 1_000);
       }
       case COLD_START -> Schedule.ofMillis(0, 0, 1, 15_000);
       case MATRIX -> Schedule.ofMillis(500, warm ? 2_000 : 15_000, 3, 200);
