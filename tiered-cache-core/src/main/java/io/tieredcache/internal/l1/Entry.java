@@ -36,7 +36,8 @@ public final class Entry<V> {
 
   // These are not synchronized, since a lost count does no harm.
   private byte hits;
-  private short lastReadInRound;
+  private byte reportedHits;
+  private byte lastReadInRound;
 
   public Entry(
       @Nullable Object held,
@@ -78,17 +79,31 @@ public final class Entry<V> {
     return held != null;
   }
 
-  /** Returns whether this is one of the first hits, or the first in this round. */
-  boolean countHit(short round) {
+  /** Returns whether this is one of the key's first hits in L1, or the first in this round. */
+  boolean countHit(byte round) {
     byte counted = hits;
     if (counted < MAX_HITS) {
       hits = (byte) (counted + 1);
+    }
+    byte reported = reportedHits;
+    if (reported < MAX_HITS) {
+      reportedHits = (byte) (reported + 1);
     } else if (lastReadInRound != round) {
       lastReadInRound = round;
     } else {
       return false;
     }
     return true;
+  }
+
+  /**
+   * Carries on the counts of the entry that a put replaces with this one. Halving the hits lets a
+   * key cool down that is only written.
+   */
+  public void succeed(Entry<?> replaced) {
+    hits = (byte) (replaced.hits / 2);
+    reportedHits = replaced.reportedHits;
+    lastReadInRound = replaced.lastReadInRound;
   }
 
   public int hits() {

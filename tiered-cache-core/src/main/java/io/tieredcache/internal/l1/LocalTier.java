@@ -229,7 +229,7 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
     /** Spares the lookups in a cache that has never found nothing. */
     volatile boolean hasAbsences;
 
-    volatile short round;
+    volatile byte round;
 
     /** This is not synchronized, since a lost count only lengthens the round. */
     private int writesInRound;

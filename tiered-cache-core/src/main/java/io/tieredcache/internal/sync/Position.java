@@ -36,7 +36,7 @@ final class Position {
   private final RangeSet<Long> ahead = TreeRangeSet.create();
 
   /** The numbers that the bus has not delivered. If Redis lost them, a replay might not help. */
-  private RangeSet<Long> missingFromBus = TreeRangeSet.create();
+  private NumberSet missingFromBus = new NumberSet();
 
   /** Those of {@link #lostTerm} that the last failover lost, and the bus has not delivered. */
   private RangeSet<Long> lost = TreeRangeSet.create();
@@ -77,14 +77,14 @@ final class Position {
   }
 
   boolean has(long number) {
-    return number <= applied || ahead.contains(number);
+    return number <= applied || (!ahead.isEmpty() && ahead.contains(number));
   }
 
   /** Notes an applied number, and whether the bus should deliver an event for it later. */
   void add(long number, boolean expectsEvent) {
     markChanged();
     if (expectsEvent) {
-      expect(only(number));
+      missingFromBus.add(number);
     }
     if (number == applied + 1) {
       skipTo(number);
@@ -106,7 +106,7 @@ final class Position {
   void skipLostEntries(long latest) {
     if (latest > applied) {
       markChanged();
-      expect(Range.closedOpen(applied + 1, latest + 1));
+      missingFromBus.addAll(applied + 1, latest + 1);
       skipTo(latest);
     }
   }
@@ -128,16 +128,9 @@ final class Position {
     newest = ahead.isEmpty() ? place : new Place(term, ahead.span().upperEndpoint() - 1);
   }
 
-  private void expect(Range<Long> numbers) {
-    missingFromBus.add(numbers);
-    if (missingFromBus.asRanges().size() > MAX_RANGES) {
-      missingFromBus.add(missingFromBus.span());
-    }
-  }
-
   void onBusEvent(Event event) {
     if (event.term() == term) {
-      missingFromBus.remove(only(event.number()));
+      missingFromBus.remove(event.number());
     } else if (event.term() == lostTerm) {
       lost.remove(only(event.number()));
       late.remove(only(event.number()));
@@ -147,7 +140,7 @@ final class Position {
   /** Notes that the bus has lost its past, so that no replay can bring what it delivered before. */
   void onBusRecreated() {
     if (term != 0) {
-      expect(Range.closedOpen(0L, newest.number() + 1));
+      missingFromBus.addAll(0, newest.number() + 1);
     }
   }
 
@@ -168,18 +161,18 @@ final class Position {
    */
   Loss enter(ShardState state, long askedAt) {
     boolean inherited = state.previousTerm() != 0;
+    RangeSet<Long> undelivered = missingFromBus.toRanges();
     // Events travel in batches, so after a failover the last ones have one more term to arrive.
     missingFromBusAt = late.isEmpty() ? missingFromBusAt : lostTermChangedAt;
-    missingFromBusAt = inherited || missingFromBus.isEmpty() ? missingFromBusAt : changedAt;
+    missingFromBusAt = inherited || undelivered.isEmpty() ? missingFromBusAt : changedAt;
     boolean continued = isContinuedBy(state);
     Range<Long> tail = Range.atLeast(continued ? state.survived() + 1 : 0);
     Loss loss = inherited ? lossByFailover(continued, tail) : lossByEpoch(state, askedAt);
-    lost =
-        inherited ? TreeRangeSet.create(missingFromBus.subRangeSet(tail)) : TreeRangeSet.create();
-    late = missingFromBus;
+    lost = inherited ? TreeRangeSet.create(undelivered.subRangeSet(tail)) : TreeRangeSet.create();
+    late = undelivered;
     lostTerm = term;
     lostTermChangedAt = changedAt;
-    missingFromBus = TreeRangeSet.create();
+    missingFromBus = new NumberSet();
     ahead.remove(tail);
     applied = continued ? Math.min(applied, state.survived()) : state.latest();
     term = state.term();

@@ -41,10 +41,10 @@ public final class Refiller {
     this.scheduler = scheduler;
   }
 
-  /** Lets a key's new entry count as read. Halving the count lets a key cool down. */
+  /** Lets a key's new entry count as read. */
   static void passOnHits(@Nullable Entry<?> from, @Nullable Entry<?> to) {
     if (from != null && to != null) {
-      to.inheritHits(from.hits() / 2);
+      to.succeed(from);
     }
   }
 
