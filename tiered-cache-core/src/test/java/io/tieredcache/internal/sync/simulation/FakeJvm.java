@@ -69,6 +69,7 @@ final class FakeJvm implements Timekeeper, Executor, Waiter {
 
   @Override
   public void await(CompletableFuture<?> work, long millis) {
-    scheduler.runUntil(work::isDone, millis);
+    // All nodes share one stack, so a dead one must not hold up those that wait below it.
+ scheduler.runUntil(() -> work.isDone() || killed, millis);
   }
 }

@@ -103,9 +103,13 @@ final class SimulatedNode implements LocalState {
   }
 
   boolean isHealthy() {
+    return problems().isEmpty();
+  }
+
+  List<Health.Problem> problems() {
     List<Health.Problem> problems = new ArrayList<>();
     tier.report(problems);
-    return problems.isEmpty();
+    return problems;
   }
 
   void execute(List<Command> ops, L1Effect effect, Consumer<List<Reply>> done) {

@@ -1,5 +1,6 @@
 package io.tieredcache.internal.sync.simulation;
 
+import java.util.stream.Collectors;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Event;
@@ -130,7 +131,7 @@ final class World {
       quietMillis = nodes.stream().allMatch(World::isAtRest) ? quietMillis + 100 : 0;
       if (quietMillis == 0 && scheduler.now() > deadline) {
         scheduler.fail(
-            "recovery", nodes.stream().filter(node -> !isAtRest(node)).toList() + " never recover");
+            "recovery", nodes.stream().filter(node -> !isAtRest(node)).map(node -> "%s has %d open calls and %s".formatted(node, node.openCalls, node.problems())).collect(Collectors.joining("; ")));
       }
     }
   }
