@@ -70,6 +70,6 @@ final class FakeJvm implements Timekeeper, Executor, Waiter {
   @Override
   public void await(CompletableFuture<?> work, long millis) {
     // All nodes share one stack, so a dead one must not hold up those that wait below it.
- scheduler.runUntil(() -> work.isDone() || killed, millis);
+    scheduler.runUntil(() -> work.isDone() || killed, millis);
   }
 }

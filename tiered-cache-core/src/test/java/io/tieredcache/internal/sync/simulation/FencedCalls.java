@@ -18,12 +18,12 @@ record FencedCalls(World world, SimulatedNode node) {
 
   /** Reads as {@code @Cacheable} does: after a miss it loads, and then offers the value. */
   void read(int key) {
-    int fence = node.drops[key];
-    Read read = new Read(node, key, world.scheduler.now(), 0, node.known[key]);
+    int fence = node.l1.drops[key];
+    Read read = new Read(node, key, world.scheduler.now(), 0, node.l1.known[key]);
     execute(
         new Command.Get(Keys.cacheOf(key), Keys.textOf(key)),
         reply -> {
-          if (!node.takeValue(read, reply, fence)) {
+          if (!node.l1.takeValue(read, reply, fence)) {
             int loaded = world.database.read(key);
             node.afterWork(() -> fill(key, loaded, fence));
           }
@@ -32,7 +32,7 @@ record FencedCalls(World world, SimulatedNode node) {
 
   /** Tries to store in one round trip, in which Redis searches its log for the key. */
   void fill(int key, int version, int fence) {
-    BooleanSupplier unchanged = () -> node.drops[key] == fence;
+    BooleanSupplier unchanged = () -> node.l1.drops[key] == fence;
     if (!unchanged.getAsBoolean()) {
       return;
     }
@@ -45,7 +45,7 @@ record FencedCalls(World world, SimulatedNode node) {
           if (reply.status() == Status.REFUSED) {
             catchUpTo(reply, caughtUp -> fillUnderLease(key, version, fence));
           } else if (reply.isFailed()) {
-            node.installWithoutRedis(key, version, fence);
+            node.l1.installWithoutRedis(key, version, fence);
           }
         });
   }
@@ -63,7 +63,7 @@ record FencedCalls(World world, SimulatedNode node) {
 
   private void storeOrRelease(int key, int version, int fence, Reply leased, boolean caughtUp) {
     long lease = leased.lease();
-    if (caughtUp && node.drops[key] == fence) {
+    if (caughtUp && node.l1.drops[key] == fence) {
       store(key, version, fence, new Condition.HoldsLease(lease), reply -> {});
     } else {
       execute(new Command.ReleaseLease(Keys.cacheOf(key), Keys.textOf(key), lease, 0), reply -> {});
@@ -75,7 +75,7 @@ record FencedCalls(World world, SimulatedNode node) {
         List.of(SimulatedNode.write(key, version, condition, null)),
         (i, reply) -> {
           if (reply.isDone()) {
-            node.install(key, version, fence);
+            node.l1.install(key, version, fence);
           }
         },
         replies -> done.accept(replies.get(0)));
@@ -86,9 +86,9 @@ record FencedCalls(World world, SimulatedNode node) {
    */
   void put(int key) {
     if (!world.database.wouldRace(1 << key, false)) {
-      int fence = node.drops[key];
+      int fence = node.l1.drops[key];
       Commit commit = world.database.commit(1 << key, node);
-      Condition unchanged = new Condition.Unchanged(() -> node.drops[key] == fence);
+      Condition unchanged = new Condition.Unchanged(() -> node.l1.drops[key] == fence);
       Command put = SimulatedNode.write(key, commit.version, unchanged, Kind.PUT);
       node.afterWork(
           () -> node.send(commit, List.of(put), replies -> endPut(commit, key, replies)));

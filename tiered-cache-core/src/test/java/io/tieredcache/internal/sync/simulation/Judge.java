@@ -122,7 +122,7 @@ final class Judge {
   /** A node tells other sites too, unless its tiny queue overflowed or the topic lost the event. */
   private boolean hasWitness(Read read, int version) {
     for (SimulatedNode other : world.nodes) {
-      int known = other.known[read.key];
+      int known = other.l1.known[read.key];
       if (known > version
           && (other.site == read.node.site
               || (!world.shape.limits().equals(Shape.TINY)
@@ -165,7 +165,7 @@ final class Judge {
     for (int key = 0; key < Keys.COUNT; key++) {
       FakeRedis server = node.store.routeOf(key).server;
       if (server.values[key] != FakeRedis.ABSENT) {
-        Read read = new Read(node, key, world.scheduler.now(), 0, node.known[key]);
+        Read read = new Read(node, key, world.scheduler.now(), 0, node.l1.known[key]);
         onRead(read, server.values[key], server);
       }
     }

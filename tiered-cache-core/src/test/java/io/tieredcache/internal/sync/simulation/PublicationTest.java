@@ -34,7 +34,7 @@ class PublicationTest {
     writer = node(0);
     shard = writer.site.shards.get(0);
     for (SimulatedNode node : world.nodes) {
-      while (node.l1[PRICE] == ABSENT) {
+      while (node.l1.versions[PRICE] == ABSENT) {
         node.readAll(0);
         time.run(1_100);
       }
@@ -79,7 +79,7 @@ class PublicationTest {
     writer.invalidate(PRICE, 0);
 
     time.run(16);
-    assertThat(node(1).l1[PRICE]).isEqualTo(ABSENT);
+    assertThat(node(1).l1.versions[PRICE]).isEqualTo(ABSENT);
     assertThat(new ManagerStats(node(1).tier.counts()).repairs()).isZero();
   }
 
@@ -94,7 +94,7 @@ class PublicationTest {
     writer.invalidate(OTHER_PRICE, 0);
 
     time.run(700);
-    assertThat(withoutTag(node(1).l1)).containsExactly(ABSENT, ABSENT, 0, 0, 0, 0);
+    assertThat(withoutTag(node(1).l1.versions)).containsExactly(ABSENT, ABSENT, 0, 0, 0, 0);
     assertThat(new ManagerStats(node(1).tier.counts()).repairs()).isOne();
   }
 
@@ -103,8 +103,8 @@ class PublicationTest {
     start(1, 2);
     writer.put(PRICE);
 
-    time.runUntil(() -> node(1).l1[PRICE] != 0, PROMPT_MILLIS);
-    assertThat(node(1).l1[PRICE]).isOne();
+    time.runUntil(() -> node(1).l1.versions[PRICE] != 0, PROMPT_MILLIS);
+    assertThat(node(1).l1.versions[PRICE]).isOne();
   }
 
   @Test
@@ -114,10 +114,10 @@ class PublicationTest {
     time.runUntil(() -> node(1).openCalls > 0, PROMPT_MILLIS);
     node(1).store.routes.get(0).link.cut(10_000);
     node(1).tier.sync();
-    assertThat(node(1).l1[PRICE]).isZero();
+    assertThat(node(1).l1.versions[PRICE]).isZero();
 
     time.run(400);
-    assertThat(node(1).l1[PRICE]).isEqualTo(ABSENT);
+    assertThat(node(1).l1.versions[PRICE]).isEqualTo(ABSENT);
   }
 
   @Test
@@ -210,7 +210,7 @@ class PublicationTest {
     keepBusy(busy, 30_000);
     busy.invalidate(PRICE, 0);
     time.run(PROMPT_MILLIS);
-    assertThat(reader.l1[PRICE]).isEqualTo(ABSENT);
+    assertThat(reader.l1.versions[PRICE]).isEqualTo(ABSENT);
     assertThat(reader.channel.subscriber.isUrgent()).isTrue();
   }
 

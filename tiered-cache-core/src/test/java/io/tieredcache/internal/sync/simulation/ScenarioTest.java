@@ -39,7 +39,7 @@ class ScenarioTest {
     second = world.nodes.get(1);
     shard = first.site.shards.get(0);
     for (SimulatedNode node : world.nodes) {
-      while (node.l1[PRICE] == ABSENT) {
+      while (node.l1.versions[PRICE] == ABSENT) {
         node.readAll(0);
         time.run(1_100);
       }
@@ -90,7 +90,7 @@ class ScenarioTest {
 
     route(first).moveTo(shard.primary());
     time.run(2_000);
-    assertThat(withoutTag(second.l1)).containsExactly(ABSENT, 0, 0, 0, 0, 0);
+    assertThat(withoutTag(second.l1.versions)).containsExactly(ABSENT, 0, 0, 0, 0, 0);
     world.healAndJudge();
   }
 
@@ -143,7 +143,7 @@ class ScenarioTest {
     assertThat(records(second)).containsOnly(0);
 
     world.healAndJudge();
-    assertThat(first.l1[PRICE]).isNotZero();
+    assertThat(first.l1.versions[PRICE]).isNotZero();
   }
 
   @Test
@@ -172,7 +172,8 @@ class ScenarioTest {
     route(first).link.restore();
     world.awaitRest();
     assertThat(records(first)).containsExactly(ABSENT, ABSENT, ABSENT, ABSENT, 0, 0);
-    assertThat(withoutTag(second.l1)).containsExactly(ABSENT, ABSENT, ABSENT, ABSENT, 0, 0);
+    assertThat(withoutTag(second.l1.versions))
+        .containsExactly(ABSENT, ABSENT, ABSENT, ABSENT, 0, 0);
   }
 
   @Test
@@ -245,7 +246,7 @@ class ScenarioTest {
     time.run(6_000);
 
     world.awaitRest();
-    assertThat(withoutTag(second.l1)).containsExactly(ABSENT, 0, 0, 0, 0, 0);
+    assertThat(withoutTag(second.l1.versions)).containsExactly(ABSENT, 0, 0, 0, 0, 0);
   }
 
   @Test
@@ -302,7 +303,7 @@ class ScenarioTest {
     first.invalidate(PRICE, 0);
 
     time.run(2_000);
-    assertThat(second.l1[PRICE]).isEqualTo(ABSENT);
+    assertThat(second.l1.versions[PRICE]).isEqualTo(ABSENT);
   }
 
   @Test
@@ -362,7 +363,7 @@ class ScenarioTest {
     node.tier.resharded();
     route(node).link.restore();
     time.run(1_000);
-    assertThat(withoutTag(world.nodes.get(0).l1))
+    assertThat(withoutTag(world.nodes.get(0).l1.versions))
         .containsExactly(ABSENT, ABSENT, ABSENT, 0, ABSENT, 0);
   }
 }

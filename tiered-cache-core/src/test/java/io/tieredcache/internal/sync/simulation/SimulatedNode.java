@@ -7,11 +7,9 @@ import io.tieredcache.StoreException;
 import io.tieredcache.internal.l2.Command;
 import io.tieredcache.internal.l2.Condition;
 import io.tieredcache.internal.l2.L2.L1Effect;
-import io.tieredcache.internal.l2.Place;
 import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.internal.l2.Reply.Status;
 import io.tieredcache.internal.runtime.Clock;
-import io.tieredcache.internal.sync.LocalState;
 import io.tieredcache.internal.sync.SharedL2;
 import io.tieredcache.internal.sync.SyncSettings;
 import io.tieredcache.internal.sync.simulation.Judge.Read;
@@ -19,25 +17,19 @@ import io.tieredcache.internal.sync.simulation.Shape.Channels;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Change.Kind;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 
 /** The real sync layer, under the least engine that follows the real one's rules. */
-final class SimulatedNode implements LocalState {
+final class SimulatedNode {
   final Site site;
   final FakeJvm jvm;
   final Clock clock;
   final FakeStore store;
   final FakeChannel channel;
   final SharedL2 tier;
-  final int[] l1 = new int[Keys.COUNT];
-
-  /** By key, the latest version that this node wrote or was told of. */
-  final int[] known = new int[Keys.COUNT];
+  final SimulatedL1 l1;
 
   int openCalls;
 
@@ -46,15 +38,6 @@ final class SimulatedNode implements LocalState {
   private final Database database;
 
   private final int id;
-
-  /** Counts each key's drops, so that a value which was fetched before one is not installed. */
-  final int[] drops = new int[Keys.COUNT];
-
-  /** By key, the locks less the unlocks that this node has applied. */
-  private final int[] heardLocks = new int[Keys.COUNT];
-
-  /** By key, the put whose value is being read while the old one still answers. */
-  private final Change[] refilling = new Change[Keys.COUNT];
 
   SimulatedNode(World world, Site site, List<FakeRedis> servers) {
     this.world = world;
@@ -72,8 +55,8 @@ final class SimulatedNode implements LocalState {
             || (shape.channels() == Channels.SOME && scheduler.oneIn(2));
     SyncSettings settings =
         new SyncSettings("shop", shape.hasBus() ? channel : null, 0, shape.limits());
-    tier = new SharedL2(store, this, clock, jvm, jvm, settings);
-    Arrays.fill(l1, ABSENT);
+    l1 = new SimulatedL1(world, this);
+    tier = new SharedL2(store, l1, clock, jvm, jvm, settings);
   }
 
   void start() {
@@ -150,11 +133,11 @@ final class SimulatedNode implements LocalState {
   void readAll(long syncedAt) {
     List<Command> ops = new ArrayList<>();
     List<Read> misses = new ArrayList<>();
-    int[] dropsBefore = drops.clone();
+    int[] dropsBefore = l1.drops.clone();
     for (int key = 0; key < Keys.COUNT; key++) {
-      Read read = new Read(this, key, scheduler.now(), syncedAt, known[key]);
-      if (l1[key] != ABSENT) {
-        world.judge.onRead(read, l1[key], null);
+      Read read = new Read(this, key, scheduler.now(), syncedAt, l1.known[key]);
+      if (l1.versions[key] != ABSENT) {
+        world.judge.onRead(read, l1.versions[key], null);
       } else if (key != Keys.TAG) {
         misses.add(read);
         ops.add(lease(key, 0));
@@ -173,10 +156,10 @@ final class SimulatedNode implements LocalState {
       int key = reads.get(i).key();
       int loaded = database.read(key);
       if (reply.isFailed()) {
-        installWithoutRedis(key, loaded, dropsBefore[key]);
-      } else if (!takeValue(reads.get(i), reply, dropsBefore[key]) && reply.isLeased()) {
+        l1.installWithoutRedis(key, loaded, dropsBefore[key]);
+      } else if (!l1.takeValue(reads.get(i), reply, dropsBefore[key]) && reply.isLeased()) {
         fills.add(write(key, loaded, new Condition.HoldsLease(reply.lease()), null));
-        installs.add(() -> install(key, loaded, dropsBefore[key]));
+        installs.add(() -> l1.install(key, loaded, dropsBefore[key]));
       }
     }
     L1Effect effect =
@@ -190,17 +173,6 @@ final class SimulatedNode implements LocalState {
     }
   }
 
-  /** Judges and installs the value that a read found in Redis. Returns false if it found none. */
-  boolean takeValue(Read read, Reply reply, int dropsBefore) {
-    if (reply.isFailed() || reply.record().bytes().length == 0) {
-      return false;
-    }
-    int version = reply.record().bytes()[0];
-    world.judge.onRead(read, version, site.server(reply.record().writtenAt()));
-    install(read.key(), version, dropsBefore);
-    return true;
-  }
-
   Command lease(int key, long margin) {
     return new Command.GetOrLease(
         Keys.cacheOf(key), Keys.textOf(key), world.nextId(), margin, false);
@@ -209,20 +181,6 @@ final class SimulatedNode implements LocalState {
   static Command write(int key, int version, Condition condition, Kind kind) {
     byte[] body = {(byte) version};
     return new Command.Put(Keys.cacheOf(key), Keys.textOf(key), body, 0, 0, condition, kind);
-  }
-
-  void install(int key, int version, int dropsBefore) {
-    if (drops[key] == dropsBefore) {
-      l1[key] = version;
-      refilling[key] = null;
-    }
-  }
-
-  /** If the owner of a lock dies after its commit, no change follows that would drop the value. */
-  void installWithoutRedis(int key, int version, int dropsBefore) {
-    if (heardLocks[key] <= 0) {
-      install(key, version, dropsBefore);
-    }
   }
 
   void put(int key) {
@@ -280,19 +238,19 @@ final class SimulatedNode implements LocalState {
 
   void send(Commit commit, List<Command> ops, Consumer<List<Reply>> done) {
     scheduler.log(() -> commit + " changes " + Keys.describeAll(commit.keys));
-    int[] dropsBefore = drops.clone();
+    int[] dropsBefore = l1.drops.clone();
     ops.forEach(op -> database.traced(op, commit));
     L1Effect effect =
         (i, reply) -> {
           int keys = Keys.named(ops.get(i).cache(), ops.get(i).key());
           if (reply.isDone() || reply.status() == Status.LOCKED) {
-            drop(keys);
+            l1.drop(keys);
             if (ops.get(i) instanceof Command.Unlock) {
-              apply(List.of(ops.get(i).change()), false);
+              l1.apply(List.of(ops.get(i).change()), false);
             }
             if (ops.get(i) instanceof Command.Put && reply.isDone()) {
               int key = Integer.numberOfTrailingZeros(keys);
-              install(key, commit.version, dropsBefore[key] + 1);
+              l1.install(key, commit.version, dropsBefore[key] + 1);
             }
           }
         };
@@ -325,7 +283,7 @@ final class SimulatedNode implements LocalState {
       return;
     }
     CompletableFuture<Void> recorded = tier.recordElsewhere(changes, cause);
-    drop(commit.keys);
+    l1.drop(commit.keys);
     await(recorded, end);
   }
 
@@ -334,94 +292,10 @@ final class SimulatedNode implements LocalState {
     commit.endedAt = scheduler.now();
     if (returned) {
       commit.returnedAt = scheduler.now();
-      learn(commit, commit.keys);
+      l1.learn(commit, commit.keys);
     } else {
-      drop(commit.keys);
+      l1.drop(commit.keys);
     }
-  }
-
-  private void learn(Commit commit, int keys) {
-    for (int key = 0; key < Keys.COUNT; key++) {
-      if (Keys.contains(keys, key)) {
-        known[key] = Math.max(known[key], commit.version);
-      }
-    }
-  }
-
-  private void drop(int keys) {
-    for (int key = 0; key < Keys.COUNT; key++) {
-      if (Keys.contains(keys, key)) {
-        l1[key] = ABSENT;
-        drops[key]++;
-        refilling[key] = null;
-      }
-    }
-  }
-
-  @Override
-  public void apply(List<Change> changes, boolean announce) {
-    for (Change change : changes) {
-      int keys = Keys.named(change.cache(), change.key());
-      drop(keys);
-      if (change.kind() == Kind.LOCK || change.kind() == Kind.UNLOCK) {
-        int key = Integer.numberOfTrailingZeros(keys);
-        heardLocks[key] = Math.max(0, heardLocks[key] + (change.kind() == Kind.LOCK ? 1 : -1));
-      }
-      Commit commit = database.causeOf(change);
-      if (commit != null && keys != 0) {
-        scheduler.log(() -> this + " applies " + commit);
-        learn(commit, keys);
-      }
-    }
-  }
-
-  @Override
-  public void applyAndRefill(List<Change> changes, Place place) {
-    for (Change change : changes) {
-      int key = Integer.numberOfTrailingZeros(Keys.named(change.cache(), change.key()));
-      if ((change.kind() != Kind.PUT && change.kind() != Kind.UPDATE) || l1[key] == ABSENT) {
-        apply(List.of(change), true);
-      } else {
-        refilling[key] = change;
-        int dropsBefore = ++drops[key];
-        jvm.execute(() -> refill(key, change, dropsBefore));
-      }
-    }
-  }
-
-  private void refill(int key, Change put, int dropsBefore) {
-    Read read = new Read(this, key, scheduler.now(), 0, known[key]);
-    execute(
-        List.of(new Command.Get(put.cache(), put.key())),
-        (i, reply) -> {},
-        replies -> {
-          Reply reply = replies.get(0);
-          if (drops[key] == dropsBefore && refilling[key] != null) {
-            apply(List.of(put), true);
-            takeValue(read, reply, drops[key]);
-          }
-        });
-  }
-
-  @Override
-  public void dropReplaced() {
-    apply(Stream.of(refilling).filter(Objects::nonNull).toList(), true);
-  }
-
-  @Override
-  public void forget(boolean announce) {
-    scheduler.log(() -> this + " empties its L1");
-    drop(-1);
-  }
-
-  @Override
-  public void forgetCache(String cache) {
-    drop(Keys.named(cache, null));
-  }
-
-  @Override
-  public List<Change> spellingsOf(Change outside) {
-    return List.of(outside);
   }
 
   @Override

@@ -31,7 +31,7 @@ final class SimulatedTransaction {
     this.afterCommit = afterCommit;
     owner = world.nextId();
     loadedKey = world.scheduler.between(0, Keys.TAG - 1);
-    fence = node.drops[loadedKey];
+    fence = node.l1.drops[loadedKey];
     loaded = world.database.read(loadedKey);
   }
 
@@ -39,12 +39,12 @@ final class SimulatedTransaction {
     Command lock = new Command.Lock(Keys.cacheOf(key), Keys.textOf(key), owner, HOLD_MILLIS);
     node.execute(
         List.of(lock),
-        (i, reply) -> node.apply(List.of(lock.change()), false),
+        (i, reply) -> node.l1.apply(List.of(lock.change()), false),
         replies -> {
           Reply reply = replies.get(0);
           if (reply.isFailed()) {
             var recorded = node.tier.recordElsewhere(List.of(lock.change()), reply.failure());
-            node.apply(List.of(lock.change()), false);
+            node.l1.apply(List.of(lock.change()), false);
             node.await(recorded, succeeded -> commit(null));
           } else {
             node.afterWork(() -> commit(node.site.server(reply.moment().term() >>> Integer.SIZE)));
@@ -58,7 +58,7 @@ final class SimulatedTransaction {
     if (world.database.wouldRace(1 << key, false)) {
       node.execute(
           List.of(unlock),
-          (i, reply) -> node.apply(List.of(unlock.change()), false),
+          (i, reply) -> node.l1.apply(List.of(unlock.change()), false),
           replies -> {});
       return;
     }

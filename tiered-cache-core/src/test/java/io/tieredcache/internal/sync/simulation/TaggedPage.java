@@ -21,7 +21,7 @@ record TaggedPage(World world, SimulatedNode node) {
 
   /** Answers a read that L1 could not. */
   void fetch(Read read) {
-    int fence = node.drops[Keys.TAG];
+    int fence = node.l1.drops[Keys.TAG];
     node.execute(
         List.of(new Command.Get(CACHE, TEXT)),
         (i, reply) -> {},
@@ -30,7 +30,7 @@ record TaggedPage(World world, SimulatedNode node) {
           Integer stored = reply.isDone() ? node.site.pages.get(tokenIn(reply)) : null;
           if (stored != null) {
             world.judge.onRead(read, stored, node.site.server(reply.record().writtenAt()));
-            node.install(Keys.TAG, stored, fence);
+            node.l1.install(Keys.TAG, stored, fence);
           } else {
             int loaded = world.database.read(Keys.TAG);
             node.afterWork(() -> store(loaded, fence));
@@ -49,10 +49,10 @@ record TaggedPage(World world, SimulatedNode node) {
         ended -> {
           Reply reply = claimed.join().get(0);
           if (reply.isFailed()) {
-            node.installWithoutRedis(Keys.TAG, version, fence);
-          } else if (reply.isDone() && caughtUp.join() && node.drops[Keys.TAG] == fence) {
+            node.l1.installWithoutRedis(Keys.TAG, version, fence);
+          } else if (reply.isDone() && caughtUp.join() && node.l1.drops[Keys.TAG] == fence) {
             node.site.pages.merge(tokenIn(reply), version, Math::min);
-            node.install(Keys.TAG, version, fence);
+            node.l1.install(Keys.TAG, version, fence);
           }
         });
   }

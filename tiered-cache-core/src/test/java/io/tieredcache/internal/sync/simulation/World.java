@@ -1,11 +1,11 @@
 package io.tieredcache.internal.sync.simulation;
 
-import java.util.stream.Collectors;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Event;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
 
 /** A whole deployment: the database, the sites' servers, the topic and the live nodes. */
 final class World {
@@ -131,7 +131,14 @@ final class World {
       quietMillis = nodes.stream().allMatch(World::isAtRest) ? quietMillis + 100 : 0;
       if (quietMillis == 0 && scheduler.now() > deadline) {
         scheduler.fail(
-            "recovery", nodes.stream().filter(node -> !isAtRest(node)).map(node -> "%s has %d open calls and %s".formatted(node, node.openCalls, node.problems())).collect(Collectors.joining("; ")));
+            "recovery",
+            nodes.stream()
+                .filter(node -> !isAtRest(node))
+                .map(
+                    node ->
+                        "%s has %d open calls and %s"
+                            .formatted(node, node.openCalls, node.problems()))
+                .collect(Collectors.joining("; ")));
       }
     }
   }
