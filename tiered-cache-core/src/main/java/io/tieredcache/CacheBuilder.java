@@ -152,6 +152,15 @@ public interface CacheBuilder<K, V> extends Unwrappable {
   CacheBuilder<K, V> maximumLoadsPerSecond(int loads);
 
   /**
+   * Lets this node run the loader so many times a second, to check entries that L1 answers with.
+   * One that differs from the origin is logged and invalidated, which finds a forgotten {@code
+   * invalidate}. The default is 0. It needs a loader that works without a caller's {@link
+   * #context}.
+   */
+  @CanIgnoreReturnValue
+  CacheBuilder<K, V> originAuditsPerSecond(int loads);
+
+  /**
    * Refuses loads for a while after so many outages in a row, for different keys; zero failures
    * turns that off. The default is 20 failures and 2 seconds.
    */

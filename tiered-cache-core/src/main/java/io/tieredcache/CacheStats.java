@@ -139,6 +139,25 @@ public final class CacheStats extends ValueObject {
     return count(Count.SIZE);
   }
 
+  /** Returns what the {@linkplain ManagerBuilder#auditsPerSecond audits against Redis} found. */
+  public Audits redisAudits() {
+    return new Audits(
+        count(Count.REDIS_AUDITS_CONSISTENT),
+        count(Count.REDIS_AUDITS_STALE),
+        count(Count.REDIS_AUDITS_UNCONFIRMED));
+  }
+
+  /**
+   * Returns what the {@linkplain CacheBuilder#originAuditsPerSecond audits against the origin}
+   * found.
+   */
+  public Audits originAudits() {
+    return new Audits(
+        count(Count.ORIGIN_AUDITS_CONSISTENT),
+        count(Count.ORIGIN_AUDITS_STALE),
+        count(Count.ORIGIN_AUDITS_UNCONFIRMED));
+  }
+
   private long count(Count count) {
     return counts.getOrDefault(count, 0L);
   }
@@ -146,6 +165,50 @@ public final class CacheStats extends ValueObject {
   @Override
   List<?> fields() {
     return List.of(counts, breaker);
+  }
+
+  /** The results of comparing entries that L1 answered with to Redis, or to the origin. */
+  public static final class Audits extends ValueObject {
+    private final long consistent;
+    private final long stale;
+    private final long unconfirmed;
+
+    private Audits(long consistent, long stale, long unconfirmed) {
+      this.consistent = consistent;
+      this.stale = stale;
+      this.unconfirmed = unconfirmed;
+    }
+
+    /** Returns the entries that had the same value. */
+    public long consistent() {
+      return consistent;
+    }
+
+    /** Returns the entries that had another value. Each was logged and invalidated. */
+    public long stale() {
+      return stale;
+    }
+
+    /** Returns the entries that could not be judged, as during a change or an outage. */
+    public long unconfirmed() {
+      return unconfirmed;
+    }
+
+    /** Returns the share of consistent entries among those judged, or 1 if none was. */
+    public double consistency() {
+      return stale == 0 ? 1 : (double) consistent / (consistent + stale);
+    }
+
+    @Override
+    List<?> fields() {
+      return List.of(consistent, stale, unconfirmed);
+    }
+
+    @Override
+    public String toString() {
+      return "Audits[consistent=%d, stale=%d, unconfirmed=%d]"
+          .formatted(consistent, stale, unconfirmed);
+    }
   }
 
   /** The states of a circuit breaker. */
@@ -199,6 +262,18 @@ public final class CacheStats extends ValueObject {
     /** See {@link CacheStats#evictions}. */
     EVICTIONS,
     /** See {@link CacheStats#size}. */
-    SIZE
+    SIZE,
+    /** See {@link CacheStats#redisAudits}. */
+    REDIS_AUDITS_CONSISTENT,
+    /** See {@link CacheStats#redisAudits}. */
+    REDIS_AUDITS_STALE,
+    /** See {@link CacheStats#redisAudits}. */
+    REDIS_AUDITS_UNCONFIRMED,
+    /** See {@link CacheStats#originAudits}. */
+    ORIGIN_AUDITS_CONSISTENT,
+    /** See {@link CacheStats#originAudits}. */
+    ORIGIN_AUDITS_STALE,
+    /** See {@link CacheStats#originAudits}. */
+    ORIGIN_AUDITS_UNCONFIRMED
   }
 }

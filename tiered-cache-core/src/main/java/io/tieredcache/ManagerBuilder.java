@@ -100,6 +100,14 @@ public abstract class ManagerBuilder {
   @CanIgnoreReturnValue
   public abstract ManagerBuilder maximumConcurrentRefreshes(int refreshes);
 
+  /**
+   * Sets how many of the entries that L1 answers with are compared to Redis in a second, over all
+   * caches. A stale one is logged and invalidated, and one that Redis no longer holds expires. The
+   * default is 10, and 0 turns that off.
+   */
+  @CanIgnoreReturnValue
+  public abstract ManagerBuilder auditsPerSecond(int entries);
+
   /** Allows values of all caches to hold classes of these packages and their sub-packages. */
   @CanIgnoreReturnValue
   public abstract ManagerBuilder allowPackages(String... packages);

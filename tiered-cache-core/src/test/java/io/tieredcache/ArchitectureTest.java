@@ -33,6 +33,7 @@ class ArchitectureTest {
             .layer("engine")
             .definedBy(
                 INTERNAL + "manager",
+                INTERNAL + "audit",
                 INTERNAL + "read",
                 INTERNAL + "write",
                 INTERNAL + "cache",

@@ -63,7 +63,8 @@ public final class Nodes implements AfterEachCallback {
   }
 
   public TieredCacheManager start(Store store, Consumer<ManagerBuilder> settings) {
-    ManagerBuilder builder = TieredCacheManager.builder(namespace);
+    // The auditor would disturb tests that count requests, or delete records behind a node.
+    ManagerBuilder builder = TieredCacheManager.builder(namespace).auditsPerSecond(0);
     if (store == Store.REDIS) {
       builder.redis(RedisServer.shared().uri()).redisTimeout(Duration.ofSeconds(10));
       checksLeases = true;

@@ -47,7 +47,7 @@ final class Site implements AutoCloseable {
   }
 
   static ManagerBuilder builder() {
-    return TieredCacheManager.builder("shop").redisTimeout(PATIENCE);
+    return TieredCacheManager.builder("shop").redisTimeout(PATIENCE).auditsPerSecond(0);
   }
 
   @CanIgnoreReturnValue

@@ -3,6 +3,7 @@ package io.tieredcache.config;
 import io.tieredcache.Backup;
 import io.tieredcache.BloomGuard;
 import io.tieredcache.CacheBuilder;
+import io.tieredcache.adapter.BuilderAccess;
 import io.tieredcache.spi.ValueCodec;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -95,6 +96,15 @@ final class CacheBlock {
       builder.refreshAheadIfLoading(lead.time());
     } else {
       builder.refreshAhead(lead.time());
+    }
+  }
+
+  /** A default must not fail the caches whose origin cannot be audited. */
+  static void originAudits(CacheBuilder<?, ?> builder, Setting rate, CacheBlock unused) {
+    if (rate.key().startsWith(Key.DEFAULTS)) {
+      BuilderAccess.of(builder).auditOriginIfPossible(rate.count());
+    } else {
+      builder.originAuditsPerSecond(rate.count());
     }
   }
 

@@ -32,6 +32,7 @@ enum Key {
   BACKUP_BUDGET(manager(Setting::bytes, ManagerBuilder::backupBudget)),
   MAXIMUM_CONCURRENT_REFRESHES(
       manager(Setting::positiveInt, ManagerBuilder::maximumConcurrentRefreshes)),
+  AUDITS_PER_SECOND(manager(Setting::count, ManagerBuilder::auditsPerSecond)),
   ALLOW_PACKAGES(
       manager(Setting::list, (builder, names) -> names.forEach(builder::allowPackages))
           .alsoForCaches(CacheBlock::allowPackages)),
@@ -61,6 +62,7 @@ enum Key {
   ALLOW_CLASSES(custom(Setting::list, CacheBlock::allowClasses)),
   MAXIMUM_CONCURRENT_LOADS(cache(Setting::positiveInt, CacheBuilder::maximumConcurrentLoads)),
   MAXIMUM_LOADS_PER_SECOND(cache(Setting::positiveInt, CacheBuilder::maximumLoadsPerSecond)),
+  ORIGIN_AUDITS_PER_SECOND(custom(Setting::count, CacheBlock::originAudits)),
   LOAD_TIMEOUT(cache(Setting::positiveTime, CacheBuilder::loadTimeout)),
   OUTAGE_WHEN(custom(Setting::list, CacheBlock::outageWhen)),
   CIRCUIT_BREAKER_FAILURES(custom(Setting::count, CacheBlock::circuitBreaker)),

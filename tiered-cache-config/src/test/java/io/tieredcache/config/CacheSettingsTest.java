@@ -13,6 +13,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import io.tieredcache.Backup;
 import io.tieredcache.BloomGuard;
 import io.tieredcache.Jitter;
+import io.tieredcache.TieredCacheManager;
 import io.tieredcache.spi.ValueCodec;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -79,6 +80,7 @@ class CacheSettingsTest {
             "caches.c.allow-classes=java.lang.Thread",
             "caches.c.maximum-concurrent-loads=8",
             "caches.c.maximum-loads-per-second=100",
+            "caches.c.origin-audits-per-second=2",
             "caches.c.load-timeout=5 seconds",
             "caches.c.circuit-breaker-failures=3",
             "caches.c.circuit-breaker-open-for=9s");
@@ -95,8 +97,26 @@ class CacheSettingsTest {
             Map.entry("allowClasses", List.of(Thread.class)),
             Map.entry("maximumConcurrentLoads", List.of(8)),
             Map.entry("maximumLoadsPerSecond", List.of(100)),
+            Map.entry("originAuditsPerSecond", List.of(2)),
             Map.entry("loadTimeout", List.of(ofSeconds(5))),
             Map.entry("circuitBreaker", List.of(3, ofSeconds(9))));
+  }
+
+  @Test
+  void onlyADefaultMayAskForOriginAuditsWithoutALoader() {
+    Settings settings =
+        settings(
+            "redis=in-process",
+            "defaults.origin-audits-per-second=1",
+            "caches.own.origin-audits-per-second=1");
+    try (TieredCacheManager manager = settings.managerBuilder("shop").build()) {
+      settings.configure(manager.cache("other", Long.class, String.class)).build();
+
+      assertThatIllegalArgumentException()
+          .isThrownBy(
+              () -> settings.configure(manager.cache("own", Long.class, String.class)).build())
+          .withMessageContaining("needs a loader");
+    }
   }
 
   @Test
@@ -209,6 +229,7 @@ class CacheSettingsTest {
         "defaults.outage-when|IOException|class path",
         "defaults.outage-when|java.lang.String|exceptions",
         "maximum-concurrent-refreshes|0|whole number",
+        "audits-per-second|-1|whole number",
         "defaults.codec|no.Such|class path",
         "defaults.codec|java.lang.Object|ValueCodec",
         "namespace|\"shop\"|quotes",

@@ -11,4 +11,7 @@ public interface BuilderAccess {
 
   /** Unless {@link CacheBuilder#backup} is called, keeps a backup only if there is a loader. */
   void keepBackupOnlyWithLoader();
+
+  /** Like {@link CacheBuilder#originAuditsPerSecond}, but a cache that cannot do it ignores it. */
+  void auditOriginIfPossible(int loadsPerSecond);
 }

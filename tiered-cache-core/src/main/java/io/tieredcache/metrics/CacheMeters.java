@@ -10,12 +10,15 @@ import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.TimeGauge;
 import io.micrometer.core.instrument.Timer;
 import io.tieredcache.CacheStats;
+import io.tieredcache.CacheStats.Audits;
 import io.tieredcache.TieredCache;
 import io.tieredcache.adapter.CacheObserver;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Function;
+import java.util.function.ToDoubleFunction;
 import java.util.function.ToLongFunction;
 
 /** One cache's meters in one registry, until the cache is closed. */
@@ -34,13 +37,15 @@ final class CacheMeters implements CacheObserver {
     this.tags = common.and("cache", cache.name(), "name", cache.name());
     bindStandard();
     bindOurs();
+    bindAudits("redis", CacheStats::redisAudits);
+    bindAudits("origin", CacheStats::originAudits);
     successes = latency("success");
     failures = latency("failure");
   }
 
   /** The names and tags that Micrometer gives a Caffeine cache, so that its dashboards work. */
   private void bindStandard() {
-    gauge("cache.size", "Entries in L1", Tags.empty(), CacheStats::size);
+    gauge("cache.size", "Entries in L1", Tags.empty(), stats -> (double) stats.size());
     count(
         "cache.gets",
         "Reads",
@@ -96,6 +101,30 @@ final class CacheMeters implements CacheObserver {
     }
   }
 
+  private void bindAudits(String against, Function<CacheStats, Audits> audits) {
+    Tags own = Tags.of("against", against);
+    Map<String, ToLongFunction<Audits>> results =
+        Map.of(
+            "consistent",
+            Audits::consistent,
+            "stale",
+            Audits::stale,
+            "unconfirmed",
+            Audits::unconfirmed);
+    results.forEach(
+        (result, count) ->
+            count(
+                "tiered.cache.audits",
+                "Entries in use that the auditor checked",
+                own.and("result", result),
+                stats -> count.applyAsLong(audits.apply(stats))));
+    gauge(
+        "tiered.cache.consistency",
+        "The share of the judged entries that were not stale",
+        own,
+        stats -> audits.apply(stats).consistency());
+  }
+
   private void count(String ours, String description, ToLongFunction<CacheStats> count) {
     count("tiered.cache." + ours, description, Tags.empty(), count);
   }
@@ -113,9 +142,10 @@ final class CacheMeters implements CacheObserver {
             .register(registry));
   }
 
-  private void gauge(String name, String description, Tags own, ToLongFunction<CacheStats> value) {
+  private void gauge(
+      String name, String description, Tags own, ToDoubleFunction<CacheStats> value) {
     meters.add(
-        Gauge.builder(name, cache, of -> (double) value.applyAsLong(of.stats()))
+        Gauge.builder(name, cache, of -> value.applyAsDouble(of.stats()))
             .description(description)
             .tags(tags.and(own))
             .register(registry));

@@ -40,7 +40,7 @@ final class Shop implements AutoCloseable {
   }
 
   ManagerBuilder builder() {
-    return TieredCacheManager.builder(namespace).redisTimeout(PATIENT);
+    return TieredCacheManager.builder(namespace).redisTimeout(PATIENT).auditsPerSecond(0);
   }
 
   Node node(String redisUri) {

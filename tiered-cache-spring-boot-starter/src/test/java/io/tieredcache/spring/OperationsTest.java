@@ -78,6 +78,17 @@ class OperationsTest {
   }
 
   @Test
+  void aMissIsObservedWithBootsRegistry() {
+    A.cache("observed").get("key", () -> "loaded");
+
+    MeterRegistry meters = A.context.getBean(MeterRegistry.class);
+    for (String step : List.of("read", "redis", "load")) {
+      assertThat(meters.get("tiered.cache." + step).tag("cache", "observed").timers())
+          .anyMatch(timer -> timer.count() > 0);
+    }
+  }
+
+  @Test
   void aCacheMadeOnDemandHasMeters() {
     A.cache("metered").put("key", "value");
 

@@ -26,6 +26,8 @@ final class Checker {
         freshness.checkChange(entry);
       } else if (entry.kind() == Kind.UPDATE) {
         atomicity.check(entry);
+      } else if (entry.kind() == Kind.AUDIT) {
+        AuditWatch.check(entry, findings);
       } else if (entry.kind().isRead()) {
         findings.reads.add(entry.outcome());
         if (entry.answered()) {

@@ -52,6 +52,8 @@ record Entry(
     PUBLISH,
     /** The node was given every event that Kafka had at the start. */
     HEARD,
+    /** The auditor judged as many entries as the detail says. Stale ones end as failed. */
+    AUDIT,
 
     /** Redis was out of reach, with connections intact. */
     REDIS_SILENT,

@@ -1,6 +1,6 @@
 package io.tieredcache.benchmarks.chaos;
 
-/** The promises, and two rules beside them, each with what it is checked on. */
+/** The promises, and the rules beside them, each with what it is checked on. */
 enum Promise {
   P1("your own changes", "reads after a change on their node"),
   P2("no resurrection", "Redis reads after a change, and loads that raced one"),
@@ -11,7 +11,8 @@ enum Promise {
   P7("nobody waits for a refresh", "reads that found their entry expired"),
   P8("reads outlive outages", "reads during an outage"),
   ATOMIC("no lost update", "atomic calls that replaced a value"),
-  ERRORS("none without a fault", "changes and syncs that no fault was near");
+  ERRORS("none without a fault", "changes and syncs that no fault was near"),
+  AUDIT("no alarm from the auditor", "entries that it compared with Redis");
 
   final String title;
   final String checkedOn;

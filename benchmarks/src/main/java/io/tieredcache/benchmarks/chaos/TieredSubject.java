@@ -38,6 +38,7 @@ final class TieredSubject implements Subject {
   private final TieredCacheManager manager;
   private final Map<KeyRange, Calls> caches = new EnumMap<>(KeyRange.class);
   private final Map<KeyRange, Calls.Atomic> counters = new EnumMap<>(KeyRange.class);
+  private final AuditWatch audits;
   private long redisFailures;
   private long localFlushes;
 
@@ -47,7 +48,11 @@ final class TieredSubject implements Subject {
     this.node = node;
     this.origin = origin;
     ManagerBuilder builder =
-        addresses.connect(TieredCacheManager.builder(NAMESPACE)).timekeeper(clock);
+        addresses
+            .connect(TieredCacheManager.builder(NAMESPACE))
+            .timekeeper(clock)
+            .auditsPerSecond(AuditWatch.AUDITS_PER_SECOND);
+    audits = new AuditWatch(history, node);
     String kafka = addresses.kafka();
     bus = kafka.isEmpty() ? null : new WatchedBus(KafkaBus.create(kafka), history, node, clock);
     manager = (bus == null ? builder : builder.bus(bus)).build();
@@ -146,6 +151,7 @@ final class TieredSubject implements Subject {
     }
     redisFailures = stats.redisFailures();
     localFlushes = stats.localFlushes();
+    audits.observe(manager);
     if (bus != null) {
       bus.probe();
     }

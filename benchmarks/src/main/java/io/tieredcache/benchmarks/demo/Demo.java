@@ -40,6 +40,10 @@ public final class Demo {
     // The outages are staged, so the warnings about them would only interrupt the story.
     System.setProperty("org.slf4j.simpleLogger.defaultLogLevel", "off");
     System.setProperty("org.slf4j.simpleLogger.log.org.apache.kafka", "off");
+    // The auditor's warning is part of the story.
+    System.setProperty("org.slf4j.simpleLogger.log.io.tieredcache.audit", "warn");
+    System.setProperty("org.slf4j.simpleLogger.logFile", "System.out");
+    System.setProperty("org.slf4j.simpleLogger.showThreadName", "false");
     Runtime.getRuntime().addShutdownHook(new Thread(() -> interrupted = true));
     try {
       action.run();
@@ -59,10 +63,12 @@ public final class Demo {
         List.of(
             new Scene("The tiers warm up", scenes::tiersWarmUp),
             new Scene("A price changes", scenes::priceChanges),
+            new Scene("A brand's prices change", scenes::tagEndsABrand),
             new Scene("A hot key expires under load", scenes::hotKeyExpires),
             new Scene("A flood of unknown ids", scenes::unknownIdsFlood),
             new Scene("The database goes down", scenes::databaseGoesDown),
-            new Scene("Redis is killed", scenes::redisIsKilled));
+            new Scene("Redis is killed", scenes::redisIsKilled),
+            new Scene("A script forgets to invalidate", scenes::staleEntryIsFound));
     for (int i = 0; i < story.size(); i++) {
       System.out.printf("%n[%d/%d] %s%n", i + 1, story.size(), story.get(i).title());
       story.get(i).action().run();

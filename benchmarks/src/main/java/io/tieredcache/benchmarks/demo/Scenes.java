@@ -11,10 +11,12 @@ import static io.tieredcache.benchmarks.demo.Narrator.await;
 import static io.tieredcache.benchmarks.demo.Narrator.expect;
 import static io.tieredcache.benchmarks.demo.Narrator.say;
 import static io.tieredcache.benchmarks.demo.Narrator.show;
+import static java.util.Objects.requireNonNull;
 
 import com.google.common.math.Quantiles;
 import io.tieredcache.BloomGuard;
 import io.tieredcache.Jitter;
+import io.tieredcache.KeyReport;
 import io.tieredcache.Lookup.Source;
 import io.tieredcache.TieredCache;
 import io.tieredcache.testkit.RedisServer;
@@ -27,6 +29,8 @@ import java.util.List;
 final class Scenes {
   private static final int POPULAR = 1_000;
   private static final long TEAPOT = 7;
+  private static final long FORGOTTEN = 9;
+  private static final int BRANDS = 10;
   private static final long UNKNOWN = 1_000_000;
 
   private final Shop shop;
@@ -78,6 +82,34 @@ final class Scenes {
     database.save(TEAPOT, price);
     products.get(0).invalidate(TEAPOT);
     return await("all nodes read the new price", () -> allQuote(products, TEAPOT, price));
+  }
+
+  void tagEndsABrand() throws Exception {
+    say(
+        """
+        The catalogue tags each product with its brand. One brand has a sale, and node A
+        invalidates its tag, without knowing which products are cached.""");
+    var catalogue =
+        shop.caches(
+            "catalogue",
+            cache ->
+                cache.tags((id, product) -> List.of("brand:" + id % BRANDS)).build(database::find));
+    catalogue.forEach(node -> Traffic.browse(node, POPULAR));
+    for (long id = BRANDS; id <= POPULAR; id += BRANDS) {
+      database.save(id, 5);
+    }
+    database.takeQueryCount();
+
+    shop.node(0).invalidateTag("brand:0");
+    await("all nodes read a sale price", () -> allQuote(catalogue, BRANDS, 5));
+    Traffic visit = Traffic.browse(catalogue.get(1), POPULAR);
+    long queries = database.takeQueryCount();
+    show("Node B: %s", visit);
+    show("%d database queries, one for each product of that brand", queries);
+    expect(queries == POPULAR / BRANDS, "only the brand's products were loaded again");
+    for (long id = BRANDS; id <= POPULAR; id += BRANDS) {
+      expect(allQuote(catalogue, id, 5), "all nodes quote the sale price of product " + id);
+    }
   }
 
   void hotKeyExpires() throws Exception {
@@ -192,6 +224,29 @@ final class Scenes {
     expect(visit.from(L2) >= 0.99 * POPULAR, "the untouched records are hits again");
     expect(allQuote(List.of(newcomer), TEAPOT, newPrice), "the old price stayed away");
     show("It sees the new price: the change was replayed from Kafka");
+  }
+
+  void staleEntryIsFound() throws Exception {
+    say(
+        "Node A sets a price to 30 and tells the cache. A script then sets it to 25, and does not.");
+    var audited =
+        shop.caches(
+            "audited-products", cache -> cache.originAuditsPerSecond(1).build(database::find));
+    database.save(FORGOTTEN, 30);
+    audited.get(0).put(FORGOTTEN, requireNonNull(database.find(FORGOTTEN)));
+    database.save(FORGOTTEN, 25);
+    TieredCache<Long, Product> nodeB = audited.get(1);
+    expect(allQuote(List.of(nodeB), FORGOTTEN, 30), "the cache has the old price");
+    KeyReport report = shop.node(1).inspector().key(nodeB, FORGOTTEN);
+    show("A customer on node B still sees 30. The key's last change: %s", report.history().get(0));
+
+    say("Node B's auditor checks one entry in use against the database each second, and logs:");
+    double millis =
+        await(
+            "the auditor finds the stale entry",
+            () -> nodeB.get(FORGOTTEN) != null && nodeB.stats().originAudits().stale() > 0);
+    await("all nodes read the new price", () -> allQuote(audited, FORGOTTEN, 25));
+    show("Found and evicted after %.1f s. All nodes now quote 25", millis / 1e3);
   }
 
   private static boolean allQuote(List<TieredCache<Long, Product>> nodes, long id, int price) {

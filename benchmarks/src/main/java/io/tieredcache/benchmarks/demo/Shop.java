@@ -34,6 +34,7 @@ final class Shop implements AutoCloseable {
   TieredCacheManager addNode() {
     TieredCacheManager node =
         TieredCacheManager.builder("shop")
+            .nodeName("node " + (char) ('A' + nodes.size()))
             .redis(redis.uri())
             .redisTimeout(Duration.ofSeconds(2)) // nodes and servers share a few cores
             .bus(KafkaBus.create(kafka.bootstrapServers()))
@@ -41,6 +42,10 @@ final class Shop implements AutoCloseable {
     nodes.add(node);
     onStart.accept(node);
     return node;
+  }
+
+  TieredCacheManager node(int index) {
+    return nodes.get(index);
   }
 
   /** Builds the same cache on each node. */

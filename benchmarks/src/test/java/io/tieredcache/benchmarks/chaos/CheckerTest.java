@@ -398,6 +398,18 @@ class CheckerTest extends HandWrittenHistory {
   }
 
   @Test
+  void theAuditorMustJudgeEntriesAndRaiseNoAlarm() {
+    assertThat(Checker.check(history).shortfalls()).contains("AUDIT");
+
+    add(Kind.AUDIT, Outcome.OK, READER, Entry.ALL, 0, 50, 0, 200);
+    assertThat(Checker.check(history).shortfalls()).doesNotContain("AUDIT");
+    assertBroken();
+
+    add(Kind.AUDIT, Outcome.FAILED, READER, Entry.ALL, 0, 1, 200, 400);
+    assertBroken(Promise.AUDIT);
+  }
+
+  @Test
   void aHistoryThatTestsNothingShowsThat() {
     read(READER, L1, load(READER, 1, 0, 5), 10);
     assertThat(Checker.check(history).checked).containsExactly(P6);

@@ -97,6 +97,16 @@ public record StoredRecord(
         | Integer.toUnsignedLong(ByteBuffer.wrap(bytes).getInt(bodyOffset));
   }
 
+  /** Returns whether the write of that version had the same body, going by its checksum. */
+  public boolean hasBodyOf(long version) {
+    return hasBody() && (int) version() == (int) version;
+  }
+
+  /** Returns false for the version of a value that only L1 took, which is dated 0. */
+  public static boolean wasStored(long version) {
+    return version >>> Integer.SIZE != 0;
+  }
+
   /** Returns the record that a write of this body leaves. */
   public static StoredRecord written(byte[] body, long now, long life) {
     return new StoredRecord(now, now + life, 0, 0, body, 0);

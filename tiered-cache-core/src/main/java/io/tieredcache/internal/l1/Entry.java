@@ -106,6 +106,17 @@ public final class Entry<V> {
     lastReadInRound = replaced.lastReadInRound;
   }
 
+  /**
+   * Returns whether the entry was hit since the last call. It leaves the count, negated, in place
+   * of the round. A hit alters one of the two, so this needs no field of its own.
+   */
+  boolean takeHits() {
+    byte mark = (byte) -hits;
+    boolean wasHit = mark != 0 && lastReadInRound != mark;
+    lastReadInRound = mark;
+    return wasHit;
+  }
+
   public int hits() {
     return hits;
   }

@@ -7,8 +7,10 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.Policy;
 import com.github.benmanes.caffeine.cache.RemovalCause;
+import com.google.common.collect.Iterators;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.internal.l2.Place;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -214,6 +216,14 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
     return evictions.sum();
   }
 
+  /** Returns the values and then the "not found"s, without counting any as read. */
+  Iterator<Map.Entry<K, Entry<V>>> entries() {
+    Generation generation = current;
+    return Iterators.concat(
+        generation.values.asMap().entrySet().iterator(),
+        generation.absences.asMap().entrySet().iterator());
+  }
+
   public List<K> hottest(int limit) {
     return List.copyOf(current.eviction().hottest(limit).keySet());
   }
@@ -289,7 +299,7 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
     private void countWrite() {
       if (++writesInRound > values.estimatedSize() / ROUNDS_PER_TURNOVER) {
         writesInRound = 0;
-        round++;
+        round = (byte) ((round + 1) & Byte.MAX_VALUE); // Entry.takeHits uses the negative ones.
       }
     }
   }

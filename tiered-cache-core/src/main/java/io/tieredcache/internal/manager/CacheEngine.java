@@ -3,6 +3,8 @@ package io.tieredcache.internal.manager;
 import io.tieredcache.CacheStats;
 import io.tieredcache.Health;
 import io.tieredcache.TieredCache;
+import io.tieredcache.internal.audit.Auditor;
+import io.tieredcache.internal.audit.CacheAuditor;
 import io.tieredcache.internal.bloom.BloomKeeper;
 import io.tieredcache.internal.cache.EventDispatcher;
 import io.tieredcache.internal.cache.LocalCache;
@@ -14,6 +16,7 @@ import io.tieredcache.internal.read.LoadCompleter;
 import io.tieredcache.internal.read.LoadRunner;
 import io.tieredcache.internal.read.MissHandler;
 import io.tieredcache.internal.read.Origin;
+import io.tieredcache.internal.read.OriginProbe;
 import io.tieredcache.internal.read.ReadPath;
 import io.tieredcache.internal.read.Refresher;
 import io.tieredcache.internal.runtime.Scheduler;
@@ -50,6 +53,7 @@ final class CacheEngine<K, V> {
 
   private final OriginGuard guard;
   private final @Nullable BloomKeeper<K> bloom;
+  private final CacheAuditor<K, V> audits;
   private final CacheRegistry registry;
 
   /** Copies what it needs from the builder, which its user may go on to alter. */
@@ -59,6 +63,7 @@ final class CacheEngine<K, V> {
       Node shared,
       RefreshLimit refreshLimit,
       Refiller refiller,
+      Auditor auditor,
       CacheRegistry registry) {
     this.origin = origin;
 
@@ -100,6 +105,12 @@ final class CacheEngine<K, V> {
         origin == null
             ? null
             : new Refresher<>(cache, origin, misses, refreshLimit, events, scheduler, concurrent);
+    int originAudits = settings.originAudits();
+    OriginProbe<K, V> probe =
+        origin == null || originAudits == 0
+            ? null
+            : new OriginProbe<>(cache, node, origin, guard, loads);
+    audits = new CacheAuditor<>(auditor, cache, writes, probe, originAudits);
     failures = new FailureReporter<>(cache, node, guard.outageRule, sender);
     ReadPath<K, V> reads =
         new ReadPath<>(cache, node, misses, refresher, settings.fallback, settings.strictReads);
@@ -137,6 +148,7 @@ final class CacheEngine<K, V> {
     stopFollowing.run();
     cache.close();
     registry.unregister(this);
+    audits.close();
     bloom().ifPresent(BloomKeeper::close);
     cache.stats.close();
   }

@@ -15,7 +15,6 @@ import org.jspecify.annotations.Nullable;
  */
 record CapturedContext<C extends @Nullable Object>(C captured, BiConsumer<C, Runnable> runWith)
     implements Executor {
-  static final Executor NONE = Runnable::run;
 
   /** What Micrometer, Brave and OpenTelemetry put in the MDC, or in a context snapshot. */
   private static final Set<String> TRACE_KEYS =

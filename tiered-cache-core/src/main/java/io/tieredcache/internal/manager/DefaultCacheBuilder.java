@@ -84,11 +84,13 @@ final class DefaultCacheBuilder<K, V> implements CacheBuilder<K, V>, BuilderAcce
   private int maximumConcurrentLoads = 64;
   private Duration loadTimeout = Duration.ofSeconds(30);
   private @Nullable Integer maximumLoadsPerSecond;
+  private int originAuditsPerSecond;
+  private boolean mustAuditOrigin;
   private int breakerFailures = 20;
   private Duration breakerDelay = Duration.ofSeconds(2);
   @Nullable BiFunction<? super K, ? super LoadException, ? extends @Nullable V> fallback;
   private Predicate<? super Throwable> outageRule = LoadException::isOutage;
-  private Supplier<Executor> context = () -> CapturedContext.NONE;
+  private @Nullable Supplier<Executor> context;
   final List<CacheListener<K>> listeners = new ArrayList<>();
   final List<TableMapping<K>> followed = new ArrayList<>();
 
@@ -237,6 +239,24 @@ final class DefaultCacheBuilder<K, V> implements CacheBuilder<K, V>, BuilderAcce
   }
 
   @Override
+  public CacheBuilder<K, V> originAuditsPerSecond(int loads) {
+    originAuditsPerSecond = loads;
+    mustAuditOrigin = loads > 0;
+    return this;
+  }
+
+  @Override
+  public void auditOriginIfPossible(int loadsPerSecond) {
+    originAuditsPerSecond = loadsPerSecond;
+    mustAuditOrigin = false;
+  }
+
+  /** The auditor has no caller, so it cannot run a loader that needs a caller's context. */
+  int originAudits() {
+    return context == null ? originAuditsPerSecond : 0;
+  }
+
+  @Override
   public CacheBuilder<K, V> fallback(
       BiFunction<? super K, ? super LoadException, ? extends @Nullable V> fallback) {
     this.fallback = requireNonNull(fallback, "fallback");
@@ -374,7 +394,8 @@ final class DefaultCacheBuilder<K, V> implements CacheBuilder<K, V>, BuilderAcce
         maximum == null
             ? new LocalTier<>(HeapBudget.OF_THIS_JVM)
             : new LocalTier<>(maximum, measure == Measure.WEIGHT);
-    return new LocalCache<>(name, keys, values, l1, context, steps);
+    return new LocalCache<>(
+        name, keys, values, l1, requireNonNullElse(context, () -> Runnable::run), steps);
   }
 
   OriginGuard.Limits limits() {
@@ -439,6 +460,13 @@ final class DefaultCacheBuilder<K, V> implements CacheBuilder<K, V>, BuilderAcce
     }
     if (weigher != null && maximumWeight == null) {
       throw new IllegalArgumentException("weigher is set, but maximumWeight is not");
+    }
+    Checks.notNegative("originAuditsPerSecond", (long) originAuditsPerSecond);
+    if (mustAuditOrigin && (!hasLoader || originAudits() == 0)) {
+      throw new IllegalArgumentException(
+          hasLoader
+              ? "originAuditsPerSecond and context exclude each other: an audit has no caller"
+              : "originAuditsPerSecond needs a loader: pass one to build()");
     }
     if (needsLoader && !hasLoader) {
       throw new IllegalArgumentException(

@@ -12,6 +12,7 @@ import io.tieredcache.ValueType;
 import io.tieredcache.adapter.Fence;
 import io.tieredcache.adapter.ManagerAccess;
 import io.tieredcache.adapter.RowSubscriber;
+import io.tieredcache.internal.audit.Auditor;
 import io.tieredcache.internal.cache.Node;
 import io.tieredcache.internal.cache.TrustWindow;
 import io.tieredcache.internal.inspect.DefaultInspector;
@@ -85,6 +86,7 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
   private final @Nullable RowFollower rows;
   private final Inspector inspector;
   private final @Nullable Registrar registrar;
+  private final Auditor auditor;
   final TagUsage tagUsage;
 
   private final TagInvalidator tags;
@@ -157,6 +159,7 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
     if (registrar != null) {
       registry.observe(cache -> registrar.noteNewCache());
     }
+    auditor = new Auditor(node, settings.auditsPerSecond, inspector, this::health);
   }
 
   static DefaultCacheManager start(DefaultManagerBuilder settings) {
@@ -194,6 +197,7 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
     if (registrar != null) {
       registrar.tick();
     }
+    auditor.tick();
     registry.engines().forEach(CacheEngine::tick);
     if (HeapBudget.OF_THIS_JVM.takePressure()) {
       scheduler.steps().execute(HeapBudget.OF_THIS_JVM::rebalance); // Evicting may take a while.
@@ -223,7 +227,8 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
 
   <K, V> TieredCache<K, V> open(DefaultCacheBuilder<K, V> settings, @Nullable Origin<K, V> origin) {
 
-    var engine = new CacheEngine<>(settings, origin, node, refreshLimit, refiller, registry);
+    var engine =
+        new CacheEngine<>(settings, origin, node, refreshLimit, refiller, auditor, registry);
     try {
       registry.register(engine);
       if (!settings.followed.isEmpty()) {
@@ -258,7 +263,7 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
     var settings =
         new DefaultCacheBuilder<String, String>(L2.TAG_CACHE, String.class, String.class, this);
     settings.maximumSize(0);
-    return new CacheEngine<>(settings, null, node, refreshLimit, refiller, registry);
+    return new CacheEngine<>(settings, null, node, refreshLimit, refiller, auditor, registry);
   }
 
   @Override

@@ -31,6 +31,7 @@ public final class DefaultManagerBuilder extends ManagerBuilder {
   @Nullable Duration repeatInvalidationsAfter;
   long backupBudget = 1L << 30;
   int maximumConcurrentRefreshes = 32;
+  int auditsPerSecond = 10;
   final List<String> allowedPackages = new ArrayList<>();
   ClassLoader classLoader =
       requireNonNullElse(
@@ -103,6 +104,12 @@ public final class DefaultManagerBuilder extends ManagerBuilder {
   }
 
   @Override
+  public ManagerBuilder auditsPerSecond(int entries) {
+    auditsPerSecond = entries;
+    return this;
+  }
+
+  @Override
   public ManagerBuilder allowPackages(String... packages) {
     allowedPackages.addAll(List.of(packages));
     return this;
@@ -142,6 +149,7 @@ public final class DefaultManagerBuilder extends ManagerBuilder {
     Checks.positive("repeatInvalidationsAfter", repeatInvalidationsAfter);
     Checks.notNegative("backupBudget", backupBudget);
     Checks.positive("maximumConcurrentRefreshes", maximumConcurrentRefreshes);
+    Checks.notNegative("auditsPerSecond", (long) auditsPerSecond);
     AllowedClasses.checkPackages(allowedPackages);
     if (bus != null && redis == null) {
       throw new IllegalArgumentException(

@@ -53,11 +53,24 @@ public final class CopyComparison {
   private final List<Pair> assumedInOrder = new ArrayList<>();
   private @Nullable Class<?> altered;
 
-  private CopyComparison() {}
+  /** Whether a linked set or map must keep its order. */
+  private final boolean linksCount;
+
+  private CopyComparison(boolean linksCount) {
+    this.linksCount = linksCount;
+  }
+
+  /**
+   * Returns whether two decoded values are alike. A codec may read any set or map as a linked one,
+   * so their order does not count. This spoils the second value.
+   */
+  public static boolean haveSameContent(Object one, Object other) {
+    return new CopyComparison(false).alike(one, other);
+  }
 
   /** Returns the class of an object that the copy has altered, or null. This spoils the copy. */
   public static @Nullable Class<?> findAltered(Object value, Object copy) {
-    CopyComparison comparison = new CopyComparison();
+    CopyComparison comparison = new CopyComparison(true);
     return comparison.alike(value, copy)
         ? null
         : Objects.requireNonNullElse(comparison.altered, value.getClass());
@@ -200,11 +213,11 @@ public final class CopyComparison {
     return !(keys instanceof Set<?> set) || set.stream().allMatch(set::contains);
   }
 
-  private static boolean hasOrder(Object container) {
+  private boolean hasOrder(Object container) {
     return container instanceof List
         || container instanceof Deque
-        || container instanceof LinkedHashSet
-        || container instanceof LinkedHashMap
+        || (linksCount
+            && (container instanceof LinkedHashSet || container instanceof LinkedHashMap))
         || container instanceof SortedSet
         || container instanceof SortedMap;
   }

@@ -56,7 +56,7 @@ final class Shop implements AutoCloseable {
   }
 
   ManagerBuilder builder() {
-    return TieredCacheManager.builder(namespace).redisTimeout(PATIENT);
+    return TieredCacheManager.builder(namespace).redisTimeout(PATIENT).auditsPerSecond(0);
   }
 
   /** Starts a node on the shared Kafka, and waits until it is healthy. */

@@ -24,6 +24,7 @@ public record CacheMetadata(
     List<String> allowClasses,
     Integer maximumConcurrentLoads,
     Integer maximumLoadsPerSecond,
+    Integer originAuditsPerSecond,
     Duration loadTimeout,
     List<String> outageWhen,
     Integer circuitBreakerFailures,
