@@ -1,5 +1,8 @@
 package io.tieredcache.internal.rows;
 
+import org.slf4j.LoggerFactory;
+import org.slf4j.Logger;
+import java.util.concurrent.locks.LockSupport;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -35,7 +38,9 @@ import org.jspecify.annotations.Nullable;
  * bus has recorded the invalidations, so a node may die at any point.
  */
 public final class RowFollower {
-  static final long ROUND_MILLIS = 1_000;
+  private static final Logger log = LoggerFactory.getLogger(RowFollower.class);
+
+static final long ROUND_MILLIS = 1_000;
 
   /** After a failure, the other nodes get a round or two in which to take the leases. */
   static final long PAUSE_MILLIS = 2 * ROUND_MILLIS;
@@ -86,12 +91,9 @@ public final class RowFollower {
 
   private void run() {
     while (!closed) {
-      try {
-        if (!step()) {
-          Thread.sleep(WAIT.toMillis());
-        }
-      } catch (InterruptedException e) {
-        // The loop finds out whether the manager is closing.
+      if (!step()) {
+        LockSupport.parkNanos(WAIT.toNanos());
+        Thread.interrupted(); // A stray interrupt would turn each pause into none.
       }
     }
     synchronized (this) {
@@ -101,7 +103,7 @@ public final class RowFollower {
   }
 
   /** Does what is due, and returns whether this node is reading. */
-  boolean step() throws InterruptedException {
+  boolean step() {
     try {
       if (clock.now() >= roundAt || !claimed.equals(subscriptions)) {
         round();
@@ -109,7 +111,8 @@ public final class RowFollower {
       if (reader != null) {
         apply(reader.read(WAIT));
       }
-    } catch (ExecutionException | RuntimeException | Error e) {
+    } catch (Throwable e) {
+// The reader may be past entries that were not dealt with, so it is given up.
       if (!closed) {
         Throwable cause = e instanceof ExecutionException ? e.getCause() : e;
         monitor.setObstacle("failed, and will go on from where it was: " + cause);
@@ -162,7 +165,7 @@ public final class RowFollower {
         InvalidationBatch clears = new InvalidationBatch(monitor);
         subscription.subscriber.caches().forEach(clears::all);
         record(clears);
-        subscription.skipTo(end);
+        subscription.resumeAt(end);
         skipped = true;
       }
     }
@@ -227,8 +230,10 @@ public final class RowFollower {
     RowSource.Reader closing = reader;
     reader = null;
     served = List.of();
-    if (closing != null) {
-      closing.close();
+    try {
+      if (closing != null) { closing.close(); }
+    } catch (RuntimeException e) {
+      log.debug("A reader of {} did not close cleanly", source, e);
     }
   }
 

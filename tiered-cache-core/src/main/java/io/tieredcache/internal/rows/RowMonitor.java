@@ -61,7 +61,7 @@ final class RowMonitor {
     log.atLevel(warnedOf.add(cache + '\n' + mapping) ? Level.WARN : Level.DEBUG)
         .log(
             "Cache {} is cleared, because \"{}\" cannot be traced from old {} and new {}."
-                + " If an old value is missing, have the database log whole rows",
+                + " Old values need whole rows in the log: see debezium-whole-rows",
             Text.quote(cache),
             mapping,
             change.before(),

@@ -88,7 +88,7 @@ final class Subscription {
     answeredAt = clock.now();
     StoredRecord record = stored.record();
     if (!working && record != null && Body.inspect(record, FORMAT) == Body.Content.VALUE) {
-      progress = Progress.decode(record.bytes(), record.bodyOffset() + Body.HEADER_BYTES);
+      resumeAt(Progress.decode(record.bytes(), record.bodyOffset() + Body.HEADER_BYTES));
     }
     working = !lease.isLeasedByOther(); // A full Redis grants no lease, and so stops nobody.
   }
@@ -110,10 +110,8 @@ final class Subscription {
         : save().thenCompose(saved -> l2.execute(release));
   }
 
-  /** Goes on from the given place, because the subscriber's caches have been cleared since. */
-  void skipTo(Progress end) {
-    progress = end;
-    goal = null;
+  /** Goes on from where another node has come to, or from where a clear has covered all. */
+void resumeAt(Progress place) { progress = place;goal = null;
   }
 
   /** Notes an end of the log. The subscription counts as behind until it has come that far. */

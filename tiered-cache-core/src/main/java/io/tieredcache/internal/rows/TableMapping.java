@@ -132,7 +132,7 @@ public final class TableMapping<K> {
     }
     try {
       rows.forEach(row -> tracer.trace(row, cache, outdated));
-    } catch (RuntimeException e) { // It is not logged, because its message may show a value.
+    } catch (Throwable e) { // It is not logged, because its message may show a value.
       outdated.untraceable(cache, description, change);
     }
   }

@@ -1,0 +1,429 @@
+package io.tieredcache.internal.rows;
+
+import static io.tieredcache.ManagerStats.Count.ROW_CHANGES;
+import static io.tieredcache.ManagerStats.Count.ROW_DELAY_MILLIS;
+import static io.tieredcache.ManagerStats.Count.ROW_LAG_MILLIS;
+import static io.tieredcache.ManagerStats.Count.UNREADABLE_ROW_EVENTS;
+import static io.tieredcache.ManagerStats.Count.UNTRACEABLE_ROW_CLEARS;
+import static java.util.Collections.nCopies;
+import static java.util.Collections.singletonMap;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import com.google.common.reflect.Reflection;
+import io.tieredcache.AsyncTieredCache;
+import io.tieredcache.FakeTime;
+import io.tieredcache.Health;
+import io.tieredcache.Row;
+import io.tieredcache.StoreException;
+import io.tieredcache.TieredCache;
+import io.tieredcache.TieredCacheManager;
+import io.tieredcache.adapter.ManagerAccess;
+import io.tieredcache.internal.l2.InProcessL2;
+import io.tieredcache.internal.l2.L2;
+import io.tieredcache.internal.l2.Reply;
+import io.tieredcache.internal.runtime.Clock;
+import io.tieredcache.spi.RowChange;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** Steps followers by hand. Those of one site share its caches, as nodes do through Redis. */
+class RowFollowerTest {
+  private static final long START = 1_700_000_000_000L;
+  private static final List<Long> KEYS = List.of(1L, 2L, 3L);
+
+  private final FakeTime time = new FakeTime();
+  private final Clock clock = new Clock(time);
+  private final FakeRowLog log = new FakeRowLog();
+  private final TieredCacheManager manager = TieredCacheManager.builder("shop").build();
+  private final TieredCache<Long, String> products = cache("products");
+  private final TableMapping<Long> byId = TableMapping.toKey("products", "id", Long.class);
+  private L2 redis = new InProcessL2(clock, change -> {});
+  private boolean redisIsDown;
+  private long repeatMillis;
+
+  @AfterEach
+  void close() {
+    manager.close();
+  }
+
+  private TieredCache<Long, String> cache(String name) {
+    return manager.cache(name, Long.class, String.class).build();
+  }
+
+  private <K> RowFollower node(TieredCache<K, ?> cache, TableMapping<K> mapping) {
+    L2 ofSite = redis;
+    L2 link =
+        Reflection.newProxy(
+            L2.class,
+            (proxy, method, args) -> {
+              if (!redisIsDown) {
+                return method.invoke(ofSite, args);
+              }
+              Reply failed = Reply.failed(new StoreException("down", null));
+              return completedFuture(
+                  args[0] instanceof List<?> commands ? nCopies(commands.size(), failed) : failed);
+            });
+    RowFollower node =
+        new RowFollower(
+            log, link, clock, () -> Instant.ofEpochMilli(START + clock.now()), repeatMillis);
+    node.subscribe(new CacheSubscriber<>(cache, List.of(mapping)));
+    node.step();
+    return node;
+  }
+
+  private RowFollower node() {
+    return node(products, byId);
+  }
+
+  private void run(int seconds, RowFollower... nodes) {
+    for (int i = 0; i < seconds; i++) {
+      time.advance(Duration.ofSeconds(1));
+      for (RowFollower node : nodes) {
+        node.step();
+      }
+    }
+  }
+
+  private static void fill(TieredCache<Long, String> cache) {
+    KEYS.forEach(key -> cache.put(key, "old"));
+  }
+
+  private static Set<Long> keysIn(TieredCache<Long, String> cache) {
+    return cache.getAllPresent(KEYS).keySet();
+  }
+
+  private static Row row(Object id) {
+    return Row.of(singletonMap("id", id));
+  }
+
+  private static RowChange update(Object id) {
+    return new RowChange("shop.public.products", row(id), row(id), 0);
+  }
+
+  private static List<String> problemsOf(RowFollower node) {
+    List<Health.Problem> problems = new ArrayList<>();
+    node.report(problems);
+    return problems.stream().map(Health.Problem::detail).toList();
+  }
+
+  private Set<Long> keysLeftBy(RowFollower node, RowChange change) {
+    fill(products);
+    log.add(change);
+    node.step();
+    return keysIn(products);
+  }
+
+  @Test
+  void theFirstStartClearsOnceAndReadsNoHistory() {
+    log.add(update(1L));
+    fill(products);
+
+    RowFollower node = node();
+
+    assertThat(keysIn(products)).isEmpty();
+    fill(products);
+    run(3, node, node());
+    assertThat(keysIn(products)).hasSize(3);
+    assertThat(node.counts()).containsEntry(ROW_CHANGES, 0L);
+  }
+
+  @Test
+  void aChangeEndsTheKeysOfItsOldAndNewRow() {
+    RowFollower node = node();
+    String table = "SHOP.PRODUCTS";
+
+    assertThat(keysLeftBy(node, new RowChange(table, null, row(1L), 0))).containsOnly(2L, 3L);
+    assertThat(keysLeftBy(node, new RowChange(table, row(2L), null, 0))).containsOnly(1L, 3L);
+    assertThat(keysLeftBy(node, new RowChange(table, row(1L), row(3L), 0))).containsOnly(2L);
+    assertThat(keysLeftBy(node, new RowChange(table, row(null), row(3L), 0))).containsOnly(1L, 2L);
+    assertThat(keysLeftBy(node, new RowChange(table, null, null, 0))).isEmpty();
+    assertThat(keysLeftBy(node, new RowChange("shop.old_products", null, null, 0))).hasSize(3);
+    assertThat(node.counts()).containsEntry(UNTRACEABLE_ROW_CLEARS, 0L);
+  }
+
+  @Test
+  void whatCannotBeTracedClearsAndIsCounted() {
+    RowFollower node = node();
+
+    assertThat(keysLeftBy(node, new RowChange("products", Row.of(Map.of()), row(1L), 0))).isEmpty();
+    assertThat(keysLeftBy(node, update("Kg=="))).isEmpty();
+    fill(products);
+    log.add("p", null);
+    node.step();
+
+    assertThat(keysIn(products)).isEmpty();
+    assertThat(node.counts())
+        .containsEntry(UNTRACEABLE_ROW_CLEARS, 2L)
+        .containsEntry(UNREADABLE_ROW_EVENTS, 1L);
+  }
+
+  @Test
+  void aKeyThatIsTooLongDoesNotHoldUpTheLog() {
+    TieredCache<String, String> names = manager.cache("names", String.class, String.class).build();
+    RowFollower node = node(names, TableMapping.toKey("products", "id", String.class));
+
+    log.add(update("\uD800".repeat(5_000)));
+    run(2, node);
+
+    assertThat(node.counts()).containsEntry(ROW_CHANGES, 1L);
+    assertThat(problemsOf(node)).isEmpty();
+  }
+
+  @Test
+  void aCacheWithKeysOfAnyClassLosesEachSpelling() {
+    TieredCache<Object, String> any = manager.cache("any", Object.class, String.class).build();
+    RowFollower node = node(any, TableMapping.toKey("products", "id", Object.class));
+    List<Object> keys = List.of(1, 1L, "1", 2L, new BigDecimal(2), 3L);
+    keys.forEach(key -> any.put(key, "old"));
+
+    log.add(update(1L));
+    log.add(update(new BigDecimal(2)));
+    node.step();
+
+    assertThat(any.getAllPresent(keys)).containsOnlyKeys(3L);
+  }
+
+  @Test
+  void aTemplateNamesATag() {
+    TieredCache<Long, String> pages =
+        manager.cache("pages", Long.class, String.class).tags((k, v) -> Set.of("p:" + k)).build();
+    TieredCache<String, ?> tags = ManagerAccess.of(manager).tagCache();
+    RowFollower node = node(pages, TableMapping.toTag("products", "p:{id}", tags));
+    fill(pages);
+
+    log.add(update(2L));
+    log.add(update(null));
+    node.step();
+
+    assertThat(keysIn(pages)).containsOnly(1L, 3L);
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> TableMapping.toTag("products", "p:{id", tags))
+        .withMessageContaining("like product:{id}");
+  }
+
+  @Test
+  void oneNodeWorksAndAnotherGoesOnFromItsPlaceWhenItDies() {
+    RowFollower dying = node();
+    RowFollower standby = node();
+    log.add(update(1L));
+    run(2, dying, standby);
+    assertThat(log.openReaders).isOne();
+    fill(products);
+
+    log.add(update(2L));
+    run(1, standby);
+    assertThat(keysIn(products)).hasSize(3);
+    run(3, standby);
+
+    assertThat(keysIn(products)).containsOnly(1L, 3L);
+    assertThat(standby.counts()).containsEntry(ROW_CHANGES, 1L);
+  }
+
+  @Test
+  void eachSiteFollowsForItself() {
+    RowFollower here = node();
+    redis = new InProcessL2(clock, change -> {});
+    TieredCache<Long, String> farAway = cache("far");
+    RowFollower there = node(renamed(farAway), byId);
+    fill(products);
+    fill(farAway);
+
+    log.add(update(2L));
+    run(1, here, there);
+
+    assertThat(keysIn(products)).containsOnly(1L, 3L);
+    assertThat(keysIn(farAway)).containsOnly(1L, 3L);
+  }
+
+  @SuppressWarnings("unchecked")
+  private static TieredCache<Long, String> renamed(TieredCache<Long, String> cache) {
+    return Reflection.newProxy(
+        TieredCache.class,
+        (proxy, method, args) ->
+            switch (method.getName()) {
+              case "name" -> "products";
+              case "equals" -> proxy == args[0];
+              default -> method.invoke(cache, args);
+            });
+  }
+
+  @Test
+  void aCacheThatNoNodeHadForAWhileCatchesUpWithoutDisturbingOthers() {
+    TieredCache<Long, String> prices = cache("prices");
+    node(prices, byId); // It dies at once.
+    RowFollower node = node();
+    fill(prices);
+    log.add(update(1L));
+    run(5, node);
+    fill(products);
+
+    node.subscribe(new CacheSubscriber<>(prices, List.of(byId)));
+    node.step();
+
+    assertThat(keysIn(prices)).containsOnly(2L, 3L);
+    assertThat(keysIn(products)).hasSize(3);
+  }
+
+  @Test
+  void nodesThatMapOneCacheDifferentlyBothWork() {
+    RowFollower old = node();
+    RowFollower next = node(products, TableMapping.toKey("prices", "id", Long.class));
+    fill(products);
+
+    log.add(update(1L));
+    log.add(new RowChange("prices", null, row(2L), 0));
+    run(1, old, next);
+
+    assertThat(keysIn(products)).containsOnly(3L);
+  }
+
+  @Test
+  @SuppressWarnings("unchecked")
+  void aChangeThatWasNotRecordedIsReadAgain() {
+    boolean[] refuses = {false};
+    AsyncTieredCache<Long, String> refusing =
+        Reflection.newProxy(
+            AsyncTieredCache.class,
+            (proxy, method, args) -> failedFuture(new StoreException("not recorded", null)));
+    TieredCache<Long, String> flaky =
+        Reflection.newProxy(
+            TieredCache.class,
+            (proxy, method, args) ->
+                refuses[0] && method.getName().equals("async")
+                    ? refusing
+                    : method.invoke(products, args));
+    RowFollower node = node(flaky, byId);
+    fill(products);
+
+    refuses[0] = true;
+    log.add(update(1L));
+    run(4, node);
+    assertThat(problemsOf(node)).singleElement().asString().contains("not recorded");
+    refuses[0] = false;
+    log.add(update(2L));
+    run(2, node);
+
+    assertThat(keysIn(products)).containsOnly(3L);
+    assertThat(problemsOf(node)).isEmpty();
+  }
+
+  @Test
+  void aNodeThatCannotReadHandsOverAtOnce() {
+    RowFollower failing = node();
+    RowFollower standby = node();
+    fill(products);
+    log.isDown = true;
+    run(1, failing);
+    log.isDown = false;
+
+    log.add(update(1L));
+    standby.step();
+
+    assertThat(keysIn(products)).containsOnly(2L, 3L);
+    assertThat(log.openReaders).isOne();
+  }
+
+  @Test
+  void withoutRedisAllNodesWorkAndAfterwardsOne() {
+    RowFollower first = node();
+    RowFollower second = node();
+    fill(products);
+
+    redisIsDown = true;
+    log.add(update(1L));
+    run(4, second);
+    assertThat(keysIn(products)).containsOnly(2L, 3L);
+    redisIsDown = false;
+    run(2, first, second);
+
+    assertThat(log.openReaders).isOne();
+  }
+
+  @Test
+  void aNewPartitionIsReadFromItsStart() {
+    RowFollower node = node();
+    fill(products);
+
+    log.add("new", List.of(update(1L)));
+    run(1, node);
+
+    assertThat(keysIn(products)).containsOnly(2L, 3L);
+  }
+
+  @Test
+  void entriesThatAreGoneOrTooManyMakeItClear() {
+    RowFollower node = node();
+    List<Runnable> losses =
+        List.of(
+            () -> log.partitions.put("recreated", log.partitions.remove("p")),
+            () -> {
+              log.add("recreated", List.of());
+              log.first = 1;
+            },
+            () -> log.unreadAtEnd = Progress.MAX_ENTRIES_BEHIND + 1,
+            () -> log.unreadAtEnd = 0);
+    for (Runnable loss : losses) {
+      fill(products);
+      loss.run();
+      run(1, node);
+      assertThat(keysIn(products)).isEmpty();
+    }
+    fill(products);
+    run(2, node);
+    assertThat(keysIn(products)).hasSize(3);
+  }
+
+  @Test
+  void everyNodeShowsTheSitesLag() {
+    RowFollower working = node();
+    RowFollower standby = node();
+    run(20, working, standby);
+    assertThat(standby.counts().get(ROW_LAG_MILLIS)).isLessThanOrEqualTo(2_000);
+    assertThat(problemsOf(standby)).isEmpty();
+
+    log.unreadAtEnd = 1;
+    run(12, working, standby);
+
+    assertThat(problemsOf(standby)).containsExactly("Following row changes is 12 s behind");
+    log.unreadAtEnd = 0;
+    log.add(update(1L));
+    run(2, working, standby);
+    assertThat(problemsOf(standby)).isEmpty();
+  }
+
+  @Test
+  void aDelayBeforeTheLogCountsAsLag() {
+    RowFollower node = node();
+
+    log.add(new RowChange("products", null, row(1L), START - 60_000));
+    node.step();
+    run(1, node);
+
+    assertThat(node.counts())
+        .containsEntry(ROW_DELAY_MILLIS, 60_000L)
+        .containsEntry(ROW_LAG_MILLIS, 61_000L);
+  }
+
+  @Test
+  void aSiteOnAReplicaInvalidatesTwice() {
+    repeatMillis = 5_000;
+    RowFollower node = node();
+    run(5, node);
+    assertThat(keysLeftBy(node, update(1L))).containsOnly(2L, 3L);
+    fill(products);
+
+    run(5, node);
+
+    assertThat(keysIn(products)).containsOnly(2L, 3L);
+  }
+}
