@@ -79,6 +79,10 @@ class ManagerSettingsTest {
     "redis=gone.yaml, gone.yaml",
     "redis=in-process kafka=127.0.0.1:9, needs a Redis",
     "redis=in-process kafka-topic=t, tieredcache.kafka is not",
+    "redis=in-process debezium-topics=t, needs tieredcache.kafka or",
+    "redis=in-process debezium-whole-rows=t, debezium-topics is not",
+    "redis=in-process debezium-topics=a/b debezium-kafka=127.0.0.1:9, tieredcache.debezium-topics",
+    "redis=in-process debezium-topics=t debezium-kafka=127.0.0.1:9 debezium-decoder=java.lang.Object, a public RowDecoder",
     "redis=redis://127.0.0.1:9 kafka=127.0.0.1, tieredcache.kafka",
     "redis=redis://127.0.0.1:9 kafka=127.0.0.1:9 kafka-topic=a/b, tieredcache.kafka-topic",
     "redis=redis://127.0.0.1:9 kafka=127.0.0.1:9 kafka-properties.request.timeout.ms=x, request.timeout.ms"

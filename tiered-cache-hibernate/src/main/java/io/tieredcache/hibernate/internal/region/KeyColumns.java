@@ -21,8 +21,26 @@ import org.jspecify.annotations.Nullable;
  * @param type how the columns nest in an id; null for a natural id, whose key is a flat array
  */
 record KeyColumns(
-    List<SelectableMapping> columns, @Nullable Type type, SessionFactoryImplementor factory) {
+    List<Column> columns, @Nullable Type type, SessionFactoryImplementor factory) {
   private static final CharMatcher QUOTES = CharMatcher.anyOf("\"`[]");
+
+  /**
+   * One column.
+   *
+   * @param type null if a converter, a user type or an expression stands between column and key
+   */
+  record Column(String table, String name, @Nullable AbstractStandardBasicType<?> type) {
+
+    /** Copies what is needed, because Hibernate may reuse the mapping for the next column. */
+    static Column of(SelectableMapping column) {
+      boolean isPlain = !column.isFormula() && column.getCustomReadExpression() == null;
+      return new Column(
+          column.getContainingTableExpression(),
+          unquoted(column.getSelectionExpression()),
+          isPlain && column.getJdbcMapping() instanceof AbstractStandardBasicType<?> basic
+              && basic.getValueConverter() == null ? basic : null);
+    }
+  }
 
   static String unquoted(String name) {
     return QUOTES.removeFrom(name);
@@ -43,15 +61,12 @@ record KeyColumns(
     return values.stream().allMatch(Objects::isNull) ? null : nest(type, values.iterator());
   }
 
-  /** A converter, a user type or an expression may make anything of a column's value. */
-  private @Nullable Object valueOf(SelectableMapping column, Row row) {
-    if (!(column.getJdbcMapping() instanceof AbstractStandardBasicType<?> basic)
-        || column.isFormula()
-        || column.getCustomReadExpression() != null
-        || basic.getValueConverter() != null) {
+  private @Nullable Object valueOf(Column column, Row row) {
+    AbstractStandardBasicType<?> basic = column.type();
+    if (basic == null) {
       throw new IllegalArgumentException("The column's value is not the key's");
     }
-    Object value = row.get(unquoted(column.getSelectionExpression()), basic.getJavaType());
+    Object value = row.get(column.name(), basic.getJavaType());
     return value == null ? null : KeyEncoder.disassemble(value, basic, factory);
   }
 
@@ -75,6 +90,6 @@ record KeyColumns(
 
   @Override
   public String toString() {
-    return columns.stream().map(SelectableMapping::getSelectionExpression).toList().toString();
+    return columns.stream().map(Column::name).toList().toString();
   }
 }

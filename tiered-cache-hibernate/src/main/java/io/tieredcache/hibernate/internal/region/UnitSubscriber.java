@@ -1,5 +1,6 @@
 package io.tieredcache.hibernate.internal.region;
 
+import io.tieredcache.hibernate.internal.region.KeyColumns.Column;
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.HashMultimap;
 import com.google.common.collect.ListMultimap;
@@ -60,22 +61,22 @@ public final class UnitSubscriber implements RowSubscriber {
     List<String> spaces = spacesOf(entity);
     spaces.forEach(table -> spellings.put(nameOf(table), table));
     if (entity.canWriteToCache()) {
-      ListMultimap<String, SelectableMapping> ids = ArrayListMultimap.create();
+      ListMultimap<String, Column> ids = ArrayListMultimap.create();
       entity.visitConstraintOrderedTables(
           (table, key) -> {
             ids.removeAll(table); // A table may be visited twice.
-            key.get().accept((index, column) -> ids.put(table, column));
+            key.get().accept((index, column) -> ids.put(table, Column.of(column)));
           });
       for (String table : spaces) {
         add(table, entity.getCacheAccessStrategy(), ids.get(table), entity.getIdentifierType());
       }
     }
     if (entity.hasNaturalIdentifier() && entity.hasNaturalIdCache()) {
-      List<SelectableMapping> columns = new ArrayList<>();
+      List<Column> columns = new ArrayList<>();
       entity
           .getNaturalIdMapping()
           .getNaturalIdAttributes()
-          .forEach(attribute -> attribute.forEachSelectable((index, each) -> columns.add(each)));
+          .forEach(attribute -> attribute.forEachSelectable((index, each) -> columns.add(Column.of(each))));
       addWhereHeld(columns, entity.getNaturalIdCacheAccessStrategy(), null);
     }
   }
@@ -95,8 +96,8 @@ public final class UnitSubscriber implements RowSubscriber {
       return;
     }
     PluralAttributeMapping attribute = collection.getAttributeMapping();
-    List<SelectableMapping> owner = new ArrayList<>();
-    attribute.getKeyDescriptor().getKeyPart().forEachSelectable((index, each) -> owner.add(each));
+    List<Column> owner = new ArrayList<>();
+    attribute.getKeyDescriptor().getKeyPart().forEachSelectable((index, each) -> owner.add(Column.of(each)));
     addWhereHeld(owner, collection.getCacheAccessStrategy(), collection.getKeyType());
 
     // The entry holds only the elements' ids, but their columns may select, order or index them.
@@ -111,22 +112,22 @@ public final class UnitSubscriber implements RowSubscriber {
         spaces.addAll(spacesOf(entity));
       }
     }
-    owner.forEach(column -> spaces.removeIf(column.getContainingTableExpression()::equals));
+    owner.forEach(column -> spaces.removeIf(column.table()::equals));
     spaces.forEach(table -> add(table, collection.getCacheAccessStrategy(), List.of(), null));
   }
 
   /** Adds the tables that hold a key's columns. If it is spread over several, none tells it. */
   private void addWhereHeld(
-      List<SelectableMapping> key, CachedDomainDataAccess access, @Nullable Type type) {
+      List<Column> key, CachedDomainDataAccess access, @Nullable Type type) {
     List<String> holders =
-        key.stream().map(SelectableMapping::getContainingTableExpression).distinct().toList();
+        key.stream().map(Column::table).distinct().toList();
     holders.forEach(table -> add(table, access, holders.size() == 1 ? key : List.of(), type));
   }
 
   private void add(
       String table,
       CachedDomainDataAccess cached,
-      List<SelectableMapping> columns,
+      List<Column> columns,
       @Nullable Type type) {
     DataAccess access = (DataAccess) cached;
     KeyColumns key = new KeyColumns(List.copyOf(columns), type, factory);
