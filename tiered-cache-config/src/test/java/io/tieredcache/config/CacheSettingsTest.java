@@ -247,11 +247,22 @@ class CacheSettingsTest {
   void aCacheFollowsTables() {
     Settings settings = settings("caches.c.follow=products key id, prices tag p:{id} x, rates all");
 
-    assertThat(calls(settings, "c")).isEqualTo(Map.of("followKey", List.of("products", "id"), "followTag", List.of("prices", "p:{id} x"), "followTable", List.of("rates"))); assertThatIllegalArgumentException() .isThrownBy(() -> settings("caches.c.follow=products.id"))
+    assertThat(calls(settings, "c"))
+        .isEqualTo(
+            Map.of(
+                "followKey",
+                List.of("products", "id"),
+                "followTag",
+                List.of("prices", "p:{id} x"),
+                "followTable",
+                List.of("rates")));
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> settings("caches.c.follow=products.id"))
         .withMessageContainingAll("tieredcache.caches.c.follow", "products key id");
   }
 
-  @Test void anAdapterChecksItsOwnSection() {
+  @Test
+  void anAdapterChecksItsOwnSection() {
     Settings settings = settings("hibernate.lock-time=5s");
 
     assertThat(

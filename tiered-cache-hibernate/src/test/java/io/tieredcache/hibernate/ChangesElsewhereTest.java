@@ -65,7 +65,9 @@ class ChangesElsewhereTest {
         site.with("tieredcache.debezium-kafka", brokers)
             .with("tieredcache.debezium-topics", site.name + ".*")
             .with("tieredcache.kafka-properties.request.timeout.ms", "20000")
-            .node(Stream.concat(Stream.of(Model.ALL), Stream.of(Review.class)).toArray(Class<?>[]::new));
+            .node(
+                Stream.concat(Stream.of(Model.ALL), Stream.of(Review.class))
+                    .toArray(Class<?>[]::new));
     await().atMost(Duration.ofSeconds(90)).until(() -> node.manager().health().isHealthy());
   }
 
@@ -77,8 +79,9 @@ class ChangesElsewhereTest {
 
   /** Reports an update. Rows are JSON with single quotes, and an old row of null is unknown. */
   private static void report(String table, String before, String after) {
-    send("{'op':'u','source':{'db':'shop','table':'%s'},'before':%s,'after':%s}"
-        .formatted(table, before, after));
+    send(
+        "{'op':'u','source':{'db':'shop','table':'%s'},'before':%s,'after':%s}"
+            .formatted(table, before, after));
   }
 
   private static void report(String table, String row) {
@@ -163,8 +166,14 @@ class ChangesElsewhereTest {
     }
     String row = "{'note_id':%d,'line':1,'source':'web','serial':%d}";
 
-    endsOnly(find(Review.class, reviews[0]), find(Review.class, reviews[1]), () -> report("Reviews", row.formatted(reviews[0].note.id, 1)));
-    endsOnly(idOf(reviews[0]), idOf(reviews[1]), () -> report("Reviews", row.formatted(1, reviews[0].serial)));
+    endsOnly(
+        find(Review.class, reviews[0]),
+        find(Review.class, reviews[1]),
+        () -> report("Reviews", row.formatted(reviews[0].note.id, 1)));
+    endsOnly(
+        idOf(reviews[0]),
+        idOf(reviews[1]),
+        () -> report("Reviews", row.formatted(1, reviews[0].serial)));
   }
 
   @SuppressWarnings({"deprecation", "removal"})
@@ -190,7 +199,11 @@ class ChangesElsewhereTest {
     endsOnly(
         idOf(authors[0]),
         idOf(authors[1]),
-        () -> report("author", "{'id':1,'email':'%s'}".formatted(authors[0].email), "{'id':1,'email':'x'}"));
+        () ->
+            report(
+                "author",
+                "{'id':1,'email':'%s'}".formatted(authors[0].email),
+                "{'id':1,'email':'x'}"));
   }
 
   private static Function<Session, ?> booksOf(Author author) {
@@ -217,7 +230,10 @@ class ChangesElsewhereTest {
     Playlist[] lists = {new Playlist(), new Playlist()};
     node.persist((Object[]) lists);
     for (Playlist list : lists) {
-      node.warm(s -> s.find(Playlist.class, list.id).songs.size() + s.find(Playlist.class, list.id).notes.size());
+      node.warm(
+          s ->
+              s.find(Playlist.class, list.id).songs.size()
+                  + s.find(Playlist.class, list.id).notes.size());
     }
 
     report("playlist_songs", "{'playlist_id':%d}".formatted(lists[0].id));
@@ -241,8 +257,7 @@ class ChangesElsewhereTest {
     Function<Session, ?> bystander = find(Note.class, note.id);
 
     endsOnly(booksOf(author), bystander, () -> report("book", "null", "{'id':1,'author_id':1}"));
-    endsOnly(
-        find(Line.class, line.id), bystander, () -> report("line", "{'invoice':1,'genre':1}"));
+    endsOnly(find(Line.class, line.id), bystander, () -> report("line", "{'invoice':1,'genre':1}"));
     endsOnly(
         find(Line.class, line.id), bystander, () -> send("{'op':'t','source':{'table':'line'}}"));
   }

@@ -52,16 +52,10 @@ class DebeziumJsonTest {
     assertThat(PRODUCTS.stream().map(record -> summaryOf(record, "id")))
         .containsExactly(
             "- > -", // A snapshot's first row,
-            "- > 2",
-            "- > -", // and its last.
-            "- > 4",
-            "4 > 4",
+            "- > 2", "- > -", // and its last.
+            "- > 4", "4 > 4",
             "4 > -", // A change of the key is a delete, a tombstone and an insert.
-            "4 > -",
-            "- > 5",
-            "1 > -",
-            "1 > -",
-            "- > -"); // A truncation.
+            "4 > -", "- > 5", "1 > -", "1 > -", "- > -"); // A truncation.
     assertThat(decode(PRODUCTS.get(3)).get(0))
         .extracting(RowChange::table, RowChange::committedAt)
         .containsExactly("postgres.public.products", 1799036112922L);

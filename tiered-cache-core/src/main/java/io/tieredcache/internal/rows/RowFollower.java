@@ -1,8 +1,5 @@
 package io.tieredcache.internal.rows;
 
-import org.slf4j.LoggerFactory;
-import org.slf4j.Logger;
-import java.util.concurrent.locks.LockSupport;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -27,7 +24,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Reads the row source, on a thread of its own, for the subscriptions that this node works for.
@@ -40,7 +40,7 @@ import org.jspecify.annotations.Nullable;
 public final class RowFollower {
   private static final Logger log = LoggerFactory.getLogger(RowFollower.class);
 
-static final long ROUND_MILLIS = 1_000;
+  static final long ROUND_MILLIS = 1_000;
 
   /** After a failure, the other nodes get a round or two in which to take the leases. */
   static final long PAUSE_MILLIS = 2 * ROUND_MILLIS;
@@ -112,7 +112,7 @@ static final long ROUND_MILLIS = 1_000;
         apply(reader.read(WAIT));
       }
     } catch (Throwable e) {
-// The reader may be past entries that were not dealt with, so it is given up.
+      // The reader may be past entries that were not dealt with, so it is given up.
       if (!closed) {
         Throwable cause = e instanceof ExecutionException ? e.getCause() : e;
         monitor.setObstacle("failed, and will go on from where it was: " + cause);
@@ -231,7 +231,9 @@ static final long ROUND_MILLIS = 1_000;
     reader = null;
     served = List.of();
     try {
-      if (closing != null) { closing.close(); }
+      if (closing != null) {
+        closing.close();
+      }
     } catch (RuntimeException e) {
       log.debug("A reader of {} did not close cleanly", source, e);
     }

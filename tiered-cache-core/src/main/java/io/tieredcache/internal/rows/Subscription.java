@@ -111,7 +111,9 @@ final class Subscription {
   }
 
   /** Goes on from where another node has come to, or from where a clear has covered all. */
-void resumeAt(Progress place) { progress = place;goal = null;
+  void resumeAt(Progress place) {
+    progress = place;
+    goal = null;
   }
 
   /** Notes an end of the log. The subscription counts as behind until it has come that far. */

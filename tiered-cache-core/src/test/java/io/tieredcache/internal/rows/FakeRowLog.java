@@ -55,8 +55,7 @@ final class FakeRowLog implements RowSource {
       @Override
       public Batch read(Duration wait) {
         List<Entry> read = new ArrayList<>();
-        next.forEach(
-            (name, from) -> partitions.get(name).stream().skip(from).forEach(read::add));
+        next.forEach((name, from) -> partitions.get(name).stream().skip(from).forEach(read::add));
         read.forEach(entry -> next.put(entry.partition(), entry.offset() + 1));
         return new Batch(read, Map.copyOf(next));
       }

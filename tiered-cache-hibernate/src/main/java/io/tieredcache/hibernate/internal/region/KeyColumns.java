@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
 import org.hibernate.metamodel.mapping.SelectableMapping;
 import org.hibernate.type.AbstractStandardBasicType;
@@ -20,9 +21,11 @@ import org.jspecify.annotations.Nullable;
  * @param columns none if the table does not hold the key
  * @param type how the columns nest in an id; null for a natural id, whose key is a flat array
  */
-record KeyColumns(
-    List<Column> columns, @Nullable Type type, SessionFactoryImplementor factory) {
+record KeyColumns(List<Column> columns, @Nullable Type type, SessionFactoryImplementor factory) {
   private static final CharMatcher QUOTES = CharMatcher.anyOf("\"`[]");
+
+  /** Hibernate 6 and 7 put this before a column's name, in place of its table's alias. */
+  private static final Pattern ALIAS = Pattern.compile("^(\\$PlaceHolder\\$|\\{@})\\.");
 
   /**
    * One column.
@@ -33,12 +36,19 @@ record KeyColumns(
 
     /** Copies what is needed, because Hibernate may reuse the mapping for the next column. */
     static Column of(SelectableMapping column) {
-      boolean isPlain = !column.isFormula() && column.getCustomReadExpression() == null;
+      String read = column.getCustomReadExpression();
+      boolean isPlain =
+          !column.isFormula()
+              && (read == null
+                  || ALIAS.matcher(read).replaceFirst("").equals(column.getSelectionExpression()));
       return new Column(
           column.getContainingTableExpression(),
           unquoted(column.getSelectionExpression()),
-          isPlain && column.getJdbcMapping() instanceof AbstractStandardBasicType<?> basic
-              && basic.getValueConverter() == null ? basic : null);
+          isPlain
+                  && column.getJdbcMapping() instanceof AbstractStandardBasicType<?> basic
+                  && basic.getValueConverter() == null
+              ? basic
+              : null);
     }
   }
 

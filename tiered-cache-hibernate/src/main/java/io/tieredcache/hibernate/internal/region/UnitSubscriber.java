@@ -1,6 +1,5 @@
 package io.tieredcache.hibernate.internal.region;
 
-import io.tieredcache.hibernate.internal.region.KeyColumns.Column;
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.HashMultimap;
 import com.google.common.collect.ListMultimap;
@@ -8,6 +7,7 @@ import com.google.common.collect.SetMultimap;
 import io.tieredcache.Row;
 import io.tieredcache.TieredCache;
 import io.tieredcache.adapter.RowSubscriber;
+import io.tieredcache.hibernate.internal.region.KeyColumns.Column;
 import io.tieredcache.hibernate.internal.transaction.QueryTracker;
 import io.tieredcache.spi.RowChange;
 import java.util.ArrayList;
@@ -18,7 +18,6 @@ import org.hibernate.cache.spi.access.CachedDomainDataAccess;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
 import org.hibernate.metamodel.mapping.EntityValuedModelPart;
 import org.hibernate.metamodel.mapping.PluralAttributeMapping;
-import org.hibernate.metamodel.mapping.SelectableMapping;
 import org.hibernate.persister.collection.CollectionPersister;
 import org.hibernate.persister.entity.EntityPersister;
 import org.hibernate.type.Type;
@@ -76,7 +75,9 @@ public final class UnitSubscriber implements RowSubscriber {
       entity
           .getNaturalIdMapping()
           .getNaturalIdAttributes()
-          .forEach(attribute -> attribute.forEachSelectable((index, each) -> columns.add(Column.of(each))));
+          .forEach(
+              attribute ->
+                  attribute.forEachSelectable((index, each) -> columns.add(Column.of(each))));
       addWhereHeld(columns, entity.getNaturalIdCacheAccessStrategy(), null);
     }
   }
@@ -97,7 +98,10 @@ public final class UnitSubscriber implements RowSubscriber {
     }
     PluralAttributeMapping attribute = collection.getAttributeMapping();
     List<Column> owner = new ArrayList<>();
-    attribute.getKeyDescriptor().getKeyPart().forEachSelectable((index, each) -> owner.add(Column.of(each)));
+    attribute
+        .getKeyDescriptor()
+        .getKeyPart()
+        .forEachSelectable((index, each) -> owner.add(Column.of(each)));
     addWhereHeld(owner, collection.getCacheAccessStrategy(), collection.getKeyType());
 
     // The entry holds only the elements' ids, but their columns may select, order or index them.
@@ -117,18 +121,13 @@ public final class UnitSubscriber implements RowSubscriber {
   }
 
   /** Adds the tables that hold a key's columns. If it is spread over several, none tells it. */
-  private void addWhereHeld(
-      List<Column> key, CachedDomainDataAccess access, @Nullable Type type) {
-    List<String> holders =
-        key.stream().map(Column::table).distinct().toList();
+  private void addWhereHeld(List<Column> key, CachedDomainDataAccess access, @Nullable Type type) {
+    List<String> holders = key.stream().map(Column::table).distinct().toList();
     holders.forEach(table -> add(table, access, holders.size() == 1 ? key : List.of(), type));
   }
 
   private void add(
-      String table,
-      CachedDomainDataAccess cached,
-      List<Column> columns,
-      @Nullable Type type) {
+      String table, CachedDomainDataAccess cached, List<Column> columns, @Nullable Type type) {
     DataAccess access = (DataAccess) cached;
     KeyColumns key = new KeyColumns(List.copyOf(columns), type, factory);
     String description = table + " key " + key + " of " + access.role;
