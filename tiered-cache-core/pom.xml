@@ -102,6 +102,11 @@
     </dependency>
     <!-- The codec's tests store these libraries' values. -->
     <dependency>
+      <groupId>com.h2database</groupId>
+      <artifactId>h2</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>com.google.protobuf</groupId>
       <artifactId>protobuf-java</artifactId>
       <version>4.32.1</version>

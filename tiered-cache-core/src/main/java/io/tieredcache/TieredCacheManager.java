@@ -9,7 +9,8 @@ import java.util.concurrent.CompletableFuture;
 /**
  * One node of a cache that many JVMs share. An application usually has one, for all its caches.
  *
- * <p>Commit to the database first, and change the cache second.
+ * <p>Commit to the database first, and change the cache second, or do both in a {@link
+ * CacheTransaction}.
  */
 public interface TieredCacheManager extends Unwrappable, AutoCloseable {
 
@@ -54,6 +55,15 @@ public interface TieredCacheManager extends Unwrappable, AutoCloseable {
    * invalid tag fails the call only after the others have been invalidated.
    */
   void invalidateTags(Collection<String> tags);
+
+  /**
+   * Ties this thread's calls on all caches of this manager to the database transaction that it is
+   * about to run. Call it before the first SQL. It does no I/O.
+   *
+   * @throws IllegalStateException if the thread is in a transaction already. Spring's transactions
+   *     count, since the starter's manager follows them by itself.
+   */
+  CacheTransaction beginTransaction();
 
   /**
    * Waits until this node sees every change that Redis acknowledged before the call. It takes one

@@ -34,6 +34,7 @@ class ArchitectureTest {
             .definedBy(
                 INTERNAL + "manager",
                 INTERNAL + "audit",
+                INTERNAL + "transaction",
                 INTERNAL + "read",
                 INTERNAL + "write",
                 INTERNAL + "cache",
@@ -47,7 +48,7 @@ class ArchitectureTest {
 
   @Test
   void theEnginesPackagesUseOnlyThoseBelowThem() {
-    List<String> downwards = List.of("manager", "read", "write", "cache", "tag");
+    List<String> downwards = List.of("manager", "transaction", "read", "write", "cache", "tag");
     for (int i = 1; i < downwards.size(); i++) {
       noClasses()
           .that()

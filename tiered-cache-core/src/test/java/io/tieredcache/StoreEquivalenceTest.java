@@ -10,6 +10,7 @@ import io.tieredcache.adapter.LockAccess;
 import io.tieredcache.adapter.ManagerAccess;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -36,6 +37,7 @@ class StoreEquivalenceTest {
   private static final class Subject {
     private final TieredCacheManager node;
     private final Random random;
+    private final Set<Integer> locked = new HashSet<>();
     private TieredCache<Integer, String> cache;
 
     Subject(TieredCacheManager node, long seed) {
@@ -72,8 +74,11 @@ class StoreEquivalenceTest {
                   throw new SQLException();
                 });
         case 3 -> cache.getAll(List.of(0, 1, 2), keys -> Map.of(key, value));
-        case 4 -> cache.putIfAbsent(key, value);
-        case 5 -> cache.compute(key, (unused, old) -> old == null ? value : null);
+        case 4 -> locked.contains(key) ? "would wait" : cache.putIfAbsent(key, value);
+        case 5 ->
+            locked.contains(key)
+                ? "would wait"
+                : cache.compute(key, (unused, old) -> old == null ? value : null);
         case 6 -> {
           Set<FillOption> options = random.nextBoolean() ? Set.of(FillOption.AFTER_MISS) : Set.of();
           yield access.fill(key, value, ManagerAccess.of(node).fence(), options).join();
@@ -89,8 +94,14 @@ class StoreEquivalenceTest {
         case 2 -> cache.invalidate(key);
         case 3 -> cache.expire(key);
         case 4 -> cache.clear();
-        case 5 -> LockAccess.of(cache).lockAsync(List.of(key), 1, Duration.ofHours(1)).join();
-        case 6, 7 -> LockAccess.of(cache).unlockAsync(List.of(key), 1).join();
+        case 5 -> {
+          locked.add(key);
+          LockAccess.of(cache).lockAsync(List.of(key), 1, Duration.ofHours(1)).join();
+        }
+        case 6, 7 -> {
+          locked.remove(key);
+          LockAccess.of(cache).unlockAsync(List.of(key), 1).join();
+        }
         default -> {
           CacheAccess.of(cache).close();
           open();

@@ -38,6 +38,12 @@ public interface CacheAccess<K, V> {
   /** Returns the cache without strict reads, for an adapter that catches up once for many reads. */
   TieredCache<K, V> withoutStrictReads();
 
+  /** Returns the cache with calls that take effect at once, whatever transaction is open. */
+  TieredCache<K, V> withoutTransactions();
+
+  /** Returns the part in this cache of one of its manager's transactions. */
+  TransactionAccess.Part<K, V> partOf(TransactionAccess transaction);
+
   /**
    * Returns an equal key that no caller can change.
    *

@@ -25,6 +25,14 @@ public interface Decision<K, V> extends Function<@Nullable V, Update<V>> {
     return IfMissing.WAIT;
   }
 
+  /**
+   * Returns whether the update stands for a read or write of the origin. In a transaction it then
+   * waits for the commit, and is not atomic.
+   */
+  default boolean followsOrigin() {
+    return false;
+  }
+
   /** Returns the lease of an earlier {@link Update#claim} to carry on under, or 0. */
   default long claim() {
     return 0;

@@ -9,6 +9,8 @@ import java.util.Collection;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** What an adapter needs of a {@link TieredCacheManager}, beyond its API. */
 public interface ManagerAccess {
@@ -39,6 +41,19 @@ public interface ManagerAccess {
    * as any key can. Nothing may be read from it or stored in it.
    */
   TieredCache<String, ?> tagCache();
+
+  /**
+   * Returns a transaction that belongs to no thread.
+   *
+   * @param fence no later than the oldest data that the transaction can see, or none if unknown
+   */
+  TransactionAccess newTransaction(Fence fence);
+
+  /** Makes each thread's cache calls part of the transaction that the supplier gives it, if any. */
+  void followTransactions(Supplier<@Nullable TransactionAccess> ofThisThread);
+
+  /** Returns what this thread has begun with {@link TieredCacheManager#beginTransaction}. */
+  @Nullable TransactionAccess begunTransaction();
 
   /** Returns the manager's clock and timers. */
   Timekeeper timekeeper();

@@ -72,6 +72,7 @@ public final class StatsCounter {
   public void countChange(Change change) {
     switch (change.kind()) {
       case PUT, CREATE, UPDATE -> count(Count.PUTS);
+      case LOCK -> {} // Its unlock is counted.
       default -> count(Count.INVALIDATIONS);
     }
   }

@@ -27,6 +27,8 @@ public final class RecentChanges {
   private static final int PRINT_BITS = 15;
   private static final long PRINT_MASK = (1 << PRINT_BITS) - 1;
 
+  public final KnownLocks locks;
+
   private final Clock clock;
   private final AtomicLong counter = new AtomicLong();
   private final AtomicLong everythingChangedAt = new AtomicLong();
@@ -46,6 +48,7 @@ public final class RecentChanges {
 
   public RecentChanges(Clock clock) {
     this.clock = clock;
+    this.locks = new KnownLocks(clock);
   }
 
   /** Returns the present moment. */
@@ -61,6 +64,7 @@ public final class RecentChanges {
   }
 
   public void note(Change change) {
+    locks.note(change);
     AtomicLongArray table = cells;
     if (table == null) {
       return;

@@ -16,6 +16,9 @@ public sealed interface Command {
   /** A lease's token outlives the lease, so that a slow load is stored if nobody took over. */
   long LEASE_TOKEN_MILLIS = 60_000;
 
+  /** How long a dead transaction's keys stay locked. Its last {@code COMMIT} must end by then. */
+  long LOCK_MILLIS = 15_000;
+
   String cache();
 
   /** Returns the key's text, or null if the command concerns the whole cache. */

@@ -107,10 +107,16 @@ public final class InProcessL2 implements ManagedL2 {
       record = status == Status.DONE ? claim(claim, name, stored, now) : null;
     } else if (!(command instanceof Command.Get)) {
       status = holds(command, name, record, now) ? Status.DONE : Status.REFUSED;
+      if (status == Status.DONE
+          && command instanceof Command.Put
+          && isKeyOrCacheLocked(name, now)) {
+        status = Status.LOCKED; // The lock has removed the record already.
+      }
       record = status == Status.DONE ? write(command, name, stored, now) : null;
     }
-    if (status == Status.DONE && command.loggedAs() != null) {
-      log[(int) (++latest % log.length)] = command.change();
+    Change logged = Reply.loggedBy(command, status);
+    if (logged != null) {
+      log[(int) (++latest % log.length)] = logged;
     }
     return Reply.to(command, status, record, new Moment(0, now, 1, latest));
   }

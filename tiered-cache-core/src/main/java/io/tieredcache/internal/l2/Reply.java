@@ -39,7 +39,7 @@ public record Reply(
     REFUSED,
     /** Redis has no memory, so it granted no lease or stored no value. */
     FULL,
-    /** No lease was granted, because the key is locked. */
+    /** No lease was granted or no value stored, because the key is locked. */
     LOCKED,
     /** The command must be sent again: it came too late, or the reply was too large already. */
     AGAIN,
@@ -78,14 +78,14 @@ public record Reply(
         status, record, lease, loggedBy(command, status), moment, null, Map.of(), null);
   }
 
-  private static @Nullable Change loggedBy(Command command, Status status) {
+  static @Nullable Change loggedBy(Command command, Status status) {
     if (status == Status.DONE) {
       return command.change();
     }
     boolean removedInstead =
         command instanceof Command.Put put
             && put.loggedAs() != null
-            && ((status == Status.FULL && put.removesIfNotStored())
+            && (((status == Status.FULL || status == Status.LOCKED) && put.removesIfNotStored())
                 || (status == Status.AGAIN && put.condition() instanceof Condition.None));
     return removedInstead
         ? new Change(Change.Kind.INVALIDATE, command.cache(), command.key())

@@ -20,6 +20,8 @@ import io.tieredcache.internal.read.OriginProbe;
 import io.tieredcache.internal.read.ReadPath;
 import io.tieredcache.internal.read.Refresher;
 import io.tieredcache.internal.runtime.Scheduler;
+import io.tieredcache.internal.transaction.Participant;
+import io.tieredcache.internal.transaction.TransactionRegistry;
 import io.tieredcache.internal.write.AtomicUpdater;
 import io.tieredcache.internal.write.ChangeApplier;
 import io.tieredcache.internal.write.ChangeOrder;
@@ -46,6 +48,8 @@ final class CacheEngine<K, V> {
   final AtomicUpdater<K, V> updater;
   final FailureReporter<K, V> failures;
   final ChangeApplier<K, V> applier;
+  final TransactionRegistry transactions;
+  final Participant<K, V> participant;
   final TieredCache<K, V> view;
 
   /** Ends the cache's subscription to row changes. */
@@ -64,10 +68,12 @@ final class CacheEngine<K, V> {
       RefreshLimit refreshLimit,
       Refiller refiller,
       Auditor auditor,
-      CacheRegistry registry) {
+      CacheRegistry registry,
+      TransactionRegistry transactions) {
     this.origin = origin;
 
     this.registry = registry;
+    this.transactions = transactions;
     Scheduler scheduler = shared.scheduler();
     guard =
         new OriginGuard(LocalCache.describe(settings.name()), settings.limits(), scheduler.clock());
@@ -94,6 +100,7 @@ final class CacheEngine<K, V> {
     writes = new WritePath<>(cache, order, sender, false);
     asyncWrites = new WritePath<>(cache, order, sender, true);
     fencedWrites = new FencedWriter<>(cache, node, order, sender);
+    participant = new Participant<>(cache, node, writes, fencedWrites);
     updater = new AtomicUpdater<>(cache, node, order, sender, guard.limits.timeoutMillis());
 
     var completer = new LoadCompleter<>(cache, node, sender, guard.failingKeys);
@@ -114,7 +121,7 @@ final class CacheEngine<K, V> {
     failures = new FailureReporter<>(cache, node, guard.outageRule, sender);
     ReadPath<K, V> reads =
         new ReadPath<>(cache, node, misses, refresher, settings.fallback, settings.strictReads);
-    view = new DefaultTieredCache<>(this, reads);
+    view = new DefaultTieredCache<>(this, new PathSelector<>(this, reads, true));
   }
 
   Optional<BloomKeeper<K>> bloom() {

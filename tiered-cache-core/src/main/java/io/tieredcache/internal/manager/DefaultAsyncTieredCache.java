@@ -7,9 +7,7 @@ import io.tieredcache.AsyncTieredCache;
 import io.tieredcache.CallOptions;
 import io.tieredcache.Lookup;
 import io.tieredcache.internal.cache.LocalCache;
-import io.tieredcache.internal.read.BulkReader;
 import io.tieredcache.internal.read.Origin;
-import io.tieredcache.internal.read.ReadPath;
 import io.tieredcache.internal.runtime.Futures;
 import java.time.Duration;
 import java.util.List;
@@ -29,15 +27,12 @@ import org.jspecify.annotations.Nullable;
 final class DefaultAsyncTieredCache<K, V> implements AsyncTieredCache<K, V> {
   private final CacheEngine<K, V> engine;
   private final LocalCache<K, V> cache;
-  private final ReadPath<K, V> reads;
-  private final BulkReader<K, V> bulkReads;
+  private final PathSelector<K, V> paths;
 
-  DefaultAsyncTieredCache(
-      CacheEngine<K, V> engine, ReadPath<K, V> reads, BulkReader<K, V> bulkReads) {
+  DefaultAsyncTieredCache(CacheEngine<K, V> engine, PathSelector<K, V> paths) {
     this.engine = engine;
     this.cache = engine.cache;
-    this.reads = reads;
-    this.bulkReads = bulkReads;
+    this.paths = paths;
   }
 
   @Override
@@ -66,10 +61,10 @@ final class DefaultAsyncTieredCache<K, V> implements AsyncTieredCache<K, V> {
 
   private CompletableFuture<@Nullable V> value(K key, Supplier<@Nullable Origin<K, V>> origin) {
     try {
-      V value = reads.getIfLocal(key);
+      V value = paths.getIfLocal(key);
       return value != null
           ? completedFuture(value)
-          : start(() -> reads.lookupAsync(key, origin.get()).thenApply(Lookup::value));
+          : start(() -> paths.reads().lookupAsync(key, origin.get()).thenApply(Lookup::value));
     } catch (RuntimeException e) {
       return failedFuture(e);
     }
@@ -77,29 +72,30 @@ final class DefaultAsyncTieredCache<K, V> implements AsyncTieredCache<K, V> {
 
   @Override
   public CompletableFuture<Lookup<V>> lookup(K key) {
-    return start(() -> reads.lookupAsync(key, engine.origin));
+    return start(() -> paths.reads().lookupAsync(key, engine.origin));
   }
 
   @Override
   public CompletableFuture<Lookup<V>> lookupIfPresent(K key) {
-    return start(() -> reads.lookupAsync(key, null));
+    return start(() -> paths.reads().lookupAsync(key, null));
   }
 
   @Override
   public CompletableFuture<Map<K, V>> getAll(Iterable<? extends K> keys) {
-    return start(() -> bulkReads.getAll(keys, cache.asyncCaller(), engine.origin));
+    return start(() -> paths.bulkReads().getAll(keys, cache.asyncCaller(), engine.origin));
   }
 
   @Override
   public CompletableFuture<Map<K, V>> getAll(
       Iterable<? extends K> keys,
       Function<? super Set<K>, ? extends CompletionStage<? extends Map<K, ? extends V>>> loader) {
-    return start(() -> bulkReads.getAll(keys, cache.asyncCaller(), Origin.ofAsyncBulk(loader)));
+    return start(
+        () -> paths.bulkReads().getAll(keys, cache.asyncCaller(), Origin.ofAsyncBulk(loader)));
   }
 
   @Override
   public CompletableFuture<Map<K, V>> getAllPresent(Iterable<? extends K> keys) {
-    return start(() -> bulkReads.getAll(keys, cache.asyncCaller(), null));
+    return start(() -> paths.bulkReads().getAll(keys, cache.asyncCaller(), null));
   }
 
   @Override
@@ -111,62 +107,68 @@ final class DefaultAsyncTieredCache<K, V> implements AsyncTieredCache<K, V> {
   public CompletableFuture<Void> put(K key, V value, Duration lifetime) {
     return start(
         () ->
-            engine.asyncWrites.put(
-                key, value, () -> CallOptions.defaults().withLifetime(lifetime)));
+            paths
+                .asyncWrites()
+                .put(key, value, () -> CallOptions.defaults().withLifetime(lifetime)));
   }
 
   @Override
   public CompletableFuture<Void> put(K key, V value, CallOptions options) {
-    return start(() -> engine.asyncWrites.put(key, value, () -> options));
+    return start(() -> paths.asyncWrites().put(key, value, () -> options));
   }
 
   @Override
   public CompletableFuture<Void> putAll(Map<? extends K, ? extends V> entries) {
-    return start(() -> engine.asyncWrites.putAll(entries));
+    return start(() -> paths.asyncWrites().putAll(entries));
   }
 
   @Override
   public CompletableFuture<Void> invalidate(K key) {
-    return start(() -> engine.asyncWrites.invalidate(List.of(key)));
+    return start(() -> paths.asyncWrites().invalidate(List.of(key)));
   }
 
   @Override
   public CompletableFuture<Void> invalidateAll(Iterable<? extends K> keys) {
-    return start(() -> engine.asyncWrites.invalidate(keys));
+    return start(() -> paths.asyncWrites().invalidate(keys));
   }
 
   @Override
   public CompletableFuture<Void> expire(K key) {
-    return start(() -> engine.asyncWrites.expire(key));
+    return start(() -> paths.asyncWrites().expire(key));
   }
 
   @Override
   public CompletableFuture<@Nullable V> refresh(K key) {
     return start(
         () ->
-            reads.reload(
-                key, cache.asyncCaller(), engine.requireOrigin("refresh"), engine.asyncWrites));
+            paths
+                .reads()
+                .reload(
+                    key,
+                    cache.asyncCaller(),
+                    engine.requireOrigin("refresh"),
+                    paths.asyncWrites()));
   }
 
   @Override
   public CompletableFuture<Void> clear() {
-    return start(engine.asyncWrites::clear);
+    return start(() -> paths.asyncWrites().clear());
   }
 
   @Override
   public CompletableFuture<@Nullable V> compute(
       K key, BiFunction<? super K, ? super @Nullable V, ? extends @Nullable V> function) {
-    return start(() -> engine.updater.compute(cache.asyncCaller(), key, function));
+    return start(() -> paths.updater().compute(cache.asyncCaller(), key, function));
   }
 
   @Override
   public CompletableFuture<@Nullable V> putIfAbsent(K key, V value) {
-    return start(() -> engine.updater.putIfAbsent(cache.asyncCaller(), key, value));
+    return start(() -> paths.updater().putIfAbsent(cache.asyncCaller(), key, value));
   }
 
   @Override
   public CompletableFuture<Boolean> replace(K key, V expected, V value) {
-    return start(() -> engine.updater.replace(cache.asyncCaller(), key, expected, value));
+    return start(() -> paths.updater().replace(cache.asyncCaller(), key, expected, value));
   }
 
   /** A call may end on an I/O thread or a timer, where the caller's stages must not run. */

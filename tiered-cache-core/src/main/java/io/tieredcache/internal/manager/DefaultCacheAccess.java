@@ -12,6 +12,7 @@ import io.tieredcache.adapter.EntryAccess;
 import io.tieredcache.adapter.Fence;
 import io.tieredcache.adapter.LockAccess;
 import io.tieredcache.adapter.Span;
+import io.tieredcache.adapter.TransactionAccess;
 import io.tieredcache.adapter.Update;
 import io.tieredcache.internal.cache.BlockingCaller;
 import io.tieredcache.internal.cache.LocalCache;
@@ -20,7 +21,6 @@ import io.tieredcache.internal.key.KeySpellings;
 import io.tieredcache.internal.l1.Entry;
 import io.tieredcache.internal.l2.L2;
 import io.tieredcache.internal.read.Origin;
-import io.tieredcache.internal.read.ReadPath;
 import io.tieredcache.internal.runtime.Checks;
 import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.internal.runtime.Millis;
@@ -44,29 +44,39 @@ import org.jspecify.annotations.Nullable;
 final class DefaultCacheAccess<K, V> implements LockAccess<K, V>, EntryAccess<K, V> {
   private final CacheEngine<K, V> engine;
   private final LocalCache<K, V> cache;
-  private final ReadPath<K, V> reads;
+  private final PathSelector<K, V> paths;
   private final Node node;
 
-  DefaultCacheAccess(CacheEngine<K, V> engine, ReadPath<K, V> reads) {
+  DefaultCacheAccess(CacheEngine<K, V> engine, PathSelector<K, V> paths) {
     this.engine = engine;
     this.cache = engine.cache;
-    this.reads = reads;
+    this.paths = paths;
     this.node = engine.node;
   }
 
   @Override
   public @Nullable V getIfLocal(K key) {
-    return reads.getIfLocal(key);
+    return paths.getIfLocal(key);
   }
 
   @Override
   public boolean hasStrictReads() {
-    return reads.isStrict();
+    return paths.reads().isStrict();
   }
 
   @Override
   public TieredCache<K, V> withoutStrictReads() {
-    return new DefaultTieredCache<>(engine, reads.withoutStrictReads());
+    return new DefaultTieredCache<>(engine, paths.withoutStrictReads());
+  }
+
+  @Override
+  public TieredCache<K, V> withoutTransactions() {
+    return new DefaultTieredCache<>(engine, paths.withoutTransactions());
+  }
+
+  @Override
+  public TransactionAccess.Part<K, V> partOf(TransactionAccess transaction) {
+    return paths.partOf(transaction);
   }
 
   @Override
@@ -104,10 +114,10 @@ final class DefaultCacheAccess<K, V> implements LockAccess<K, V>, EntryAccess<K,
   @Override
   public @Nullable V get(
       K key, Loader<? super K, ? extends V> loader, Function<@Nullable V, Set<String>> tagsOf) {
-    V value = reads.getIfLocal(key);
+    V value = paths.getIfLocal(key);
     return value != null
         ? value
-        : reads.lookup(key, Origin.<K, V>of(loader).withTags(tagsOf)).value();
+        : paths.reads().lookup(key, Origin.<K, V>of(loader).withTags(tagsOf)).value();
   }
 
   @Override
@@ -117,7 +127,8 @@ final class DefaultCacheAccess<K, V> implements LockAccess<K, V>, EntryAccess<K,
       Function<@Nullable V, Set<String>> tagsOf) {
     return Futures.detach(
         () ->
-            reads
+            paths
+                .reads()
                 .lookupAsync(key, Origin.<K, V>ofAsync(loader).withTags(tagsOf))
                 .<@Nullable V>thenApply(Lookup::value),
         cache.steps);
@@ -131,7 +142,7 @@ final class DefaultCacheAccess<K, V> implements LockAccess<K, V>, EntryAccess<K,
 
   @Override
   public CompletableFuture<@Nullable V> reportFailure(K key, Throwable thrown) {
-    return engine.failures.report(key, thrown, reads::catchUpIfStrict);
+    return engine.failures.report(key, thrown, paths.reads()::catchUpIfStrict);
   }
 
   @Override
@@ -152,7 +163,7 @@ final class DefaultCacheAccess<K, V> implements LockAccess<K, V>, EntryAccess<K,
   @Override
   public CompletableFuture<Void> lockAsync(
       @Nullable Collection<? extends K> keys, long owner, Duration hold) {
-    return engine.writes.changeLock(Change.Kind.LOCK, keys, checked(owner), Millis.of(hold));
+    return engine.writes.lockInL2(keys, checked(owner), Millis.of(hold));
   }
 
   @Override
@@ -178,7 +189,7 @@ final class DefaultCacheAccess<K, V> implements LockAccess<K, V>, EntryAccess<K,
   @Override
   public Update<V> update(K key, Isolation isolation, Function<@Nullable V, Update<V>> function) {
     BlockingCaller caller = new BlockingCaller(cache);
-    return caller.awaitUninterruptibly(engine.updater.update(caller, key, isolation, function));
+    return caller.awaitUninterruptibly(paths.updater().update(caller, key, isolation, function));
   }
 
   @Override

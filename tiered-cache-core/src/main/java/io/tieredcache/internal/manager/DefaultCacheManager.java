@@ -3,6 +3,7 @@ package io.tieredcache.internal.manager;
 import static java.util.Objects.requireNonNullElse;
 
 import io.tieredcache.CacheBuilder;
+import io.tieredcache.CacheTransaction;
 import io.tieredcache.Health;
 import io.tieredcache.Inspector;
 import io.tieredcache.ManagerStats;
@@ -12,6 +13,7 @@ import io.tieredcache.ValueType;
 import io.tieredcache.adapter.Fence;
 import io.tieredcache.adapter.ManagerAccess;
 import io.tieredcache.adapter.RowSubscriber;
+import io.tieredcache.adapter.TransactionAccess;
 import io.tieredcache.internal.audit.Auditor;
 import io.tieredcache.internal.cache.Node;
 import io.tieredcache.internal.cache.TrustWindow;
@@ -46,6 +48,7 @@ import io.tieredcache.internal.sync.SyncSettings;
 import io.tieredcache.internal.sync.Waiter;
 import io.tieredcache.internal.tag.TagCheckingL2;
 import io.tieredcache.internal.tag.TagUsage;
+import io.tieredcache.internal.transaction.TransactionRegistry;
 import io.tieredcache.internal.types.AllowedClasses;
 import io.tieredcache.internal.value.DefaultValueCodec;
 import io.tieredcache.internal.write.Refiller;
@@ -87,6 +90,7 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
   private final Inspector inspector;
   private final @Nullable Registrar registrar;
   private final Auditor auditor;
+  private final TransactionRegistry transactions;
   final TagUsage tagUsage;
 
   private final TagInvalidator tags;
@@ -145,6 +149,7 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
             recentChanges,
             new Watchdog(clock, l2),
             scheduler);
+    transactions = new TransactionRegistry(node);
     refreshLimit = new RefreshLimit(settings.maximumConcurrentRefreshes, scheduler.steps());
     rows =
         settings.rowSource == null
@@ -228,7 +233,8 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
   <K, V> TieredCache<K, V> open(DefaultCacheBuilder<K, V> settings, @Nullable Origin<K, V> origin) {
 
     var engine =
-        new CacheEngine<>(settings, origin, node, refreshLimit, refiller, auditor, registry);
+        new CacheEngine<>(
+            settings, origin, node, refreshLimit, refiller, auditor, registry, transactions);
     try {
       registry.register(engine);
       if (!settings.followed.isEmpty()) {
@@ -263,7 +269,14 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
     var settings =
         new DefaultCacheBuilder<String, String>(L2.TAG_CACHE, String.class, String.class, this);
     settings.maximumSize(0);
-    return new CacheEngine<>(settings, null, node, refreshLimit, refiller, auditor, registry);
+    return new CacheEngine<>(
+        settings, null, node, refreshLimit, refiller, auditor, registry, transactions);
+  }
+
+  @Override
+  public CacheTransaction beginTransaction() {
+    registry.checkOpen();
+    return transactions.begin();
   }
 
   @Override
@@ -349,6 +362,21 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
   @Override
   public List<Long> terms() {
     return l2 instanceof InProcessL2 ? List.of() : l2.places().stream().map(Place::term).toList();
+  }
+
+  @Override
+  public TransactionAccess newTransaction(Fence fence) {
+    return transactions.create(fence);
+  }
+
+  @Override
+  public void followTransactions(Supplier<@Nullable TransactionAccess> ofThisThread) {
+    transactions.follow(ofThisThread);
+  }
+
+  @Override
+  public @Nullable TransactionAccess begunTransaction() {
+    return transactions.begunHere();
   }
 
   @Override

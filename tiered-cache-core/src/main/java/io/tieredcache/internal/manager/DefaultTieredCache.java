@@ -14,9 +14,7 @@ import io.tieredcache.TieredCacheException;
 import io.tieredcache.adapter.CacheAccess;
 import io.tieredcache.internal.cache.BlockingCaller;
 import io.tieredcache.internal.cache.LocalCache;
-import io.tieredcache.internal.read.BulkReader;
 import io.tieredcache.internal.read.Origin;
-import io.tieredcache.internal.read.ReadPath;
 import io.tieredcache.internal.runtime.Checks;
 import io.tieredcache.internal.runtime.Futures;
 import java.time.Duration;
@@ -35,20 +33,18 @@ final class DefaultTieredCache<K, V> implements TieredCache<K, V> {
 
   private final CacheEngine<K, V> engine;
   private final LocalCache<K, V> cache;
-  private final ReadPath<K, V> reads;
-  private final BulkReader<K, V> bulkReads;
+  private final PathSelector<K, V> paths;
 
   private final AsyncTieredCache<K, V> async;
   private final CacheAccess<K, V> access;
 
-  DefaultTieredCache(CacheEngine<K, V> engine, ReadPath<K, V> reads) {
+  DefaultTieredCache(CacheEngine<K, V> engine, PathSelector<K, V> paths) {
     this.engine = engine;
     this.cache = engine.cache;
-    this.reads = reads;
-    this.bulkReads = new BulkReader<>(reads);
+    this.paths = paths;
 
-    this.async = new DefaultAsyncTieredCache<>(engine, reads, bulkReads);
-    this.access = new DefaultCacheAccess<>(engine, reads);
+    this.async = new DefaultAsyncTieredCache<>(engine, paths);
+    this.access = new DefaultCacheAccess<>(engine, paths);
   }
 
   @Override
@@ -65,36 +61,38 @@ final class DefaultTieredCache<K, V> implements TieredCache<K, V> {
 
   @Override
   public @Nullable V get(K key) {
-    V value = reads.getIfLocal(key);
+    V value = paths.getIfLocal(key);
     return value != null ? value : lookup(key).value();
   }
 
   @Override
   public @Nullable V get(K key, Loader<? super K, ? extends V> loader) {
-    V value = reads.getIfLocal(key);
-    return value != null ? value : reads.lookup(key, Origin.of(loader)).value();
+    V value = paths.getIfLocal(key);
+    return value != null ? value : paths.reads().lookup(key, Origin.of(loader)).value();
   }
 
   @Override
   public @Nullable V get(K key, Loader<? super K, ? extends V> loader, CallOptions options) {
-    V value = reads.getIfLocal(key);
-    return value != null ? value : reads.lookup(key, Origin.<K, V>of(loader).with(options)).value();
+    V value = paths.getIfLocal(key);
+    return value != null
+        ? value
+        : paths.reads().lookup(key, Origin.<K, V>of(loader).with(options)).value();
   }
 
   @Override
   public @Nullable V getIfPresent(K key) {
-    V value = reads.getIfLocal(key);
+    V value = paths.getIfLocal(key);
     return value != null ? value : lookupIfPresent(key).value();
   }
 
   @Override
   public Lookup<V> lookup(K key) {
-    return reads.lookup(key, engine.origin);
+    return paths.reads().lookup(key, engine.origin);
   }
 
   @Override
   public Lookup<V> lookupIfPresent(K key) {
-    return reads.lookup(key, null);
+    return paths.reads().lookup(key, null);
   }
 
   @Override
@@ -115,7 +113,7 @@ final class DefaultTieredCache<K, V> implements TieredCache<K, V> {
   @CanIgnoreReturnValue
   private Map<K, V> readAll(Iterable<? extends K> keys, @Nullable Origin<K, V> origin) {
     BlockingCaller caller = new BlockingCaller(cache);
-    return caller.await(bulkReads.getAll(keys, caller, origin));
+    return caller.await(paths.bulkReads().getAll(keys, caller, origin));
   }
 
   @Override
@@ -126,17 +124,17 @@ final class DefaultTieredCache<K, V> implements TieredCache<K, V> {
   @Override
   public void put(K key, V value, Duration lifetime) {
     Futures.await(
-        engine.writes.put(key, value, () -> CallOptions.defaults().withLifetime(lifetime)));
+        paths.writes().put(key, value, () -> CallOptions.defaults().withLifetime(lifetime)));
   }
 
   @Override
   public void put(K key, V value, CallOptions options) {
-    Futures.await(engine.writes.put(key, value, () -> options));
+    Futures.await(paths.writes().put(key, value, () -> options));
   }
 
   @Override
   public void putAll(Map<? extends K, ? extends V> entries) {
-    Futures.await(engine.writes.putAll(entries));
+    Futures.await(paths.writes().putAll(entries));
   }
 
   @Override
@@ -146,42 +144,43 @@ final class DefaultTieredCache<K, V> implements TieredCache<K, V> {
 
   @Override
   public void invalidateAll(Iterable<? extends K> keys) {
-    Futures.await(engine.writes.invalidate(keys));
+    Futures.await(paths.writes().invalidate(keys));
   }
 
   @Override
   public void expire(K key) {
-    Futures.await(engine.writes.expire(key));
+    Futures.await(paths.writes().expire(key));
   }
 
   @Override
   public @Nullable V refresh(K key) {
     BlockingCaller caller = new BlockingCaller(cache);
-    return caller.await(reads.reload(key, caller, engine.requireOrigin("refresh"), engine.writes));
+    return caller.await(
+        paths.reads().reload(key, caller, engine.requireOrigin("refresh"), paths.writes()));
   }
 
   @Override
   public void clear() {
-    Futures.await(engine.writes.clear());
+    Futures.await(paths.writes().clear());
   }
 
   @Override
   public @Nullable V compute(
       K key, BiFunction<? super K, ? super @Nullable V, ? extends @Nullable V> function) {
     BlockingCaller caller = new BlockingCaller(cache);
-    return caller.awaitUninterruptibly(engine.updater.compute(caller, key, function));
+    return caller.awaitUninterruptibly(paths.updater().compute(caller, key, function));
   }
 
   @Override
   public @Nullable V putIfAbsent(K key, V value) {
     BlockingCaller caller = new BlockingCaller(cache);
-    return caller.awaitUninterruptibly(engine.updater.putIfAbsent(caller, key, value));
+    return caller.awaitUninterruptibly(paths.updater().putIfAbsent(caller, key, value));
   }
 
   @Override
   public boolean replace(K key, V expected, V value) {
     BlockingCaller caller = new BlockingCaller(cache);
-    return caller.awaitUninterruptibly(engine.updater.replace(caller, key, expected, value));
+    return caller.awaitUninterruptibly(paths.updater().replace(caller, key, expected, value));
   }
 
   @Override

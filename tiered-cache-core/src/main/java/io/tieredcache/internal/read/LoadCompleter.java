@@ -83,6 +83,9 @@ public final class LoadCompleter<K, V> {
                 origin.lifetime(),
                 () -> tagsOf(read, origin, value),
                 fence);
+        if (read.overlay != null) {
+          read.overlay.onLoaded(read.key, draft, read.isReload);
+        }
         answers.add(answerOf(read, draft, value, null));
       } catch (RuntimeException | Error e) {
         answers.add(answerOf(read, Draft.nothing(), null, onThrown.apply(e)));
@@ -153,7 +156,11 @@ public final class LoadCompleter<K, V> {
   private boolean storeInL1(Answer<K, V> answer) {
     PendingRead<K, V> read = answer.read();
     boolean mustNotStore =
-        read.loadsAlone || requireNonNull(read.reply).status() == Reply.Status.LOCKED;
+        read.loadsAlone
+            || requireNonNull(read.reply).status() == Reply.Status.LOCKED
+            || node.recentChanges()
+                .locks
+                .cover(cache.name, read.key.text(), answer.write().entry());
     return mustNotStore || answer.write().install();
   }
 

@@ -55,6 +55,15 @@ public final class LoadRunner<K, V> {
         LoadException.Reason.TIMED_OUT, "The " + cache + " " + why + " for " + waitedFor, null);
   }
 
+  /** Returns whether a loader of the read's own key waits for it. */
+  boolean isMadeByOwnLoader(PendingRead<K, V> read) {
+    return read.caller.isBlocking()
+        && read.caller
+                .scope()
+                .find(ChangeOrder.LeaseHolder.class, query -> query.loads(cache, read.key.text()))
+            != null;
+  }
+
   /**
    * Loads, with one query, the reads of one caller that hold their leases or can get none.
    *
@@ -179,6 +188,11 @@ public final class LoadRunner<K, V> {
         completer.releaseLeases(
             reads.stream().filter(read -> keys.test(read.key.text())).toList(), 0);
       }
+    }
+
+    @Override
+    public boolean loads(LocalCache<?, ?> wanted, String key) {
+      return wanted == cache && reads.stream().anyMatch(read -> read.key.text().equals(key));
     }
 
     /** The loaders that wait for this one may take up all threads of the user's executor. */

@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -41,6 +42,12 @@ public final class MissHandler<K, V> {
 
   private final LoadCompleter<K, V> completer;
   private final LeasePolicy leases;
+
+  /**
+   * Counts the loads of locked keys. No change tells when a lock's owner commits, so such a load is
+   * shared only with the calls that began before it.
+   */
+  private final AtomicLong lockedLoads = new AtomicLong();
 
   public MissHandler(
       LocalCache<K, V> cache, Node node, Predicate<String> isUnknown, LoadRunner<K, V> loads) {
@@ -77,6 +84,7 @@ public final class MissHandler<K, V> {
     private final @Nullable Refresher<K, V> refresher;
     private final boolean hasSeveralKeys;
     private final long startedAt = node.now();
+    private final long lockedLoadsBefore = lockedLoads.get();
 
     /** A load that is under way has no tags yet, so a read may join one that is outdated. */
     private volatile Fence since = Fence.NONE;
@@ -113,7 +121,7 @@ public final class MissHandler<K, V> {
     /** Another node may just have announced a key, so none is rejected before catching up. */
     private void screen(List<PendingRead<K, V>> reads) {
       since = cache.tagger.fence();
-      if (mode.isOrdinary() && Iterables.any(reads, read -> isUnknown.test(read.key.text()))) {
+      if (mode.isOrdinary() && Iterables.any(reads, this::isRuledOut)) {
         node.feed()
             .sync()
             .whenComplete(
@@ -124,10 +132,16 @@ public final class MissHandler<K, V> {
       }
     }
 
+    /** The Bloom guard hears of a transaction's changes only when it commits. */
+    private boolean isRuledOut(PendingRead<K, V> read) {
+      return isUnknown.test(read.key.text())
+          && (read.overlay == null || !read.overlay.hasChanged(read.key.instance()));
+    }
+
     private List<PendingRead<K, V>> rejectUnknown(List<PendingRead<K, V>> reads) {
       List<PendingRead<K, V>> passed = new ArrayList<>();
       for (PendingRead<K, V> read : reads) {
-        if (isUnknown.test(read.key.text())) {
+        if (isRuledOut(read)) {
           cache.stats.count(Count.BLOOM_REJECTIONS);
           read.complete(ReadResult.of(null, Source.GUARD));
         } else {
@@ -153,7 +167,9 @@ public final class MissHandler<K, V> {
         if (answerFromL1(read, now)) {
           continue;
         }
-        if (leader == read) {
+        if (read.overlay != null && mode == ReadMode.LOAD && loads.isMadeByOwnLoader(read)) {
+          refuseRecursion(read);
+        } else if (leader == read) {
           leading.add(read);
         } else if (join(read, leader, now)) {
           joining.add(read);
@@ -172,7 +188,7 @@ public final class MissHandler<K, V> {
     private boolean answerFromL1(PendingRead<K, V> read, long now) {
       Entry<V> entry = cache.l1.find(read.key.instance());
       read.backup = null;
-      if (entry == null) {
+      if (entry == null || read.mustIgnore(entry)) {
         return false;
       }
       long freshUntil = node.trust().freshUntil(entry);
@@ -202,17 +218,21 @@ public final class MissHandler<K, V> {
       if (mayServeBackup(read, now)) {
         read.complete(ReadResult.of(read.backup, Source.BACKUP));
       } else if (leader.dependsOn(caller)) {
-        String message =
-            "The loader of "
-                + cache
-                + " reads the key that it is loading, "
-                + Text.quote(read.key.text());
-        read.complete(ReadResult.failed(Failure.answer(new IllegalStateException(message)), null));
+        refuseRecursion(read);
       } else {
         leader.joinedBy(caller);
         return true;
       }
       return false;
+    }
+
+    private void refuseRecursion(PendingRead<K, V> read) {
+      String message =
+          "The loader of "
+              + cache
+              + " reads the key that it is loading, "
+              + Text.quote(read.key.text());
+      read.complete(ReadResult.failed(Failure.answer(new IllegalStateException(message)), null));
     }
 
     /** Gives reads the results of those that they joined. The rest start over, as one batch. */
@@ -226,7 +246,8 @@ public final class MissHandler<K, V> {
           read.loadsAlone = read.sawOutdated;
           read.sawOutdated = true;
           again.add(read);
-        } else if (result.holdsForOthers()) {
+        } else if (result.holdsForOthers()
+            && !leaders.get(i).isAmongLockedLoads(lockedLoadsBefore)) {
           read.complete(result.forAnotherCaller());
         } else {
           // A value that cannot be stored cannot be shared, so waiting in turn would gain nothing.
@@ -279,6 +300,9 @@ public final class MissHandler<K, V> {
         Reply reply = requireNonNull(read.reply);
         if (!answerFromL2(read, reply, sentAt)) {
           Next next = leases.nextStep(read, mode, commands.get(i), reply);
+          if (reply.status() == Reply.Status.LOCKED) {
+            read.lockedLoad = lockedLoads.incrementAndGet();
+          }
           unfinished.computeIfAbsent(next, unused -> new ArrayList<>()).add(read);
         }
       }
@@ -331,7 +355,7 @@ public final class MissHandler<K, V> {
         read.sawUnreadable = true;
         cache.stats.count(Count.UNREADABLE_RECORDS);
       }
-      return found;
+      return found != null && read.mustIgnore(found.entry()) ? null : found;
     }
 
     private void serve(

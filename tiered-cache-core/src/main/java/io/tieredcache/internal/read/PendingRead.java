@@ -51,6 +51,15 @@ final class PendingRead<K, V> {
   /** Whether to load without the lease, and so without storing the result. */
   boolean loadsAlone;
 
+  /** Null outside a transaction. */
+  @Nullable Overlay<K, V> overlay;
+
+  /** Whether its caller has asked to replace the key's value. */
+  boolean isReload;
+
+  /** Counts this load among those that its cache has begun under a lock, or is 0. */
+  volatile long lockedLoad;
+
   /** Whether a refresh tries the key again in a smaller query, whatever its back-off. */
   boolean isRetry;
 
@@ -82,6 +91,16 @@ final class PendingRead<K, V> {
 
   LocalTier<K, V>.Slot slot() {
     return requireNonNull(slot);
+  }
+
+  /** Returns whether this is one of the first so many loads under a lock. */
+  boolean isAmongLockedLoads(long count) {
+    return lockedLoad != 0 && lockedLoad <= count;
+  }
+
+  /** Returns whether the read's transaction has replaced an entry of L1 or L2. */
+  boolean mustIgnore(Entry<V> entry) {
+    return overlay != null && overlay.hides(key.instance(), entry);
   }
 
   /** Returns the lease that this read holds, or 0. */

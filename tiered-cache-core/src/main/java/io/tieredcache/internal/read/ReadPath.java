@@ -35,6 +35,9 @@ public final class ReadPath<K, V> {
       fallback;
   private final boolean strict;
 
+  /** Null outside a transaction. */
+  private final @Nullable Overlay<K, V> overlay;
+
   public ReadPath(
       LocalCache<K, V> cache,
       Node node,
@@ -48,10 +51,26 @@ public final class ReadPath<K, V> {
     this.refresher = refresher;
     this.fallback = fallback;
     this.strict = strict;
+    this.overlay = null;
+  }
+
+  private ReadPath(ReadPath<K, V> original, boolean strict, @Nullable Overlay<K, V> overlay) {
+    this.cache = original.cache;
+    this.node = original.node;
+    this.misses = original.misses;
+    this.refresher = original.refresher;
+    this.fallback = original.fallback;
+    this.strict = strict;
+    this.overlay = overlay;
+  }
+
+  /** Returns a path that reads as a transaction does. */
+  public ReadPath<K, V> within(Overlay<K, V> transaction) {
+    return new ReadPath<>(this, strict, transaction);
   }
 
   public ReadPath<K, V> withoutStrictReads() {
-    return new ReadPath<>(cache, node, misses, refresher, fallback, false);
+    return new ReadPath<>(this, false, overlay);
   }
 
   public boolean isStrict() {
@@ -65,12 +84,26 @@ public final class ReadPath<K, V> {
 
   @Nullable V hit(K key) {
     Entry<V> entry = cache.l1.findValue(requireNonNull(key, "key"));
-    if (entry == null || !node.trust().isHit(entry)) {
+    if (entry == null || !node.trust().isHit(entry) || isHidden(key, entry)) {
       return null;
     }
     cache.l1.countHit(key, entry);
     cache.stats.countL1Hit();
     return cache.values.valueOf(entry);
+  }
+
+  private boolean isHidden(K key, Entry<V> entry) {
+    return overlay != null && overlay.hides(key, entry);
+  }
+
+  /** Returns the entry that holds the key's fresh value, if any. It waits for L2, but no load. */
+  public @Nullable Entry<V> findFresh(CacheKey<K> key) {
+    ReadResult<V> result = probe(key.instance());
+    if (result == null) {
+      BlockingCaller caller = new BlockingCaller(cache);
+      result = caller.await(startMiss(key, caller, null).result);
+    }
+    return result.source() == Source.BACKUP ? null : result.entry();
   }
 
   /** Reads a key on this thread, which also runs the loader. */
@@ -122,8 +155,12 @@ public final class ReadPath<K, V> {
   /** Returns the result if this node has it without asking anybody, else null. */
   @Nullable ReadResult<V> probe(K key) {
     cache.checkOpen();
+    Entry<V> own = overlay == null ? null : overlay.find(key);
+    if (own != null) {
+      return ReadResult.of(own, Source.L1);
+    }
     Entry<V> entry = cache.l1.find(key);
-    if (entry == null) {
+    if (entry == null || isHidden(key, entry)) {
       return rejectIfImpossible(key);
     }
     long now = node.now();
@@ -167,6 +204,13 @@ public final class ReadPath<K, V> {
   }
 
   void startMisses(List<PendingRead<K, V>> reads, ReadMode mode, @Nullable Origin<K, V> origin) {
+    if (overlay != null) {
+      for (PendingRead<K, V> read : reads) {
+        read.overlay = overlay;
+        read.loadsAlone = true;
+        read.isReload = mode == ReadMode.RELOAD;
+      }
+    }
     misses.start(reads, mode, origin, refresher);
   }
 

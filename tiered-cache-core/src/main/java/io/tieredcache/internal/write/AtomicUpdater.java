@@ -6,7 +6,6 @@ import io.tieredcache.CacheStats.Count;
 import io.tieredcache.StoreException;
 import io.tieredcache.adapter.Decision;
 import io.tieredcache.adapter.Decision.IfMissing;
-import io.tieredcache.adapter.EntryAccess;
 import io.tieredcache.adapter.EntryAccess.Isolation;
 import io.tieredcache.adapter.Fence;
 import io.tieredcache.adapter.Update;
@@ -26,9 +25,7 @@ import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.internal.runtime.Text;
 import io.tieredcache.internal.runtime.Tokens;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  * first. If either condition fails, all is repeated. An update that overtakes a load writes under
  * that load's own lease, which ends it.
  */
-public final class AtomicUpdater<K, V> {
+public final class AtomicUpdater<K, V> implements Updater<K, V> {
   private final LocalCache<K, V> cache;
   private final Node node;
   private final ChangeOrder order;
@@ -59,39 +56,7 @@ public final class AtomicUpdater<K, V> {
     this.timeoutMillis = timeoutMillis;
   }
 
-  public CompletableFuture<@Nullable V> compute(
-      Caller caller,
-      K key,
-      BiFunction<? super K, ? super @Nullable V, ? extends @Nullable V> function) {
-    requireNonNull(function, "function");
-    Function<@Nullable V, Update<V>> decide =
-        current -> {
-          V next = function.apply(key, current);
-          // Null removes even a missing value, since a backup or other nodes' copies may remain.
-          return next != null ? Update.put(next) : Update.remove();
-        };
-    return update(caller, key, Isolation.SHARED, decide).thenApply(Update::value);
-  }
-
-  public CompletableFuture<@Nullable V> putIfAbsent(Caller caller, K key, V value) {
-    requireNonNull(value, "value");
-    Function<@Nullable V, Update<V>> decide =
-        current ->
-            current == null ? Update.put(value) : new Update<>(Update.Action.KEEP, current, null);
-    return update(caller, key, Isolation.SHARED, decide)
-        .thenApply(update -> update.action() == Update.Action.KEEP ? update.value() : null);
-  }
-
-  public CompletableFuture<Boolean> replace(Caller caller, K key, V expected, V value) {
-    requireNonNull(expected, "expected");
-    requireNonNull(value, "value");
-    Function<@Nullable V, Update<V>> decide =
-        current -> Objects.deepEquals(expected, current) ? Update.put(value) : Update.keep();
-    return update(caller, key, Isolation.SHARED, decide)
-        .thenApply(update -> update.action() != Update.Action.KEEP);
-  }
-
-  /** See {@link EntryAccess#update}. */
+  @Override
   public CompletableFuture<Update<V>> update(
       Caller caller, K key, Isolation isolation, Function<@Nullable V, Update<V>> function) {
     Call call = new Call(caller, cache.keys.toStore(key), isolation, function);
@@ -187,8 +152,20 @@ public final class AtomicUpdater<K, V> {
           .thenAccept(
               reply -> {
                 lease = reply.lease();
-                later(() -> step.accept(requireAnswered(reply), sentAt));
+                later(
+                    () -> {
+                      if (awaitsCommit(reply)) {
+                        retry(true);
+                      } else {
+                        step.accept(requireAnswered(reply), sentAt);
+                      }
+                    });
               });
+    }
+
+    /** A transaction locks a key only while it commits, so a lock is waited for as a lease is. */
+    private boolean awaitsCommit(Reply reply) {
+      return reply.status() == Reply.Status.LOCKED && decision.ifMissing() == IfMissing.WAIT;
     }
 
     private Reply requireAnswered(Reply reply) {

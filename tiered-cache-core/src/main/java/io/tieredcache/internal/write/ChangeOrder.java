@@ -30,6 +30,9 @@ public final class ChangeOrder {
 
   /** A load whose loader is running. */
   public interface LeaseHolder extends LoadScope.Work {
+    /** Returns whether it loads this key of that cache. */
+    boolean loads(LocalCache<?, ?> cache, String key);
+
     /** Gives up its leases on these keys of that cache. */
     void release(LocalCache<?, ?> cache, Predicate<String> keys);
   }

@@ -12,6 +12,7 @@ import io.tieredcache.internal.cache.CacheKey;
 import io.tieredcache.internal.cache.Draft;
 import io.tieredcache.internal.cache.LocalCache;
 import io.tieredcache.internal.cache.Node;
+import io.tieredcache.internal.format.Body;
 import io.tieredcache.internal.l1.Entry;
 import io.tieredcache.internal.l1.LocalTier;
 import io.tieredcache.internal.l2.Command;
@@ -59,6 +60,12 @@ public final class FencedWriter<K, V> {
     Draft<V> draft =
         cache.draftOfLoaded(
             mapped, requireNonNull(value, "value"), cache.hitsOf(mapped), null, () -> tags, fence);
+    return putIfUnchanged(mapped, draft, fence, toInvalidate);
+  }
+
+  /** Puts a value that has been prepared, and whose tags are fenced. */
+  public CompletableFuture<Boolean> putIfUnchanged(
+      CacheKey<K> mapped, Draft<V> draft, Fence fence, List<K> toInvalidate) {
     if (draft.isNothing()) {
       return completedFuture(false);
     }
@@ -125,13 +132,16 @@ public final class FencedWriter<K, V> {
   public CompletableFuture<Boolean> fill(
       K key, @Nullable V value, Fence fence, Set<FillOption> options, Set<String> tags) {
     cache.checkOpen();
-    Fill fill =
-        new Fill(
-            cache.keys.toStore(key),
-            value,
-            fence,
-            tags,
-            options.contains(FillOption.LOCAL_IN_OUTAGE));
+    CacheKey<K> mapped = cache.keys.toStore(key);
+    Draft<V> draft =
+        cache.draftOfLoaded(mapped, value, cache.hitsOf(mapped), null, () -> tags, fence);
+    return fill(mapped, draft, fence, options);
+  }
+
+  /** Fills with a value that has been prepared, and whose tags are fenced. */
+  public CompletableFuture<Boolean> fill(
+      CacheKey<K> key, Draft<V> draft, Fence fence, Set<FillOption> options) {
+    Fill fill = new Fill(key, draft, fence, options.contains(FillOption.LOCAL_IN_OUTAGE));
     if (fill.isFenced()) {
       return completedFuture(false);
     }
@@ -156,10 +166,10 @@ public final class FencedWriter<K, V> {
     private final Fence fence;
     private final boolean localInOutage;
 
-    Fill(CacheKey<K> key, @Nullable V value, Fence fence, Set<String> tags, boolean localInOutage) {
+    Fill(CacheKey<K> key, Draft<V> draft, Fence fence, boolean localInOutage) {
       this.key = key;
-      this.draft = cache.draftOfLoaded(key, value, cache.hitsOf(key), null, () -> tags, fence);
-      this.leavesNoValue = value == null || draft.isNothing();
+      this.draft = draft;
+      this.leavesNoValue = draft.isNothing() || Body.isAbsence(draft.body());
       this.fence = fence;
       this.localInOutage = localInOutage;
     }
@@ -251,8 +261,10 @@ public final class FencedWriter<K, V> {
     }
 
     private boolean storeInL1(LocalTier<K, V>.Slot slot) {
+      Entry<V> entry = cache.values.entryOf(key, draft, 0, node.now());
       return !isFenced()
-          && slot.replace(cache.values.entryOf(key, draft, 0, node.now()))
+          && !node.recentChanges().locks.cover(cache.name, key.text(), entry)
+          && slot.replace(entry)
           && !draft.isNothing();
     }
   }

@@ -16,7 +16,6 @@ import io.tieredcache.internal.l2.Condition;
 import io.tieredcache.internal.l2.Place;
 import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.internal.runtime.Millis;
-import io.tieredcache.internal.tag.Tagging;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Change.Kind;
 import java.time.Duration;
@@ -28,13 +27,16 @@ public final class Write<K, V> {
   final Command command;
 
   /** Null for a whole cache. */
-  final @Nullable CacheKey<K> key;
+  public final @Nullable CacheKey<K> key;
+
+  /** What it stores, if it is the write of a draft. */
+  public final @Nullable Draft<V> draft;
 
   /** Makes the entry. It is null if the write carries no value. */
   final @Nullable EntryMaker<V> entryMaker;
 
-  /** The tags of its value, if that has any. */
-  @Nullable Tagging tagging;
+  /** Whether it fails if L2 does, although the bus could take it. */
+  boolean needsL2;
 
   private LocalTier<K, V>.@Nullable Slot slot;
   private LocalTier<K, V>.@Nullable PendingPuts pendingPuts;
@@ -46,9 +48,14 @@ public final class Write<K, V> {
     @Nullable Entry<V> make(long writtenAt, long clockOffset);
   }
 
-  private Write(Command command, @Nullable CacheKey<K> key, @Nullable EntryMaker<V> entryMaker) {
+  private Write(
+      Command command,
+      @Nullable CacheKey<K> key,
+      @Nullable Draft<V> draft,
+      @Nullable EntryMaker<V> entryMaker) {
     this.command = command;
     this.key = key;
+    this.draft = draft;
     this.entryMaker = entryMaker;
   }
 
@@ -74,13 +81,11 @@ public final class Write<K, V> {
                 draft.keptFor(),
                 condition,
                 loggedAs);
-    Write<K, V> write =
-        new Write<>(
-            command,
-            key,
-            (writtenAt, clockOffset) -> cache.values.entryOf(key, draft, writtenAt, clockOffset));
-    write.tagging = draft.tagging();
-    return write;
+    return new Write<>(
+        command,
+        key,
+        draft,
+        (writtenAt, clockOffset) -> cache.values.entryOf(key, draft, writtenAt, clockOffset));
   }
 
   /** Returns a change without a value, of one key or with null of the whole cache. */
@@ -88,7 +93,7 @@ public final class Write<K, V> {
       LocalCache<K, V> cache, @Nullable CacheKey<K> key, Kind kind, long owner, long holdMillis) {
     Change change =
         new Change(kind, cache.name, key == null ? null : key.text(), owner, holdMillis);
-    return new Write<>(Command.of(change), key, null);
+    return new Write<>(Command.of(change), key, null, null);
   }
 
   public static <K, V> Write<K, V> invalidating(LocalCache<K, V> cache, @Nullable CacheKey<K> key) {
@@ -109,6 +114,7 @@ public final class Write<K, V> {
         new Command.Retime(
             cache.name, key.text(), current.version, life, cache.expiry.keptFor(), loggedAs),
         key,
+        null,
         (writtenAt, clockOffset) -> cache.values.retimed(current, now + life));
   }
 
@@ -155,6 +161,11 @@ public final class Write<K, V> {
   public void useSlot(LocalTier<K, V>.Slot reserved, long now) {
     slot = reserved;
     sentAt = now;
+  }
+
+  /** Returns whether the old value remains as a backup. */
+  public boolean keepsBackup() {
+    return command instanceof Command.Expire;
   }
 
   /** Has the entry installed if this turns out to be the key's latest change. */

@@ -33,12 +33,30 @@ public final class WritePath<K, V> {
   /** Whether callers may make their next change before the last one has ended. */
   private final boolean async;
 
+  /** Null outside a transaction. */
+  private final @Nullable ChangeBuffer<K, V> buffer;
+
   public WritePath(
       LocalCache<K, V> cache, ChangeOrder order, WriteSender<K, V> sender, boolean async) {
+    this(cache, order, sender, async, null);
+  }
+
+  private WritePath(
+      LocalCache<K, V> cache,
+      ChangeOrder order,
+      WriteSender<K, V> sender,
+      boolean async,
+      @Nullable ChangeBuffer<K, V> buffer) {
     this.cache = cache;
     this.order = order;
     this.sender = sender;
     this.async = async;
+    this.buffer = buffer;
+  }
+
+  /** Returns a path whose changes a transaction holds back. */
+  public WritePath<K, V> within(ChangeBuffer<K, V> transaction) {
+    return new WritePath<>(cache, order, sender, async, transaction);
   }
 
   /** The options are made here, so that a put with invalid ones still invalidates its key. */
@@ -87,7 +105,11 @@ public final class WritePath<K, V> {
   }
 
   public CompletableFuture<Void> expire(K key) {
-    return changeEach(List.of(key), mapped -> Write.expiring(cache, mapped));
+    return expireAll(List.of(key));
+  }
+
+  public CompletableFuture<Void> expireAll(Iterable<? extends K> keys) {
+    return changeEach(keys, mapped -> Write.expiring(cache, mapped));
   }
 
   @CanIgnoreReturnValue
@@ -101,6 +123,36 @@ public final class WritePath<K, V> {
     return locked == null
         ? submit(null, List.of(Write.changing(cache, null, kind, owner, holdMillis)))
         : changeEach(locked, key -> Write.changing(cache, key, kind, owner, holdMillis));
+  }
+
+  /** Locks as {@link #changeLock} does, but the bus may stand in for L2 only for a whole cache. */
+  public CompletableFuture<Void> lockInL2(
+      @Nullable Iterable<? extends K> locked, long owner, long holdMillis) {
+    if (locked == null) {
+      return changeLock(Kind.LOCK, null, owner, holdMillis);
+    }
+    return changeEach(
+        locked,
+        key -> {
+          Write<K, V> lock = Write.changing(cache, key, Kind.LOCK, owner, holdMillis);
+          lock.needsL2 = true;
+          return lock;
+        });
+  }
+
+  /**
+   * Gives up locks whose taking has had its turn. This waits for no other change, since an update
+   * may be waiting for these very locks.
+   */
+  public CompletableFuture<Void> unlockAtOnce(@Nullable Iterable<? extends K> locked, long owner) {
+    return sender.changeNow(
+        locked == null
+            ? List.of(unlocking(null, owner))
+            : prepareEach(locked, key -> unlocking(key, owner), noText -> {}));
+  }
+
+  private Write<K, V> unlocking(@Nullable CacheKey<K> key, long owner) {
+    return Write.changing(cache, key, Kind.UNLOCK, owner, 0);
   }
 
   /** A key without a text fails the call, but only after all other keys have been changed. */
@@ -137,6 +189,10 @@ public final class WritePath<K, V> {
    */
   private CompletableFuture<Void> submit(@Nullable List<String> texts, List<Write<K, V>> prepared) {
     cache.checkOpen();
+    CompletableFuture<Void> held = buffer == null ? null : buffer.hold(prepared);
+    if (held != null) {
+      return held;
+    }
     Supplier<CompletableFuture<WriteSender.Sent>> send = () -> sender.sendChanges(prepared);
     // A change that finds no room to wait is dropped. A clear behind the waiting ones then removes
     // whatever it should have replaced.

@@ -99,9 +99,10 @@ public final class WriteSender<K, V> {
     List<Command> commands = new ArrayList<>(writes.size());
     Map<Integer, Tagging> taggings = null;
     for (Write<K, V> write : writes) {
-      if (write.tagging != null) {
+      Tagging tagging = write.draft == null ? null : write.draft.tagging();
+      if (tagging != null) {
         taggings = taggings != null ? taggings : new LinkedHashMap<>();
-        taggings.put(commands.size(), write.tagging);
+        taggings.put(commands.size(), tagging);
       }
       commands.add(write.command);
     }
@@ -124,7 +125,7 @@ public final class WriteSender<K, V> {
     if (cause == null) {
       return Futures.done();
     }
-    if (failed.get(0).command instanceof Command.Lock lock && lock.key() != null) {
+    if (failed.get(0).needsL2) {
       return failedFuture(cause); // Its caller falls back on one lock of the whole cache.
     }
     CompletableFuture<Void> recorded =

@@ -69,8 +69,20 @@ for i = 1, writes do
   if status ~= $DONE then
     marker = $NO_CHANGE
   elseif record or upload then
+    -- A value that was stored under a lock would outlive the commit of an owner that dies. A lock
+    -- that has run out still refuses a fenced put, because the log does not tell of its end yet.
+    local locked = false
+    if locks > 0 then
+      local owners = call('HMGET', state, $LOCK_PREFIX .. key, $LOCK_PREFIX .. fields[cache]:sub(2))
+      owners = (owners[1] or '') .. (owners[2] or '')
+      for from = 7, #owners, 12 do
+        locked = locked or condition == $IF_UNCHANGED or unpackAt('>I6', owners, from) > now
+      end
+    end
     if full then
       status = $FULL
+    elseif locked then
+      status = $LOCKED
     elseif late and condition == $ALWAYS then
       -- Its caller may have given up, and made another change since.
       status = $AGAIN

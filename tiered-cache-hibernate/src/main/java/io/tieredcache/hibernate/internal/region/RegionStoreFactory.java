@@ -3,6 +3,7 @@ package io.tieredcache.hibernate.internal.region;
 import io.tieredcache.Backup;
 import io.tieredcache.CacheBuilder;
 import io.tieredcache.TieredCacheManager;
+import io.tieredcache.adapter.CacheAccess;
 import io.tieredcache.config.Settings;
 import io.tieredcache.hibernate.internal.transaction.RegionStore;
 import java.util.List;
@@ -41,7 +42,10 @@ public final class RegionStoreFactory {
   }
 
   private <V> RegionStore<V> open(CacheBuilder<String, V> builder) {
-    RegionStore<V> store = new RegionStore<>(builder.backup(Backup.off()).build());
+    // A region follows Hibernate's sessions itself, whatever cache transaction the thread is in.
+    RegionStore<V> store =
+        new RegionStore<>(
+            CacheAccess.of(builder.backup(Backup.off()).build()).withoutTransactions());
     opened.add(store);
     return store;
   }

@@ -131,6 +131,11 @@ public final class EntryWriter<K, V> {
     }
 
     @Override
+    public boolean followsOrigin() {
+      return true;
+    }
+
+    @Override
     public void onRead(Reading<K, V> latest) {
       reading = latest;
     }
@@ -301,10 +306,19 @@ public final class EntryWriter<K, V> {
     /** A lease in a write-through cache may be a writer's, which must be waited for. */
     @Override
     public IfMissing ifMissing() {
-      boolean unconditional = kind == Kind.BLIND || kind == Kind.MIRROR || kind == Kind.EXCHANGE;
-      return unconditional && claim == null && !origin.writesThrough()
+      return isUnconditional() && claim == null && !origin.writesThrough()
           ? IfMissing.OVERTAKE
           : IfMissing.WAIT;
+    }
+
+    /** In a transaction, a conditional call stays atomic only if no origin takes part in it. */
+    @Override
+    public boolean followsOrigin() {
+      return isUnconditional() || origin.writesThrough() || origin.readsThrough;
+    }
+
+    private boolean isUnconditional() {
+      return kind == Kind.BLIND || kind == Kind.MIRROR || kind == Kind.EXCHANGE;
     }
 
     @Override

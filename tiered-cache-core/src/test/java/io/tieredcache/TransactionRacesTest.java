@@ -1,0 +1,230 @@
+package io.tieredcache;
+
+import static io.tieredcache.Nodes.eventually;
+import static io.tieredcache.TransactionTest.cache;
+import static io.tieredcache.TransactionTest.outside;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.tieredcache.Database.Gate;
+import io.tieredcache.Lookup.Source;
+import io.tieredcache.Nodes.Store;
+import io.tieredcache.adapter.CacheAccess;
+import io.tieredcache.adapter.ManagerAccess;
+import io.tieredcache.testkit.Link;
+import io.tieredcache.testkit.RedisServer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What others do, and what fails, while a transaction runs or commits. */
+class TransactionRacesTest {
+  @RegisterExtension final Nodes nodes = new Nodes();
+  private final Database<Integer, String> database = new Database<>();
+
+  @Test
+  void nothingIsStoredOverAChangeThatTheNodeHasNotHeardOf() {
+    var other = cache(nodes.start()).build();
+    TieredCacheManager node = nodes.startWithoutChannels(any -> {});
+    var cache = cache(node).build();
+    node.sync();
+    try (CacheTransaction tx = node.beginTransaction()) {
+      other.invalidateAll(List.of(1, 2));
+      assertThat(cache.get(1, key -> "from the snapshot")).isNotNull();
+      cache.put(2, "the earlier write");
+      assertThat(cache.get(3, key -> "spared")).isNotNull();
+      cache.put(4, "spared");
+      tx.commit(() -> {});
+    }
+    nodes.sync();
+    assertThat(other.getAllPresent(List.of(1, 2, 3, 4))).containsOnlyKeys(3, 4);
+    assertThat(cache.getAllPresent(List.of(1, 2, 3, 4))).containsOnlyKeys(3, 4);
+  }
+
+  @ParameterizedTest
+  @EnumSource(Store.class)
+  void nobodyJoinsItsLoadNorDoesItJoinAnothers(Store store) {
+    TieredCacheManager node = nodes.start(store);
+    var cache = cache(node).build(database);
+    database.set(2, "committed");
+    Gate gate = database.holdNextQuery();
+    var others = cache.async().get(2);
+    gate.awaitQuery();
+    try (CacheTransaction unused = node.beginTransaction()) {
+      assertThat(cache.get(1, key -> "own, " + outside(() -> cache.get(1, same -> "committed"))))
+          .isEqualTo("own, committed");
+      assertThat(cache.get(2, key -> "own")).isEqualTo("own");
+    }
+    gate.open();
+    assertThat(others.join()).isEqualTo("committed");
+    assertThat(cache.getAllPresent(List.of(1, 2)))
+        .isEqualTo(Map.of(1, "committed", 2, "committed"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aLoadThatOutlastsItIsStoredOnlyIfItCommitted(boolean commits) {
+    TieredCacheManager node = nodes.start(Store.IN_PROCESS);
+    var cache = cache(node).build();
+    CompletableFuture<String> row = new CompletableFuture<>();
+    CompletableFuture<String> read;
+    try (CacheTransaction tx = node.beginTransaction()) {
+      read = cache.async().get(1, key -> row);
+      if (commits) {
+        tx.commit(() -> {});
+      }
+    }
+    row.complete("late");
+    assertThat(read.join()).isEqualTo("late");
+    assertThat(cache.getIfPresent(1)).isEqualTo(commits ? "late" : null);
+  }
+
+  @Test
+  void aStrictReadAfterTheCommitJoinsNoLoadFromBeforeIt() {
+    TieredCacheManager writer = nodes.start();
+    var written = cache(writer).build();
+    var cache = cache(nodes.start()).strictReads(true).build(database);
+    var plain = CacheAccess.of(cache).withoutStrictReads();
+    database.set(1, "old");
+    assertThat(cache.get(1)).isEqualTo("old");
+    try (CacheTransaction tx = writer.beginTransaction()) {
+      written.invalidate(1);
+      tx.commit(
+          () -> {
+            Gate gate = database.holdNextQuery();
+            var before = cache.async().get(1);
+            gate.awaitQuery();
+            database.set(1, "new");
+            nodes.sync();
+            var after = plain.async().get(1); // It has joined when this returns.
+            gate.open();
+            assertThat(before.join()).isEqualTo("old");
+            assertThat(after.join()).isEqualTo("new");
+            assertThat(cache.getIfPresent(1)).isNull();
+          });
+    }
+    assertThat(cache.get(1)).isEqualTo("new");
+    assertThat(cache.getIfPresent(1)).isEqualTo("new");
+  }
+
+  @ParameterizedTest
+  @EnumSource(Store.class)
+  void aLockedKeyTakesNoPutAndAnAtomicCallWaits(Store store) {
+    TieredCacheManager node = nodes.start(store);
+    var cache = cache(node).build();
+    AtomicReference<CompletableFuture<String>> update = new AtomicReference<>();
+    try (CacheTransaction tx = node.beginTransaction()) {
+      cache.put(1, "later");
+      cache.invalidate(2);
+      tx.commit(
+          () ->
+              assertThat(
+                      outside(
+                          () -> {
+                            cache.put(1, "plain");
+                            try (CacheTransaction earlier = node.beginTransaction()) {
+                              cache.put(1, "earlier");
+                              earlier.commit(() -> {});
+                            }
+                            update.set(cache.async().compute(2, (key, value) -> "computed"));
+                            return cache.getAllPresent(List.of(1, 2));
+                          }))
+                  .isEmpty());
+    }
+    assertThat(update.get().join()).isEqualTo("computed");
+    assertThat(cache.getIfPresent(1)).isNull();
+  }
+
+  @Test
+  void aChangeDuringTheCommitIsLockedAtOnceAndLocksLastAsLongAsTheCommit() {
+    FakeTime time = new FakeTime();
+    TieredCacheManager node = nodes.start(time);
+    var cache = cache(node).build(key -> "row");
+    cache.put(1, "old");
+    try (CacheTransaction tx = node.beginTransaction()) {
+      tx.commit(
+          () -> {
+            cache.invalidate(1);
+            time.advance(Duration.ofMinutes(1));
+            assertThat(outside(() -> cache.get(1))).isEqualTo("row");
+            assertThat(outside(() -> cache.getIfPresent(1))).isNull();
+          });
+    }
+    assertThat(cache.get(1)).isEqualTo("row");
+    assertThat(cache.lookup(1).source()).isEqualTo(Source.L1);
+  }
+
+  @Test
+  void aCommitThatNeverEndsLosesItsLocksInTheEnd() {
+    FakeTime time = new FakeTime();
+    TieredCacheManager node = nodes.start(time);
+    var cache = cache(node).build(key -> "row");
+    var abandoned = ManagerAccess.of(node).newTransaction(ManagerAccess.of(node).fence());
+    CacheAccess.of(cache).partOf(abandoned).invalidate(List.of(1));
+    abandoned.lock().join();
+    time.advance(Duration.ofMinutes(6));
+    assertThat(cache.get(1)).isEqualTo("row");
+    assertThat(cache.lookup(1).source()).isEqualTo(Source.L1);
+  }
+
+  @Test
+  void aNodeThatLosesRedisKeepsNoLoadOfAKeyThatItKnowsToBeLocked() {
+    try (Link link = Link.to(RedisServer.shared())) {
+      TieredCacheManager writer = nodes.start();
+      var written = cache(writer).build();
+      TieredCacheManager reader = nodes.start(builder -> builder.redis(link.redisUri()));
+      var cache = cache(reader).build(database);
+      database.set(1, "old");
+      try (CacheTransaction tx = writer.beginTransaction()) {
+        written.invalidate(1);
+        tx.commit(
+            () -> {
+              reader.sync();
+              link.cut();
+              eventually(() -> assertThat(reader.health().problems()).isNotEmpty());
+              assertThat(cache.get(1)).isEqualTo("old");
+              database.set(1, "new");
+              assertThat(cache.get(1)).isEqualTo("new");
+            });
+      }
+    }
+  }
+
+  @Test
+  void withoutRedisTheCommitGoesAheadAndTheChangeFollows() {
+    try (Link link = Link.to(RedisServer.shared())) {
+      var other = cache(nodes.start()).build();
+      TieredCacheManager node = nodes.start(builder -> builder.redis(link.redisUri()));
+      var cache = cache(node).build();
+      cache.putAll(Map.of(1, "old", 2, "spared"));
+      link.cut();
+      eventually(() -> assertThat(node.health().problems()).isNotEmpty());
+
+      AtomicBoolean committed = new AtomicBoolean();
+      try (CacheTransaction tx = node.beginTransaction()) {
+        cache.put(1, "new");
+        assertThatThrownBy(() -> tx.commit(() -> committed.set(true)))
+            .isInstanceOf(StoreException.class)
+            .hasMessageStartingWith("The database has committed");
+      }
+      assertThat(committed).isTrue();
+      assertThat(cache.getIfPresent(1)).isNull();
+
+      link.restore();
+      eventually(() -> assertThat(other.getAllPresent(List.of(1, 2))).containsOnlyKeys(2));
+      eventually(
+          () -> {
+            other.put(1, "unlocked");
+            assertThat(other.getIfPresent(1)).isEqualTo("unlocked");
+          });
+    }
+  }
+}
