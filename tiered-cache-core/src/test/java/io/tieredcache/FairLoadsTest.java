@@ -2,6 +2,7 @@ package io.tieredcache;
 
 import static io.tieredcache.Nodes.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.tieredcache.Database.Gate;
 import java.time.Duration;
@@ -72,12 +73,13 @@ class FairLoadsTest {
     // The reader's clock stands still, so it asks only while the other node holds the lease.
     for (int change = 0; change < 2; change++) {
       eventually(() -> assertThat(time.hasTimerWithin(Duration.ofMillis(1))).isTrue());
-      assertThat(read).isNotDone();
+      // Leases that follow each other within 100 ms of Redis's time count as one load.
+      await().during(Duration.ofMillis(150)).until(() -> !read.isDone());
       changeAndReload.run();
       time.advance(Duration.ofMillis(1));
     }
 
-    assertThat(read.join()).isEqualTo("own");
+    assertThat(read).succeedsWithin(Nodes.PATIENCE).isEqualTo("own");
     assertThat(reader.getIfPresent(1)).isNull();
   }
 
