@@ -141,6 +141,24 @@ class TagStorageTest {
   }
 
   @Test
+  void theBudgetOfBackupsBoundsTheTokensThatWouldBeKeptForGood() {
+    RedisServer redis = site.redis();
+    TieredCacheManager node = site.add(Site.builder().redis(redis.uri()).backupBudget(0).build());
+    var cache = withoutL1(node);
+    var other = Site.rows(node);
+    cache.put(0, "v lasting");
+    Site.keys(0, 20).forEach(i -> cache.put(1, "v lasting churn" + i, Duration.ofMillis(1)));
+
+    eventually(
+        () -> {
+          other.clear(); // This brings the next sweep forward.
+          assertThat(redis.command("KEYS", "*%23tags:*"))
+              .isEqualTo(List.of(Site.SHARD + ":%23tags:lasting"));
+        });
+    assertThat(cache.get(0)).isEqualTo("v lasting");
+  }
+
+  @Test
   void withoutRedisATokenIsProlongedToo() {
     FakeTime time = new FakeTime();
     var cache = TagsTest.tagged(nodes.start(time), "c").backup(Backup.off()).maximumSize(0).build();
