@@ -57,6 +57,14 @@ class ValueClassesTest {
   }
 
   private static void assertReadsSeven(Object stats, String count) throws Exception {
+    int audits = count.indexOf("_AUDITS_");
+    if (audits >= 0) {
+      CacheStats all = (CacheStats) stats;
+      assertReadsSeven(
+          count.startsWith("REDIS") ? all.redisAudits() : all.originAudits(),
+          count.substring(audits + "_AUDITS_".length()));
+      return;
+    }
     String name = count.replaceFirst("(.*)_NANOS", "TOTAL_$1");
     String accessor = CaseFormat.UPPER_UNDERSCORE.to(CaseFormat.LOWER_CAMEL, name);
     assertThat(stats.getClass().getMethod(accessor).invoke(stats)).isIn(7L, Duration.ofNanos(7));

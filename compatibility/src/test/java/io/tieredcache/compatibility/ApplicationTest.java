@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.observation.DefaultMeterObservationHandler;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.micrometer.observation.ObservationRegistry;
 import io.tieredcache.BloomGuard;
 import io.tieredcache.Lookup;
 import io.tieredcache.ManagerBuilder;
@@ -12,6 +14,7 @@ import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.kafka.KafkaBus;
 import io.tieredcache.metrics.TieredCacheMetrics;
+import io.tieredcache.metrics.TieredCacheObservations;
 import io.tieredcache.testkit.KafkaServer;
 import io.tieredcache.testkit.Link;
 import io.tieredcache.testkit.RedisCluster;
@@ -51,6 +54,11 @@ class ApplicationTest {
         TieredCacheManager writer = node(b -> b.redis(withPassword(redis)).bus(bus));
         TieredCacheManager reader = node(b -> b.redis(withPassword(redis)).bus(bus))) {
       new TieredCacheMetrics(reader).bindTo(registry);
+      ObservationRegistry observations = ObservationRegistry.create();
+      observations
+          .observationConfig()
+          .observationHandler(new DefaultMeterObservationHandler(registry));
+      new TieredCacheObservations(reader).bindTo(observations);
       TieredCache<Long, String> names =
           reader
               .cache("names", Long.class, String.class)
@@ -72,6 +80,8 @@ class ApplicationTest {
       eventually().until(() -> writer.stats().eventsPublished() > 0);
       assertThat(registry.get("cache.gets").tag("result", "hit").functionCounter().count())
           .isGreaterThan(900);
+      assertThat(registry.get("tiered.cache.read").tag("source", "origin").timer().count())
+          .isPositive();
     }
   }
 

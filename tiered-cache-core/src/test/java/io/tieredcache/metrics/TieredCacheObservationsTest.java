@@ -138,6 +138,21 @@ class TieredCacheObservationsTest implements ObservationHandler<Observation.Cont
   }
 
   @Test
+  void changesThatWaitForEachOtherKeepTheirCaller() {
+    TieredCache<Integer, String> cache = observedRows(nodes.start()).build();
+
+    inRequest(
+        () -> {
+          for (int i = 0; i < 20; i++) {
+            var unused = cache.async().put(1, "queued");
+          }
+          cache.invalidate(1);
+        });
+
+    assertThat(spans()).hasSize(21).containsOnly("request > redis(change)");
+  }
+
+  @Test
   void aBulkReadTellsEachSource() {
     rows(nodes.start()).build().putAll(Map.of(2, "two", 3, "three"));
 

@@ -5,6 +5,7 @@ import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Walks round an L1, a stretch at a time, and picks the entries that were hit since it last passed
@@ -16,6 +17,7 @@ public final class HitSampler<K, V> {
 
   private final LocalTier<K, V> l1;
   private Iterator<Map.Entry<K, Entry<V>>> walk = Collections.emptyIterator();
+  private @Nullable Object generation;
 
   public HitSampler(LocalTier<K, V> l1) {
     this.l1 = l1;
@@ -23,7 +25,9 @@ public final class HitSampler<K, V> {
 
   /** Returns up to so many keys. The walk may lag behind L1, so look each of them up again. */
   public List<K> next(int wanted) {
-    if (!walk.hasNext()) {
+    // A walk through entries that were cleared would keep them all on the heap.
+    if (!walk.hasNext() || generation != l1.generation()) {
+      generation = l1.generation();
       walk = l1.entries();
     }
     List<K> keys = new ArrayList<>();

@@ -216,6 +216,11 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
     return evictions.sum();
   }
 
+  /** Returns an object that is another one after each clear. */
+  Object generation() {
+    return current;
+  }
+
   /** Returns the values and then the "not found"s, without counting any as read. */
   Iterator<Map.Entry<K, Entry<V>>> entries() {
     Generation generation = current;

@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import io.tieredcache.StoreException;
 import io.tieredcache.adapter.LoadScope;
+import io.tieredcache.adapter.Span;
 import io.tieredcache.internal.cache.LocalCache;
 import io.tieredcache.internal.runtime.Futures;
 import java.util.HashMap;
@@ -62,7 +63,7 @@ public final class ChangeOrder {
         idle || updates.isAwaitedBy(keys) ? Set.of() : earlierThan(keys);
     return earlier.isEmpty()
         ? change.get()
-        : after(earlier, keys).thenComposeAsync(ended -> change.get(), executor);
+        : after(earlier, keys).thenComposeAsync(ended -> change.get(), inCallersSpan(executor));
   }
 
   /**
@@ -89,7 +90,7 @@ public final class ChangeOrder {
             ? Futures.done().thenCompose(none -> change.get())
             : after(earlier, keys)
                 .thenRun(() -> stopWaiting(ended))
-                .thenComposeAsync(all -> change.get(), executor);
+                .thenComposeAsync(all -> change.get(), inCallersSpan(executor));
     // The caller's stages must come after the end, since they may change the key again.
     return result.whenComplete((value, failure) -> end(keys, ended));
   }
@@ -103,6 +104,11 @@ public final class ChangeOrder {
     Predicate<String> changed = keys == null ? any -> true : keys::contains;
     LoadScope.current().findAll(LeaseHolder.class).forEach(load -> load.release(cache, changed));
     return Futures.all(earlier);
+  }
+
+  private Executor inCallersSpan(Executor executor) {
+    Span span = cache.trace.currentSpan();
+    return step -> executor.execute(span.around(step));
   }
 
   /** Returns the changes to wait for, or null if there is no room to wait. */

@@ -42,4 +42,17 @@ class HitSamplerTest {
 
     assertThat(picked).containsExactlyInAnyOrderElementsOf(keys);
   }
+
+  @Test
+  void aClearEndsTheWalk() {
+    for (int key : List.of(1, 2)) {
+      put(key);
+      hit(key);
+    }
+    assertThat(sampler.next(1)).hasSize(1);
+
+    l1.dropAll();
+
+    assertThat(sampler.next(1)).isEmpty();
+  }
 }
