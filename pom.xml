@@ -45,6 +45,7 @@
     <module>tiered-cache-spring-boot-starter</module>
     <module>tiered-cache-spring-boot-starter/boot3</module>
     <module>tiered-cache-spring-boot-starter/boot4</module>
+    <module>tiered-cache-cli</module>
     <module>compatibility</module>
     <module>benchmarks</module>
   </modules>

@@ -18,6 +18,11 @@
     <dependencies>
       <dependency>
         <groupId>io.tieredcache</groupId>
+        <artifactId>tiered-cache-cli</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.tieredcache</groupId>
         <artifactId>tiered-cache-config</artifactId>
         <version>${project.version}</version>
       </dependency>

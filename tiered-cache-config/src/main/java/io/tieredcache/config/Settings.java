@@ -8,6 +8,7 @@ import io.tieredcache.CacheBuilder;
 import io.tieredcache.ManagerBuilder;
 import io.tieredcache.TieredCacheManager;
 import java.net.URI;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,7 +31,11 @@ public final class Settings {
   private final ClassLoader loader;
 
   private Settings(Sources sources, ClassLoader loader) {
-    this.settings = sources.settings();
+    this(sources.settings(), loader);
+  }
+
+  private Settings(List<Setting> settings, ClassLoader loader) {
+    this.settings = settings;
     this.loader = loader;
     settings.forEach(Key::check);
   }
@@ -125,6 +130,20 @@ public final class Settings {
     kafka().ifPresent(servers -> builder.bus(Servers.kafka(servers, topic, client)));
     RowSettings.source(this, client, loader).ifPresent(builder::rowSource);
     return builder;
+  }
+
+  /**
+   * Returns only the settings that name the namespace, Redis and the bus. A program that lacks the
+   * application's classes can use those.
+   */
+  public Settings serversOnly() {
+    List<Setting> kept = new ArrayList<>();
+    Stream.of(Key.NAMESPACE, Key.REDIS, Key.REDIS_TIMEOUT, Key.KAFKA, Key.KAFKA_TOPIC)
+        .forEach(key -> find(key.text).ifPresent(kept::add));
+    if (kafka().isPresent()) {
+      kept.addAll(below(Key.KAFKA_PROPERTIES).values());
+    }
+    return new Settings(kept, loader);
   }
 
   /** Returns {@code tieredcache.namespace}. */

@@ -67,6 +67,12 @@ public interface ManagerAccess {
    */
   Function<Object, String> keyEncoder();
 
+  /**
+   * Invalidates a key by its text, as an outside producer would, or clears the cache if the text is
+   * null. This node need not have the cache. It blocks, and fails as an invalidation does.
+   */
+  void invalidateByText(String cache, @Nullable String keyText);
+
   /** Shows the observer each cache that exists, and each that is built later. */
   void observeCaches(Consumer<TieredCache<?, ?>> observer);
 

@@ -23,6 +23,14 @@ public interface Bus {
   Channel open(String namespace, Subscriber subscriber);
 
   /**
+   * Checks how the broker is set up for a namespace, and changes nothing. It may block. A broker
+   * that does not answer is a finding, not an exception.
+   */
+  default List<Finding> check(String namespace) {
+    return List.of();
+  }
+
+  /**
    * One node's link to the bus. Its methods are called concurrently, also on the threads that read
    * Redis's replies. So only {@link #close} may block, and a failure goes into the returned future
    * instead of being thrown. The futures may complete on any thread.

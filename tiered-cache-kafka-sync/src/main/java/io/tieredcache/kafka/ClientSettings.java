@@ -73,7 +73,7 @@ final class ClientSettings {
   }
 
   /** Returns the context loader for every thread that creates or uses a client. */
-  ClassLoader classLoader() {
+  ClientClassLoader classLoader() {
     return classLoader;
   }
 

@@ -8,6 +8,8 @@ import com.google.common.base.Ascii;
 import com.google.common.hash.Hashing;
 import io.tieredcache.adapter.Library;
 import io.tieredcache.spi.Bus;
+import io.tieredcache.spi.Finding;
+import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.CommonClientConfigs;
 import org.jspecify.annotations.Nullable;
@@ -83,8 +85,17 @@ public final class KafkaBus implements Bus {
   public Channel open(String namespace, Subscriber subscriber) {
     EventFormat.checkName(namespace);
     requireNonNull(subscriber, "subscriber");
-    return KafkaChannel.open(
-        settings, topic == null ? defaultTopic(namespace) : topic, namespace, subscriber);
+    return KafkaChannel.open(settings, topicOf(namespace), namespace, subscriber);
+  }
+
+  /** Checks the topic's permissions, retention and replication. It does not create the topic. */
+  @Override
+  public List<Finding> check(String namespace) {
+    return settings.classLoader().call(() -> TopicCheck.run(settings, topicOf(namespace)));
+  }
+
+  private String topicOf(String namespace) {
+    return topic == null ? defaultTopic(namespace) : topic;
   }
 
   /**

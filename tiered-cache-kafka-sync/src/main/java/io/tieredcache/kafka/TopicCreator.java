@@ -26,7 +26,7 @@ import org.slf4j.LoggerFactory;
 /** Creates the topic with as many of our settings as the broker allows. Managed ones fix some. */
 record TopicCreator(Admin admin, String topic, Duration patience) {
   private static final Logger logger = LoggerFactory.getLogger(KafkaBus.class);
-  private static final Map<String, String> SETTINGS =
+  static final Map<String, String> SETTINGS =
       Map.of(
           TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_DELETE,
           TopicConfig.RETENTION_MS_CONFIG, Long.toString(Duration.ofDays(1).toMillis()),

@@ -4,6 +4,7 @@ import static io.tieredcache.kafka.Node.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tieredcache.spi.Finding;
 import io.tieredcache.testkit.KafkaServer;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -78,6 +79,26 @@ class SecurityTest {
           .extracting(ConfigEntry::name)
           .containsExactlyInAnyOrder("cleanup.policy", "retention.ms", "message.timestamp.type");
     }
+  }
+
+  @Test
+  void aCheckNamesEachMissingPermission() {
+    KafkaBus bus = Node.patientBus(kafka.clientProperties("shop"));
+    assertThat(bus.check(namespace))
+        .extracting(Finding::remedy)
+        .containsExactly("Allow Read and Write on the topic " + topic + ".");
+
+    kafka.allow("shop", topic, "READ");
+    eventually()
+        .untilAsserted(() -> assertThat(bus.check(namespace).toString()).contains("allow Create"));
+
+    kafka.createTopic(topic, 1);
+    eventually()
+        .untilAsserted(
+            () ->
+                assertThat(bus.check(namespace).toString())
+                    .contains("Allow Write on", "DescribeConfigs")
+                    .doesNotContain(PASSWORD));
   }
 
   @Test

@@ -69,6 +69,11 @@ public interface Store extends ChangeLog, AutoCloseable {
       return false;
     }
 
+    /** A writer relies on each subscriber to relay its change, so only a node may be one. */
+    default boolean hearsMessages() {
+      return true;
+    }
+
     /** The store has more shards than it told at first. No request has succeeded yet. */
     void resharded();
 

@@ -18,6 +18,7 @@ import io.tieredcache.internal.audit.Auditor;
 import io.tieredcache.internal.cache.Node;
 import io.tieredcache.internal.cache.TrustWindow;
 import io.tieredcache.internal.inspect.DefaultInspector;
+import io.tieredcache.internal.inspect.Invalidations;
 import io.tieredcache.internal.inspect.LocalNode;
 import io.tieredcache.internal.inspect.Registrar;
 import io.tieredcache.internal.key.KeyCodec;
@@ -392,6 +393,12 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
   @Override
   public Function<Object, String> keyEncoder() {
     return KeyCodec.of(Object.class, allowing(List.of(), List.of()))::encode;
+  }
+
+  @Override
+  public void invalidateByText(String cache, @Nullable String keyText) {
+    registry.checkOpen();
+    Invalidations.run(Invalidations.ofKey(cache, keyText), l2, registry);
   }
 
   @Override

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.tieredcache.ManagerBuilder;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.adapter.Library;
+import io.tieredcache.adapter.NamespaceAccess;
 import io.tieredcache.internal.redis.transport.RedisClients;
 import io.tieredcache.internal.runtime.Checks;
 import io.tieredcache.internal.types.AllowedClasses;
@@ -22,7 +23,7 @@ import org.redisson.api.RedissonClient;
 import org.redisson.config.Config;
 
 /** Collects a manager's settings. {@link ManagerBuilder} finds this class by its name. */
-public final class DefaultManagerBuilder extends ManagerBuilder {
+public final class DefaultManagerBuilder extends ManagerBuilder implements NamespaceAccess.Opener {
   final String namespace;
   @Nullable Supplier<RedisClients.Client> redis;
   Duration redisTimeout = Duration.ofMillis(500);
@@ -156,5 +157,15 @@ public final class DefaultManagerBuilder extends ManagerBuilder {
           "bus is set but redis is not: nodes cannot share caches without Redis");
     }
     return DefaultCacheManager.start(this);
+  }
+
+  @Override
+  public NamespaceAccess openAccess(String toolName) {
+    Checks.name("namespace", namespace);
+    if (redis == null) {
+      throw new IllegalArgumentException(
+          "There is no Redis, so only their own JVM can reach the caches");
+    }
+    return new DefaultNamespaceAccess(this, redis.get(), toolName);
   }
 }

@@ -25,6 +25,7 @@ import io.tieredcache.internal.runtime.Text;
 import io.tieredcache.internal.runtime.Threads;
 import io.tieredcache.internal.runtime.Tokens;
 import io.tieredcache.spi.Change;
+import io.tieredcache.spi.Finding;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -252,6 +253,10 @@ public final class RedisStore implements Store {
     Request request = new Request(Script.REGISTER, shard.stateKey);
     request.args.addAll(List.of(id.array(), status.getBytes(UTF_8)));
     return shard.sendUncounted(request).thenRun(() -> {});
+  }
+
+  public List<Finding> check() {
+    return RedisCheck.run(connection::openPlainClient, layout);
   }
 
   public L2Reader openReader() {

@@ -25,6 +25,7 @@ enum Script {
   POLL("poll"),
   SWEEP("sweep"),
   REGISTER("register"),
+  CHECK("check"),
   TOKENS("tokens"),
   CONFIRM("confirm");
 

@@ -47,7 +47,12 @@ record ServerInfo(String text) {
 
   /** Returns whether the server makes room by itself when it reaches its limit. */
   boolean evicts() {
-    return maxBytes() > 0 && field("maxmemory_policy").matches("(allkeys|volatile)-.*");
+    return maxBytes() > 0 && evictionPolicy().matches("(allkeys|volatile)-.*");
+  }
+
+  /** Returns an empty text if it is unknown. */
+  String evictionPolicy() {
+    return field("maxmemory_policy");
   }
 
   private long number(String name) {

@@ -62,7 +62,9 @@ final class Shard {
     Session session = sessions.get(socket);
     if (session == null) {
       Subscription subscription =
-          subscribes ? new Subscription(socket, channel, log::onMessage) : null;
+          subscribes && observer.hearsMessages()
+              ? new Subscription(socket, channel, log::onMessage)
+              : null;
       session =
           sessions.computeIfAbsent(
               socket, unused -> new Session(socket, this, subscription, observer));
