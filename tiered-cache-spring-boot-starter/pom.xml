@@ -17,6 +17,8 @@
     <!-- Compiled against the older line. -->
     <boot.version>3.5.16</boot.version>
     <spring.version>6.2.19</spring.version>
+    <!-- Actuator finds the endpoint's parameters by their names. -->
+    <maven.compiler.parameters>true</maven.compiler.parameters>
   </properties>
 
   <dependencies>
@@ -99,6 +101,18 @@
       <artifactId>spring-boot-actuator</artifactId>
       <version>${boot.version}</version>
       <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-actuator-autoconfigure</artifactId>
+      <version>${boot.version}</version>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>

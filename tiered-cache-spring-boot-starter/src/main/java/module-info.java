@@ -24,6 +24,7 @@ open module io.tieredcache.spring {
   requires static micrometer.observation;
   requires static reactor.core;
   requires static spring.boot.actuator;
+  requires static spring.boot.actuator.autoconfigure;
   requires static spring.boot.docker.compose;
   requires static spring.boot.health;
   requires static spring.boot.testcontainers;

@@ -16,7 +16,7 @@ management:
   endpoints:
     web:
       exposure:
-        include: health, caches
+        include: health, caches, tieredcache
   endpoint:
     health:
       show-details: always

@@ -122,10 +122,16 @@ final class Instance {
   }
 
   HttpResponse<String> get(String path) throws Exception {
+    return send("GET", path);
+  }
+
+  HttpResponse<String> send(String method, String path) throws Exception {
     URI uri =
         URI.create(
             "http://127.0.0.1:" + context.getEnvironment().getProperty("local.server.port") + path);
     return HttpClient.newHttpClient()
-        .send(HttpRequest.newBuilder(uri).build(), HttpResponse.BodyHandlers.ofString());
+        .send(
+            HttpRequest.newBuilder(uri).method(method, HttpRequest.BodyPublishers.noBody()).build(),
+            HttpResponse.BodyHandlers.ofString());
   }
 }

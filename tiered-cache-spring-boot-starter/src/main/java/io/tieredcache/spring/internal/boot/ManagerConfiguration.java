@@ -8,6 +8,7 @@ import io.tieredcache.config.Settings;
 import io.tieredcache.spi.Timekeeper;
 import io.tieredcache.spring.TieredCacheManagerCustomizer;
 import io.tieredcache.spring.internal.compat.TestSlice;
+import io.tieredcache.spring.internal.endpoint.EndpointConfiguration;
 import io.tieredcache.spring.internal.settings.ApplicationIdentity;
 import io.tieredcache.spring.internal.settings.ApplicationSettings;
 import io.tieredcache.spring.internal.settings.IgnoredSettings;
@@ -27,7 +28,12 @@ import org.springframework.orm.jpa.AbstractEntityManagerFactoryBean;
 /** Starts the manager, and hands it to Hibernate. */
 @Configuration(proxyBeanMethods = false)
 @Conditional(Activation.Wanted.class)
-@Import({CachingConfiguration.class, ActuatorConfiguration.class, OtherJCacheProvider.class})
+@Import({
+  CachingConfiguration.class,
+  ActuatorConfiguration.class,
+  EndpointConfiguration.class,
+  OtherJCacheProvider.class
+})
 class ManagerConfiguration {
   @Bean
   ApplicationSettings tieredCacheApplicationSettings(
