@@ -49,8 +49,12 @@ public interface ManagerAccess {
    */
   TransactionAccess newTransaction(Fence fence);
 
-  /** Makes each thread's cache calls part of the transaction that the supplier gives it, if any. */
-  void followTransactions(Supplier<@Nullable TransactionAccess> ofThisThread);
+  /**
+   * Makes each thread's cache calls part of the transaction that the supplier gives it, if any.
+   *
+   * @return what ends that
+   */
+  Runnable followTransactions(Supplier<@Nullable TransactionAccess> ofThisThread);
 
   /** Returns what this thread has begun with {@link TieredCacheManager#beginTransaction}. */
   @Nullable TransactionAccess begunTransaction();

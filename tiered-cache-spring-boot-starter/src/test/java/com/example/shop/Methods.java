@@ -136,4 +136,16 @@ public class Methods {
   public void repriceApart(long id, int price) {
     products.findById(id).orElseThrow().setPrice(price);
   }
+
+  @CacheEvict(key = "#id")
+  @Transactional
+  public void evictAround(long id, Runnable body) {
+    body.run();
+  }
+
+  @CachePut(key = "#id")
+  @Transactional
+  public Object putAround(long id, Supplier<?> body) {
+    return body.get();
+  }
 }

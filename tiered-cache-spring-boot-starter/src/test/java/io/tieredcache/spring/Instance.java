@@ -11,6 +11,7 @@ import com.example.shop.Products;
 import com.example.shop.Shop;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheManager;
+import io.tieredcache.adapter.CacheAccess;
 import io.tieredcache.testkit.KafkaServer;
 import io.tieredcache.testkit.Link;
 import io.tieredcache.testkit.RedisServer;
@@ -94,7 +95,7 @@ final class Instance {
   /** Returns what the cache holds for those outside any transaction, once it has caught up. */
   Object cached(long id) {
     manager.sync();
-    return tiered("products").getIfPresent(id);
+    return CacheAccess.of(tiered("products")).withoutTransactions().getIfPresent(id);
   }
 
   interface Work {

@@ -11,6 +11,7 @@ import io.tieredcache.testkit.RedisServer;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import kotlin.Metadata;
@@ -46,6 +47,8 @@ import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.annotation.EnableTransactionManagement;
 import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.annotation.Transactional;
+import org.springframework.transaction.reactive.TransactionSynchronization;
+import org.springframework.transaction.reactive.TransactionSynchronizationManager;
 import org.springframework.transaction.reactive.TransactionalOperator;
 import org.springframework.transaction.support.DefaultTransactionDefinition;
 import reactor.core.publisher.Flux;
@@ -109,6 +112,12 @@ class ReactiveTransactionTest {
     @Transactional(propagation = Propagation.REQUIRES_NEW)
     public Mono<Integer> evictingApart(long id, int price) {
       return update(id, price);
+    }
+
+    @CacheEvict(key = "#id")
+    @Transactional
+    public Mono<Integer> evictingAround(long id, Mono<Integer> body) {
+      return body;
     }
 
     @CachePut(key = "#id")
@@ -340,6 +349,32 @@ class ReactiveTransactionTest {
   }
 
   @Test
+  void theKeyIsLockedWhileTheDatabaseCommits() {
+    assertThat(readElsewhere(Read.MONO).block()).isEqualTo(10);
+    List<Object> seen = new CopyOnWriteArrayList<>();
+    TransactionSynchronization lastBeforeTheCommit =
+        new TransactionSynchronization() {
+          @Override
+          public Mono<Void> beforeCompletion() {
+            return Mono.fromRunnable(
+                () -> {
+                  seen.add(cache.get(id, () -> -1));
+                  seen.add(cache.get(id, () -> -2));
+                });
+          }
+        };
+    Mono<Integer> body =
+        TransactionSynchronizationManager.forCurrentTransaction()
+            .doOnNext(callbacks -> callbacks.registerSynchronization(lastBeforeTheCommit))
+            .then(update(id, 12));
+
+    prices.evictingAround(id, body).block();
+
+    assertThat(seen).containsExactly(-1, -2);
+    assertThat(readElsewhere(Read.MONO).block()).isEqualTo(12);
+  }
+
+  @Test
   void aCancelledTransactionStoresNothing() {
     Sinks.Empty<Void> written = Sinks.empty();
     Mono<?> work =
@@ -349,7 +384,7 @@ class ReactiveTransactionTest {
 
     running.dispose();
 
-    await().atMost(PATIENCE).until(() -> ((SpringCache) cache).store.openWriters.get() == 0);
+    await().atMost(PATIENCE).until(() -> !((SpringCache) cache).fences.reactive.isAnyOpen());
     assertThat(cached()).isNull();
   }
 

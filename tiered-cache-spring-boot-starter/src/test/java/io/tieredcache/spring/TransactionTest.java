@@ -86,7 +86,7 @@ class TransactionTest {
           }
         });
 
-    assertThat(B.cached(id)).isEqualTo(commit ? null : old);
+    assertThat(B.cached(id)).isEqualTo(commit ? fresh : old);
     assertThat(B.cached(other)).isEqualTo(commit ? null : new Offer(other, 10));
   }
 

@@ -371,8 +371,8 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
   }
 
   @Override
-  public void followTransactions(Supplier<@Nullable TransactionAccess> ofThisThread) {
-    transactions.follow(ofThisThread);
+  public Runnable followTransactions(Supplier<@Nullable TransactionAccess> ofThisThread) {
+    return transactions.follow(ofThisThread);
   }
 
   @Override

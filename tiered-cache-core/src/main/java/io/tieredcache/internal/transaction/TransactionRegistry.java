@@ -2,6 +2,7 @@ package io.tieredcache.internal.transaction;
 
 import io.tieredcache.CacheTransaction;
 import io.tieredcache.adapter.Fence;
+import io.tieredcache.adapter.ManagerAccess;
 import io.tieredcache.adapter.TransactionAccess;
 import io.tieredcache.internal.cache.Node;
 import java.util.List;
@@ -35,10 +36,11 @@ public final class TransactionRegistry {
     return new Transaction(this, fence);
   }
 
-  /** Makes each thread's calls part of the transaction that the supplier gives it. */
-  public void follow(Supplier<@Nullable TransactionAccess> framework) {
+  /** See {@link ManagerAccess#followTransactions}. */
+  public Runnable follow(Supplier<@Nullable TransactionAccess> framework) {
     frameworks.add(framework);
     inUse = true;
+    return () -> frameworks.remove(framework);
   }
 
   public CacheTransaction begin() {

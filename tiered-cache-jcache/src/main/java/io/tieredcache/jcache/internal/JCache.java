@@ -8,6 +8,7 @@ import io.tieredcache.CacheBuilder;
 import io.tieredcache.StoreException;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheException;
+import io.tieredcache.adapter.CacheAccess;
 import io.tieredcache.adapter.EntryAccess;
 import io.tieredcache.adapter.Messages;
 import io.tieredcache.jcache.internal.compat.HibernateRoute;
@@ -104,7 +105,11 @@ final class JCache<K, V> implements Cache<K, V> {
   private TieredCache<K, V> build(CacheBuilder<K, V> builder) {
     try {
       expiry.applyTo(builder);
-      return origin.readsThrough ? builder.build(origin::load, origin::loadAll) : builder.build();
+      TieredCache<K, V> built =
+          origin.readsThrough ? builder.build(origin::load, origin::loadAll) : builder.build();
+      return HibernateRoute.holdsTimestamps(built.name())
+          ? CacheAccess.of(built).withoutTransactions()
+          : built;
     } catch (RuntimeException e) {
       origin.close();
       expiry.close();
@@ -270,6 +275,12 @@ final class JCache<K, V> implements Cache<K, V> {
   @Override
   public void clear() {
     call(tiered::clear);
+  }
+
+  /** No transaction can hold this back, since the cache is closed by its commit. */
+  void destroy() {
+    call(access.withoutTransactions()::clear);
+    close();
   }
 
   @Override

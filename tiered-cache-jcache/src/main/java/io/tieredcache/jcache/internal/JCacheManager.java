@@ -193,12 +193,7 @@ public final class JCacheManager implements CacheManager {
 
   @Override
   public void destroyCache(String name) {
-    find(name)
-        .ifPresent(
-            cache -> {
-              cache.clear();
-              cache.close();
-            });
+    find(name).ifPresent(JCache::destroy);
   }
 
   @Override

@@ -88,7 +88,7 @@ final class LockLossDetector {
               .backup(Backup.off())
               .build();
       try {
-        return call.test(notes);
+        return call.test(CacheAccess.of(notes).withoutTransactions());
       } finally {
         CacheAccess.of(notes).close();
       }

@@ -63,6 +63,11 @@ public final class HibernateRoute {
     }
   }
 
+  /** Hibernate takes a missing timestamp for "never written", so none may wait or be dropped. */
+  public static boolean holdsTimestamps(String cache) {
+    return cache.endsWith("default-update-timestamps-region");
+  }
+
   private static boolean isHibernates(Object keyOrValue) {
     return keyOrValue.getClass().getName().startsWith("org.hibernate.cache.");
   }

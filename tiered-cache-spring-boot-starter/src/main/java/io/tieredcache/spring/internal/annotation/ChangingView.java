@@ -1,6 +1,7 @@
 package io.tieredcache.spring.internal.annotation;
 
 import io.tieredcache.StoreException;
+import io.tieredcache.adapter.TransactionAccess.PutOption;
 import io.tieredcache.spring.internal.cache.SpringCache;
 import io.tieredcache.spring.internal.transaction.Change;
 import io.tieredcache.spring.internal.transaction.Scope;
@@ -51,10 +52,17 @@ final class ChangingView extends SpringCache {
       }
     } else if (scopes.get(0).transaction() == null) {
       store.apply(change, start.fence());
-    } else if (!scopes.get(0).defer(store, change)) {
+    } else if (!scopes.get(0).defer(store, change, putOptions())) {
       store.applyUnfenced(
           change.asEviction()); // The transaction is over, and may have rolled back.
     }
+  }
+
+  /** A flush may yet raise an entity's version, and the flushed state is the one to store. */
+  private PutOption[] putOptions() {
+    return annotation.call != null && annotation.call.commitsNext
+        ? new PutOption[] {PutOption.ALTERED_BY_COMMIT_ONLY}
+        : new PutOption[0];
   }
 
   /** Returns the different scopes in which the method began and ended, or may have. */

@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.cache.interceptor.AbstractCacheInvoker;
 import org.springframework.cache.interceptor.CacheErrorHandler;
 import org.springframework.cache.interceptor.CacheOperationInvoker.ThrowableWrapper;
+import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
@@ -45,6 +46,9 @@ public final class MethodCall implements MethodInvocation {
   boolean usesOurCaches;
 
   boolean changesCaches;
+
+  /** Whether the method has begun the thread's transaction, so that the commit comes next. */
+  boolean commitsNext;
 
   // Guarded by this.
   private Set<Miss> misses = Set.of();
@@ -207,9 +211,25 @@ public final class MethodCall implements MethodInvocation {
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
       I spring = interceptor.get();
+      return callOf(invocation, spring).run(spring);
+    }
+
+    private MethodCall callOf(MethodInvocation invocation, I spring) {
       CachedMethod method =
           methods.get(invocation.getMethod(), requireNonNull(invocation.getThis()).getClass());
-      return new MethodCall(invocation, method, spring, fences).run(spring);
+      return new MethodCall(invocation, method, spring, fences);
+    }
+
+    /** Returns the advice for the place directly inside a {@code TransactionInterceptor}. */
+    public MethodInterceptor insideTransaction() {
+      return invocation -> {
+        I spring = interceptor.get();
+        MethodCall call = callOf(invocation, spring);
+        call.commitsNext =
+            !call.method.style.hasSubscriber()
+                && TransactionAspectSupport.currentTransactionStatus().isNewTransaction();
+        return call.run(spring);
+      };
     }
   }
 }

@@ -1,9 +1,9 @@
 package io.tieredcache.spring.internal.boot;
 
 import io.tieredcache.TieredCacheManager;
-import io.tieredcache.adapter.ManagerAccess;
 import io.tieredcache.spring.internal.annotation.MethodCall;
 import io.tieredcache.spring.internal.cache.WorkerPool;
+import io.tieredcache.spring.internal.compat.AdviceOrder;
 import io.tieredcache.spring.internal.compat.AnnotationHook;
 import io.tieredcache.spring.internal.settings.ApplicationSettings;
 import io.tieredcache.spring.internal.settings.IgnoredSettings;
@@ -23,8 +23,6 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Fallback;
-import org.springframework.core.task.TaskDecorator;
-import org.springframework.transaction.TransactionManager;
 
 /** Serves Spring's caches and annotations, unless the application has chosen another provider. */
 @Configuration(proxyBeanMethods = false)
@@ -42,12 +40,12 @@ class CachingConfiguration {
   }
 
   /**
-   * Keeps the caches open for as long as a bean with cached methods lives. Spring sees no
-   * dependency there, and would close the caches first. Having no order, this runs after the
-   * post-processor that makes the proxies.
+   * Adjusts the proxies, which are made by now since this has no order. It keeps the caches open
+   * for as long as a bean with cached methods lives: Spring sees no dependency there, and would
+   * close the caches first.
    */
   @Bean
-  static BeanPostProcessor tieredCacheShutdownOrder(ConfigurableListableBeanFactory beans) {
+  static BeanPostProcessor tieredCacheProxies(ConfigurableListableBeanFactory beans) {
     return new BeanPostProcessor() {
       @Override
       public Object postProcessAfterInitialization(Object bean, String name) {
@@ -57,23 +55,12 @@ class CachingConfiguration {
                 .anyMatch(advisor -> advisor.getAdvice() instanceof MethodCall.Interceptor)) {
           beans.registerDependentBean(SpringCacheManager.BEAN, name);
         }
+        if (bean instanceof Advised proxy) {
+          AdviceOrder.changeInsideTransactions(proxy);
+        }
         return bean;
       }
     };
-  }
-
-  @Bean
-  WorkerPool tieredCacheWorkers(ConfigurableListableBeanFactory beans) {
-    return new WorkerPool(beans.getBeanClassLoader(), beans.getBeanProvider(TaskDecorator.class));
-  }
-
-  @Bean
-  TransactionFences tieredCacheFences(
-      TieredCacheManager manager, WorkerPool workers, BeanFactory beans) {
-    return new TransactionFences(
-        ManagerAccess.of(manager),
-        beans.getBeanProvider(TransactionManager.class),
-        workers::forOneTask);
   }
 
   @Bean

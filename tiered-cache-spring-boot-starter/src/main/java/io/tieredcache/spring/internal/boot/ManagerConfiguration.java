@@ -4,15 +4,19 @@ import static java.util.Objects.requireNonNull;
 
 import io.tieredcache.ManagerBuilder;
 import io.tieredcache.TieredCacheManager;
+import io.tieredcache.adapter.ManagerAccess;
 import io.tieredcache.config.Settings;
 import io.tieredcache.spi.Timekeeper;
 import io.tieredcache.spring.TieredCacheManagerCustomizer;
+import io.tieredcache.spring.internal.cache.WorkerPool;
 import io.tieredcache.spring.internal.compat.TestSlice;
 import io.tieredcache.spring.internal.endpoint.EndpointConfiguration;
 import io.tieredcache.spring.internal.settings.ApplicationIdentity;
 import io.tieredcache.spring.internal.settings.ApplicationSettings;
 import io.tieredcache.spring.internal.settings.IgnoredSettings;
+import io.tieredcache.spring.internal.transaction.TransactionFences;
 import java.util.Map;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -23,9 +27,11 @@ import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.env.Environment;
+import org.springframework.core.task.TaskDecorator;
 import org.springframework.orm.jpa.AbstractEntityManagerFactoryBean;
+import org.springframework.transaction.TransactionManager;
 
-/** Starts the manager, and hands it to Hibernate. */
+/** Starts the manager, ties it to transactions, and hands it to Hibernate. */
 @Configuration(proxyBeanMethods = false)
 @Conditional(Activation.Wanted.class)
 @Import({
@@ -62,6 +68,20 @@ class ManagerConfiguration {
     beans.getBeanProvider(Timekeeper.class).ifUnique(builder::timekeeper);
     customizers.orderedStream().forEach(customizer -> customizer.customize(builder));
     return builder.build();
+  }
+
+  @Bean
+  WorkerPool tieredCacheWorkers(ConfigurableListableBeanFactory beans) {
+    return new WorkerPool(beans.getBeanClassLoader(), beans.getBeanProvider(TaskDecorator.class));
+  }
+
+  @Bean
+  TransactionFences tieredCacheFences(
+      TieredCacheManager manager, WorkerPool workers, BeanFactory beans) {
+    return new TransactionFences(
+        ManagerAccess.of(manager),
+        beans.getBeanProvider(TransactionManager.class),
+        workers::forOneTask);
   }
 
   @Configuration(proxyBeanMethods = false)

@@ -8,6 +8,7 @@ import io.tieredcache.TieredCacheException;
 import io.tieredcache.spring.internal.transaction.CacheStore;
 import io.tieredcache.spring.internal.transaction.Snapshot;
 import io.tieredcache.spring.internal.transaction.Transaction;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -51,13 +52,12 @@ public final class Miss {
 
   /** Reads what the transaction holds back, or else the cache. */
   @Nullable ValueWrapper lookUp() {
-    ValueWrapper own = transaction == null ? null : transaction.read(store, key);
-    if (own != null || isChangedByTransaction()) {
-      return own != null && accepts(own.get()) ? own : null;
-    }
     try {
       store.afterFill(key).join();
-      return wrap(store.tiered.lookupIfPresent(key));
+      return wrap(
+          transaction == null
+              ? store.tiered.lookupIfPresent(key)
+              : transaction.partIn(store).lookupIfPresent(key));
     } catch (TieredCacheException interruptedOrCannotSync) {
       return null;
     }
@@ -100,15 +100,28 @@ public final class Miss {
   }
 
   boolean isChangedByTransaction() {
-    return transaction != null && transaction.hasChanged(store, key);
+    return transaction != null && transaction.partIn(store).hasChanged(key);
+  }
+
+  /** Returns whether the transaction may have ended the entry, by its key or by a tag. */
+  boolean mayBeEndedByTransaction() {
+    return transaction != null && (transaction.access.hasChangedTags() || isChangedByTransaction());
+  }
+
+  /** Returns whether the method's result is good for all, without waiting for a commit. */
+  boolean readsSharedData() {
+    return transaction == null
+        || (transaction.seesOnlyCommittedData() && !mayBeEndedByTransaction());
   }
 
   /** Stores the method's result if that is safe. An outage does not fail the future. */
   public CompletableFuture<?> fill(@Nullable Object value) {
-    return snapshot.isUnknown()
-            || (transaction != null && transaction.deferFill(store, key, value, foundOtherType))
-        ? completedFuture(null)
-        : store.fill(key, value, snapshot.fence(), foundOtherType);
+    if (snapshot.isUnknown()) {
+      return completedFuture(null);
+    }
+    return transaction == null || readsSharedData()
+        ? store.fill(key, value, snapshot.fence(), foundOtherType)
+        : transaction.partIn(store).fill(key, value, Set.of(), foundOtherType);
   }
 
   /**

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.tieredcache.adapter.TransactionAccess.PutOption;
 import io.tieredcache.spring.internal.transaction.CacheStore;
 import io.tieredcache.spring.internal.transaction.Change;
 import io.tieredcache.spring.internal.transaction.CommitCallbacks;
@@ -169,13 +170,14 @@ public class SpringCache implements Cache {
 
   /** Returns the value if L1 can answer. Null says nothing about the key. */
   protected @Nullable Object hit(Object key) {
-    return hit(key, store.openWriters.get() == 0 ? null : fences.transaction());
+    return hit(key, null);
   }
 
-  protected final @Nullable Object hit(Object key, @Nullable Transaction transaction) {
+  /** A subscriber's transaction takes the place of the thread's. */
+  protected final @Nullable Object hit(Object key, @Nullable Transaction ofSubscriber) {
     try {
-      return transaction != null && transaction.hasChanged(store, key)
-          ? null
+      return ofSubscriber != null
+          ? ofSubscriber.partIn(store).getIfLocal(key)
           : store.access.getIfLocal(key);
     } catch (RuntimeException | StackOverflowError e) {
       return null; // An entity's hashCode can throw, or run in circles. The miss reports that.
@@ -230,7 +232,7 @@ public class SpringCache implements Cache {
   protected void change(Change wanted) {
     Change change = wanted.isPut() && CommitCallbacks.areRunning() ? wanted.asEviction() : wanted;
     Transaction transaction = fences.transaction();
-    if (transaction == null || !transaction.deferOrRefuse(store, change)) {
+    if (transaction == null || !transaction.defer(store, change, PutOption.REFUSE_UNSTORABLE)) {
       store.applyUnfenced(change);
     }
   }
@@ -272,7 +274,7 @@ public class SpringCache implements Cache {
 
   @Override
   public final Object getNativeCache() {
-    return store.tiered;
+    return store.transactional;
   }
 
   @Override

@@ -93,8 +93,7 @@ final class SyncLoader {
 
   private static boolean mayShare(SyncCall call) {
     Miss miss = call.miss;
-    return (miss.transaction == null || miss.transaction.seesOnlyCommittedData())
-        && !miss.isChangedByTransaction()
+    return miss.readsSharedData()
         && !((miss.snapshot.beganEarlier() || miss.snapshot.isUnknown()) && miss.isOvertaken())
         && !call.isInsideOwnKey();
   }
@@ -237,7 +236,7 @@ final class SyncLoader {
     Miss miss = call.miss;
     // In a transaction that is bound to roll back, the backup would only hide the cause.
     boolean mayUseBackup =
-        !miss.isChangedByTransaction()
+        !miss.mayBeEndedByTransaction()
             && (miss.transaction == null || !miss.transaction.isRollbackOnly())
             && !call.isInsideOwnKey();
     return miss.reportFailure(thrown.original())

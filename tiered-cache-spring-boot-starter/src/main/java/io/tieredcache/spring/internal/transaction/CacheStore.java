@@ -13,7 +13,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +27,9 @@ public final class CacheStore {
   private static final Set<FillOption> REPLACE =
       Set.of(FillOption.LOCAL_IN_OUTAGE, FillOption.OVERWRITE);
 
+  /** The cache as the application gets it, which follows the thread's transaction. */
+  public final TieredCache<Object, Object> transactional;
+
   public final TieredCache<Object, Object> tiered;
   public final CacheAccess<Object, Object> access;
   public final KeyConverter keys;
@@ -36,11 +38,6 @@ public final class CacheStore {
    * False if a refresh needs a {@code sync=true} call, so that other reads must not take a backup.
    */
   public final boolean refreshesItself;
-
-  /**
-   * Counts the transactions that hold changes back. While it is zero, a hit need not look for one.
-   */
-  public final AtomicInteger openWriters = new AtomicInteger();
 
   /** What it throws reaches the caller that committed. */
   final BiConsumer<Change, RuntimeException> onFailureAfterCommit;
@@ -57,8 +54,9 @@ public final class CacheStore {
       boolean refreshesItself,
       BiConsumer<Change, RuntimeException> onFailureAfterCommit) {
     this.manager = manager;
-    this.tiered = tiered;
+    this.transactional = tiered;
     this.access = CacheAccess.of(tiered);
+    this.tiered = access.withoutTransactions();
     this.keys = new KeyConverter(tiered.name(), keyType, access);
 
     this.refreshesItself = refreshesItself;

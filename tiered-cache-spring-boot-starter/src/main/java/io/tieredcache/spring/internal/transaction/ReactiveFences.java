@@ -4,6 +4,7 @@ import com.google.common.base.Strings;
 import com.google.common.collect.MapMaker;
 import io.tieredcache.adapter.Fence;
 import io.tieredcache.adapter.ManagerAccess;
+import io.tieredcache.adapter.TransactionAccess.Outcome;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +22,7 @@ import org.springframework.transaction.TransactionExecutionListener;
 public final class ReactiveFences implements TransactionExecutionListener {
   final Supplier<Executor> worker;
 
-  private final ManagerAccess manager;
+  final ManagerAccess manager;
 
   // Weak, because a subscriber can be abandoned.
   private final Map<TransactionExecution, Transaction> open = new MapMaker().weakKeys().makeMap();
@@ -39,7 +40,7 @@ public final class ReactiveFences implements TransactionExecutionListener {
   Fence fenceOf(@Nullable String name) {
     return open.entrySet().stream()
         .filter(each -> each.getKey().getTransactionName().equals(Strings.nullToEmpty(name)))
-        .map(each -> each.getValue().fence)
+        .map(each -> each.getValue().access.fence())
         .min(Fence::compareTo)
         .orElse(Fence.NONE);
   }
@@ -61,7 +62,7 @@ public final class ReactiveFences implements TransactionExecutionListener {
   @Override
   public void afterBegin(TransactionExecution execution, @Nullable Throwable failure) {
     if (failure == null) {
-      open.put(execution, new Transaction(manager.fence(), null, false));
+      open.put(execution, new Transaction(manager, manager.fence(), null, false));
     }
   }
 
@@ -74,14 +75,15 @@ public final class ReactiveFences implements TransactionExecutionListener {
   public void afterRollback(TransactionExecution execution, @Nullable Throwable failure) {
     end(execution);
     if (execution.isNested()) {
-      watchers.forEach(Transaction::dropValues);
+      watchers.forEach(watcher -> watcher.access.dropValues());
     }
   }
 
   private void end(TransactionExecution execution) {
     Transaction ended = open.remove(execution);
     if (ended != null) {
-      var unused = ended.finish(Transaction.Outcome.IN_DOUBT, task -> worker.get().execute(task));
+      var unused =
+          ended.access.finish(Outcome.IN_DOUBT).thenAcceptAsync(ended::report, worker.get());
     }
   }
 }

@@ -1,6 +1,9 @@
 package io.tieredcache.spring.internal.transaction;
 
 import io.tieredcache.adapter.Fence;
+import io.tieredcache.adapter.TransactionAccess.Outcome;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.Ordered;
 import org.springframework.transaction.reactive.TransactionContext;
@@ -18,6 +21,7 @@ public final class ReactiveTransaction extends Transaction
   private ReactiveTransaction(
       ReactiveFences owner, TransactionSynchronizationManager callbacks, Fence fence) {
     super(
+        owner.manager,
         fence,
         callbacks.getCurrentTransactionIsolationLevel(),
         callbacks.isCurrentTransactionReadOnly());
@@ -66,8 +70,8 @@ public final class ReactiveTransaction extends Transaction
   @Override
   public Mono<Void> beforeCommit(boolean readOnly) {
     noteCommitting();
-    if (fence.isNone()) {
-      dropValues(); // Its manager's savepoints may have gone unseen too.
+    if (access.fence().isNone()) {
+      access.dropValues(); // Its manager's savepoints may have gone unseen too.
     }
     // A failure is signalled by the last callback, because Spring skips those after it.
     callbacks.registerSynchronization(
@@ -81,6 +85,11 @@ public final class ReactiveTransaction extends Transaction
   }
 
   @Override
+  public Mono<Void> beforeCompletion() {
+    return after(lockIfCommitting(), locked -> {});
+  }
+
+  @Override
   public Mono<Void> afterCommit() {
     return finishOnWorker(Outcome.COMMITTED);
   }
@@ -91,6 +100,14 @@ public final class ReactiveTransaction extends Transaction
   }
 
   private Mono<Void> finishOnWorker(Outcome end) {
-    return Mono.fromFuture(finish(end, owner.worker.get()), /* suppressCancel= */ true);
+    return after(access.finish(end), this::report);
+  }
+
+  /** The subscriber goes on from the step, so that must not run on a thread of the engine. */
+  private <T extends @Nullable Object> Mono<Void> after(
+      CompletableFuture<T> work, Consumer<T> step) {
+    return Mono.fromFuture(
+        work.isDone() ? work.thenAccept(step) : work.thenAcceptAsync(step, owner.worker.get()),
+        /* suppressCancel= */ true);
   }
 }

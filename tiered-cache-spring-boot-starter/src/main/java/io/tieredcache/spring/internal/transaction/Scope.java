@@ -1,6 +1,7 @@
 package io.tieredcache.spring.internal.transaction;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.tieredcache.adapter.TransactionAccess.PutOption;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,7 +15,7 @@ public record Scope(@Nullable Transaction transaction, int suspensions) {
 
   /** Notes a change for after the commit. Returns false if no transaction is open. */
   @CanIgnoreReturnValue
-  public boolean defer(CacheStore store, Change change) {
-    return transaction != null && transaction.defer(store, change);
+  public boolean defer(CacheStore store, Change change, PutOption... options) {
+    return transaction != null && transaction.defer(store, change, options);
   }
 }

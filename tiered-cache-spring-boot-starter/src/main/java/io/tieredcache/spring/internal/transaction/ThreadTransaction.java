@@ -1,6 +1,7 @@
 package io.tieredcache.spring.internal.transaction;
 
 import io.tieredcache.adapter.Fence;
+import io.tieredcache.adapter.TransactionAccess.Outcome;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.support.TransactionSynchronization;
@@ -16,6 +17,7 @@ final class ThreadTransaction extends Transaction implements TransactionSynchron
   ThreadTransaction(
       TransactionFences owner, @Nullable TransactionExecution execution, Fence fence) {
     super(
+        owner.manager,
         fence,
         TransactionSynchronizationManager.getCurrentTransactionIsolationLevel(),
         execution != null && execution.isReadOnly());
@@ -41,7 +43,7 @@ final class ThreadTransaction extends Transaction implements TransactionSynchron
 
   @Override
   public void savepointRollback(Object savepoint) {
-    dropValues();
+    access.dropValues();
   }
 
   @Override
@@ -57,17 +59,23 @@ final class ThreadTransaction extends Transaction implements TransactionSynchron
         });
   }
 
+  /** This comes after all callbacks that may still change keys, and just before the commit. */
+  @Override
+  public void beforeCompletion() {
+    lockIfCommitting().join();
+  }
+
   /** In a transaction that Spring did not begin, this comes before the real commit. */
   @Override
   public void afterCommit() {
     if (execution != null) {
-      finish(Outcome.COMMITTED, Runnable::run).join();
+      report(access.finish(Outcome.COMMITTED).join());
     }
   }
 
   @Override
   public void afterCompletion(int status) {
-    finish(outcomeOf(status), Runnable::run).join();
+    report(access.finish(outcomeOf(status)).join());
     throwFailure();
   }
 }

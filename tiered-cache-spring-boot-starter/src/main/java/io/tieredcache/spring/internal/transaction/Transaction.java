@@ -6,48 +6,50 @@ import static org.springframework.transaction.support.TransactionSynchronization
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.adapter.Fence;
-import java.util.LinkedHashMap;
+import io.tieredcache.adapter.ManagerAccess;
+import io.tieredcache.adapter.TransactionAccess;
+import io.tieredcache.adapter.TransactionAccess.Failure;
+import io.tieredcache.adapter.TransactionAccess.Outcome;
+import io.tieredcache.adapter.TransactionAccess.Part;
+import io.tieredcache.adapter.TransactionAccess.PutOption;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
-import java.util.function.Consumer;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
-import org.springframework.cache.Cache.ValueWrapper;
 import org.springframework.transaction.TransactionDefinition;
 
-/**
- * What one transaction does to the caches, held back until it commits. It needs a lock because a
- * method's future may complete on another thread.
- */
+/** One of the core's transactions, with what only Spring knows of it. */
 public class Transaction {
-  enum Outcome {
-    OPEN,
-    COMMITTED,
-    ROLLED_BACK,
-    IN_DOUBT
-  }
-
-  final Fence fence;
+  public final TransactionAccess access;
   private final boolean readOnly;
+  private final AtomicInteger suspensions = new AtomicInteger();
 
-  private final Map<CacheStore, PendingChanges> pending = new LinkedHashMap<>();
-  private Outcome outcome = Outcome.OPEN;
-  private volatile int suspensions;
+  /** The caches whose failures go to Spring's error handler. Those of the builder are thrown. */
+  private final Map<String, CacheStore> stores = new ConcurrentHashMap<>();
 
   // Only the transaction's callbacks use these, and they come one after another.
   private boolean committing;
   private @Nullable RuntimeException failure;
 
-  Transaction(Fence fence, @Nullable Integer isolation, boolean readOnly) {
-    boolean dirty = Objects.equals(isolation, TransactionDefinition.ISOLATION_READ_UNCOMMITTED);
-    this.fence = dirty ? Fence.NONE : fence;
+  Transaction(TransactionAccess access, boolean readOnly) {
+    this.access = access;
     this.readOnly = readOnly;
   }
 
+  Transaction(ManagerAccess manager, Fence fence, @Nullable Integer isolation, boolean readOnly) {
+    this(manager.newTransaction(readsUncommitted(isolation) ? Fence.NONE : fence), readOnly);
+  }
+
+  private static boolean readsUncommitted(@Nullable Integer isolation) {
+    return Objects.equals(isolation, TransactionDefinition.ISOLATION_READ_UNCOMMITTED);
+  }
+
   public final boolean seesOnlyCommittedData() {
-    return readOnly && !fence.isNone();
+    return readOnly && !access.fence().isNone();
   }
 
   public boolean isRollbackOnly() {
@@ -56,60 +58,36 @@ public class Transaction {
 
   /** Counts the times that work went on outside this transaction, to commit by itself. */
   final int suspensions() {
-    return suspensions;
+    return suspensions.get();
   }
 
-  public final synchronized boolean hasChanged(CacheStore store, Object key) {
-    PendingChanges changes = pending.get(store);
-    return changes != null && changes.hasChanged(key);
+  final void noteSuspension() {
+    suspensions.incrementAndGet();
   }
 
-  /** Returns what this transaction has put or filled. */
-  public final synchronized @Nullable ValueWrapper read(CacheStore store, Object key) {
-    PendingChanges changes = pending.get(store);
-    return changes == null ? null : changes.read(key);
+  public final Part<Object, Object> partIn(CacheStore store) {
+    return store.access.partOf(access);
   }
 
-  /** Notes a change for after the commit. Returns false if the transaction is over. */
+  /** Notes a change for the commit. Returns false if the transaction is over. */
   @CanIgnoreReturnValue
-  public final boolean defer(CacheStore store, Change change) {
-    return ifOpen(store, changes -> changes.add(change));
-  }
-
-  /** Like {@link #defer}, but throws if the change is a put whose value cannot be stored. */
-  public final boolean deferOrRefuse(CacheStore store, Change change) {
-    return ifOpen(store, changes -> changes.addOrRefuse(change));
-  }
-
-  /**
-   * Returns false if the fill may be made now. Otherwise it waits for the commit, or is dropped.
-   */
-  public final synchronized boolean deferFill(
-      CacheStore store, Object key, @Nullable Object value, boolean replace) {
-    if (seesOnlyCommittedData()) {
-      return hasChanged(store, key);
-    }
-    return ifOpen(store, changes -> changes.fill(key, value, replace))
-        || outcome != Outcome.COMMITTED;
-  }
-
-  private synchronized boolean ifOpen(CacheStore store, Consumer<PendingChanges> action) {
-    if (outcome == Outcome.OPEN) {
-      action.accept(pending.computeIfAbsent(store, first -> new PendingChanges(store, fence)));
-    }
-    return outcome == Outcome.OPEN;
-  }
-
-  final synchronized void noteSuspension() {
-    suspensions++;
-  }
-
-  final synchronized void dropValues() {
-    pending.values().forEach(PendingChanges::dropValues);
+  public final boolean defer(CacheStore store, Change change, PutOption... options) {
+    stores.put(store.tiered.name(), store);
+    Part<Object, Object> part = partIn(store);
+    Object key = change.key();
+    return part.invalidate(key == null ? null : store.keys.spellingsOf(key))
+        && (key == null
+            || !change.isPut()
+            || part.put(key, change.value(), Set.of(), Set.of(options)));
   }
 
   final void noteCommitting() {
     committing = true;
+  }
+
+  /** Spring makes the same call before a rollback, which needs no locks. */
+  final CompletableFuture<Void> lockIfCommitting() {
+    return committing ? access.lock() : completedFuture(null);
   }
 
   /** Spring reports a commit that threw as a rollback, even if only its reply was lost. */
@@ -120,33 +98,22 @@ public class Transaction {
     return status == STATUS_ROLLED_BACK && !committing ? Outcome.ROLLED_BACK : Outcome.IN_DOUBT;
   }
 
-  /** Ends the transaction, and has the executor apply what it held back, if anything. */
-  final CompletableFuture<Void> finish(Outcome end, Executor executor) {
-    List<PendingChanges> all;
-    synchronized (this) {
-      outcome = outcome == Outcome.OPEN ? end : outcome;
-      all = List.copyOf(pending.values());
-      pending.clear();
-    }
-    return all.isEmpty()
-        ? completedFuture(null)
-        : CompletableFuture.runAsync(() -> all.forEach(changes -> apply(changes, end)), executor);
-  }
-
-  private void apply(PendingChanges changes, Outcome end) {
-    try (changes) {
-      if (end == Outcome.IN_DOUBT) {
-        changes.dropValues();
+  /** Tells the error handler of changes that failed, and keeps the first exception for later. */
+  final void report(List<Failure> failures) {
+    for (Failure failed : failures) {
+      try {
+        CacheStore store = stores.get(failed.cache());
+        if (store == null) {
+          throw failed.cause();
+        }
+        store.onFailureAfterCommit.accept(new Change(failed.key(), false, null), failed.cause());
+      } catch (RuntimeException e) {
+        failure = failure == null ? e : failure;
       }
-      if (end != Outcome.ROLLED_BACK) {
-        changes.apply();
-      }
-    } catch (RuntimeException e) {
-      failure = failure == null ? e : failure;
     }
   }
 
-  /** Throws the first failure of {@link #finish}, once. */
+  /** Throws what {@link #report} has kept, once. */
   final void throwFailure() {
     RuntimeException thrown = failure;
     failure = null;

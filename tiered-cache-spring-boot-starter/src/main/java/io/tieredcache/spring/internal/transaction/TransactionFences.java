@@ -3,6 +3,7 @@ package io.tieredcache.spring.internal.transaction;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.adapter.Fence;
 import io.tieredcache.adapter.ManagerAccess;
+import io.tieredcache.adapter.TransactionAccess;
 import java.util.LinkedHashSet;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
@@ -23,14 +24,19 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  * may serve rows from before the miss, so a fill is fenced from where those began.
  */
 public final class TransactionFences
-    implements TransactionExecutionListener, SmartInitializingSingleton {
+    implements TransactionExecutionListener, SmartInitializingSingleton, AutoCloseable {
   public final ReactiveFences reactive;
 
-  private final ManagerAccess manager;
+  final ManagerAccess manager;
+  private final Runnable stopFollowing;
   private final Iterable<TransactionManager> transactionManagers;
 
   @SuppressWarnings("ThreadLocalUsage") // Each manager has its own fences.
   private final ThreadLocal<@Nullable Fence> requestFence = new ThreadLocal<>();
+
+  /** What the application has begun on this thread with {@code beginTransaction}. */
+  @SuppressWarnings("ThreadLocalUsage") // Each manager has its own transactions.
+  private final ThreadLocal<@Nullable Transaction> begun = new ThreadLocal<>();
 
   private final ThreadLocal<Boolean> beginsInsideAnother = ThreadLocal.withInitial(() -> false);
 
@@ -42,6 +48,17 @@ public final class TransactionFences
 
     this.reactive = new ReactiveFences(manager, worker);
     this.transactionManagers = transactionManagers;
+    this.stopFollowing =
+        manager.followTransactions(
+            () -> {
+              Transaction springs = springsTransaction();
+              return springs == null ? null : springs.access;
+            });
+  }
+
+  @Override
+  public void close() {
+    stopFollowing.run();
   }
 
   @Override
@@ -59,7 +76,11 @@ public final class TransactionFences
   /** A manager suspends only its own transaction. Another's uncommitted rows stay within reach. */
   @Override
   public void beforeBegin(TransactionExecution execution) {
-    boolean inside = false;
+    Transaction outer = begunTransaction();
+    if (outer != null) {
+      outer.noteSuspension();
+    }
+    boolean inside = outer != null;
     for (Object resource : TransactionSynchronizationManager.getResourceMap().values()) {
       inside |=
           resource instanceof ResourceHolderSupport holder
@@ -95,6 +116,21 @@ public final class TransactionFences
 
   /** Returns this thread's transaction, if it has one that still takes callbacks. */
   public @Nullable Transaction transaction() {
+    Transaction springs = springsTransaction();
+    return springs != null ? springs : begunTransaction();
+  }
+
+  private @Nullable Transaction begunTransaction() {
+    TransactionAccess access = manager.begunTransaction();
+    Transaction known = begun.get();
+    if (access != (known == null ? null : known.access)) {
+      known = access == null ? null : new Transaction(access, false);
+      begun.set(known);
+    }
+    return known;
+  }
+
+  private @Nullable Transaction springsTransaction() {
     if (!TransactionSynchronizationManager.isActualTransactionActive()
         || !TransactionSynchronizationManager.isSynchronizationActive()) {
       return null;
@@ -117,7 +153,7 @@ public final class TransactionFences
   public Snapshot snapshot(@Nullable Transaction ofSubscriber) {
     Transaction transaction = ofSubscriber != null ? ofSubscriber : transaction();
     if (transaction != null) {
-      return new Snapshot(transaction.fence, true, Scope.of(transaction));
+      return new Snapshot(transaction.access.fence(), true, Scope.of(transaction));
     }
     // In a completion callback, the finished transaction's persistence context is still bound.
     boolean completing = TransactionSynchronizationManager.isActualTransactionActive();

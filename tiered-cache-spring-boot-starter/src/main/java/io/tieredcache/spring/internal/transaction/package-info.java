@@ -1,8 +1,6 @@
 /**
- * Holds back what a transaction does to the caches until it commits, and knows how old the data can
- * be that a method reads. {@code Transaction}, {@code PendingChanges} and the {@code CacheStore}
- * that they change need no application context. The other classes tie them to Spring's
- * transactions.
+ * Ties the core's transactions to Spring's, and knows how old the data can be that a method reads.
+ * Start at {@code TransactionFences}.
  */
 @NullMarked
 package io.tieredcache.spring.internal.transaction;

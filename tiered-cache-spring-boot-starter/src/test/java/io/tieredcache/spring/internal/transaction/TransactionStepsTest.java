@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheManager;
-import io.tieredcache.spring.internal.transaction.Transaction.Outcome;
+import io.tieredcache.adapter.ManagerAccess;
+import io.tieredcache.adapter.TransactionAccess.Outcome;
+import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -35,17 +37,17 @@ class TransactionStepsTest {
       Outcome end, String put, String otherSpelling, String filled) {
     cache.put(42L, "old");
     cache.put("42", "old");
-    Transaction transaction = new Transaction(store.fence(), null, false);
+    Transaction transaction =
+        new Transaction(ManagerAccess.of(manager), store.fence(), null, false);
 
     transaction.defer(store, new Change(42L, true, "new"));
-    transaction.deferFill(store, 7L, "loaded", false);
+    transaction.partIn(store).fill(7L, "loaded", Set.of(), false).join();
     assertThat(cache.getIfPresent(42L)).isEqualTo("old");
-    transaction.finish(end, Runnable::run).join();
+    transaction.report(transaction.access.finish(end).join());
     transaction.throwFailure();
 
     assertThat(cache.getIfPresent(42L)).isEqualTo(put);
     assertThat(cache.getIfPresent("42")).isEqualTo(otherSpelling);
     assertThat(cache.getIfPresent(7L)).isEqualTo(filled);
-    assertThat(store.openWriters).hasValue(0);
   }
 }
