@@ -112,9 +112,13 @@ final class SimulatedNode {
 
   /** Goes on after the time that the application takes for a query. */
   void afterWork(Runnable next) {
+    afterWork(scheduler.between(0, scheduler.oneIn(8) ? 1_000 : 5), next);
+  }
+
+  void afterWork(int millis, Runnable next) {
     CompletableFuture<Void> work = new CompletableFuture<>();
     await(work, done -> next.run());
-    jvm.after(scheduler.between(0, scheduler.oneIn(8) ? 1_000 : 5), () -> work.complete(null));
+    jvm.after(millis, () -> work.complete(null));
   }
 
   /** Calls {@code sync()}, and then reads every key. */

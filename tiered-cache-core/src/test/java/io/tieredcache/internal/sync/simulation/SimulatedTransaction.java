@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class SimulatedTransaction {
   /** Shorter than the real one, so that schedules see dead owners' locks run out. */
-  private static final int HOLD_MILLIS = 3_000;
+  private static final int HOLD_MILLIS = 600;
 
   private final World world;
   private final SimulatedNode node;
@@ -47,7 +47,26 @@ final class SimulatedTransaction {
             node.l1.apply(List.of(lock.change()), false);
             node.await(recorded, succeeded -> commit(null));
           } else {
-            node.afterWork(() -> commit(node.site.server(reply.moment().term() >>> Integer.SIZE)));
+            FakeRedis locked = node.site.server(reply.moment().term() >>> Integer.SIZE);
+            readUnderLock(world.scheduler.anyOf(world.nodes));
+            node.afterWork(world.scheduler.between(0, 30), () -> commit(locked));
+          }
+        });
+  }
+
+  /** A read of the old row is most dangerous now, above all on a node that cannot ask Redis. */
+  private void readUnderLock(SimulatedNode reader) {
+    Scheduler scheduler = world.scheduler;
+    if (scheduler.oneIn(8)) {
+      scheduler.after(5, () -> reader.store.routeOf(key).link.cut(20));
+    }
+    reader.jvm.after(
+        scheduler.between(0, 10),
+        () -> {
+          if (key != Keys.TAG && scheduler.oneIn(2)) {
+            new FencedCalls(world, reader).read(key);
+          } else {
+            reader.readAll(0);
           }
         });
   }
