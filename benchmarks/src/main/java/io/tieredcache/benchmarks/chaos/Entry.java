@@ -9,9 +9,9 @@ import java.util.Locale;
  * @param node a node's id, or {@link #ALL}; an id is never used by two processes
  * @param key the key, or {@link #ALL}
  * @param version the version of the row that was read, loaded or committed
- * @param detail for a read, the id of the load or put that made its value, or {@link #NONE}; for an
- *     update, the same of the value that it replaced; for a load, how many queries of its cache the
- *     node was running
+ * @param detail for a read, the id of the load, put or transaction that made its value, or {@link
+ *     #NONE}; for an update, the same of the value that it replaced; for a load, how many queries
+ *     of its cache the node was running
  * @param start nanoseconds since the run began, on a clock that all processes share
  * @param end the same, or {@link #NEVER} while the outcome is pending
  */
@@ -48,6 +48,12 @@ record Entry(
     CLEAR,
     /** An atomic call. It ends as {@link Outcome#MISS} if it said that it changed nothing. */
     UPDATE,
+    /** From its start until the database committed it. A rollback ends as {@link Outcome#MISS}. */
+    TRANSACTION,
+    /** For each row of a transaction, from the call of the cache's commit to the database's. */
+    COMMIT,
+    /** A transaction read its own change. It ends as {@link Outcome#MISS} if it did not see it. */
+    READ_BACK,
     /** An event with this key was handed to Kafka. */
     PUBLISH,
     /** The node was given every event that Kafka had at the start. */

@@ -31,12 +31,16 @@ final class Findings {
   final Multiset<Promise> violated = EnumMultiset.create(Promise.class);
   final Multiset<Outcome> reads = EnumMultiset.create(Outcome.class);
   final Multiset<KeyRange> judgedReads = EnumMultiset.create(KeyRange.class);
+  final Multiset<KeyRange> redisHits = EnumMultiset.create(KeyRange.class);
   final BitSet staleKeys = new BitSet();
 
   /** Whether Redis can have lost changes that it had acknowledged. */
   boolean hadLostTail;
 
   long starvedNanos;
+
+  /** Reads that had to see a commit whose writer was killed before the cache heard of it. */
+  int readsAfterKilledWriter;
 
   /** Nanoseconds from a change's return to a later read of what it replaced. */
   long worstStaleness;
@@ -81,6 +85,11 @@ final class Findings {
         shortfalls.add("the cache " + range.cacheName);
       }
     }
+    for (KeyRange range : List.of(KeyRange.TAGGED, KeyRange.TRANSACTED)) {
+      if (redisHits.count(range) < ENOUGH) {
+        shortfalls.add("L2 hits in the cache " + range.cacheName);
+      }
+    }
     for (Outcome source : List.of(Outcome.L1, Outcome.L2, Outcome.BACKUP, Outcome.GUARD)) {
       if (reads.count(source) < ENOUGH) {
         shortfalls.add("answers from " + source);
@@ -93,11 +102,12 @@ final class Findings {
     examples.forEach(example -> print(example, out));
     out.println("Keys read, by outcome: " + reads);
     out.println("Reads judged for freshness, by cache: " + judgedReads);
-    out.printf("%-34s%11s%12s%n", "", "violations", "checked on");
+    out.println("Reads judged after a writer was killed in its commit: " + readsAfterKilledWriter);
+    out.printf("%-35s%11s%12s%n", "", "violations", "checked on");
     for (Promise promise : Promise.values()) {
       out.printf(
           Locale.ROOT,
-          "%-6s %-27s%,11d%,12d %s%n",
+          "%-7s %-27s%,11d%,12d %s%n",
           promise,
           promise.title,
           violated.count(promise),

@@ -107,7 +107,7 @@ final class FreshnessCheck {
       if (read.kind() == Kind.PEEK && read.outcome() == Outcome.L2) {
         promises.add(Promise.P2);
       }
-      if (!own && boundPassed(change, read.node()) < read.start()) {
+      if (!own && timeline.boundPassed(change.end(), read.node()) < read.start()) {
         promises.add(Promise.P3);
       }
       // The Bloom guard confirms each rejection as a sync does.
@@ -133,17 +133,6 @@ final class FreshnessCheck {
         && !timeline.wereApart(change.node(), read.node(), change.start(), read.end());
   }
 
-  /**
-   * Returns when the node had reached Redis for two seconds on end since the change. A pause counts
-   * towards them, though only as fast as the node's own clock runs.
-   */
-  private long boundPassed(Entry change, int node) {
-    long running = timeline.outOfReach(node).afterGap(change.end(), BOUND);
-    boolean skewed = timeline.of(Kind.CLOCK_JUMPED, node).touches(0, running);
-    long byOwnClock = skewed ? (long) (BOUND / SkewedClock.SLOWEST) : BOUND;
-    return Math.min(running, timeline.cutOff(node).afterGap(change.end(), byOwnClock));
-  }
-
   private long synced(Entry change, int node) {
     return timeline.firstEndAfter(Kind.SYNC, node, change.end());
   }
@@ -166,7 +155,8 @@ final class FreshnessCheck {
 
   /** Returns whether the reader had to see the change before Redis lost it, and one can tell. */
   private boolean hadSeen(Entry change, Entry read) {
-    long seen = Math.min(boundPassed(change, read.node()), synced(change, read.node()));
+    long seen =
+        Math.min(timeline.boundPassed(change.end(), read.node()), synced(change, read.node()));
     return change.outcome() == Outcome.OK
         && seen < read.start()
         && !timeline.wereApart(change.node(), read.node(), change.start(), seen)

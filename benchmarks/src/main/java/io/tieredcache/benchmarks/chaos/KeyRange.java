@@ -20,10 +20,14 @@ enum KeyRange {
   /** Changed only by the builder's atomic calls. */
   COUNTERS("counters", 3_616, 2),
   /** Changed only by JCache's atomic calls. */
-  JCACHE_COUNTERS("jcache-counters", 3_618, 2);
+  JCACHE_COUNTERS("jcache-counters", 3_618, 2),
+  /** Each entry bears two {@linkplain Tag tags}, by which most of its changes reach it. */
+  TAGGED("tagged", 3_620, 512),
+  /** Changed only in transactions. */
+  TRANSACTED("transacted", 4_132, 512);
 
   /** The number of keys in all ranges. */
-  static final int KEYS = 3_620;
+  static final int KEYS = 4_644;
 
   private static final KeyRange[] RANGES = values();
 

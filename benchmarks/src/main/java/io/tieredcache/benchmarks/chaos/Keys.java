@@ -32,17 +32,22 @@ final class Keys {
   }
 
   KeyRange rangeToRead(RandomGenerator random) {
-    return random.nextInt(10) == 0 && inUse.contains(KeyRange.STEADY)
-        ? KeyRange.STEADY
-        : rangeToChange(random);
+    KeyRange range =
+        switch (random.nextInt(10)) {
+          case 0 -> KeyRange.STEADY;
+          case 1 -> KeyRange.TRANSACTED;
+          default -> rangeToChange(random);
+        };
+    return inUse.contains(range) ? range : KeyRange.ROWS;
   }
 
   KeyRange rangeToChange(RandomGenerator random) {
     KeyRange range =
-        switch (random.nextInt(12)) {
+        switch (random.nextInt(14)) {
           case 0 -> KeyRange.GUARDED;
           case 1 -> KeyRange.JCACHE;
           case 2, 3 -> KeyRange.SPRING;
+          case 4, 5 -> KeyRange.TAGGED;
           default -> KeyRange.ROWS;
         };
     return inUse.contains(range) ? range : KeyRange.ROWS;
@@ -50,12 +55,13 @@ final class Keys {
 
   int toRead(KeyRange range, RandomGenerator random) {
     int draw = random.nextInt(100);
-    int popular = range.size * 3 / 16; // These are read so often that they stay in L1.
+
     return switch (range) {
       case STEADY -> range.first + random.nextInt(range.size);
       case GUARDED -> nearNewestRow(random.nextInt(-48, 8));
       default ->
-          range.first + random.nextInt(draw < 8 ? hot(range) : draw < 82 ? popular : range.size);
+          range.first
+              + random.nextInt(draw < 8 ? hot(range) : draw < 82 ? popular(range) : range.size);
     };
   }
 
@@ -63,6 +69,10 @@ final class Keys {
     return range == KeyRange.GUARDED
         ? nearNewestRow(random.nextInt(-8, 0))
         : range.first + random.nextInt(random.nextInt(100) < 70 ? hot(range) : range.size);
+  }
+
+  static int popularButQuiet(KeyRange range, RandomGenerator random) {
+    return range.first + random.nextInt(Tag.wide(KeyRange.TAGGED.first).count(), popular(range));
   }
 
   /** Returns this many different keys. */
@@ -76,6 +86,11 @@ final class Keys {
 
   private static int hot(KeyRange range) {
     return range.size / 128;
+  }
+
+  /** This many keys are read so often that they stay in L1. */
+  private static int popular(KeyRange range) {
+    return range.size * 3 / 16;
   }
 
   private int nearNewestRow(int offset) {

@@ -32,7 +32,8 @@ final class Loaders {
   }
 
   @Nullable String load(int key) throws IOException, InterruptedException {
-    return loadAll(Set.of(key)).get(key);
+    OpenTransaction transaction = OpenTransaction.ofThisThread();
+    return transaction != null ? transaction.read(key) : loadAll(Set.of(key)).get(key);
   }
 
   /** For interfaces whose loaders declare no exception. */

@@ -92,6 +92,7 @@ final class NodeMain {
                   Double.parseDouble(words.get(1)),
                   Long.parseLong(words.get(2)),
                   Long.parseLong(words.get(3)));
+          case "hang" -> workload.hangInCommits();
           case "measure" -> reply = measure();
           case "stop" -> recover(cache, workload, history);
           case "audit" -> workload.peekAtEveryKey();

@@ -35,8 +35,11 @@ final class Origin {
     return versionsSinceDeletion(key, version) != 0;
   }
 
-  /** No guarded row exists at first. */
+  /** No guarded row exists at first. No tagged one is deleted, as "not found" would bear no tag. */
   private static int versionsSinceDeletion(int key, int version) {
+    if (KeyRange.TAGGED.contains(key)) {
+      return version + 1;
+    }
     return (KeyRange.GUARDED.contains(key) ? version : key + version) % DELETED_EVERY;
   }
 

@@ -10,6 +10,8 @@ enum Promise {
   P6("one load per key", "loads that nothing allowed to overlap"),
   P7("nobody waits for a refresh", "reads that found their entry expired"),
   P8("reads outlive outages", "reads during an outage"),
+  COMMIT("no old value after it", "strict or late reads after a transaction's commit"),
+  PRIVATE("until it has committed", "reads of what a transaction loaded or put"),
   ATOMIC("no lost update", "atomic calls that replaced a value"),
   ERRORS("none without a fault", "changes and syncs that no fault was near"),
   AUDIT("no alarm from the auditor", "entries that it compared with Redis");

@@ -34,6 +34,9 @@ final class Reader {
     if (draw < 5) {
       sync();
       read(Kind.READ, keys.toChange(keys.rangeToChange(random), random));
+      if (recorder.subject().manager() != null) {
+        read(Kind.READ, keys.toChange(KeyRange.TRANSACTED, random));
+      }
     } else if (draw < 12) {
       KeyRange range = keys.rangeToChange(random);
       readAll(Keys.distinct(8, () -> keys.toRead(range, random)));

@@ -3,6 +3,7 @@ package io.tieredcache.benchmarks.chaos;
 import static java.util.Objects.requireNonNull;
 
 import io.tieredcache.benchmarks.chaos.Entry.Outcome;
+import java.util.List;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -42,5 +43,16 @@ record Recorder(Subject subject, History history, int node) {
           call.run();
           return Outcome.OK;
         });
+  }
+
+  /** Notes the end of the changes that one call made. */
+  void endChanges(List<Integer> ids, Outcome outcome) {
+    long end = history.now();
+    for (int id : ids) {
+      Entry change = history.get(id);
+      boolean detoured =
+          outcome == Outcome.OK && subject.detouredSince(change.keyOfEvent(), change.start());
+      history.end(id, detoured ? Outcome.DETOURED : outcome, end);
+    }
   }
 }

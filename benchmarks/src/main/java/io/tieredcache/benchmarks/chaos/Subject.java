@@ -1,6 +1,8 @@
 package io.tieredcache.benchmarks.chaos;
 
+import io.tieredcache.TieredCacheManager;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** One node of the product under test. The defaults stand in for what a peer lacks. */
 interface Subject {
@@ -10,6 +12,11 @@ interface Subject {
 
   default Map<KeyRange, Calls.Atomic> counters() {
     return Map.of();
+  }
+
+  /** Returns what tags and transactions need, if the node has caches for them. */
+  default @Nullable TieredCacheManager manager() {
+    return null;
   }
 
   default boolean hasStrictReads() {

@@ -66,6 +66,8 @@ final class TieredSubject implements Subject {
         BloomGuard.of(KeyRange.GUARDED.size, this::guardedRows)
             .withRebuildInterval(Duration.ofSeconds(10));
     addLoadingCache(KeyRange.GUARDED, cache -> cache.bloomGuard(guard));
+    addLoadingCache(KeyRange.TAGGED, cache -> cache.tags((key, value) -> Tag.namesOf(value)));
+    addLoadingCache(KeyRange.TRANSACTED, cache -> cache);
     counters.put(
         KeyRange.COUNTERS,
         new BuilderCalls(cache(KeyRange.COUNTERS).neverExpire().build(), newLoaders()));
@@ -113,6 +115,11 @@ final class TieredSubject implements Subject {
   @Override
   public Map<KeyRange, Calls.Atomic> counters() {
     return counters;
+  }
+
+  @Override
+  public @Nullable TieredCacheManager manager() {
+    return caches.containsKey(KeyRange.TRANSACTED) ? manager : null;
   }
 
   @Override

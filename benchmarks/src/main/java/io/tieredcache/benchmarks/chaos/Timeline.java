@@ -178,6 +178,18 @@ final class Timeline {
     return kafkaTrouble[Fleet.slotOf(node)];
   }
 
+  /**
+   * Returns when the node had reached Redis for two seconds on end since the given time. A pause
+   * counts towards them, though only as fast as the node's own clock runs.
+   */
+  long boundPassed(long since, int node) {
+    long bound = FreshnessCheck.BOUND;
+    long running = outOfReach(node).afterGap(since, bound);
+    boolean skewed = of(Kind.CLOCK_JUMPED, node).touches(0, running);
+    long byOwnClock = skewed ? (long) (bound / SkewedClock.SLOWEST) : bound;
+    return Math.min(running, cutOff(node).afterGap(since, byOwnClock));
+  }
+
   boolean hasKafka() {
     return !of(Kind.KAFKA_SURELY_CUT, 0).covers(NEVER, NEVER);
   }

@@ -73,7 +73,7 @@ final class WatchedBus implements Bus {
     return new Channel() {
       @Override
       public CompletableFuture<Void> publish(Event event) {
-        List<Integer> keys = event.changes().stream().flatMap(WatchedBus::keyOf).toList();
+        List<Integer> keys = event.changes().stream().flatMap(WatchedBus::keysOf).toList();
         if (event.term() == 0) {
           keys.forEach(key -> lastDetours.merge(key, history.now(), Math::max));
         }
@@ -106,11 +106,15 @@ final class WatchedBus implements Bus {
     };
   }
 
-  /** Returns the workload's key that the change names, if it names one. */
-  private static Stream<Integer> keyOf(Change change) {
+  /** Returns the workload's keys that the change names. */
+  private static Stream<Integer> keysOf(Change change) {
     String key = change.key();
     if (key == null) {
       return change.cache().equals(KeyRange.ROWS.cacheName) ? Stream.of(ALL) : Stream.empty();
+    }
+    Tag tag = Tag.named(key);
+    if (tag != null) {
+      return tag.keys().stream();
     }
     Matcher number = NUMBER.matcher(key);
     return number.matches() ? Stream.of(Integer.parseInt(number.group(1))) : Stream.empty();

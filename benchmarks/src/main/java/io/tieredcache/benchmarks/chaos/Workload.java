@@ -1,11 +1,16 @@
 package io.tieredcache.benchmarks.chaos;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.util.concurrent.Uninterruptibles;
+import io.tieredcache.TieredCacheManager;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.random.RandomGenerator;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -15,8 +20,11 @@ final class Workload {
   private static final int READERS = 10;
   private static final int WRITERS = 3;
   private static final int INCREMENTERS = 2;
+  private static final int TRANSACTION_WRITERS = 2;
+  private static final int HANGING_COMMITS = 8;
   private static final double SHARE_OF_CHANGES = 0.03;
   private static final double INCREMENTS_PER_SECOND = 20;
+  private static final double TRANSACTIONS_PER_SECOND = 12;
   private static final int SECONDS_BETWEEN_CLEARS = 45;
   private static final Logger log = LoggerFactory.getLogger(Workload.class);
 
@@ -57,6 +65,38 @@ final class Workload {
           INCREMENTS_PER_SECOND / INCREMENTERS,
           incrementer::incrementSomething);
     }
+    for (int i = 0; i < TRANSACTION_WRITERS && recorder.subject().manager() != null; i++) {
+      spawn(
+          "transactions-" + i,
+          TRANSACTIONS_PER_SECOND / TRANSACTION_WRITERS,
+          newTransactionWriter()::transact);
+    }
+  }
+
+  private TransactionWriter newTransactionWriter() {
+    TieredCacheManager manager = requireNonNull(recorder.subject().manager());
+    return new TransactionWriter(recorder, manager, origin, keys, seeds.split());
+  }
+
+  /**
+   * Starts transactions that stop for good just after the database's commit, and waits for that.
+   * The caller then kills the process.
+   */
+  void hangInCommits() {
+    CountDownLatch committed = new CountDownLatch(HANGING_COMMITS);
+    Runnable hang =
+        () -> {
+          committed.countDown();
+          while (true) {
+            LockSupport.park();
+          }
+        };
+    for (int i = 0; i < HANGING_COMMITS; i++) {
+      KeyRange range = i % 2 == 0 ? KeyRange.TRANSACTED : KeyRange.TAGGED;
+      TransactionWriter writer = newTransactionWriter();
+      new Thread(() -> writer.commitPopularRow(range, hang), "doomed-" + i).start();
+    }
+    var unused = Uninterruptibles.awaitUninterruptibly(committed, Duration.ofSeconds(2));
   }
 
   private void changeOrClear(Writer writer, RandomGenerator random) {

@@ -3,8 +3,8 @@ package io.tieredcache.benchmarks.chaos;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.util.concurrent.Uninterruptibles;
+import io.tieredcache.TieredCacheManager;
 import io.tieredcache.benchmarks.chaos.Entry.Kind;
-import io.tieredcache.benchmarks.chaos.Entry.Outcome;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -41,7 +41,9 @@ final class Writer {
     int key = chosen.iterator().next();
     Calls cache = recorder.callsOf(key);
     int draw = random.nextInt(100);
-    if (draw < 45) {
+    if (range == KeyRange.TAGGED && draw < 80) {
+      invalidateTag(draw < 4 ? Tag.wide(key) : Tag.narrow(key));
+    } else if (draw < 45) {
       commitAndTell(Kind.INVALIDATE, chosen, rows -> cache.invalidateAll(rows.keySet(), random));
     } else if (range == KeyRange.SPRING) {
       putFenced(cache, key);
@@ -58,6 +60,11 @@ final class Writer {
     Calls cache = recorder.callsOf(KeyRange.ROWS.first);
     Set<Integer> chosen = Keys.distinct(64, () -> random.nextInt(KeyRange.ROWS.size));
     commitAndTell(Kind.CLEAR, chosen, rows -> cache.clear(rows.keySet(), random));
+  }
+
+  private void invalidateTag(Tag tag) {
+    TieredCacheManager manager = requireNonNull(recorder.subject().manager());
+    commitAndTell(Kind.INVALIDATE, tag.keys(), rows -> manager.invalidateTag(tag.name()));
   }
 
   /** The earlier value is large, so that the later one would overtake it if it could. */
@@ -92,7 +99,7 @@ final class Writer {
     if (kind == Kind.CLEAR) {
       ids.add(history.begin(kind, node));
     }
-    end(ids, recorder.run(() -> tell.accept(rows)));
+    recorder.endChanges(ids, recorder.run(() -> tell.accept(rows)));
     if (kind == Kind.PUT) {
       rows.keySet().forEach(key -> origin.unlock(key, node));
     }
@@ -111,17 +118,6 @@ final class Writer {
           Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(random.nextInt(40)));
           return Origin.exists(key, version) ? new Row(key, version, id).format() : null;
         };
-    end(ids, recorder.run(() -> cache.putFenced(key, commit, random)));
-  }
-
-  private void end(List<Integer> ids, Outcome outcome) {
-    long end = history.now();
-    for (int id : ids) {
-      Entry change = history.get(id);
-      boolean detoured =
-          outcome == Outcome.OK
-              && recorder.subject().detouredSince(change.keyOfEvent(), change.start());
-      history.end(id, detoured ? Outcome.DETOURED : outcome, end);
-    }
+    recorder.endChanges(ids, recorder.run(() -> cache.putFenced(key, commit, random)));
   }
 }
