@@ -30,6 +30,9 @@ final class SimulatedL1 implements LocalState {
   /** By key, the put whose value is being read while the old one still answers. */
   private final Change[] refilling = new Change[Keys.COUNT];
 
+  final boolean[] wasLoadedWithoutRedis = new boolean[Keys.COUNT];
+  long emptiedAt;
+
   private final World world;
   private final SimulatedNode node;
 
@@ -53,14 +56,16 @@ final class SimulatedL1 implements LocalState {
   void install(int key, int version, int dropsBefore) {
     if (drops[key] == dropsBefore) {
       versions[key] = version;
+      wasLoadedWithoutRedis[key] = false;
       refilling[key] = null;
     }
   }
 
   /** If the owner of a lock dies after its commit, no change follows that would drop the value. */
   void installWithoutRedis(int key, int version, int dropsBefore) {
-    if (heardLocks[key] <= 0) {
+    if (heardLocks[key] == 0 && drops[key] == dropsBefore) {
       install(key, version, dropsBefore);
+      wasLoadedWithoutRedis[key] = true;
     }
   }
 
@@ -135,6 +140,7 @@ final class SimulatedL1 implements LocalState {
   @Override
   public void forget(boolean announce) {
     world.scheduler.log(() -> node + " empties its L1");
+    emptiedAt = world.scheduler.now();
     drop(-1);
   }
 

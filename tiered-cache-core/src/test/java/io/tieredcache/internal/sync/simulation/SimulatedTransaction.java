@@ -22,6 +22,7 @@ final class SimulatedTransaction {
   private final int loadedKey;
   private final int fence;
   private final int loaded;
+  private final long beganAt;
 
   /** The task runs just after the database's commit, and may kill the node. */
   SimulatedTransaction(World world, SimulatedNode node, int key, Runnable afterCommit) {
@@ -30,6 +31,7 @@ final class SimulatedTransaction {
     this.key = key;
     this.afterCommit = afterCommit;
     owner = world.nextId();
+    beganAt = world.scheduler.now();
     loadedKey = world.scheduler.between(0, Keys.TAG - 1);
     fence = node.l1.drops[loadedKey];
     loaded = world.database.read(loadedKey);
@@ -85,6 +87,7 @@ final class SimulatedTransaction {
     world.scheduler.log(() -> commit + " is committed under a lock on " + Keys.describe(key));
     long now = world.scheduler.now();
     if (locked != null && locked.locks.isHeldBy(key, owner, now)) {
+      commit.lockedAt = beganAt;
       locked.taken.add(new Notice(commit, commit.keys, now));
     }
     afterCommit.run();
