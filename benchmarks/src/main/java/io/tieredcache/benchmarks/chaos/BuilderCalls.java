@@ -61,7 +61,9 @@ record BuilderCalls(TieredCache<Integer, String> cache, Loaders loaders)
       cache.async().putAll(rows).join();
     } else if (rows.size() > 1) {
       cache.putAll(rows);
-    } else if (random.nextInt(10) == 0) {
+    } else if (random.nextInt(10) == 0
+        && rows.keySet().stream().noneMatch(KeyRange.TAGGED::contains)) {
+      // An atomic call throws while a transaction has locked a tag of its value.
       rows.forEach((key, value) -> cache.compute(key, (unused, old) -> value));
     } else if (isAsync(random)) {
       rows.forEach((key, value) -> cache.async().put(key, value).join());

@@ -2,13 +2,13 @@ package io.tieredcache.benchmarks.chaos;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.tieredcache.CacheTransaction;
+import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.benchmarks.chaos.Entry.Kind;
 import io.tieredcache.benchmarks.chaos.Entry.Outcome;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.random.RandomGenerator;
@@ -54,30 +54,30 @@ record TransactionWriter(
   private void readOldSnapshot(OpenTransaction database, int key) {
     database.takeSnapshotOf(key);
     pause(20);
-    var unused = recorder.run(() -> recorder.callsOf(key).get(key, random));
+    var unused = recorder.run(() -> cacheOf(key).get(key));
   }
 
   private void write(OpenTransaction database, int key) {
-    Calls cache = recorder.callsOf(key);
+    TieredCache<Integer, String> cache = cacheOf(key);
     Tag tag = KeyRange.TAGGED.contains(key) ? Tag.narrow(key) : null;
     (tag == null ? Set.of(key) : tag.keys()).forEach(database::tryWrite);
 
     // The cache has not been told of the write yet, so a miss loads an uncommitted row.
-    database.written().keySet().forEach(written -> cache.get(written, random));
+    database.written().keySet().forEach(cache::get);
     String row = database.read(key);
     if (tag != null) {
       manager.invalidateTag(tag.name());
     } else if (row != null && database.written().containsKey(key) && random.nextBoolean()) {
-      cache.putAll(Map.of(key, row), random);
+      cache.put(key, row);
     } else {
-      cache.invalidateAll(Set.of(key), random);
+      cache.invalidate(key);
     }
     database.written().keySet().forEach(written -> readOwnChange(database, written));
   }
 
   private void readOwnChange(OpenTransaction database, int key) {
     long start = recorder.history().now();
-    String found = recorder.callsOf(key).get(key, random).value();
+    String found = cacheOf(key).get(key);
     Outcome outcome = Objects.equals(found, database.read(key)) ? Outcome.OK : Outcome.MISS;
     note(Kind.READ_BACK, outcome, database, key, start);
   }
@@ -112,6 +112,11 @@ record TransactionWriter(
     History history = recorder.history();
     int version = Objects.requireNonNull(database.written().get(key));
     history.append(kind, outcome, recorder.node(), key, version, database.id, start, history.now());
+  }
+
+  /** Only blocking calls run the loader on this thread, and so in the database's transaction. */
+  private TieredCache<Integer, String> cacheOf(int key) {
+    return ((BuilderCalls) recorder.callsOf(key)).cache();
   }
 
   private void pause(int mostMillis) {
