@@ -73,7 +73,7 @@ public final class ManagerStats extends ValueObject {
 
   /** Returns the time from their commits to their invalidations, by both wall clocks. */
   public Duration totalRowDelay() {
-    return Duration.ofMillis(count(Count.ROW_DELAY_MILLIS));
+    return Duration.ofMillis(count(Count.TOTAL_ROW_DELAY_MILLIS));
   }
 
   /**
@@ -128,7 +128,7 @@ public final class ManagerStats extends ValueObject {
     /** See {@link ManagerStats#rowChanges}. */
     ROW_CHANGES,
     /** See {@link ManagerStats#totalRowDelay}. */
-    ROW_DELAY_MILLIS,
+    TOTAL_ROW_DELAY_MILLIS,
     /** See {@link ManagerStats#rowLag}. */
     ROW_LAG_MILLIS,
     /** See {@link ManagerStats#unreadableRowEvents}. */

@@ -65,9 +65,10 @@ class ValueClassesTest {
           count.substring(audits + "_AUDITS_".length()));
       return;
     }
-    String name = count.replaceFirst("(.*)_NANOS", "TOTAL_$1");
+    String name = count.replaceFirst("(.*)_NANOS", "TOTAL_$1").replace("_MILLIS", "");
+    Duration seven = count.endsWith("_MILLIS") ? Duration.ofMillis(7) : Duration.ofNanos(7);
     String accessor = CaseFormat.UPPER_UNDERSCORE.to(CaseFormat.LOWER_CAMEL, name);
-    assertThat(stats.getClass().getMethod(accessor).invoke(stats)).isIn(7L, Duration.ofNanos(7));
+    assertThat(stats.getClass().getMethod(accessor).invoke(stats)).isIn(7L, seven);
   }
 
   @Test

@@ -39,7 +39,7 @@ public final class DatabaseChaos implements Callable<Integer> {
   int seconds = 45;
 
   @Option(names = "--rate", description = "Row changes a second. Default: ${DEFAULT-VALUE}.")
-  int rate = 10_500;
+  int rate = 11_000;
 
   @Option(names = "--schemas", description = "Has Debezium write its schema into each record.")
   boolean schemas;

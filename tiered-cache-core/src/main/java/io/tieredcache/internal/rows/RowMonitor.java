@@ -114,7 +114,7 @@ final class RowMonitor {
   Map<Count, Long> counts() {
     return Map.of(
         Count.ROW_CHANGES, changes.sum(),
-        Count.ROW_DELAY_MILLIS, delayMillis.sum(),
+        Count.TOTAL_ROW_DELAY_MILLIS, delayMillis.sum(),
         Count.ROW_LAG_MILLIS, lagMillis(),
         Count.UNREADABLE_ROW_EVENTS, unreadable.sum(),
         Count.UNTRACEABLE_ROW_CLEARS, clears.sum());

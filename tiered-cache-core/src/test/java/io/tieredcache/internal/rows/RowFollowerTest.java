@@ -1,8 +1,8 @@
 package io.tieredcache.internal.rows;
 
 import static io.tieredcache.ManagerStats.Count.ROW_CHANGES;
-import static io.tieredcache.ManagerStats.Count.ROW_DELAY_MILLIS;
 import static io.tieredcache.ManagerStats.Count.ROW_LAG_MILLIS;
+import static io.tieredcache.ManagerStats.Count.TOTAL_ROW_DELAY_MILLIS;
 import static io.tieredcache.ManagerStats.Count.UNREADABLE_ROW_EVENTS;
 import static io.tieredcache.ManagerStats.Count.UNTRACEABLE_ROW_CLEARS;
 import static java.util.Collections.nCopies;
@@ -410,7 +410,7 @@ class RowFollowerTest {
     run(1, node);
 
     assertThat(node.counts())
-        .containsEntry(ROW_DELAY_MILLIS, 60_000L)
+        .containsEntry(TOTAL_ROW_DELAY_MILLIS, 60_000L)
         .containsEntry(ROW_LAG_MILLIS, 61_000L);
   }
 
