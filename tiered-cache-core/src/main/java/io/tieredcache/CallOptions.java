@@ -2,7 +2,6 @@ package io.tieredcache;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tieredcache.internal.runtime.Checks;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collection;
@@ -61,13 +60,12 @@ public final class CallOptions extends ValueObject {
    * CacheBuilder#tags}. A "not found" bears them too. They stay with the key when it is refreshed
    * or updated by an atomic call, until a put replaces them.
    *
-   * @throws IllegalArgumentException if there are over 1,000 tags, or one is not 1 to 512 bytes of
-   *     UTF-8
+   * <p>They have the same limits too. If they exceed those, a put fails, and a loaded value is
+   * returned without being cached.
    */
   public CallOptions withTags(Collection<String> tags) {
-    Set<String> distinct = new LinkedHashSet<>(requireNonNull(tags, "tags"));
-    Checks.tags(distinct);
-    return new CallOptions(lifetime, Collections.unmodifiableSet(distinct));
+    return new CallOptions(
+        lifetime, Collections.unmodifiableSet(new LinkedHashSet<>(requireNonNull(tags, "tags"))));
   }
 
   /** Returns the tags that the call gives its entry. */

@@ -217,7 +217,10 @@ class TagsTest {
               assertThat(cache.getIfPresent(1)).isNull();
             });
     assertThat(cache.stats().uncachedResults()).isEqualTo(5);
-    assertThatThrownBy(() -> with("a", null)).hasMessage("A tag must not be null");
+    assertThatThrownBy(() -> cache.put(1, "v", with("a", null)))
+        .hasMessage("A tag must not be null");
+    assertThat(cache.get(1, key -> null, with(""))).isNull();
+    assertThat(cache.lookupIfPresent(1).source()).isEqualTo(Source.NONE);
   }
 
   @Test
