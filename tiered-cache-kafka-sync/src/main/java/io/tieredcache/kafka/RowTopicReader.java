@@ -32,7 +32,6 @@ import org.apache.kafka.common.errors.TimeoutException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.slf4j.event.Level;
 
 /** Reads row changes from all topics whose names match, by assignment. */
 final class RowTopicReader implements RowSource.Reader {
@@ -51,7 +50,7 @@ final class RowTopicReader implements RowSource.Reader {
   private BiMap<String, TopicPartition> found = HashBiMap.create();
   private Map<TopicPartition, String> assigned = Map.of();
   private @Nullable Consumer<byte[], byte[]> consumer;
-  private Level unreadableLevel = Level.WARN;
+  private boolean hasLoggedUnreadable;
 
   RowTopicReader(ClientSettings settings, Predicate<String> isFollowed, RowDecoder decoder) {
     this.settings = settings;
@@ -164,14 +163,14 @@ final class RowTopicReader implements RowSource.Reader {
       return changes;
     } catch (Exception | LinkageError | StackOverflowError e) {
       // A parser's message quotes the record.
-      logger
-          .atLevel(unreadableLevel)
-          .log(
-              "Clearing all caches that follow rows, because offset {} of {} cannot be read: {}",
-              record.offset(),
-              partition,
-              e.getClass().getName());
-      unreadableLevel = Level.DEBUG;
+      String message =
+          "Clearing all caches that follow rows, because offset {} of {} cannot be read: {}";
+      if (hasLoggedUnreadable) {
+        logger.debug(message, record.offset(), partition, e.getClass().getName());
+      } else {
+        logger.warn(message, record.offset(), partition, e.getClass().getName());
+        hasLoggedUnreadable = true;
+      }
       return null;
     }
   }

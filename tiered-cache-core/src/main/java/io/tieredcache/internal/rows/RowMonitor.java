@@ -17,7 +17,6 @@ import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.slf4j.event.Level;
 
 /** Counts, logs and judges what the follower does. No value of a row passes through here. */
 final class RowMonitor {
@@ -58,21 +57,25 @@ final class RowMonitor {
 
   void onUntraceable(String cache, String mapping, RowChange change) {
     clears.increment();
-    log.atLevel(warnedOf.add(cache + '\n' + mapping) ? Level.WARN : Level.DEBUG)
-        .log(
-            "Cache {} is cleared, because \"{}\" cannot be traced from old {} and new {}."
-                + " Old values need whole rows in the log: see debezium-whole-rows",
-            Text.quote(cache),
-            mapping,
-            change.before(),
-            change.after());
+    if (warnedOf.add(cache + '\n' + mapping)) {
+      log.warn(
+          "Cache {} is cleared whenever \"{}\" cannot be traced, as now from old {} and new {}."
+              + " If an old value is missing, see the setting debezium-whole-rows",
+          Text.quote(cache),
+          mapping,
+          change.before(),
+          change.after());
+    }
   }
 
   void onSkipped(Subscription subscription) {
-    log.atLevel(subscription.progress() == null ? Level.INFO : Level.WARN)
-        .log(
-            "Clearing {}, because it is not known which rows have changed so far",
-            subscription.subscriber.caches());
+    Object caches = subscription.subscriber.caches();
+    if (subscription.progress() == null) {
+      log.info("Clearing {}, whose rows have not been followed so far", caches);
+    } else {
+      log.warn(
+          "Clearing {}, because the row changes since its offsets are gone or too many", caches);
+    }
   }
 
   /** Notes what keeps this node from working, or with null that nothing does. */
