@@ -1,5 +1,6 @@
 package io.tieredcache.kafka.faults;
 
+import io.tieredcache.CacheTransaction;
 import static io.tieredcache.kafka.faults.Shop.bus;
 import static io.tieredcache.kafka.faults.Shop.eventually;
 import static io.tieredcache.kafka.faults.Shop.keys;
@@ -63,6 +64,7 @@ class ClusterTest {
       assertThat(b.held(keys(0, 6_000))).isEqualTo(6_000);
 
       changesAndAtomicCalls(a, b);
+      transaction(a, b);
       adapterCalls(a, b);
       bloomGuard(a, b);
 
@@ -95,6 +97,24 @@ class ClusterTest {
     assertThat(b.cache().putIfAbsent(-1, "first")).isNull();
     assertThat(a.cache().putIfAbsent(-1, "second")).isEqualTo("first");
     assertThat(a.awaitHealth().cache().async().get(4).join()).isEqualTo("replaced");
+  }
+
+  private void transaction(Node a, Node b) {
+    List<Integer> changed = keys(200, 260);
+    a.manager().sync();
+    try (CacheTransaction tx = a.manager().beginTransaction()) {
+      a.cache().putAll(Maps.toMap(changed, key -> "committed"));
+      tx.commit(
+          () -> {
+            b.manager().sync();
+            b.assertCurrent(changed);
+            changed.forEach(key -> shop.rows.put(key, "committed"));
+            b.assertCurrent(changed);
+          });
+    }
+    b.manager().sync();
+    assertThat(b.held(changed)).isPositive();
+    b.assertCurrent(changed);
   }
 
   private static void adapterCalls(Node a, Node b) {

@@ -1,5 +1,6 @@
 package io.tieredcache.kafka.faults;
 
+import io.tieredcache.CacheTransaction;
 import static io.tieredcache.kafka.faults.Shop.bus;
 import static io.tieredcache.kafka.faults.Shop.eventually;
 import static io.tieredcache.kafka.faults.Shop.keys;
@@ -79,6 +80,33 @@ class SitesTest {
     assertThat(west.manager().health().problems()).isEmpty();
     assertThat(west.manager().stats().imports()).isOne();
     assertThat(keys(2, 100)).allMatch(key -> west.sourceOf(key) == Source.L1);
+  }
+
+  @Test
+  void aWriterWithoutRedisLocksBothSitesThroughKafka() {
+    try (Link link = Link.to(eastRedis)) {
+      Node writer = shop.node(link.redisUri());
+      List<Node> readers = List.of(shop.node(eastRedis.uri()), shop.node(westRedis));
+      readers.forEach(node -> node.warm(keys(0, 2)));
+      link.cut();
+      eventually().until(() -> !writer.manager().health().problems().isEmpty());
+
+      try (CacheTransaction tx = writer.manager().beginTransaction()) {
+        writer.cache().invalidate(1);
+        tx.commit(
+            () -> {
+              eventually().until(() -> readers.stream().allMatch(node -> node.held(keys(0, 2)) == 1));
+              readers.forEach(node -> node.assertCurrent(keys(0, 2)));
+              shop.rows.put(1, "new");
+              // The writer might die here, so the readers must not need its unlock.
+              readers.forEach(node -> node.assertCurrent(keys(0, 2)));
+            });
+      }
+      for (Node reader : readers) {
+        eventually().until(() -> reader.sourceOf(1) == Source.L1);
+        reader.assertCurrent(keys(0, 2));
+      }
+    }
   }
 
   @Test
