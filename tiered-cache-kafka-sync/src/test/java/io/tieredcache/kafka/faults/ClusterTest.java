@@ -1,6 +1,5 @@
 package io.tieredcache.kafka.faults;
 
-import io.tieredcache.CacheTransaction;
 import static io.tieredcache.kafka.faults.Shop.bus;
 import static io.tieredcache.kafka.faults.Shop.eventually;
 import static io.tieredcache.kafka.faults.Shop.keys;
@@ -10,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Maps;
 import io.tieredcache.BloomGuard;
+import io.tieredcache.CacheTransaction;
 import io.tieredcache.Lookup.Source;
 import io.tieredcache.ManagerBuilder;
 import io.tieredcache.TieredCache;

@@ -1,6 +1,5 @@
 package io.tieredcache.kafka.faults;
 
-import io.tieredcache.CacheTransaction;
 import static io.tieredcache.kafka.faults.Shop.bus;
 import static io.tieredcache.kafka.faults.Shop.eventually;
 import static io.tieredcache.kafka.faults.Shop.keys;
@@ -8,6 +7,7 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tieredcache.CacheTransaction;
 import io.tieredcache.Health.Part;
 import io.tieredcache.Lookup.Source;
 import io.tieredcache.ManagerBuilder;
@@ -95,7 +95,8 @@ class SitesTest {
         writer.cache().invalidate(1);
         tx.commit(
             () -> {
-              eventually().until(() -> readers.stream().allMatch(node -> node.held(keys(0, 2)) == 1));
+              eventually()
+                  .until(() -> readers.stream().allMatch(node -> node.held(keys(0, 2)) == 1));
               readers.forEach(node -> node.assertCurrent(keys(0, 2)));
               shop.rows.put(1, "new");
               // The writer might die here, so the readers must not need its unlock.
