@@ -1,6 +1,7 @@
 package io.tieredcache;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.tieredcache.spi.Row;
 import io.tieredcache.spi.ValueCodec;
 import java.time.Duration;
 import java.util.Collection;

@@ -1,6 +1,5 @@
 package io.tieredcache.spi;
 
-import io.tieredcache.Row;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

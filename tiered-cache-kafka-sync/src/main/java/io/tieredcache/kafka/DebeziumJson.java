@@ -3,7 +3,7 @@ package io.tieredcache.kafka;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import io.tieredcache.Row;
+import io.tieredcache.spi.Row;
 import io.tieredcache.spi.RowChange;
 import java.io.IOException;
 import java.util.List;

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatException;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
-import io.tieredcache.Row;
+import io.tieredcache.spi.Row;
 import io.tieredcache.spi.RowChange;
 import java.io.IOException;
 import java.io.UncheckedIOException;

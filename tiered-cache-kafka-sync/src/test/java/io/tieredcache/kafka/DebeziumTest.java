@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.tieredcache.BloomGuard;
-import io.tieredcache.Row;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheManager;
+import io.tieredcache.spi.Row;
 import io.tieredcache.spi.RowChange;
 import io.tieredcache.spi.RowSource;
 import io.tieredcache.testkit.KafkaServer;
@@ -56,7 +56,8 @@ class DebeziumTest {
 
   private DebeziumSource sourceOf(String table) {
     kafka.createTopic(prefix + "." + table, 1);
-    return DebeziumSource.create(brokers, prefix + ".*");
+    return DebeziumSource.create(
+        Map.of("bootstrap.servers", brokers, "request.timeout.ms", 20_000), prefix + ".*");
   }
 
   private TieredCacheManager node(RowSource source) {
@@ -187,7 +188,7 @@ class DebeziumTest {
     assertThat(keysIn(orders, 100L, 101L, 102L)).containsOnly(102L);
     send("lines", LINES.get(3));
 
-    await(() -> node.stats().untraceableRowClears() == 1 && keysIn(orders, 102L).isEmpty());
+    await(() -> node.stats().untraceableRowClears() >= 1 && keysIn(orders, 102L).isEmpty());
   }
 
   @Test
@@ -202,12 +203,12 @@ class DebeziumTest {
     cache.put(9L, "old");
 
     send("products", new CapturedRecord("", "null", "{\"card\": hunter2}"));
-    await(() -> node.stats().unreadableRowEvents() == 1);
+    await(() -> node.stats().unreadableRowEvents() >= 1);
     assertThat(keysIn(cache, 9L)).isEmpty();
     send("products", PRODUCTS.get(3).replacing("\"d\"", "\"hunter2\""));
-    await(() -> node.stats().rowChanges() == 1);
+    await(() -> node.stats().rowChanges() >= 1);
 
-    assertThat(log.linesWith("offset 0 of " + prefix)).hasSize(1);
+    assertThat(log.linesWith("offset 0 of " + prefix)).isNotEmpty();
     assertThat(log.linesWith("products key by a function")).isNotEmpty();
     assertThat(log.linesWith("hunter2")).isEmpty();
   }

@@ -2,12 +2,12 @@ package io.tieredcache.internal.rows;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tieredcache.Row;
 import io.tieredcache.TieredCache;
 import io.tieredcache.adapter.CacheAccess;
 import io.tieredcache.adapter.RowSubscriber.Outdated;
 import io.tieredcache.internal.runtime.Checks;
 import io.tieredcache.internal.runtime.Text;
+import io.tieredcache.spi.Row;
 import io.tieredcache.spi.RowChange;
 import java.math.BigDecimal;
 import java.util.ArrayList;

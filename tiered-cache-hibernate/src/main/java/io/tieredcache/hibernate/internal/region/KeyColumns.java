@@ -1,7 +1,7 @@
 package io.tieredcache.hibernate.internal.region;
 
 import com.google.common.base.CharMatcher;
-import io.tieredcache.Row;
+import io.tieredcache.spi.Row;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;

@@ -1,4 +1,4 @@
-package io.tieredcache;
+package io.tieredcache.spi;
 
 import static java.util.Objects.requireNonNull;
 
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The columns of a database row, as far as an event tells them. Instances are immutable.
  *
- * @see CacheBuilder#followKey(String, Function)
+ * @see io.tieredcache.CacheBuilder#followKey(String, Function)
  */
 public final class Row {
   /** The Base64 of a positive decimal starts with a letter, so it is never taken for its digits. */

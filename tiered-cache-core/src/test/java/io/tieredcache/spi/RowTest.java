@@ -1,4 +1,4 @@
-package io.tieredcache;
+package io.tieredcache.spi;
 
 import static java.util.Collections.singletonMap;
 import static org.assertj.core.api.Assertions.assertThat;
