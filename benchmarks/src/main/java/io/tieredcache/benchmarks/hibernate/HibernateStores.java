@@ -1,5 +1,7 @@
 package io.tieredcache.benchmarks.hibernate;
 
+import static com.google.common.base.Preconditions.checkState;
+
 import io.tieredcache.CacheStats;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheManager;
@@ -18,6 +20,8 @@ public enum HibernateStores implements Stores {
   OURS(Provider.OURS),
   /** Redisson's region factory. */
   REDISSON(Provider.REDISSON);
+
+  private static final int MOST_READS_TO_FILL = 100;
 
   private final Provider provider;
 
@@ -65,11 +69,17 @@ public enum HibernateStores implements Stores {
           });
     }
 
-    /** Inserts the rows, which also caches them. */
+    /** Inserts the rows. A cache may decline an insert, so it is also given a read of each. */
     @Override
     public void putAll(Map<K, String> entries) {
       bank.factory.inTransaction(
           session -> entries.forEach((key, value) -> session.persist(newItem(key, value))));
+      for (K key : entries.keySet()) {
+        for (int reads = 0; !bank.factory.getCache().containsEntity(entity, key); reads++) {
+          checkState(reads < MOST_READS_TO_FILL, "key %s is never cached", key);
+          get(key);
+        }
+      }
     }
 
     private Item newItem(K key, String value) {
