@@ -33,6 +33,14 @@ public interface Decision<K, V> extends Function<@Nullable V, Update<V>> {
     return false;
   }
 
+  /**
+   * Returns whether the function decides to remove, whatever it is given. It may then run after the
+   * removal, without {@link #onRead}.
+   */
+  default boolean alwaysRemoves() {
+    return false;
+  }
+
   /** Returns the lease of an earlier {@link Update#claim} to carry on under, or 0. */
   default long claim() {
     return 0;

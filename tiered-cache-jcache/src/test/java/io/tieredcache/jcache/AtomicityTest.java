@@ -2,6 +2,9 @@ package io.tieredcache.jcache;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tieredcache.CallOptions;
+import io.tieredcache.TieredCache;
+import io.tieredcache.TieredCacheManager;
 import io.tieredcache.testkit.ChildJvm;
 import io.tieredcache.testkit.RedisServer;
 import java.io.BufferedReader;
@@ -61,6 +64,28 @@ class AtomicityTest extends TwoNodes {
     assertThat(race(cache -> cache.remove("k", 2))).containsOnlyOnce(true);
     a.put("k", 3);
     assertThat(race(cache -> cache.remove("k"))).containsOnlyOnce(true);
+  }
+
+  @Test
+  void aRemovalReturnsOnlyAValueThatStillCountedWhateverItsSize() {
+    var texts = new MutableConfiguration<String, String>().setTypes(String.class, String.class);
+    Cache<String, String> writer = nodeA.createCache(name, texts);
+    Cache<String, String> remover = nodeB.createCache(name, texts);
+    @SuppressWarnings("unchecked")
+    TieredCache<String, String> engine = writer.unwrap(TieredCache.class);
+    writer.put("cleared", "x");
+    writer.clear();
+    String large = "x".repeat(40_000);
+    writer.putAll(Map.of("small", "x", "large", large, "expired", "x"));
+    engine.expire("expired");
+    engine.put("tagged", "x", CallOptions.defaults().withTags(List.of("kept")));
+    engine.put("ended", "x", CallOptions.defaults().withTags(List.of("ended")));
+    nodeA.unwrap(TieredCacheManager.class).invalidateTag("ended");
+    List<String> keys = List.of("small", "large", "tagged", "cleared", "expired", "ended", "never");
+
+    assertThat(keys.stream().map(remover::getAndRemove))
+        .containsExactly("x", large, "x", null, null, null, null); nodeA.unwrap(TieredCacheManager.class).sync();
+    assertThat(writer.getAll(Set.copyOf(keys))).isEmpty();
   }
 
   @Test

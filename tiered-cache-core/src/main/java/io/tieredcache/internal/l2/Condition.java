@@ -15,6 +15,11 @@ public sealed interface Condition {
   /** The record is fresh and of this version. */
   record HasVersion(long version) implements Condition {}
 
+  /** The record is small or missing. The reply to its removal then has it. */
+  record FitsReply() implements Condition {
+    public static final int MAX_BYTES = 32 << 10;
+  }
+
   /**
    * The key has not changed since a fence. For a fill, which is no change itself, the key must also
    * have no lock, no fresh record and no live lease.

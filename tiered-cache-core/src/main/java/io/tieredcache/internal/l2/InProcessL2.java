@@ -112,7 +112,8 @@ public final class InProcessL2 implements ManagedL2 {
           && isKeyOrCacheLocked(name, now)) {
         status = Status.LOCKED; // The lock has removed the record already.
       }
-      record = status == Status.DONE ? write(command, name, stored, now) : null;
+      StoredRecord written = status == Status.DONE ? write(command, name, stored, now) : null;
+      record = command.condition() instanceof Condition.FitsReply ? record : written;
     }
     Change logged = Reply.loggedBy(command, status);
     if (logged != null) {

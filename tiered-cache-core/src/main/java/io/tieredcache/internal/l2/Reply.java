@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * What became of a {@link Command}.
  *
- * @param record what a read found, with any lease that it was granted; or what a put has stored
+ * @param record what a read found, with any lease that it was granted; what a put has stored; or
+ *     what a removal returns
  * @param lease the lease that a read was granted, or 0
  * @param logged what the command added to the change log. A put that could not be stored may have
  *     logged an invalidation instead.

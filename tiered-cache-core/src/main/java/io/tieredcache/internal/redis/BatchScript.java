@@ -68,6 +68,7 @@ final class BatchScript {
     ALWAYS,
     IF_LEASE,
     IF_VERSION,
+    IF_FITS_REPLY,
     IF_UNCHANGED
   }
 
@@ -95,6 +96,7 @@ final class BatchScript {
         .forEach(each -> constants.put(each.name(), code(each)));
     Arrays.stream(STATUSES).forEach(each -> constants.put(each.name(), "'\\" + code(each) + "'"));
     constants.put("NO_CHANGE", NO_CHANGE);
+    constants.put("MAX_RETURNED_BYTES", Condition.FitsReply.MAX_BYTES);
     constants.put("FOREVER", Millis.FOREVER);
     constants.put("LEASE_MILLIS", Command.LEASE_MILLIS);
     constants.put("LEASE_TOKEN_MILLIS", Command.LEASE_TOKEN_MILLIS);
@@ -246,6 +248,8 @@ final class BatchScript {
     } else if (condition instanceof Condition.HasVersion expected) {
       test = Test.IF_VERSION;
       token = expected.version();
+    } else if (condition instanceof Condition.FitsReply) {
+      test = Test.IF_FITS_REPLY;
     } else if (condition instanceof Condition.Unchanged fence) {
       test = Test.IF_UNCHANGED;
       token = batch.unchangedUpTo(fence);
@@ -289,10 +293,15 @@ final class BatchScript {
     boolean hasLocks = head.getInt() != 0;
     for (Item item : batch.writes) {
       Status status = STATUSES[head.get()];
-      StoredRecord record =
-          status == Status.DONE && item.command() instanceof Command.Put put
-              ? StoredRecord.written(put.body(), writtenAt, put.lifeMillis())
-              : null;
+      StoredRecord record = null;
+      if (status == Status.DONE && item.command() instanceof Command.Put put) {
+        record = StoredRecord.written(put.body(), writtenAt, put.lifeMillis());
+      } else if (status == Status.DONE
+          && item.command().condition() instanceof Condition.FitsReply) {
+        byte[] removed = new byte[head.getInt()];
+        head.get(removed);
+        record = StoredRecord.parse(removed);
+      }
       batch.answer(item, status, record, moment);
     }
     int part = 1;

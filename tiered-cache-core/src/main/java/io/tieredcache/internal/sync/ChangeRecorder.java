@@ -67,7 +67,8 @@ record ChangeRecorder(ShardSet shards, @Nullable Publisher publisher) {
   void recordUnknownOutcome(int shard, Command failed) {
     boolean isAtomic =
         failed.condition() instanceof Condition.HoldsLease
-            || failed.condition() instanceof Condition.HasVersion;
+            || failed.condition() instanceof Condition.HasVersion
+            || failed.condition() instanceof Condition.FitsReply;
     long term = shards.get(shard).follower().place().term();
     if (publisher != null && isAtomic && failed.loggedAs() != null && term != 0) {
       Change change = new Change(Change.Kind.INVALIDATE, failed.cache(), failed.key());

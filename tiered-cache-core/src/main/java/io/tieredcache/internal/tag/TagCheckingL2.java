@@ -11,6 +11,7 @@ import io.tieredcache.internal.format.TagSection;
 import io.tieredcache.internal.format.TagToken;
 import io.tieredcache.internal.l2.Command;
 import io.tieredcache.internal.l2.Command.GetOrLease;
+import io.tieredcache.internal.l2.Condition;
 import io.tieredcache.internal.l2.L2;
 import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.spi.Change;
@@ -58,7 +59,9 @@ public final class TagCheckingL2 implements L2 {
   }
 
   private static boolean isRead(Command command) {
-    return command instanceof Command.Get || command instanceof GetOrLease;
+    return command instanceof Command.Get
+        || command instanceof GetOrLease
+        || command.condition() instanceof Condition.FitsReply;
   }
 
   private boolean needCheck(List<? extends Command> commands, List<Reply> replies) {

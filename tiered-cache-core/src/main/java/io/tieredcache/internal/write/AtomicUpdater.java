@@ -28,6 +28,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.ObjLongConsumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,6 +42,7 @@ public final class AtomicUpdater<K, V> implements Updater<K, V> {
   private final Node node;
   private final ChangeOrder order;
   private final WriteSender<K, V> sender;
+  private final Remover<K, V> remover;
   private final long timeoutMillis;
 
   public AtomicUpdater(
@@ -53,6 +55,7 @@ public final class AtomicUpdater<K, V> implements Updater<K, V> {
     this.node = node;
     this.order = order;
     this.sender = sender;
+    this.remover = new Remover<>(cache, node, sender);
     this.timeoutMillis = timeoutMillis;
   }
 
@@ -61,9 +64,13 @@ public final class AtomicUpdater<K, V> implements Updater<K, V> {
       Caller caller, K key, Isolation isolation, Function<@Nullable V, Update<V>> function) {
     Call call = new Call(caller, cache.keys.toStore(key), isolation, function);
     List<String> texts = List.of(call.key.text());
+    Supplier<CompletableFuture<Update<V>>> start =
+        call.decision.alwaysRemoves()
+            ? () -> remover.remove(caller, call.key, call.decision, call::start)
+            : call::start;
     return caller.isBlocking()
-        ? order.startBlocking(texts, caller, call::start)
-        : order.startAsync(texts, caller, call::start, () -> {});
+        ? order.startBlocking(texts, caller, start)
+        : order.startAsync(texts, caller, start, () -> {});
   }
 
   /** One update. Its steps run one after another on its caller, so its state needs no lock. */
@@ -341,12 +348,7 @@ public final class AtomicUpdater<K, V> implements Updater<K, V> {
       } else if (reply.status() == Reply.Status.LOCKED) {
         throw refusal("one of its tags is locked");
       } else {
-        cache.l1.drop(key.instance());
-        throw new StoreException(
-            "Key %s of %s may or may not have been updated: %s"
-                .formatted(
-                    Text.quote(key.text()), cache, requireNonNull(reply.failure()).getMessage()),
-            reply.failure());
+        throw Remover.unknownOutcome(cache, key, reply);
       }
     }
 

@@ -100,6 +100,12 @@ public final class Write<K, V> {
     return changing(cache, key, Kind.INVALIDATE, 0, 0);
   }
 
+  static <K, V> Write<K, V> removingAndReturning(LocalCache<K, V> cache, CacheKey<K> key) {
+    Command remove =
+        new Command.Remove(cache.name, key.text(), new Condition.FitsReply(), Kind.INVALIDATE);
+    return new Write<>(remove, key, null, null);
+  }
+
   /** Without a backup, an expired entry is of no use, so it is invalidated. */
   static <K, V> Write<K, V> expiring(LocalCache<K, V> cache, CacheKey<K> key) {
     return changing(cache, key, cache.expiry.keptFor() == 0 ? Kind.INVALIDATE : Kind.EXPIRE, 0, 0);

@@ -14,7 +14,7 @@ for i = 1, writes do
     call('UNLINK', unpack(removed))
     removed, removals = {}, 0
   end
-  local record, upload
+  local record, upload, returned
   if op == $PUT then
     lastRecord = lastRecord + 1
     record = args[lastRecord]
@@ -44,6 +44,10 @@ for i = 1, writes do
         and oldWrittenAt % 65536 * 4294967296 + unpackAt('>I4', start, bodyAt) == token) then
       status = $REFUSED
     end
+  elseif condition == $IF_FITS_REPLY then
+    returned = redis.pcall('GETRANGE', key, '0', '$MAX_RETURNED_BYTES')
+    if not parse(returned, generations[cache]) then returned = '' end
+    if #returned > $MAX_RETURNED_BYTES then status, returned = $REFUSED, nil end
   elseif isFencedFill and (
       oldWrittenAt and (freshUntil > now and #start >= bodyAt or holder ~= 0 and heldUntil > now)
       or locks > 0 and (call('HGET', state, $LOCK_PREFIX .. key)
@@ -155,7 +159,7 @@ for i = 1, writes do
     entry[logged + 1], entry[logged + 2], logged = char(marker), key, logged + 2
   end
   if upload and status ~= $DONE then call('UNLINK', upload) end
-  statuses[i] = status
+  statuses[i] = returned and status .. pack('>I4', #returned) .. returned or status
 end
 
 if removals > 0 then call('UNLINK', unpack(removed)) end

@@ -205,7 +205,7 @@ final class JCache<K, V> implements Cache<K, V> {
   public boolean remove(K key) {
     check(key);
     try {
-      return writer.change(key, Kind.BLIND, WorkingEntry::remove).original() != null;
+      return writer.remove(key, Kind.BLIND) != null;
     } catch (IllegalArgumentException e) {
       hibernate.rethrowUnlessUncached(name, key, null, e);
       return false;
@@ -221,7 +221,7 @@ final class JCache<K, V> implements Cache<K, V> {
   @Override
   public @Nullable V getAndRemove(K key) {
     check(key);
-    return writer.change(key, Kind.EXCHANGE, WorkingEntry::remove).original();
+    return writer.remove(key, Kind.EXCHANGE);
   }
 
   @Override

@@ -88,6 +88,14 @@ public final class EntryWriter<K, V> {
     }
   }
 
+  /** Removes the entry whatever it holds, and returns its value. */
+  public @Nullable V remove(K key, Kind kind) {
+    Mutation removal = new Mutation(key, kind, WorkingEntry::remove, null, false);
+    // A writer must run first, and an event must take its place in line first.
+    removal.mayRunAfterRemoval = !origin.writesThrough() && !events.isHeard();
+    return removal.run().original();
+  }
+
   /** Returns the entry as the last run of the steps left it. */
   @CanIgnoreReturnValue
   public WorkingEntry<K, V> change(K key, Kind kind, Consumer<WorkingEntry<K, V>> steps) {
@@ -155,6 +163,7 @@ public final class EntryWriter<K, V> {
     private @Nullable Supplier<@Nullable V> stored;
     private @Nullable Ticket ticket;
     private boolean originChanged;
+    private boolean mayRunAfterRemoval;
 
     Mutation(
         K key,
@@ -319,6 +328,11 @@ public final class EntryWriter<K, V> {
 
     private boolean isUnconditional() {
       return kind == Kind.BLIND || kind == Kind.MIRROR || kind == Kind.EXCHANGE;
+    }
+
+    @Override
+    public boolean alwaysRemoves() {
+      return mayRunAfterRemoval;
     }
 
     @Override
