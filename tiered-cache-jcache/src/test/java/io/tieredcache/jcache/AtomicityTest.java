@@ -84,7 +84,8 @@ class AtomicityTest extends TwoNodes {
     List<String> keys = List.of("small", "large", "tagged", "cleared", "expired", "ended", "never");
 
     assertThat(keys.stream().map(remover::getAndRemove))
-        .containsExactly("x", large, "x", null, null, null, null); nodeA.unwrap(TieredCacheManager.class).sync();
+        .containsExactly("x", large, "x", null, null, null, null);
+    nodeA.unwrap(TieredCacheManager.class).sync();
     assertThat(writer.getAll(Set.copyOf(keys))).isEmpty();
   }
 

@@ -123,5 +123,6 @@ public final class Entry<V> {
 
   public void inheritHits(int counted) {
     hits = (byte) counted;
+    reportedHits = hits;
   }
 }

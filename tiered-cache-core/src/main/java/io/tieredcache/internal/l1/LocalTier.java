@@ -3,9 +3,6 @@ package io.tieredcache.internal.l1;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
-import com.github.benmanes.caffeine.cache.Policy;
 import com.github.benmanes.caffeine.cache.RemovalCause;
 import com.google.common.collect.Iterators;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
@@ -30,13 +27,6 @@ import org.jspecify.annotations.Nullable;
  * @param <V> the type of values
  */
 public final class LocalTier<K, V> implements HeapBudget.Member {
-  private static final long MIN_ABSENCES = 1_000;
-  private static final long WEIGHTED_ABSENCES = 10_000;
-  private static final long ABSENCE_BYTES = 1 << 20;
-
-  /** A round lasts until this fraction of the entries has been written. */
-  private static final int ROUNDS_PER_TURNOVER = 8;
-
   private final boolean weighted;
   private final @Nullable HeapBudget budget;
   private final LongAdder evictedWeight = new LongAdder();
@@ -233,79 +223,19 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
     return List.copyOf(current.eviction().hottest(limit).keySet());
   }
 
-  private final class Generation {
+  private void evicted(@Nullable K key, @Nullable Entry<V> entry, RemovalCause cause) {
+    evictions.increment();
+    if (budget != null) {
+      evictedWeight.add(requireNonNull(entry).weight);
+      budget.notePressure();
+    }
+  }
+
+  private final class Generation extends EntryTable<K, V> {
     final Map<K, Slot> slots = new ConcurrentHashMap<>();
-    final Cache<K, Entry<V>> values;
-    final Policy<K, Entry<V>> quietly;
-
-    /** These are kept apart, so that a flood of unknown keys cannot evict the values. */
-    final Cache<K, Entry<V>> absences = newAbsences();
-
-    /** Spares the lookups in a cache that has never found nothing. */
-    volatile boolean hasAbsences;
-
-    volatile byte round;
-
-    /** This is not synchronized, since a lost count only lengthens the round. */
-    private int writesInRound;
 
     Generation() {
-      Caffeine<K, Entry<V>> builder =
-          Caffeine.newBuilder().executor(Runnable::run).evictionListener(this::evicted);
-      values =
-          weighted
-              ? builder.maximumWeight(maximum).<K, Entry<V>>weigher((key, e) -> e.weight).build()
-              : builder.maximumSize(maximum).build();
-      quietly = values.policy();
-    }
-
-    private Cache<K, Entry<V>> newAbsences() {
-      Caffeine<Object, Object> builder = Caffeine.newBuilder().executor(Runnable::run);
-      if (budget != null) {
-        return builder
-            .maximumWeight(ABSENCE_BYTES)
-            .<K, Entry<V>>weigher((key, e) -> e.weight)
-            .build();
-      }
-      long tenth = Math.min(maximum, Math.max(MIN_ABSENCES, maximum / 10));
-      return builder.maximumSize(weighted ? WEIGHTED_ABSENCES : tenth).build();
-    }
-
-    Policy.Eviction<K, Entry<V>> eviction() {
-      return quietly.eviction().orElseThrow();
-    }
-
-    void evicted(@Nullable K key, @Nullable Entry<V> entry, RemovalCause cause) {
-      evictions.increment();
-      if (budget != null) {
-        evictedWeight.add(requireNonNull(entry).weight);
-        budget.notePressure();
-      }
-    }
-
-    /** Readers take no lock, so the old entry is removed before the new one is added. */
-    void set(K key, @Nullable Entry<V> entry) {
-
-      if (entry != null && !entry.hasValue()) {
-        hasAbsences = true;
-      } else if (hasAbsences) {
-        absences.invalidate(key);
-      }
-      if (entry == null || !entry.hasValue()) {
-        values.invalidate(key);
-      }
-      if (entry != null) {
-        (entry.hasValue() ? values : absences).put(key, entry);
-        countWrite();
-      }
-    }
-
-    @SuppressWarnings("NonAtomicVolatileUpdate") // Any other number starts a round.
-    private void countWrite() {
-      if (++writesInRound > values.estimatedSize() / ROUNDS_PER_TURNOVER) {
-        writesInRound = 0;
-        round = (byte) ((round + 1) & Byte.MAX_VALUE); // Entry.takeHits uses the negative ones.
-      }
+      super(maximum, weighted, budget != null, LocalTier.this::evicted);
     }
   }
 
