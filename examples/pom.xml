@@ -15,6 +15,7 @@
     <module>jcache</module>
     <module>hibernate</module>
     <module>spring</module>
+    <module>operator</module>
     <module>testkit</module>
   </modules>
 

@@ -104,6 +104,8 @@
                       <mainClass>io.tieredcache.cli.Main</mainClass>
                       <manifestEntries>
                         <Multi-Release>true</Multi-Release>
+                        <!-- Without these, Java 25 warns of what Fory and Netty do. -->
+                        <Add-Opens>java.base/java.lang.invoke</Add-Opens>
                         <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>
                       </manifestEntries>
                     </transformer>

@@ -43,7 +43,7 @@ public interface NamespaceReport {
     /** Returns the sum of its entries in the L1 of all listed nodes. */
     long l1Entries();
 
-    /** Returns the count of its fresh records. */
+    /** Returns the count of its unexpired records, even those whose tag was invalidated. */
     long fresh();
 
     /** Returns the count of its expired records. */
