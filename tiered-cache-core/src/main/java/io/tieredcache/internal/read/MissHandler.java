@@ -2,7 +2,6 @@ package io.tieredcache.internal.read;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Iterables;
 import io.tieredcache.CacheStats.Count;
 import io.tieredcache.Lookup.Source;
 import io.tieredcache.adapter.Fence;
@@ -34,12 +33,8 @@ import org.jspecify.annotations.Nullable;
 public final class MissHandler<K, V> {
   private final LocalCache<K, V> cache;
   private final Node node;
-
-  /** Tells the key texts that the Bloom guard does not know. */
-  private final Predicate<String> isUnknown;
-
+  private final BloomScreen<K, V> bloom;
   private final LoadRunner<K, V> loads;
-
   private final LoadCompleter<K, V> completer;
   private final LeasePolicy leases;
 
@@ -53,7 +48,7 @@ public final class MissHandler<K, V> {
       LocalCache<K, V> cache, Node node, Predicate<String> isUnknown, LoadRunner<K, V> loads) {
     this.cache = cache;
     this.node = node;
-    this.isUnknown = isUnknown;
+    this.bloom = new BloomScreen<>(cache, isUnknown);
     this.loads = loads;
     this.completer = loads.completer;
     this.leases = new LeasePolicy(cache.name, cache.expiry);
@@ -121,34 +116,15 @@ public final class MissHandler<K, V> {
     /** Another node may just have announced a key, so none is rejected before catching up. */
     private void screen(List<PendingRead<K, V>> reads) {
       since = cache.tagger.fence();
-      if (mode.isOrdinary() && Iterables.any(reads, this::isRuledOut)) {
+      if (mode.isOrdinary() && bloom.rulesOutAny(reads)) {
         node.feed()
             .sync()
             .whenComplete(
                 (synced, failure) ->
-                    later(reads, () -> reserve(failure == null ? rejectUnknown(reads) : reads)));
+                    later(reads, () -> reserve(failure == null ? bloom.reject(reads) : reads)));
       } else {
         reserve(reads);
       }
-    }
-
-    /** The Bloom guard hears of a transaction's changes only when it commits. */
-    private boolean isRuledOut(PendingRead<K, V> read) {
-      return isUnknown.test(read.key.text())
-          && (read.overlay == null || !read.overlay.hasChanged(read.key.instance()));
-    }
-
-    private List<PendingRead<K, V>> rejectUnknown(List<PendingRead<K, V>> reads) {
-      List<PendingRead<K, V>> passed = new ArrayList<>();
-      for (PendingRead<K, V> read : reads) {
-        if (isRuledOut(read)) {
-          cache.stats.count(Count.BLOOM_REJECTIONS);
-          read.complete(ReadResult.of(null, Source.GUARD));
-        } else {
-          passed.add(read);
-        }
-      }
-      return passed;
     }
 
     /** Reserves each key, and only then looks at L1, so that no change can pass unnoticed. */
