@@ -311,6 +311,25 @@ class OriginProtectionTest {
   }
 
   @Test
+  void aBreakerThatNoLoadTriesLeavesHealthAfterAMinute() {
+    TieredCacheManager node =
+        nodes.start(Nodes.Store.IN_PROCESS, builder -> builder.timekeeper(time));
+    TieredCache<Integer, String> cache =
+        rows(node).circuitBreaker(1, Duration.ofMillis(1)).build(database);
+    database.failWith(new IOException("down"));
+
+    // The first key opens the breaker, the second is a trial, and the third repeats that trial.
+    for (int key : List.of(1, 2, 2)) {
+      assertFails(Reason.FAILED, "down", () -> cache.get(key));
+      eventually(() -> assertThat(cache.stats().breaker()).isEqualTo(Breaker.HALF_OPEN));
+      time.advance(Duration.ofSeconds(59));
+      assertThat(node.health().isDegraded(Health.Part.ORIGIN)).isTrue();
+      time.advance(Duration.ofSeconds(2));
+      assertThat(node.health().isDegraded(Health.Part.ORIGIN)).isFalse();
+    }
+  }
+
+  @Test
   void halfOpenBreakerLetsOneTrialDecide() {
     TieredCacheManager node = nodes.start();
     TieredCache<Integer, String> cache =

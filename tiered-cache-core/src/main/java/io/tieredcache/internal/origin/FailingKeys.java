@@ -19,7 +19,7 @@ public final class FailingKeys {
   private static final long ATTEMPT_MILLIS = 400;
 
   /** Longer than the longest back-off, so that only a key that nobody reads is forgotten. */
-  private static final long FORGET_MILLIS = 60_000;
+  static final long FORGET_MILLIS = 60_000;
 
   private record Streak(int attempts, long failedAt) {}
 

@@ -4,6 +4,7 @@ import dev.failsafe.CircuitBreaker;
 import io.tieredcache.CacheStats.Breaker;
 import io.tieredcache.Health;
 import io.tieredcache.internal.runtime.Alarm;
+import io.tieredcache.internal.runtime.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -29,18 +30,21 @@ final class OriginBreaker {
 
   private final @Nullable CircuitBreaker<Object> breaker;
   private final Alarm alarm;
+  private final Clock clock;
 
   /** For each failure that has counted since the last success, the keys that could explain it. */
   private final List<Set<String>> suspects = new ArrayList<>();
 
   private volatile Set<String> lastTrial = Set.of();
+  private long failedAt;
 
   /**
    * Creates a closed breaker.
    *
    * @param failures 0 for one that never opens
    */
-  OriginBreaker(String subject, int failures, Duration delay) {
+  OriginBreaker(String subject, int failures, Duration delay, Clock clock) {
+    this.clock = clock;
     alarm = new Alarm(Health.Part.ORIGIN, "The origin of " + subject);
     breaker =
         failures == 0
@@ -49,7 +53,7 @@ final class OriginBreaker {
                 .withFailureThreshold(failures)
                 .withSuccessThreshold(1)
                 .withDelay(delay)
-                .onOpen(event -> alarm.raise("keeps failing, so its circuit breaker is open"))
+                .onOpen(event -> raiseAlarm())
                 .onClose(event -> alarm.clear())
                 .build();
   }
@@ -61,7 +65,11 @@ final class OriginBreaker {
     return breaker.getRemainingDelay().isZero() ? Breaker.HALF_OPEN : Breaker.OPEN;
   }
 
-  void report(List<Health.Problem> problems) {
+  synchronized void report(List<Health.Problem> problems) {
+    // Only a load closes the breaker, and none may come if other nodes do the loading.
+    if (state() == Breaker.HALF_OPEN && clock.now() - failedAt > FailingKeys.FORGET_MILLIS) {
+      alarm.clear();
+    }
     alarm.report(problems);
   }
 
@@ -90,6 +98,7 @@ final class OriginBreaker {
     } else if (pass == Pass.BESIDE_TRIAL && outcome != LoadPermit.Outcome.ABANDONED) {
       // Only keys that were in both queries can still be to blame.
       lastTrial = keys.stream().filter(lastTrial::contains).collect(Collectors.toSet());
+      raiseAlarm();
     } else if (trial) {
       lastTrial = Set.copyOf(keys);
       breaker.recordFailure(); // A trial must end one way or the other.
@@ -98,6 +107,11 @@ final class OriginBreaker {
         && isNewFailure(keys)) {
       breaker.recordFailure();
     }
+  }
+
+  private void raiseAlarm() {
+    failedAt = clock.now();
+    alarm.raise("keeps failing, so its circuit breaker is open");
   }
 
   private boolean isNewFailure(Collection<String> keys) {

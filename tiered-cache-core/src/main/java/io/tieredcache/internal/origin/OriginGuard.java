@@ -70,7 +70,7 @@ public final class OriginGuard {
     this.clock = clock;
     outageRule = new OutageRule(subject, limits.isOutage());
     failingKeys = new FailingKeys(subject, clock);
-    breaker = new OriginBreaker(subject, limits.breakerFailures(), limits.breakerDelay());
+    breaker = new OriginBreaker(subject, limits.breakerFailures(), limits.breakerDelay(), clock);
     relief = new StallRelief(limits.concurrent(), limits.timeoutMillis());
     rateLimiter = limits.perSecond() == 0 ? null : rateLimiter(limits.perSecond());
   }

@@ -66,7 +66,7 @@ class OriginGuardTest {
 
   @Test
   void aFailedBulkTrialDoesNotExemptAllItsKeys() {
-    var breaker = new OriginBreaker("rows", 1, Duration.ofMillis(1));
+    var breaker = new OriginBreaker("rows", 1, Duration.ofMillis(1), new Clock(new FakeTime()));
     for (List<String> keys : List.of(List.of("0"), List.of("1", "2"), List.of("1"))) {
       breaker.record(breaker.ask(keys), keys, Outcome.OUTAGE);
       eventually(() -> assertThat(breaker.state()).isEqualTo(Breaker.HALF_OPEN));
