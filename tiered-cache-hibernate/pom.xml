@@ -17,6 +17,8 @@
     <hibernate-oldest.version>6.6.0.Final</hibernate-oldest.version>
     <hibernate-refused.version>6.5.3.Final</hibernate-refused.version>
     <hibernate7.version>7.4.17.Final</hibernate7.version>
+    <!-- The remaining modules wait for these tests, which would leave a core idle. -->
+    <forkCount>2</forkCount>
   </properties>
 
   <dependencies>

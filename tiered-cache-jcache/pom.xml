@@ -15,8 +15,9 @@
 
   <properties>
     <jcache.version>1.1.1</jcache.version>
-    <!-- The TCK mostly waits, so the other tests run beside it. -->
+    <!-- The TCK mostly waits, so it starts early and the other tests run beside it. -->
     <forkCount>2</forkCount>
+    <surefire.runOrder>alphabetical</surefire.runOrder>
   </properties>
 
   <dependencies>
