@@ -1,0 +1,5 @@
+/** Runs the dashboard's queries and the alert rules on a real Prometheus. */
+@NullMarked
+package io.tieredcache.benchmarks.monitor;
+
+import org.jspecify.annotations.NullMarked;
