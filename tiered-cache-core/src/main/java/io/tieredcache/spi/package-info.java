@@ -1,4 +1,7 @@
-/** What an application can implement or replace: the bus, the codec of values, and the clock. */
+/**
+ * What an application can implement or replace: the bus, the source of row changes, the codec of
+ * values, and the clock.
+ */
 @NullMarked
 package io.tieredcache.spi;
 

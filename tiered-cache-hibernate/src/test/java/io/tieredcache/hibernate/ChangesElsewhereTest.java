@@ -14,12 +14,20 @@ import io.tieredcache.hibernate.Model.Seat;
 import io.tieredcache.hibernate.Model.SeatId;
 import io.tieredcache.hibernate.Model.Token;
 import io.tieredcache.testkit.KafkaServer;
+import jakarta.persistence.Column;
 import jakarta.persistence.Entity;
 import jakarta.persistence.Id;
+import jakarta.persistence.Inheritance;
+import jakarta.persistence.InheritanceType;
 import jakarta.persistence.ManyToOne;
+import jakarta.persistence.OneToMany;
+import jakarta.persistence.PrimaryKeyJoinColumn;
+import jakarta.persistence.SecondaryTable;
 import jakarta.persistence.Table;
 import java.math.BigDecimal;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -54,6 +62,35 @@ class ChangesElsewhereTest {
     @NaturalId long serial = Site.nextId();
   }
 
+  @Entity(name = "Garage")
+  @SecondaryTable(
+      name = "garage_details",
+      pkJoinColumns = @PrimaryKeyJoinColumn(name = "of_garage"))
+  @Cache(usage = CacheConcurrencyStrategy.READ_WRITE)
+  static class Garage {
+    @Id long id = Site.nextId();
+
+    @Column(table = "garage_details")
+    String details = "dry";
+
+    @OneToMany(mappedBy = "garage")
+    @Cache(usage = CacheConcurrencyStrategy.READ_WRITE)
+    List<Vehicle> vehicles = new ArrayList<>();
+  }
+
+  @Entity(name = "Vehicle")
+  @Inheritance(strategy = InheritanceType.TABLE_PER_CLASS)
+  @Cache(usage = CacheConcurrencyStrategy.READ_WRITE)
+  @NaturalIdCache
+  static class Vehicle {
+    @Id long id = Site.nextId();
+    @NaturalId String plate = "p" + id;
+    @ManyToOne Garage garage;
+  }
+
+  @Entity(name = "Van")
+  static class Van extends Vehicle {}
+
   @BeforeAll
   static void start() {
     String brokers = KafkaServer.shared().bootstrapServers();
@@ -66,7 +103,9 @@ class ChangesElsewhereTest {
             .with("tieredcache.debezium-topics", site.name + ".*")
             .with("tieredcache.kafka-properties.request.timeout.ms", "20000")
             .node(
-                Stream.concat(Stream.of(Model.ALL), Stream.of(Review.class))
+                Stream.concat(
+                        Stream.of(Model.ALL),
+                        Stream.of(Review.class, Garage.class, Vehicle.class, Van.class))
                     .toArray(Class<?>[]::new));
     await().atMost(Duration.ofSeconds(90)).until(() -> node.manager().health().isHealthy());
   }
@@ -223,6 +262,32 @@ class ChangesElsewhereTest {
 
     endsOnly(booksOf(authors[0]), booksOf(authors[2]), move);
     endsOnly(booksOf(authors[1]), booksOf(authors[2]), move);
+  }
+
+  @Test
+  @SuppressWarnings({"deprecation", "removal"})
+  void secondaryTablesAndTablesPerClassAreTraced() {
+    Garage[] garages = {new Garage(), new Garage()};
+    Van[] vans = {new Van(), new Van()};
+    node.persist(garages[0], garages[1], vans[0], vans[1]);
+    String van = "{'id':%d,'plate':'%s','garage_id':%d}";
+
+    endsOnly(
+        find(Garage.class, garages[0].id),
+        find(Garage.class, garages[1].id),
+        () -> report("garage_details", "{'of_garage':%d}".formatted(garages[0].id)));
+    endsOnly(
+        find(Van.class, vans[0].id),
+        find(Van.class, vans[1].id),
+        () -> report("van", van.formatted(vans[0].id, "", 1)));
+    endsOnly(
+        session -> session.bySimpleNaturalId(Vehicle.class).load(vans[0].plate),
+        session -> session.bySimpleNaturalId(Vehicle.class).load(vans[1].plate),
+        () -> report("van", van.formatted(1, vans[0].plate, 1)));
+    endsOnly(
+        session -> session.find(Garage.class, garages[0].id).vehicles.size(),
+        session -> session.find(Garage.class, garages[1].id).vehicles.size(),
+        () -> report("van", van.formatted(1, "", garages[0].id)));
   }
 
   @Test

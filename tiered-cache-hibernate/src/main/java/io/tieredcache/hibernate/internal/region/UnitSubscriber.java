@@ -20,6 +20,7 @@ import org.hibernate.metamodel.mapping.EntityValuedModelPart;
 import org.hibernate.metamodel.mapping.PluralAttributeMapping;
 import org.hibernate.persister.collection.CollectionPersister;
 import org.hibernate.persister.entity.EntityPersister;
+import org.hibernate.persister.entity.UnionSubclassEntityPersister;
 import org.hibernate.type.Type;
 import org.jspecify.annotations.Nullable;
 
@@ -78,7 +79,7 @@ public final class UnitSubscriber implements RowSubscriber {
           .forEach(
               attribute ->
                   attribute.forEachSelectable((index, each) -> columns.add(Column.of(each))));
-      addWhereHeld(columns, entity.getNaturalIdCacheAccessStrategy(), null);
+      addWhereHeld(columns, entity, entity.getNaturalIdCacheAccessStrategy(), null);
     }
   }
 
@@ -102,28 +103,46 @@ public final class UnitSubscriber implements RowSubscriber {
         .getKeyDescriptor()
         .getKeyPart()
         .forEachSelectable((index, each) -> owner.add(Column.of(each)));
-    addWhereHeld(owner, collection.getCacheAccessStrategy(), collection.getKeyType());
+    EntityPersister element =
+        attribute.getElementDescriptor() instanceof EntityValuedModelPart part
+            ? part.getEntityMappingType().getEntityPersister()
+            : null;
+    CachedDomainDataAccess access = collection.getCacheAccessStrategy();
+    List<String> traced =
+        addWhereHeld(
+            owner, collection.isOneToMany() ? element : null, access, collection.getKeyType());
 
     // The entry holds only the elements' ids, but their columns may select, order or index them.
-    if (attribute.getElementDescriptor() instanceof EntityValuedModelPart element) {
-      EntityPersister entity = element.getEntityMappingType().getEntityPersister();
-      if (collection.hasOrdering()
-          || collection.hasManyToManyOrdering()
-          || collection.hasIndex()
-          || collection.hasWhereRestrictions()
-          || entity.hasWhereRestrictions()
-          || entity.getSoftDeleteMapping() != null) {
-        spaces.addAll(spacesOf(entity));
-      }
+    if (element != null
+        && (collection.hasOrdering()
+            || collection.hasManyToManyOrdering()
+            || collection.hasIndex()
+            || collection.hasWhereRestrictions()
+            || element.hasWhereRestrictions()
+            || element.getSoftDeleteMapping() != null)) {
+      spaces.addAll(spacesOf(element));
     }
-    owner.forEach(column -> spaces.removeIf(column.table()::equals));
-    spaces.forEach(table -> add(table, collection.getCacheAccessStrategy(), List.of(), null));
+    spaces.removeAll(traced);
+    spaces.forEach(table -> add(table, access, List.of(), null));
   }
 
-  /** Adds the tables that hold a key's columns. If it is spread over several, none tells it. */
-  private void addWhereHeld(List<Column> key, CachedDomainDataAccess access, @Nullable Type type) {
-    List<String> holders = key.stream().map(Column::table).distinct().toList();
-    holders.forEach(table -> add(table, access, holders.size() == 1 ? key : List.of(), type));
+  /**
+   * Adds and returns the tables that hold a key's columns. If it is spread over several, none tells
+   * it.
+   *
+   * @param entity the one whose tables hold them, if any. With a table per class, each has them
+   *     all.
+   */
+  private List<String> addWhereHeld(
+      List<Column> key,
+      @Nullable EntityPersister entity,
+      CachedDomainDataAccess access,
+      @Nullable Type type) {
+    List<String> named = key.stream().map(Column::table).distinct().toList();
+    List<String> holders =
+        entity instanceof UnionSubclassEntityPersister ? spacesOf(entity) : named;
+    holders.forEach(table -> add(table, access, named.size() == 1 ? key : List.of(), type));
+    return holders;
   }
 
   private void add(
