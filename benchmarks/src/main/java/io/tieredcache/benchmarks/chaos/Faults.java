@@ -29,8 +29,7 @@ record Faults(
   private static final long DAY_MILLIS = Duration.ofDays(1).toMillis();
 
   /**
-   * Returns each lane's faults in their order. Those of the topology and the killing of a node come
-   * first, for short runs.
+   * Returns each lane's faults in their order. Those of the topology come first, for short runs.
    */
   List<List<Fault>> lanes(Random random) {
     if (plan.purpose() == Purpose.COMPARE) {
@@ -41,9 +40,7 @@ record Faults(
     List<List<Fault>> lanes = new ArrayList<>();
     lanes.add(ofServers);
     lanes.add(shuffled(ofRedisLinks(), random));
-    List<Fault> ofNodes = new ArrayList<>(shuffled(ofNodes(), random));
-    ofNodes.add(0, new Fault("kill a node in the middle of commits", this::killNode));
-    lanes.add(ofNodes);
+    lanes.add(shuffled(ofNodes(), random));
     if (kafka != null) {
       lanes.add(shuffled(ofKafka(kafka), random));
     }
@@ -99,6 +96,7 @@ record Faults(
 
   private List<Fault> ofNodes() {
     return List.of(
+        new Fault("kill a node in the middle of commits", this::killNode),
         new Fault("freeze a node", this::freezeNode),
         new Fault("skew a node's clocks", this::skewClocks),
         new Fault("slow the origin", incident -> breakOrigin(incident, Origin.Mode.SLOW)),

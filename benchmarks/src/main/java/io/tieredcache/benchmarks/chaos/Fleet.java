@@ -96,6 +96,14 @@ final class Fleet implements AutoCloseable {
     }
   }
 
+  /** Kills the last slot's node for good, between the database's commit and the cache's. */
+  void killLastInCommits(History history) {
+    int slot = SLOTS - 1;
+    tell(slot, "hang");
+    history.begin(Kind.DEAD, ids[slot]);
+    nodes.remove(slot).close();
+  }
+
   private ChildJvm spawn(int slot) {
     List<String> args = new ArrayList<>();
     args.add("--directory=" + directory);

@@ -5,6 +5,7 @@ import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.function.IntSupplier;
 import java.util.random.RandomGenerator;
+import java.util.stream.IntStream;
 
 /**
  * Chooses keys. A few hot ones of each cache change many times a second, which makes races. The
@@ -69,6 +70,10 @@ final class Keys {
     return range == KeyRange.GUARDED
         ? nearNewestRow(random.nextInt(-8, 0))
         : range.first + random.nextInt(random.nextInt(100) < 70 ? hot(range) : range.size);
+  }
+
+  static IntStream popularOf(KeyRange range) {
+    return range.keys().limit(popular(range));
   }
 
   static int popularButQuiet(KeyRange range, RandomGenerator random) {

@@ -93,6 +93,7 @@ final class NodeMain {
                   Long.parseLong(words.get(2)),
                   Long.parseLong(words.get(3)));
           case "hang" -> workload.hangInCommits();
+          case "read-strictly" -> workload.readPopularRowsStrictly();
           case "measure" -> reply = measure();
           case "stop" -> recover(cache, workload, history);
           case "audit" -> workload.peekAtEveryKey();

@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.random.RandomGenerator;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -55,6 +56,11 @@ final class Reader {
     for (KeyRange range : recorder.subject().caches().keySet()) {
       range.keys().forEach(key -> read(Kind.READ, key));
     }
+  }
+
+  void readStrictly(IntStream wanted) {
+    sync();
+    wanted.forEach(key -> read(Kind.READ, key));
   }
 
   private void sync() {

@@ -74,6 +74,11 @@ record Run(
       fleet.tellAll("stop");
       Uninterruptibles.sleepUninterruptibly(SETTLING);
       fleet.tellAll("audit");
+      if (plan.purpose() != Purpose.COMPARE) {
+        // Other faults often excuse a lost lock, so one writer is also killed when all is calm.
+        fleet.killLastInCommits(history);
+        fleet.tellAll("read-strictly");
+      }
     }
     return new Run(
         plan, directory, history.calls(), injected, harmedMessages, Checker.check(history), soak);

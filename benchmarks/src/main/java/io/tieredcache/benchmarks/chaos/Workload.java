@@ -125,6 +125,12 @@ final class Workload {
     new Reader(recorder, origin, keys, seeds.split()).readEveryKey();
   }
 
+  void readPopularRowsStrictly() {
+    Reader reader = new Reader(recorder, origin, keys, seeds.split());
+    reader.readStrictly(Keys.popularOf(KeyRange.TRANSACTED));
+    reader.readStrictly(Keys.popularOf(KeyRange.TAGGED));
+  }
+
   void peekAtEveryKey() {
     new Reader(recorder, origin, keys, seeds.split()).peekAtEveryKey();
   }
