@@ -14,6 +14,7 @@ open module io.tieredcache.spring {
   requires spring.boot.autoconfigure;
   requires spring.context;
   requires spring.core;
+  requires spring.expression;
   requires spring.tx;
   requires static cache.api;
   requires static com.fasterxml.jackson.annotation;

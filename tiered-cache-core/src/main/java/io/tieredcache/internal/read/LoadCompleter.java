@@ -100,6 +100,9 @@ public final class LoadCompleter<K, V> {
     if (origin.tagsOf() != null) {
       return origin.tagsOf().apply(value);
     }
+    if (origin.tagsOfLoader() != null) {
+      return origin.tagsOfLoader().apply(read.key.instance(), value);
+    }
     return read.backup == null ? List.of() : read.backup.givenTags();
   }
 

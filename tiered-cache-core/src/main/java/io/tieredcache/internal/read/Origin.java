@@ -6,6 +6,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.tieredcache.BulkLoader;
 import io.tieredcache.CallOptions;
 import io.tieredcache.Loader;
+import io.tieredcache.adapter.TaggingLoader;
 import io.tieredcache.internal.runtime.Futures;
 import java.time.Duration;
 import java.util.Collections;
@@ -15,6 +16,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -25,16 +27,18 @@ import org.jspecify.annotations.Nullable;
  * @param blocking whether a query occupies its thread
  * @param lifetime how long its values are fresh, if the call says so
  * @param tagsOf the tags of a value or of null, if the call gives any
+ * @param tagsOfLoader the same, if the loader gives them
  */
 public record Origin<K, V>(
     boolean bulk,
     boolean blocking,
     Query<K, V> function,
     @Nullable Duration lifetime,
-    @Nullable Function<@Nullable V, Set<String>> tagsOf) {
+    @Nullable Function<@Nullable V, Set<String>> tagsOf,
+    @Nullable BiFunction<K, @Nullable V, Set<String>> tagsOfLoader) {
 
   private Origin(boolean bulk, boolean blocking, Query<K, V> function) {
-    this(bulk, blocking, function, null, null);
+    this(bulk, blocking, function, null, null, null);
   }
 
   /** Starts a query. The result may map a key to null, or lack it, if there is no value. */
@@ -48,7 +52,16 @@ public record Origin<K, V>(
     return new Origin<>(
         false,
         true,
-        keys -> completedFuture(Origin.<K, V>only(keys.get(0), loader.load(keys.get(0)))));
+        keys -> completedFuture(Origin.<K, V>only(keys.get(0), loader.load(keys.get(0)))),
+        null,
+        null,
+        tagsOf(loader));
+  }
+
+  @SuppressWarnings("unchecked") // It is only given the values that it has loaded.
+  private static <K, V> @Nullable BiFunction<K, @Nullable V, Set<String>> tagsOf(
+      Loader<? super K, ? extends V> loader) {
+    return loader instanceof TaggingLoader ? ((TaggingLoader<K, V>) loader)::tagsOfLoaded : null;
   }
 
   public static <K, V> Origin<K, V> ofBulk(BulkLoader<K, V> loader) {
@@ -84,11 +97,13 @@ public record Origin<K, V>(
         blocking,
         function,
         options.lifetime().orElse(null),
-        tags.isEmpty() ? null : value -> tags);
+        tags.isEmpty() ? null : value -> tags,
+        tagsOfLoader);
   }
 
   public Origin<K, V> withTags(Function<@Nullable V, Set<String>> ofValue) {
-    return new Origin<>(bulk, blocking, function, lifetime, requireNonNull(ofValue, "tagsOf"));
+    return new Origin<>(
+        bulk, blocking, function, lifetime, requireNonNull(ofValue, "tagsOf"), tagsOfLoader);
   }
 
   /** Starts a query, and gives its values or its own exception to the future. */

@@ -2,6 +2,7 @@ package io.tieredcache.spring.internal.annotation;
 
 import io.tieredcache.spring.internal.cache.CachedMethod;
 import io.tieredcache.spring.internal.cache.SpringCache;
+import io.tieredcache.spring.internal.cache.TagExpression;
 import io.tieredcache.spring.internal.transaction.Snapshot;
 import io.tieredcache.spring.internal.transaction.TransactionFences;
 import java.util.ArrayList;
@@ -13,6 +14,7 @@ import org.springframework.cache.Cache;
 /** One annotation in one call of its method, and its views of the caches that it names. */
 public final class AnnotationCall {
   final CachedMethod method;
+  final TagExpression.@Nullable Bound tags;
 
   /** Null without a proxy, as in AspectJ mode. */
   final @Nullable MethodCall call;
@@ -28,8 +30,12 @@ public final class AnnotationCall {
   volatile @Nullable ReadingView firstToMiss;
 
   private AnnotationCall(
-      CachedMethod method, @Nullable TransactionFences fences, @Nullable Snapshot start) {
+      CachedMethod method,
+      TagExpression.@Nullable Bound tags,
+      @Nullable TransactionFences fences,
+      @Nullable Snapshot start) {
     this.method = method;
+    this.tags = tags;
     this.fences = fences;
     this.start = start;
     this.call = MethodCall.current();
@@ -40,14 +46,17 @@ public final class AnnotationCall {
   }
 
   /** For {@code @Cacheable}, whose put is a fill. */
-  public static AnnotationCall reading(CachedMethod method) {
-    return new AnnotationCall(method, null, null);
+  public static AnnotationCall reading(CachedMethod method, TagExpression.@Nullable Bound tags) {
+    return new AnnotationCall(method, tags, null, null);
   }
 
   /** For {@code @CachePut} and {@code @CacheEvict}, with a snapshot from before the method. */
   public static AnnotationCall changing(
-      CachedMethod method, TransactionFences fences, Snapshot start) {
-    return new AnnotationCall(method, fences, start);
+      CachedMethod method,
+      TagExpression.@Nullable Bound tags,
+      TransactionFences fences,
+      Snapshot start) {
+    return new AnnotationCall(method, tags, fences, start);
   }
 
   /** Replaces those of the resolved caches that are ours, or may lead to one of ours. */

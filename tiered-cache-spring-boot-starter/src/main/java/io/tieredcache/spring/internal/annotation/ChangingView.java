@@ -9,6 +9,7 @@ import io.tieredcache.spring.internal.transaction.Snapshot;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -29,7 +30,7 @@ final class ChangingView extends SpringCache {
   @Override
   protected void change(Change change) {
     try {
-      changeIn(scopes(), change);
+      changeIn(scopes(), withTags(change));
     } catch (StoreException e) {
       if (annotation.call != null) {
         annotation.call.handleFailedChange(handler -> report(change, e, handler));
@@ -41,6 +42,16 @@ final class ChangingView extends SpringCache {
       }
       throw e;
     }
+  }
+
+  private Change withTags(Change change) {
+    if (!change.isPut() || annotation.tags == null) {
+      return change;
+    }
+    Set<String> tags = annotation.tags.tryApply(change.value());
+    return tags == null
+        ? change.asEviction()
+        : new Change(change.key(), true, change.value(), tags);
   }
 
   private void changeIn(List<Scope> scopes, Change change) {

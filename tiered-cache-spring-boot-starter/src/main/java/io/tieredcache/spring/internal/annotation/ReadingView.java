@@ -49,7 +49,7 @@ final class ReadingView extends SpringCache {
 
   @Override
   protected @Nullable Miss miss(Object key) {
-    miss = miss(key, subscribersTransaction(), annotation.method, this::accepts);
+    miss = miss(key, subscribersTransaction(), annotation.method, annotation.tags, this::accepts);
     if (miss != null && annotation.firstToMiss == null) {
       annotation.firstToMiss = this;
     }

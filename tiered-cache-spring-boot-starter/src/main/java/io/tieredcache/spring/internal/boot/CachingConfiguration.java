@@ -9,6 +9,7 @@ import io.tieredcache.spring.internal.settings.ApplicationSettings;
 import io.tieredcache.spring.internal.settings.IgnoredSettings;
 import io.tieredcache.spring.internal.transaction.RequestFilter;
 import io.tieredcache.spring.internal.transaction.TransactionFences;
+import java.util.List;
 import java.util.stream.Stream;
 import org.springframework.aop.framework.Advised;
 import org.springframework.beans.factory.BeanFactory;
@@ -19,6 +20,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.cache.interceptor.CacheAspectSupport;
+import org.springframework.cache.interceptor.CacheResolver;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
@@ -83,6 +85,12 @@ class CachingConfiguration {
       BeanFactory beans) {
     new IgnoredSettings(application).warnOfCaches();
     return new SpringCacheManager(manager, application, fences, workers, names, beans);
+  }
+
+  /** {@code @EvictTags} names this resolver. Nothing else should get it for its type. */
+  @Bean(autowireCandidate = false)
+  CacheResolver tieredCacheTags(SpringCacheManager caches) {
+    return call -> List.of(caches.tagCache());
   }
 
   @Configuration(proxyBeanMethods = false)

@@ -2,10 +2,12 @@ package io.tieredcache.spring.internal.boot;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.base.Suppliers;
 import io.tieredcache.CacheBuilder;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.adapter.BuilderAccess;
+import io.tieredcache.adapter.ManagerAccess;
 import io.tieredcache.adapter.Messages;
 import io.tieredcache.spring.TieredCacheCustomizer;
 import io.tieredcache.spring.internal.cache.BackgroundRefresh;
@@ -21,6 +23,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
@@ -49,6 +52,7 @@ final class SpringCacheManager implements CacheManager {
   private final ObjectProvider<CacheAspectSupport> aspects;
   private final ClearOnlyCacheManager others;
   private final Map<String, SpringCache> caches = new ConcurrentHashMap<>();
+  private final Supplier<SpringCache> tags = Suppliers.memoize(this::createTagCache);
 
   SpringCacheManager(
       TieredCacheManager manager,
@@ -92,6 +96,20 @@ final class SpringCacheManager implements CacheManager {
     return all;
   }
 
+  /**
+   * Returns the cache whose keys name tags. It has no name of its own, and only takes evictions.
+   */
+  Cache tagCache() {
+    return tags.get();
+  }
+
+  @SuppressWarnings("unchecked") // Its key converter makes texts of all keys.
+  private SpringCache createTagCache() {
+    var tiered =
+        (TieredCache<Object, Object>) (TieredCache<?, ?>) ManagerAccess.of(manager).tagCache();
+    return adapt(tiered, String.class, null, tags);
+  }
+
   private @Nullable SpringCache createUnlessTaken(String name) {
     if (others.getCache(name) != null) {
       return null;
@@ -129,9 +147,16 @@ final class SpringCacheManager implements CacheManager {
   private SpringCache adapt(
       TieredCache<Object, Object> tiered, Class<?> keyType, @Nullable BackgroundRefresh refresh) {
     names.add(tiered.name());
+    return adapt(tiered, keyType, refresh, () -> requireNonNull(caches.get(tiered.name())));
+  }
+
+  private SpringCache adapt(
+      TieredCache<Object, Object> tiered,
+      Class<?> keyType,
+      @Nullable BackgroundRefresh refresh,
+      Supplier<SpringCache> adapted) {
     BiConsumer<Change, RuntimeException> onFailure =
-        (change, failure) ->
-            requireNonNull(caches.get(tiered.name())).report(change, failure, errorHandler());
+        (change, failure) -> adapted.get().report(change, failure, errorHandler());
     return new SpringCache(
         new CacheStore(manager, tiered, keyType, refresh == null, onFailure),
         fences,

@@ -3,30 +3,37 @@ package io.tieredcache.spring.internal.cache;
 import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
-import io.tieredcache.Loader;
 import io.tieredcache.adapter.LoadDeclined;
+import io.tieredcache.adapter.TaggingLoader;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** A cache's own loader that runs the method of a call which has been answered from the backup. */
-public final class BackgroundRefresh implements Loader<Object, Object> {
+public final class BackgroundRefresh implements TaggingLoader<Object, Object> {
   private record Offer(SyncCall run, Executor context) {}
 
   private final WorkerPool workers;
-  private final Map<Object, Offer> offers =
-      Caffeine.newBuilder()
-          .executor(Runnable::run)
-          .maximumSize(10_000)
-          .expireAfterWrite(Duration.ofMinutes(1))
-          .<Object, Offer>build()
-          .asMap();
+  private final Map<Object, Offer> offers = newMap();
+
+  /** The reads whose methods have just returned, until the engine has asked for their tags. */
+  private final Map<Object, Miss> loaded = newMap();
 
   public BackgroundRefresh(WorkerPool workers) {
     this.workers = workers;
+  }
+
+  private static <V> Map<Object, V> newMap() {
+    return Caffeine.newBuilder()
+        .executor(Runnable::run)
+        .maximumSize(10_000)
+        .expireAfterWrite(Duration.ofMinutes(1))
+        .<Object, V>build()
+        .asMap();
   }
 
   /** Call it on the caller's thread, before the read that may start a refresh. */
@@ -47,10 +54,19 @@ public final class BackgroundRefresh implements Loader<Object, Object> {
       throw new LoadDeclined(); // No sync=true method has been called for the key of late.
     }
     try {
-      return requireNonNull(offer).run().result.get();
+      SyncCall run = requireNonNull(offer).run();
+      Object value = run.result.get();
+      loaded.put(key, run.miss);
+      return value;
     } catch (ExecutionException e) {
       Throwable thrown = ((SyncCall.Failure) requireNonNull(e.getCause())).original();
       throw thrown instanceof Exception exception ? exception : e;
     }
+  }
+
+  @Override
+  public Set<String> tagsOfLoaded(Object key, @Nullable Object value) {
+    TagExpression.Bound tags = requireNonNull(loaded.remove(key), "the refresh is too old").tags;
+    return tags == null ? Set.of() : tags.apply(value);
   }
 }

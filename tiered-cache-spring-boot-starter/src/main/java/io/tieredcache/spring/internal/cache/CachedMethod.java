@@ -49,10 +49,22 @@ public final class CachedMethod {
   /** The type of what is stored: the result less its {@code Optional}, future or publisher. */
   final ResultType stored;
 
+  /** Null unless the method has {@code @CacheTags}. */
+  public final @Nullable TagExpression tags;
+
   private final String name;
   private final AtomicBoolean metOtherType = new AtomicBoolean();
 
   private CachedMethod(String name, Style style, Type stored) {
+    this(name, style, stored, null);
+  }
+
+  private CachedMethod(Method method, Style style, Type stored) {
+    this(ClassUtils.getQualifiedMethodName(method), style, stored, TagExpression.of(method));
+  }
+
+  private CachedMethod(String name, Style style, Type stored, @Nullable TagExpression tags) {
+    this.tags = tags;
     this.name = name;
     this.style = style;
     this.stored = ResultType.of(stored);
@@ -64,26 +76,26 @@ public final class CachedMethod {
 
   /** Describes a method with Spring's own annotations. */
   public static CachedMethod unwrapping(Method method, TypeToken<?> owner) {
-    String name = ClassUtils.getQualifiedMethodName(method);
+
     if (HAS_REACTOR && HAS_COROUTINES && KotlinDetector.isSuspendingFunction(method)) {
       TypeToken<?> result = owner.resolveType(resultOfSuspending(method));
       return result.getRawType().getName().equals(FLOW)
-          ? new CachedMethod(name, Style.SUSPENDING_FLOW, listOf(elementOf(result)))
-          : new CachedMethod(name, Style.SUSPENDING, result.getType());
+          ? new CachedMethod(method, Style.SUSPENDING_FLOW, listOf(elementOf(result)))
+          : new CachedMethod(method, Style.SUSPENDING, result.getType());
     }
     TypeToken<?> result = owner.resolveType(method.getGenericReturnType());
     Class<?> raw = result.getRawType();
     if (raw == Optional.class || CompletableFuture.class.isAssignableFrom(raw)) {
       Class<?> holder = raw == Optional.class ? raw : CompletableFuture.class;
-      return new CachedMethod(name, Style.PLAIN, ResultType.argument(result, holder, 0));
+      return new CachedMethod(method, Style.PLAIN, ResultType.argument(result, holder, 0));
     }
     ReactiveAdapter adapter =
         HAS_REACTOR && !CompletionStage.class.isAssignableFrom(raw)
             ? ReactiveAdapterRegistry.getSharedInstance().getAdapter(raw)
             : null;
     return adapter == null
-        ? new CachedMethod(name, Style.PLAIN, result.getType())
-        : new CachedMethod(name, Style.PUBLISHER, publishedBy(result, adapter));
+        ? new CachedMethod(method, Style.PLAIN, result.getType())
+        : new CachedMethod(method, Style.PUBLISHER, publishedBy(result, adapter));
   }
 
   /** Describes a method with JSR-107's annotations, whose result Spring stores as it is. */

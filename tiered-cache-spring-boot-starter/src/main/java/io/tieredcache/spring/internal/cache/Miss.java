@@ -21,6 +21,7 @@ public final class Miss {
   final Object key;
   final Snapshot snapshot;
   final CachedMethod method;
+  final TagExpression.@Nullable Bound tags;
   public final @Nullable Transaction transaction;
   private final Predicate<@Nullable Object> usable;
   private volatile boolean foundOtherType;
@@ -30,11 +31,13 @@ public final class Miss {
       Object key,
       Snapshot snapshot,
       CachedMethod method,
+      TagExpression.@Nullable Bound tags,
       Predicate<@Nullable Object> usable) {
     this.store = store;
     this.key = key;
     this.snapshot = snapshot;
     this.method = method;
+    this.tags = tags;
     this.transaction = snapshot.scope().transaction();
     this.usable = usable;
   }
@@ -45,7 +48,7 @@ public final class Miss {
     if (own == null) {
       return null;
     }
-    Miss moved = new Miss(otherStore, own, snapshot, method, usable);
+    Miss moved = new Miss(otherStore, own, snapshot, method, tags, usable);
     moved.foundOtherType = foundOtherType;
     return moved;
   }
@@ -99,6 +102,17 @@ public final class Miss {
     return store.mayHaveChangedSince(key, snapshot.fence());
   }
 
+  /** Returns the same of a result, whose tags count too. */
+  boolean isOvertaken(@Nullable Object value) {
+    Set<String> ofValue = tagsOf(value);
+    return isOvertaken()
+        || (ofValue != null && store.tagsMayHaveChangedSince(ofValue, snapshot.fence()));
+  }
+
+  private @Nullable Set<String> tagsOf(@Nullable Object value) {
+    return tags == null ? Set.of() : tags.tryApply(value);
+  }
+
   boolean isChangedByTransaction() {
     return transaction != null && transaction.partIn(store).hasChanged(key);
   }
@@ -116,12 +130,13 @@ public final class Miss {
 
   /** Stores the method's result if that is safe. An outage does not fail the future. */
   public CompletableFuture<?> fill(@Nullable Object value) {
-    if (snapshot.isUnknown()) {
+    Set<String> ofValue = tagsOf(value);
+    if (snapshot.isUnknown() || ofValue == null) {
       return completedFuture(null);
     }
     return transaction == null || readsSharedData()
-        ? store.fill(key, value, snapshot.fence(), foundOtherType)
-        : transaction.partIn(store).fill(key, value, Set.of(), foundOtherType);
+        ? store.fill(key, value, ofValue, snapshot.fence(), foundOtherType)
+        : transaction.partIn(store).fill(key, value, ofValue, foundOtherType);
   }
 
   /**

@@ -186,13 +186,14 @@ public class SpringCache implements Cache {
 
   /** Begins a read that L1 could not answer. Returns null if the key cannot be cached. */
   protected @Nullable Miss miss(Object key) {
-    return miss(key, null, CachedMethod.NONE, value -> true);
+    return miss(key, null, CachedMethod.NONE, null, value -> true);
   }
 
   protected final @Nullable Miss miss(
       Object key,
       @Nullable Transaction ofSubscriber,
       CachedMethod method,
+      TagExpression.@Nullable Bound tags,
       Predicate<@Nullable Object> usable) {
     if (method != CachedMethod.NONE && !readers.contains(method)) {
       // This lets the node read the classes that the method returns, before it has stored any.
@@ -200,7 +201,9 @@ public class SpringCache implements Cache {
       readers.add(method);
     }
     Object own = store.keys.copyOf(key);
-    return own == null ? null : new Miss(store, own, fences.snapshot(ofSubscriber), method, usable);
+    return own == null
+        ? null
+        : new Miss(store, own, fences.snapshot(ofSubscriber), method, tags, usable);
   }
 
   protected @Nullable ValueWrapper lookUp(@Nullable Miss miss) {

@@ -8,6 +8,7 @@ import com.google.common.base.Throwables;
 import com.google.common.collect.MapMaker;
 import io.tieredcache.LoadException;
 import io.tieredcache.StoreException;
+import io.tieredcache.adapter.CacheAccess;
 import io.tieredcache.adapter.LoadDeclined;
 import io.tieredcache.adapter.LoadScope;
 import java.util.Map;
@@ -141,12 +142,7 @@ final class SyncLoader {
               .thenCompose(started -> led.get() ? resultForOthers(call) : declined());
         };
     return deadlocks
-        .guard(
-            call,
-            () ->
-                miss.store
-                    .afterFill(miss.key)
-                    .thenCompose(ready -> miss.store.tiered.async().get(miss.key, loader)))
+        .guard(call, () -> miss.store.afterFill(miss.key).thenCompose(ready -> load(miss, loader)))
         .handleAsync(
             (value, failure) -> {
               Throwable cause = failure == null ? null : failure.getCause();
@@ -154,6 +150,13 @@ final class SyncLoader {
             },
             forOutcome)
         .thenCompose(outcome -> outcome);
+  }
+
+  private static CompletableFuture<@Nullable Object> load(
+      Miss miss, Function<Object, CompletableFuture<@Nullable Object>> loader) {
+    return miss.tags == null
+        ? miss.store.tiered.async().get(miss.key, loader)
+        : CacheAccess.of(miss.store.tiered).getAsync(miss.key, loader, miss.tags);
   }
 
   /** Gives the engine the method's own exception, so that it can tell an outage from an answer. */
@@ -173,7 +176,7 @@ final class SyncLoader {
     return miss.snapshot.beganEarlier()
         ? miss.store
             .sync()
-            .thenCompose(synced -> miss.isOvertaken() ? declined() : completedFuture(value))
+            .thenCompose(synced -> miss.isOvertaken(value) ? declined() : completedFuture(value))
         : completedFuture(value);
   }
 

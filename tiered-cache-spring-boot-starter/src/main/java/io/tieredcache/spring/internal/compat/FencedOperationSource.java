@@ -150,10 +150,11 @@ final class FencedOperationSource implements CacheOperationSource {
     @Override
     public Collection<? extends Cache> resolveCaches(CacheOperationInvocationContext<?> context) {
       CachedMethod method = methods.get(context.getMethod(), context.getTarget().getClass());
+      var tags = method.tags == null ? null : method.tags.bindTo(context, beans);
       AnnotationCall call =
           context.getOperation() instanceof CacheableOperation
-              ? AnnotationCall.reading(method)
-              : AnnotationCall.changing(method, fences.get(), fences.get().snapshot(null));
+              ? AnnotationCall.reading(method, tags)
+              : AnnotationCall.changing(method, tags, fences.get(), fences.get().snapshot(null));
       return call.viewsOf(meant.get().resolveCaches(context));
     }
 

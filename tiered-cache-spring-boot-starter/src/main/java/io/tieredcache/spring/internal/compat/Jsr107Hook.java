@@ -83,7 +83,7 @@ final class Jsr107Hook implements BeanPostProcessor {
       Object annotation = ((CacheMethodDetails<?>) context.getOperation()).getCacheAnnotation();
       AnnotationCall call;
       if (annotation instanceof CacheResult result && !result.skipGet()) {
-        call = AnnotationCall.reading(method);
+        call = AnnotationCall.reading(method, null);
       } else {
         Snapshot start =
             annotation instanceof CacheResult
@@ -91,7 +91,7 @@ final class Jsr107Hook implements BeanPostProcessor {
                 : starts.get().remove(context.getOperation());
         call =
             AnnotationCall.changing(
-                method, fences.get(), requireNonNullElse(start, Snapshot.UNKNOWN));
+                method, null, fences.get(), requireNonNullElse(start, Snapshot.UNKNOWN));
       }
       return call.viewsOf(resolver.resolveCaches(context));
     };

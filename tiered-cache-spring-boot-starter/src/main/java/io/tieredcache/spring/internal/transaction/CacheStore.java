@@ -1,5 +1,6 @@
 package io.tieredcache.spring.internal.transaction;
 
+import static io.tieredcache.spi.Change.TAG_CACHE;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.tieredcache.TieredCache;
@@ -57,7 +58,10 @@ public final class CacheStore {
     this.transactional = tiered;
     this.access = CacheAccess.of(tiered);
     this.tiered = access.withoutTransactions();
-    this.keys = new KeyConverter(tiered.name(), keyType, access);
+    this.keys =
+        tiered.name().equals(TAG_CACHE)
+            ? new TagConverter(access)
+            : new KeyConverter(tiered.name(), keyType, access);
 
     this.refreshesItself = refreshesItself;
     this.onFailureAfterCommit = onFailureAfterCommit;
@@ -83,18 +87,25 @@ public final class CacheStore {
     return fence.isNone() || access.hasChangedSince(key, fence);
   }
 
+  public boolean tagsMayHaveChangedSince(Set<String> tags, Fence fence) {
+    return tags.stream()
+        .anyMatch(
+            tag ->
+                CacheAccess.of(ManagerAccess.of(manager).tagCache()).hasChangedSince(tag, fence));
+  }
+
   /**
    * Stores a method's result, unless the key has changed since the fence. An outage does not fail
    * the future.
    */
   public CompletableFuture<?> fill(
-      Object key, @Nullable Object value, Fence fence, boolean replace) {
+      Object key, @Nullable Object value, Set<String> tags, Fence fence, boolean replace) {
     if (!replace && !afterFill(key).isDone()) {
       return completedFuture(false); // It would lose to the fill that is under way.
     }
     CompletableFuture<?> fill;
     try {
-      fill = access.fill(key, value, fence, replace ? REPLACE : FILL);
+      fill = access.fill(key, value, fence, replace ? REPLACE : FILL, tags);
     } catch (IllegalArgumentException rejectedByKeyValidator) {
       return completedFuture(false);
     }
@@ -112,7 +123,8 @@ public final class CacheStore {
     Object value = fence.isNone() ? null : change.value();
     if (key == null) {
       tiered.clear();
-    } else if (value == null || !tryPut(key, value, fence, otherSpellingsOf(key)).join()) {
+    } else if (value == null
+        || !tryPut(key, value, change.tags(), fence, otherSpellingsOf(key)).join()) {
       tiered.invalidateAll(keys.spellingsOf(key));
     }
   }
@@ -134,15 +146,18 @@ public final class CacheStore {
     }
     apply(change, Fence.NONE);
     if (key != null && change.isPut()) {
-      fill(key, null, fence(), false).join(); // The engine stores a null only as a loaded result.
+      fill(key, null, change.tags(), fence(), false)
+          .join(); // The engine stores a null only as a loaded result.
     }
   }
 
   /** Tells whether the value is known to be stored. If not, the caller must evict all the keys. */
   public CompletableFuture<Boolean> tryPut(
-      Object key, Object value, Fence fence, List<Object> toEvict) {
+      Object key, Object value, Set<String> tags, Fence fence, List<Object> toEvict) {
     try {
-      return access.putIfUnchanged(key, value, fence, toEvict).exceptionally(failure -> false);
+      return access
+          .putIfUnchanged(key, value, fence, toEvict, tags)
+          .exceptionally(failure -> false);
     } catch (IllegalArgumentException rejectedByKeyValidator) {
       return completedFuture(false);
     }

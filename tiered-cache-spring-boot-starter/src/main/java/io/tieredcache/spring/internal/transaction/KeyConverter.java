@@ -16,7 +16,7 @@ import org.springframework.util.ClassUtils;
  * Turns Spring's keys into one cache's own. Spring makes a key of any argument, and not all have a
  * text that is the same on every node. Those are never cached, and fail no call.
  */
-public final class KeyConverter {
+public sealed class KeyConverter permits TagConverter {
   private static final Logger log = LoggerFactory.getLogger(KeyConverter.class);
 
   private final String cacheName;

@@ -78,7 +78,7 @@ public class Transaction {
     return part.invalidate(key == null ? null : store.keys.spellingsOf(key))
         && (key == null
             || !change.isPut()
-            || part.put(key, change.value(), Set.of(), Set.of(options)));
+            || part.put(key, change.value(), change.tags(), Set.of(options)));
   }
 
   final void noteCommitting() {

@@ -7,6 +7,7 @@ import io.tieredcache.TieredCacheManager;
 import io.tieredcache.testkit.Link;
 import io.tieredcache.testkit.RedisServer;
 import java.time.Duration;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
@@ -26,10 +27,10 @@ class CacheStoreTest {
       manager.sync();
       link.freeze();
 
-      CompletableFuture<?> first = store.fill("a", "first", store.fence(), false);
-      assertThat(store.fill("a", "second", store.fence(), false)).isDone();
+      CompletableFuture<?> first = store.fill("a", "first", Set.of(), store.fence(), false);
+      assertThat(store.fill("a", "second", Set.of(), store.fence(), false)).isDone();
       assertThat(store.afterFill("a")).isNotDone();
-      CompletableFuture<?> replacing = store.fill("a", "third", store.fence(), true);
+      CompletableFuture<?> replacing = store.fill("a", "third", Set.of(), store.fence(), true);
       assertThat(replacing).isNotDone();
       link.restore();
       CompletableFuture.allOf(first, replacing).join();
