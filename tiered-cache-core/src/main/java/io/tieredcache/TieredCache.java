@@ -25,6 +25,8 @@ import org.jspecify.annotations.Nullable;
  * shortly. If a load of the key is running, its result is not cached, since it may predate the
  * change. A change that can be recorded nowhere throws {@link StoreException}.
  *
+ * <p>Inside a {@link CacheTransaction}, changes and loaded values wait for the commit.
+ *
  * <p>Keys and values must not be null. Any call throws {@link IllegalArgumentException} for a key
  * that has no canonical text, and {@link IllegalStateException} once the manager is closed.
  *

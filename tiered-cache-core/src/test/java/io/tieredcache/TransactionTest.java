@@ -101,7 +101,7 @@ class TransactionTest {
   }
 
   @Test
-  void anExpiryKeepsTheBackupAndARefreshIsAPut() {
+  void anExpiryKeepsTheBackupAndARefreshEndsIt() {
     TieredCacheManager node = nodes.start(time);
     var cache = cache(node).build(database);
     cache.putAll(Map.of(1, "old", 2, "old"));
@@ -116,7 +116,7 @@ class TransactionTest {
     }
     database.failWith(new IOException("down"));
     assertThat(cache.lookup(1).source()).isEqualTo(Source.BACKUP);
-    assertThat(cache.lookup(2)).returns("new", Lookup::value).returns(Source.L1, Lookup::source);
+    assertThat(cache.getIfPresent(2)).isNull();
   }
 
   @Test

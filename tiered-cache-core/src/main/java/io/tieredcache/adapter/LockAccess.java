@@ -21,8 +21,8 @@ public interface LockAccess<K, V> extends CacheAccess<K, V> {
   }
 
   /**
-   * Invalidates the keys, and refuses fills of them on all nodes until the owner unlocks them or
-   * the time is up. Several owners can lock a key at once. The future fails with {@link
+   * Invalidates the keys, and refuses fills and puts of them on all nodes until the owner unlocks
+   * them or the time is up. Several owners can lock a key at once. The future fails with {@link
    * StoreException} if Redis is unreachable.
    *
    * @param keys null to clear and lock the whole cache, which the bus can do if Redis is down

@@ -94,10 +94,16 @@ public final class PendingChanges<K, V> implements Overlay<K, V>, ChangeBuffer<K
     return !recentChanges.mayHaveChanged(cache.name, key.text(), transaction.fence());
   }
 
+  /**
+   * A reload only ends the old value. Its loader may use another connection, which does not see the
+   * transaction's writes yet.
+   */
   @Override
   public void onLoaded(CacheKey<K> key, Draft<V> draft, boolean isReload) {
-    HeldValue<K, V> loaded = new HeldValue<>(key, draft);
-    var unused = isReload && !transaction.fence().isNone() ? holdPut(loaded) : holdFill(loaded);
+    var unused =
+        isReload
+            ? hold(List.of(Write.invalidating(cache, key)))
+            : holdFill(new HeldValue<>(key, draft));
   }
 
   /**

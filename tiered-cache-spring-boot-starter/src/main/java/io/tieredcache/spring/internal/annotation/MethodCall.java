@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.cache.interceptor.AbstractCacheInvoker;
 import org.springframework.cache.interceptor.CacheErrorHandler;
 import org.springframework.cache.interceptor.CacheOperationInvoker.ThrowableWrapper;
+import org.springframework.transaction.NoTransactionException;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
@@ -225,11 +226,17 @@ public final class MethodCall implements MethodInvocation {
       return invocation -> {
         I spring = interceptor.get();
         MethodCall call = callOf(invocation, spring);
-        call.commitsNext =
-            !call.method.style.hasSubscriber()
-                && TransactionAspectSupport.currentTransactionStatus().isNewTransaction();
+        call.commitsNext = !call.method.style.hasSubscriber() && beginsTransaction();
         return call.run(spring);
       };
+    }
+
+    private static boolean beginsTransaction() {
+      try {
+        return TransactionAspectSupport.currentTransactionStatus().isNewTransaction();
+      } catch (NoTransactionException e) {
+        return false; // The advisor's pointcut is wider than its transaction attributes.
+      }
     }
   }
 }

@@ -83,7 +83,15 @@ public final class ReactiveFences implements TransactionExecutionListener {
     Transaction ended = open.remove(execution);
     if (ended != null) {
       var unused =
-          ended.access.finish(Outcome.IN_DOUBT).thenAcceptAsync(ended::report, worker.get());
+          ended
+              .access
+              .finish(Outcome.IN_DOUBT)
+              .thenAccept(
+                  failures -> {
+                    if (!failures.isEmpty()) {
+                      worker.get().execute(() -> ended.report(failures));
+                    }
+                  });
     }
   }
 }
