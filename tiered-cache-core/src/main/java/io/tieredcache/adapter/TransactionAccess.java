@@ -41,7 +41,9 @@ public interface TransactionAccess {
 
   /** How the database's transaction has ended. */
   enum Outcome {
+    /** All that was held back takes effect. */
     COMMITTED,
+    /** Nothing does. */
     ROLLED_BACK,
     /** The commit threw, or its outcome is unknown for another reason. */
     IN_DOUBT
@@ -50,7 +52,9 @@ public interface TransactionAccess {
   /**
    * Changes that could not be recorded.
    *
+   * @param cache the cache's name
    * @param key one of the keys, or null for a clear
+   * @param cause what the change would have thrown outside a transaction
    */
   record Failure(String cache, @Nullable Object key, RuntimeException cause) {}
 
