@@ -376,7 +376,7 @@ public final class LocalTier<K, V> implements HeapBudget.Member {
             installed[0] = true;
             return slot.cancel(--holders > 0 ? put : null);
           });
-      return installed[0];
+      return installed[0] && generation == current;
     }
 
     /** Gives up the right of a put that has installed nothing. */

@@ -5,6 +5,7 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.tieredcache.internal.l2.Place;
 import io.tieredcache.testkit.ChildJvm;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -42,6 +43,7 @@ class LocalTierRaceTest {
     int runs = Integer.parseInt(arguments[0]);
     Lincheck.runConcurrentTest(runs, () -> new LocalTierRaceTest().readAgainstChanges());
     Lincheck.runConcurrentTest(runs, () -> new LocalTierRaceTest().putAgainstPutAndClear());
+    Lincheck.runConcurrentTest(runs, () -> new LocalTierRaceTest().putAgainstPutElsewhere());
     Lincheck.runConcurrentTest(runs, () -> new LocalTierRaceTest().loadAgainstLoad());
     Lincheck.runConcurrentTest(runs, () -> new LocalTierRaceTest().loadAgainstChange());
   }
@@ -53,6 +55,11 @@ class LocalTierRaceTest {
 
   private void putAgainstPutAndClear() {
     together(this::put, this::put, this::clear);
+    requireNothingStale();
+  }
+
+  private void putAgainstPutElsewhere() {
+    together(this::put, this::putElsewhere);
     requireNothingStale();
   }
 
@@ -78,11 +85,16 @@ class LocalTierRaceTest {
   }
 
   private void put() {
-    var slot = tier.reserve(KEY);
-    if (!slot.replace(entry(stored.incrementAndGet()))) {
+    var pending = tier.beginPut(KEY);
+    int number = stored.incrementAndGet();
+    if (!pending.install(entry(number), new Place(1, number))) {
       tier.drop(KEY);
+      pending.release();
     }
-    slot.release();
+  }
+
+  private void putElsewhere() {
+    tier.cancelSlotForPut(KEY, new Place(1, stored.incrementAndGet()), true);
   }
 
   private void invalidate() {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tieredcache.CallOptions;
 import io.tieredcache.internal.cache.CacheKey;
 import io.tieredcache.internal.cache.Draft;
+import io.tieredcache.internal.l1.Entry;
 import io.tieredcache.internal.l2.Command;
 import io.tieredcache.internal.l2.Condition;
 import io.tieredcache.internal.l2.Place;
@@ -172,6 +173,19 @@ class RefillerTest {
 
       assertThat(parts.inL1(1)).isNull();
     }
+  }
+
+  @Test
+  void anOwnPutFromBeforeAClearStillEndsWhatWasReadSince() {
+    holdEntry(10);
+    Entry<String> old = parts.l1.findValue(1);
+    CompletableFuture<Void> own = sendOwnPut("own");
+    parts.l1.dropAll();
+    parts.l1.reserve(1).release(old);
+
+    own.complete(null);
+
+    assertThat(parts.inL1(1)).isNull();
   }
 
   @Test
