@@ -24,6 +24,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What is under way when a tag is invalidated or locked must not outlive that. */
 class TagRacesTest {
@@ -189,8 +190,9 @@ class TagRacesTest {
     assertThat(cache.get(1)).isEqualTo("put a");
   }
 
-  @Test
-  void aReadAfterTheOwnersCommitDoesNotShareALoadFromUnderTheLock() {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aReadAfterTheOwnersCommitDoesNotShareALoadFromUnderTheLock(boolean unlocksFirst) {
     TieredCacheManager node = nodes.start(Store.IN_PROCESS);
     var cache = tagged(node).build(database);
     tagsOf(node).lockAsync(List.of("a"), 7, HOUR).join();
@@ -200,11 +202,37 @@ class TagRacesTest {
     gate.awaitQuery();
 
     database.set(1, "new a");
-    var later = cache.async().get(1);
+    var later = Site.keys(0, 3).stream().map(each -> cache.async().get(1)).toList();
+    if (unlocksFirst) {
+      tagsOf(node).unlockAsync(List.of("a"), 7).join();
+    }
     gate.open();
 
     assertThat(load.join()).isEqualTo("old a");
-    assertThat(later.join()).isEqualTo("new a");
+    assertThat(later).extracting(CompletableFuture::join).containsOnly("new a");
+  }
+
+  @Test
+  void aWaitingRefreshKeepsTheGivenTagsOfAnEntryThatEndsMeanwhile() {
+    TieredCacheManager node =
+        nodes.start(Store.IN_PROCESS, builder -> builder.maximumConcurrentRefreshes(1));
+    var cache = node.cache("c", Integer.class, String.class).build(database);
+    for (int key : List.of(1, 2)) {
+      database.set(key, "refreshed");
+      cache.put(key, "old", CallOptions.defaults().withTags("t" + key));
+      cache.expire(key);
+    }
+    Gate gate = database.holdNextQuery();
+    assertThat(cache.get(1)).isEqualTo("old");
+    gate.awaitQuery();
+    assertThat(cache.get(2)).isEqualTo("old");
+
+    node.invalidateTag("t2");
+    gate.open();
+    eventually(() -> assertThat(cache.getIfPresent(2)).isEqualTo("refreshed"));
+
+    node.invalidateTag("t2");
+    assertThat(cache.getIfPresent(2)).isNull();
   }
 
   @Test

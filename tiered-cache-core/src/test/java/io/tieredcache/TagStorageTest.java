@@ -6,6 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tieredcache.Lookup.Source;
+import io.tieredcache.adapter.CacheAccess.FillOption;
+import io.tieredcache.adapter.LockAccess;
+import io.tieredcache.adapter.ManagerAccess;
 import io.tieredcache.testkit.Link;
 import io.tieredcache.testkit.RedisCluster;
 import io.tieredcache.testkit.RedisServer;
@@ -13,6 +16,7 @@ import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -208,6 +212,23 @@ class TagStorageTest {
 
     assertThat(cache.getAll(Site.keys(1, 4))).containsOnlyKeys(3);
     assertThat(cache.get(2, key -> "loaded b")).isEqualTo("loaded b");
+  }
+
+  @Test
+  void aFullRedisLeavesNoFillOfALockedKeyInL1() {
+    RedisServer redis = site.redis();
+    TieredCacheManager node = site.node(redis.uri());
+    var access = LockAccess.of(TagsTest.tagged(node, "c").build());
+    access.lockAsync(List.of(1), 7, Duration.ofHours(1)).join();
+    redis.command("CONFIG", "SET", "maxmemory", "1");
+    node.sync();
+
+    for (int key : List.of(1, 2)) {
+      access.fill(key, "v a", ManagerAccess.of(node).fence(), Set.of(FillOption.AFTER_MISS)).join();
+    }
+
+    assertThat(access.getIfLocal(1)).isNull();
+    assertThat(access.getIfLocal(2)).isEqualTo("v a");
   }
 
   @Test

@@ -165,6 +165,18 @@ class TagsTest {
     assertThat(cache.getAllPresent(Site.keys(1, 4))).containsOnlyKeys(3);
   }
 
+  @Test
+  void givenTagsOutliveARefreshInACacheWithoutABackup() {
+    TieredCacheManager node = nodes.start(Store.IN_PROCESS);
+    var cache = plain(node).backup(Backup.off()).build(key -> "refreshed");
+    cache.put(1, "old", with("given"));
+    assertThat(cache.refresh(1)).isEqualTo("refreshed");
+
+    node.invalidateTag("given");
+
+    assertThat(cache.getIfPresent(1)).isNull();
+  }
+
   @ParameterizedTest
   @EnumSource(Store.class)
   void toAnAtomicCallTheEntryIsMissing(Store store) {

@@ -1,7 +1,6 @@
 package io.tieredcache.internal.l1;
 
 import com.google.common.collect.Lists;
-import io.tieredcache.adapter.Fence;
 import io.tieredcache.internal.l1.TagWatches.Watch;
 import java.util.Arrays;
 import java.util.List;
@@ -18,15 +17,11 @@ public final class EntryTags {
   private final int given;
   private volatile boolean ended;
 
-  /** Up to this moment the value was as good as the origin's, as far as the tags can tell. */
-  private volatile Fence since;
-
-  EntryTags(TagWatches source, List<String> names, int given, Fence since) {
+  EntryTags(TagWatches source, List<String> names, int given) {
     this.watches = new Watch[names.size()];
     Arrays.setAll(watches, index -> source.of(names.get(index)));
     this.ofAllTags = source.ofAllTags();
     this.given = given;
-    this.since = since;
   }
 
   /** Returns whether none of the tags has changed. It is part of every hit. */
@@ -39,19 +34,9 @@ public final class EntryTags {
     return !ended && !ofAllTags.ended;
   }
 
-  /** Returns whether a read that began at this moment may be answered with the entry. */
-  public boolean holdFor(Fence readSince) {
-    return isCurrent() || !(since.isNone() || readSince.isAfter(since));
-  }
-
-  void end() {
+  /** Ends the entry, although this node has applied no change since it began to watch. */
+  public void end() {
     ended = true;
-  }
-
-  /** Ends the entry because a tag is locked. Its owner may commit at any moment, unannounced. */
-  public void endForLock() {
-    since = Fence.NONE;
-    end();
   }
 
   public List<String> names() {

@@ -85,7 +85,7 @@ public final class RecentChanges {
    */
   public EntryTags watchTags(List<String> names, int given, Fence fence) {
     // A change is recorded before it ends a watch, so one that the fence misses finds the watch.
-    EntryTags tags = new EntryTags(tagWatches, names, given, fence);
+    EntryTags tags = new EntryTags(tagWatches, names, given);
     for (String name : names) {
       if (mayHaveChanged(Change.TAG_CACHE, name, fence)) {
         tags.end();

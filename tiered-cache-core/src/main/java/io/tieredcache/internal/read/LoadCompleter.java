@@ -103,7 +103,7 @@ public final class LoadCompleter<K, V> {
     if (origin.tagsOfLoader() != null) {
       return origin.tagsOfLoader().apply(read.key.instance(), value);
     }
-    return read.backup == null ? List.of() : read.backup.givenTags();
+    return read.givenTags;
   }
 
   /** Ends reads with an exception that is the origin's answer. */
@@ -158,13 +158,12 @@ public final class LoadCompleter<K, V> {
   /** Without L2, only the slot fences the value. Returns false if a change has cancelled it. */
   private boolean storeInL1(Answer<K, V> answer) {
     PendingRead<K, V> read = answer.read();
-    boolean mustNotStore =
-        read.loadsAlone
-            || requireNonNull(read.reply).status() == Reply.Status.LOCKED
+    read.loadedUnderLock =
+        (read.reply != null && read.reply.status() == Reply.Status.LOCKED)
             || node.recentChanges()
                 .locks
                 .cover(cache.name, read.key.text(), answer.write().entry());
-    return mustNotStore || answer.write().install();
+    return read.loadsAlone || read.loadedUnderLock || answer.write().install();
   }
 
   private void complete(Answer<K, V> answer) {

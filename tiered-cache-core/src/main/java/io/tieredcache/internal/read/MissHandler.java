@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.tieredcache.CacheStats.Count;
 import io.tieredcache.Lookup.Source;
-import io.tieredcache.adapter.Fence;
 import io.tieredcache.internal.cache.Caller;
 import io.tieredcache.internal.cache.LocalCache;
 import io.tieredcache.internal.cache.Node;
@@ -19,7 +18,6 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -37,12 +35,6 @@ public final class MissHandler<K, V> {
   private final LoadRunner<K, V> loads;
   private final LoadCompleter<K, V> completer;
   private final LeasePolicy leases;
-
-  /**
-   * Counts the loads of locked keys. No change tells when a lock's owner commits, so such a load is
-   * shared only with the calls that began before it.
-   */
-  private final AtomicLong lockedLoads = new AtomicLong();
 
   public MissHandler(
       LocalCache<K, V> cache, Node node, Predicate<String> isUnknown, LoadRunner<K, V> loads) {
@@ -79,10 +71,6 @@ public final class MissHandler<K, V> {
     private final @Nullable Refresher<K, V> refresher;
     private final boolean hasSeveralKeys;
     private final long startedAt = node.now();
-    private final long lockedLoadsBefore = lockedLoads.get();
-
-    /** A load that is under way has no tags yet, so a read may join one that is outdated. */
-    private volatile Fence since = Fence.NONE;
 
     /** Runs the steps. It is the caller, until a loader takes up the caller's thread. */
     private volatile Caller runner;
@@ -115,7 +103,7 @@ public final class MissHandler<K, V> {
 
     /** Another node may just have announced a key, so none is rejected before catching up. */
     private void screen(List<PendingRead<K, V>> reads) {
-      since = cache.tagger.fence();
+
       if (mode.isOrdinary() && bloom.rulesOutAny(reads)) {
         node.feed()
             .sync()
@@ -180,6 +168,7 @@ public final class MissHandler<K, V> {
     private void keepBackup(PendingRead<K, V> read, Entry<V> entry, long freshUntil, long now) {
       read.backup = cache.expiry.isKept(entry, freshUntil, now) ? entry : null;
       read.backupSince = freshUntil;
+      read.givenTags = entry.givenTags();
     }
 
     private boolean mayServeBackup(PendingRead<K, V> read, long now) {
@@ -216,18 +205,14 @@ public final class MissHandler<K, V> {
       List<PendingRead<K, V>> again = new ArrayList<>();
       for (int i = 0; i < reads.size(); i++) {
         PendingRead<K, V> read = reads.get(i);
-        ReadResult<V> result = leaders.get(i).result.join();
-        if (result.isOutdatedAt(since)) {
-          // That happens twice only while a tag is locked, and then no load can be shared.
-          read.loadsAlone = read.sawOutdated;
-          read.sawOutdated = true;
-          again.add(read);
-        } else if (result.holdsForOthers()
-            && !leaders.get(i).isAmongLockedLoads(lockedLoadsBefore)) {
+        PendingRead<K, V> leader = leaders.get(i);
+        ReadResult<V> result = leader.result.join();
+        if (result.holdsForOthers() && (read.hasJoined || !leader.mayBeOutdated())) {
           read.complete(result.forAnotherCaller());
         } else {
           // A value that cannot be stored cannot be shared, so waiting in turn would gain nothing.
           read.loadsAlone = result.isUnstored();
+          read.hasJoined = true;
           again.add(read);
         }
       }
@@ -276,9 +261,7 @@ public final class MissHandler<K, V> {
         Reply reply = requireNonNull(read.reply);
         if (!answerFromL2(read, reply, sentAt)) {
           Next next = leases.nextStep(read, mode, commands.get(i), reply);
-          if (reply.status() == Reply.Status.LOCKED) {
-            read.lockedLoad = lockedLoads.incrementAndGet();
-          }
+
           unfinished.computeIfAbsent(next, unused -> new ArrayList<>()).add(read);
         }
       }
@@ -347,7 +330,7 @@ public final class MissHandler<K, V> {
         read.slot().install(toInstall);
       }
       read.slot().resign(read); // Otherwise the refresh would take this read for a load.
-      refresher.request(read.key, runner.context(), caller.span());
+      refresher.request(read.key, requireNonNull(result.entry()), runner.context(), caller.span());
       read.complete(result);
     }
 

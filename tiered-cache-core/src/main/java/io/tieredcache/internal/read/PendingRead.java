@@ -45,8 +45,11 @@ final class PendingRead<K, V> {
 
   boolean sawUnreadable;
 
-  /** Whether it has joined a load whose result a tag had outdated. */
-  boolean sawOutdated;
+  /** Whether it has waited for another read, so that any which it joins next began after it. */
+  boolean hasJoined;
+
+  /** The tags that a call gave the key's latest entry, which a load keeps unless it has its own. */
+  List<String> givenTags = List.of();
 
   /** Whether to load without the lease, and so without storing the result. */
   boolean loadsAlone;
@@ -57,8 +60,8 @@ final class PendingRead<K, V> {
   /** Whether its caller has asked to replace the key's value. */
   boolean isReload;
 
-  /** Counts this load among those that its cache has begun under a lock, or is 0. */
-  volatile long lockedLoad;
+  /** Whether its key or a tag was locked when it loaded. */
+  boolean loadedUnderLock;
 
   /** Whether a refresh tries the key again in a smaller query, whatever its back-off. */
   boolean isRetry;
@@ -93,9 +96,14 @@ final class PendingRead<K, V> {
     return requireNonNull(slot);
   }
 
-  /** Returns whether this is one of the first so many loads under a lock. */
-  boolean isAmongLockedLoads(long count) {
-    return lockedLoad != 0 && lockedLoad <= count;
+  /**
+   * Returns whether its result may be too old for a read that began after this one. A change of the
+   * key keeps such a read from joining, but a load has no tags until it ends, and no change tells
+   * when a lock's owner commits.
+   */
+  boolean mayBeOutdated() {
+    Entry<V> entry = result.join().entry();
+    return loadedUnderLock || (entry != null && !entry.isCurrent());
   }
 
   /** Returns whether the read's transaction has replaced an entry of L1 or L2. */

@@ -171,7 +171,8 @@ public final class ReadPath<K, V> {
     long freshUntil = node.trust().freshUntil(entry);
     if (now < freshUntil) {
       if (now >= entry.refreshAt && refresher != null && !refresher.isBusyWith(key)) {
-        refresher.request(cache.keys.of(key), cache.context.get(), cache.trace.currentSpan());
+        refresher.request(
+            cache.keys.of(key), entry, cache.context.get(), cache.trace.currentSpan());
       }
       return ReadResult.of(entry, Source.L1);
     }
@@ -218,6 +219,10 @@ public final class ReadPath<K, V> {
   public CompletableFuture<@Nullable V> reload(
       K key, Caller caller, Origin<K, V> origin, WritePath<K, V> writes) {
     PendingRead<K, V> read = new PendingRead<>(cache.keys.toStore(key), caller);
+    Entry<V> replaced = cache.l1.peek(key);
+    if (replaced != null) {
+      read.givenTags = replaced.givenTags(); // Without a backup, expiring removes the record.
+    }
     return writes
         .expire(key)
         .thenRunAsync(() -> startMisses(List.of(read), ReadMode.RELOAD, origin), caller)

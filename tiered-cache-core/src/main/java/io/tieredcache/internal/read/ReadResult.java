@@ -1,7 +1,6 @@
 package io.tieredcache.internal.read;
 
 import io.tieredcache.Lookup.Source;
-import io.tieredcache.adapter.Fence;
 import io.tieredcache.internal.l1.Entry;
 import org.jspecify.annotations.Nullable;
 
@@ -39,11 +38,6 @@ record ReadResult<V>(
 
   boolean holdsForOthers() {
     return failure != null ? failure.holdsForOthers() : !isUnanswered() && !isUnstored();
-  }
-
-  /** Returns whether a tag of the entry may have changed before a read that began at the fence. */
-  boolean isOutdatedAt(Fence readSince) {
-    return entry != null && entry.tags != null && !entry.tags.holdFor(readSince);
   }
 
   ReadResult<V> forAnotherCaller() {

@@ -8,6 +8,7 @@ import io.tieredcache.internal.cache.Caller;
 import io.tieredcache.internal.cache.EventDispatcher;
 import io.tieredcache.internal.cache.ExpiryPolicy;
 import io.tieredcache.internal.cache.LocalCache;
+import io.tieredcache.internal.l1.Entry;
 import io.tieredcache.internal.origin.RefreshLimit;
 import io.tieredcache.internal.runtime.Scheduler;
 import java.util.ArrayDeque;
@@ -42,8 +43,8 @@ public final class Refresher<K, V> {
   /** How soon to look again while another node refreshes. */
   private static final long RECHECK_MILLIS = 50;
 
-  /** A key to refresh, and whose read found it due. */
-  private record Request<K>(CacheKey<K> key, Executor context, Span span) {}
+  /** A key to refresh, and whose read found it due. Its entry may be gone when its turn comes. */
+  private record Request<K>(CacheKey<K> key, List<String> givenTags, Executor context, Span span) {}
 
   private final LocalCache<K, V> cache;
   private final Origin<K, V> origin;
@@ -82,14 +83,14 @@ public final class Refresher<K, V> {
     return busy.contains(key);
   }
 
-  void request(CacheKey<K> key, Executor context, Span span) {
+  void request(CacheKey<K> key, Entry<V> due, Executor context, Span span) {
     if (busy.size() >= MAX_KEYS || !busy.add(key.instance())) {
       return;
     }
     synchronized (this) {
       queuesByContext
           .computeIfAbsent(context, unused -> new ArrayDeque<>())
-          .add(new Request<>(key, context, span));
+          .add(new Request<>(key, due.givenTags(), context, span));
       if (running == maxRunning) {
         return;
       }
@@ -137,7 +138,10 @@ public final class Refresher<K, V> {
     Caller caller = new Caller.Async(cache.steps, oldest.context(), LoadScope.NONE, oldest.span());
     List<PendingRead<K, V>> reads = new ArrayList<>();
     while (!queue.isEmpty() && reads.size() < (origin.bulk() ? BULK_KEYS : 1)) {
-      reads.add(new PendingRead<>(queue.remove().key(), caller));
+      Request<K> request = queue.remove();
+      PendingRead<K, V> read = new PendingRead<>(request.key(), caller);
+      read.givenTags = request.givenTags();
+      reads.add(read);
     }
     Deque<Request<K>> ofEqualContext =
         queue.isEmpty() ? null : queuesByContext.putIfAbsent(context, queue);
@@ -186,6 +190,7 @@ public final class Refresher<K, V> {
       } else if (failure.ofSeveralKeys() && mayHalve) {
         PendingRead<K, V> retry = new PendingRead<>(read.key, read.caller);
         retry.isRetry = true;
+        retry.givenTags = read.givenTags;
         retries.add(retry);
       } else {
         stayBusy(read.key, ExpiryPolicy.backOff(result.entry(), scheduler.clock().now()));

@@ -140,7 +140,7 @@ public final class TagStamper {
       for (String tag : names) {
         Reply claim = claimOf(tag);
         if (claim.status() == Status.LOCKED) {
-          tagging.tags().endForLock();
+          tagging.tags().end();
           return claim;
         }
         refusal = claim.isDone() ? refusal : claim;
@@ -158,10 +158,12 @@ public final class TagStamper {
       if (refusal == null || !reply.isDone()) {
         return reply;
       }
-      // Only an atomic call treats a lock otherwise than a condition that does not hold.
+      // Only an atomic call treats a lock otherwise than a condition that does not hold. After FULL
+      // a value goes to L1, which it must not if its condition was never checked.
+      Put put = (Put) commands.get(index);
       boolean tellsWhy =
-          refusal.status() == Status.FULL
-              || (refusal.status() == Status.LOCKED && isAtomic((Put) commands.get(index)));
+          (refusal.status() == Status.FULL && !(put.condition() instanceof Condition.Unchanged))
+              || (refusal.status() == Status.LOCKED && isAtomic(put));
       return reply.withStatus(tellsWhy ? refusal.status() : Status.REFUSED);
     }
 
