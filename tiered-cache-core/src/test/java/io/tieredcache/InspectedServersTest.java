@@ -16,6 +16,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -140,9 +141,11 @@ class InspectedServersTest {
     redis.command("EVAL", AGE_REGISTRATIONS, "1", Site.SHARD, "" + Duration.ofDays(1).toMillis());
     assertThat(inspector.namespace().nodes()).extracting(LiveNode::name).containsExactly("z");
 
-    long fields = (Long) redis.command("HLEN", Site.SHARD);
     site.add(frozen.nodeName("new").build());
     eventually(() -> assertThat(redis.command("HSTRLEN", Site.SHARD, "nodes")).isEqualTo(6L));
-    assertThat(redis.command("HLEN", Site.SHARD)).isEqualTo(fields - 1);
+    assertThat((List<?>) redis.command("HKEYS", Site.SHARD))
+        .filteredOn(field -> field.toString().startsWith("n"))
+        .as("the list, and one node")
+        .hasSize(2);
   }
 }

@@ -34,6 +34,11 @@ class InspectorTest {
     return nodes.start(builder -> builder.nodeName(name));
   }
 
+  /** Its L1 stays fresh, however long the machine stalls. */
+  private TieredCacheManager startTimeless(Store store) {
+    return nodes.start(store, builder -> builder.nodeName("a").timekeeper(new FakeTime()));
+  }
+
   private static TieredCache<Long, String> prices(TieredCacheManager node) {
     return node.cache("prices", Long.class, String.class)
         .timeToLive(HOUR)
@@ -45,7 +50,7 @@ class InspectorTest {
   @ParameterizedTest
   @EnumSource
   void showsBothTiersAndTheValueOnlyOnRequest(Store store) {
-    TieredCacheManager node = nodes.start(store, builder -> builder.nodeName("a"));
+    TieredCacheManager node = startTimeless(store);
     TieredCache<Long, String> prices = prices(node);
     prices.put(42L, "secret");
 
@@ -115,6 +120,7 @@ class InspectorTest {
     onB.put(43L, "other key");
     onB.invalidate(42L);
     onA.clear();
+    eventually(() -> assertThat(a.inspector().namespace(0).nodes()).hasSize(2));
     b.close();
 
     assertThat(a.inspector().key(onA, 42L).history())
@@ -123,7 +129,11 @@ class InspectorTest {
             tuple(4L, Kind.INVALIDATE, Scope.CACHE, "a"),
             tuple(3L, Kind.INVALIDATE, Scope.KEY, "b"),
             tuple(1L, Kind.PUT, Scope.KEY, "a"));
-    assertThat(a.inspector().namespace().nodes()).extracting(LiveNode::name).containsExactly("a");
+    eventually(
+        () ->
+            assertThat(a.inspector().namespace(0).nodes())
+                .extracting(LiveNode::name)
+                .containsExactly("a"));
   }
 
   @ParameterizedTest
@@ -174,7 +184,7 @@ class InspectorTest {
   @ParameterizedTest
   @EnumSource
   void showsTagsAndThatOneWasInvalidated(Store store) {
-    TieredCacheManager node = nodes.start(store);
+    TieredCacheManager node = startTimeless(store);
     TieredCache<Long, String> prices =
         node.cache("prices", Long.class, String.class)
             .tags((id, price) -> List.of("brand:" + id))

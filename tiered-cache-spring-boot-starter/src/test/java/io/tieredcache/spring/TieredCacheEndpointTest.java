@@ -53,7 +53,9 @@ class TieredCacheEndpointTest {
 
     String key = A.get(PATH + "?cache=products&values=true&key=" + id).body();
 
-    assertThat(JsonPath.<String>read(key, "$.l1.state")).isEqualTo("FRESH");
+    assertThat(JsonPath.<String>read(key, "$.l2.state")).isEqualTo("FRESH");
+    assertThat(JsonPath.<Number>read(key, "$.l1.version"))
+        .isEqualTo(JsonPath.<Number>read(key, "$.l2.version"));
     assertThat(JsonPath.<Number>read(key, "$.l2.expiresInMillis").longValue()).isPositive();
     assertThat(key).contains("show-values").doesNotContain("Offer");
     await()

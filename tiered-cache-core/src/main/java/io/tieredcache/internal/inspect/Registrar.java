@@ -19,7 +19,7 @@ public final class Registrar implements AutoCloseable {
   /** Caches are built just after the start, and should not be missing for a whole interval. */
   private static final long NEW_CACHE_MILLIS = 1_000;
 
-  private static final long CLOSE_MILLIS = 1_000;
+  private static final long CLOSE_MILLIS = 2_000;
   private static final Logger log = LoggerFactory.getLogger(Registrar.class);
 
   private final LocalNode node;
