@@ -4,7 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tieredcache.StoreException;
 import java.io.PrintWriter;
+import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -37,6 +39,10 @@ import picocli.CommandLine.UnmatchedArgumentException;
 public final class Main {
   private static final String LOG_LEVEL = "org.slf4j.simpleLogger.defaultLogLevel";
 
+  private static final Pattern URL_WITH_LOGIN = Pattern.compile("(?is)(redis|valkey)s?://.*@");
+  private static final String PASSWORD_ADVICE =
+      "A password does not belong on the command line, where other users can see it. Use REDISCLI_AUTH, --password-file, TIEREDCACHE_REDIS or --settings";
+
   final Map<String, String> environment;
   final Console console;
 
@@ -44,9 +50,7 @@ public final class Main {
       names = "--json",
       scope = ScopeType.INHERIT,
       description = "Print JSON, with one object on each line.")
-  void json(boolean json) {
-    console.json = json;
-  }
+  boolean json; // It is read before parsing, whose errors are JSON too.
 
   @Option(
       names = {"-h", "--help"},
@@ -73,6 +77,12 @@ public final class Main {
   }
 
   int run(String... args) {
+    List<String> options = Stream.of(args).takeWhile(arg -> !arg.equals("--")).toList();
+    console.json = options.contains("--json");
+    // Wherever such a URL stands, a later message could repeat it.
+    if (options.stream().anyMatch(URL_WITH_LOGIN.asPredicate())) {
+      return console.fail(ExitCode.USAGE, "A URL has a login. " + PASSWORD_ADVICE + ".");
+    }
     if (Stream.of(args).anyMatch(arg -> arg.indexOf('\uFFFD') >= 0)) {
       // Going on would evict another key than the one that was meant.
       return console.fail(
@@ -92,25 +102,20 @@ public final class Main {
       mistake.getCommandLine().usage(console.err);
       return ExitCode.USAGE;
     }
-    console.json = Stream.of(args).anyMatch("--json"::equals);
+
     String problem =
         mistake instanceof UnmatchedArgumentException unmatched
             ? describe(unmatched)
-            : withoutPasswords(String.valueOf(mistake.getMessage()));
+            : String.valueOf(mistake.getMessage());
     String command = mistake.getCommandLine().getCommandSpec().qualifiedName();
     return console.fail(ExitCode.USAGE, problem + ". See " + command + " --help.");
-  }
-
-  /** The parser quotes an argument that it cannot convert, which may be a misplaced URL. */
-  private static String withoutPasswords(String message) {
-    return message.replaceAll("(?s)://.*@", "://***@");
   }
 
   /** An argument that was not expected may be a password, so only an option's name is repeated. */
   private static String describe(UnmatchedArgumentException mistake) {
     String first = mistake.getUnmatched().stream().findFirst().orElse("").split("=", 2)[0];
     if (first.matches("-a|--pass.*|--auth")) {
-      return "A password does not belong on the command line. " + ServerOptions.PASSWORD_ADVICE;
+      return PASSWORD_ADVICE;
     } else if (first.matches("--[a-z-]+")) {
       return "There is no option " + first + " at this place";
     }

@@ -17,9 +17,6 @@ import picocli.CommandLine.Option;
 
 /** Says where the namespace is. What no option sets comes from the environment, or a file. */
 final class ServerOptions {
-  static final String PASSWORD_ADVICE =
-      "Use REDISCLI_AUTH, --password-file, TIEREDCACHE_REDIS or --settings";
-
   private static final PercentEscaper ESCAPER = new PercentEscaper("", false);
 
   @Option(
@@ -103,10 +100,6 @@ final class ServerOptions {
           "--user and --password-file need a URL in --redis.");
       return url;
     }
-    checkArgument(
-        !url.contains("@"),
-        "The URL in --redis has a login, which other users of this machine can see. %s.",
-        PASSWORD_ADVICE);
     String password =
         passwordFile != null ? firstLineOf(passwordFile) : environment.get("REDISCLI_AUTH");
     if (password == null || password.isEmpty()) {

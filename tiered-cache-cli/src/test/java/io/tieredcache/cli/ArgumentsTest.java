@@ -36,12 +36,13 @@ class ArgumentsTest {
       status -n shop --redis redis://:hunter2@HOST         | REDISCLI_AUTH
       status -n shop --redis hunter2@HOST                  | must be a URI such as
       status -n shop --redis redis://HOST?password=hunter2 | has a query
-      status -n shop redis://:hunter2@HOST                 | an argument too many
+      status -n shop hunter2                               | an argument too many
+      status --settings=redis://:hunter2@HOST              | A URL has a login
       status -n shop --password hunter2                    | does not belong on the command line
       status -n shop --password=hunter2                    | does not belong on the command line
       status -n shop -a hunter2                            | does not belong on the command line
       status -n shop --secret=hunter2                      | There is no option --secret
-      status --scan-limit redis://:hunter2@HOST            | --scan-limit
+      status --scan-limit redis://:hunter2@HOST            | A URL has a login
       status --redis redis://HOST --password-file hunter2  | NoSuchFileException
       status --redis redis://HOST --user shop              | needs a password
       status --settings missing.conf                       | missing.conf
