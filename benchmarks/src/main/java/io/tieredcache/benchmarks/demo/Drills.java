@@ -65,6 +65,8 @@ final class Drills {
     awaitCleared("TieredCacheRedisFull");
 
     say("Kafka is killed, and then Redis. Both come back.");
+    // A replay from an older snapshot would count the nonsense again.
+    redis.command("SAVE");
     kafka.kill();
     awaitFiring("TieredCacheKafkaDown");
     expect(!prometheus.firing().contains("TieredCacheChangesFail"), "changes work without Kafka");
