@@ -4,13 +4,14 @@ import static com.google.common.base.Preconditions.checkState;
 
 import io.tieredcache.CacheStats;
 import io.tieredcache.TieredCache;
-import io.tieredcache.TieredCacheManager;
 import io.tieredcache.benchmarks.peers.Store;
 import io.tieredcache.benchmarks.speed.Shape;
 import io.tieredcache.benchmarks.speed.Stores;
 import io.tieredcache.benchmarks.speed.Trial;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.ToLongFunction;
 import org.hibernate.cfg.Configuration;
 import org.jspecify.annotations.Nullable;
 
@@ -38,19 +39,27 @@ public enum HibernateStores implements Stores {
             .setProperty("tieredcache.defaults.maximum-size", shape.localSize())
             .setProperty("hibernate.jdbc.batch_size", 100);
     Bank bank = Bank.open(trial, provider, mapping);
-    bank.manager().ifPresent(manager -> trial.closing(() -> checkMissedL1(manager)));
-    return entities.stream().map(entity -> new Adapter<K>(bank, entity)).toList();
+    AtomicLong l1HitsOfFill = new AtomicLong();
+    // A hit assembles a new entity, so what it returns need not show which tier answered.
+    trial.closing(
+        () ->
+            Trial.checkMissedL1(
+                count(bank, CacheStats::l1Hits) - l1HitsOfFill.get(),
+                count(bank, CacheStats::hits)));
+    return entities.stream().map(entity -> new Adapter<K>(bank, entity, l1HitsOfFill)).toList();
   }
 
-  /** A hit assembles a new entity, so what it returns need not show which tier answered. */
-  private static void checkMissedL1(TieredCacheManager manager) {
-    List<CacheStats> regions = manager.caches().stream().map(TieredCache::stats).toList();
-    Trial.checkMissedL1(
-        regions.stream().mapToLong(CacheStats::l1Hits).sum(),
-        regions.stream().mapToLong(CacheStats::hits).sum());
+  /** Adds a count up over Tiered Cache's regions. It is 0 for a peer. */
+  private static long count(Bank bank, ToLongFunction<CacheStats> count) {
+    return bank.manager().stream()
+        .flatMap(manager -> manager.caches().stream())
+        .map(TieredCache::stats)
+        .mapToLong(count)
+        .sum();
   }
 
-  private record Adapter<K>(Bank bank, Class<? extends Item> entity) implements Store<K, String> {
+  private record Adapter<K>(Bank bank, Class<? extends Item> entity, AtomicLong l1HitsOfFill)
+      implements Store<K, String> {
     /** Any SQL counts as a miss, so no write may run meanwhile. */
     @Override
     public @Nullable String get(K key) {
@@ -80,6 +89,7 @@ public enum HibernateStores implements Stores {
           get(key);
         }
       }
+      l1HitsOfFill.accumulateAndGet(count(bank, CacheStats::l1Hits), Math::max);
     }
 
     private Item newItem(K key, String value) {
