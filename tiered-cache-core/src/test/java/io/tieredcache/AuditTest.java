@@ -231,13 +231,46 @@ class AuditTest {
 
   @Test
   void anEntryWhoseRecordWasOverwrittenWithGarbageExpiresWithoutAnAlarm() {
-    TieredCache<Integer, String> cache = rows(manager).build();
+    TieredCache<Integer, String> cache = rows(manager).build(database);
     cache.put(1, "old");
+    database.set(1, "new");
 
     command("SET", "typed by hand".getBytes(UTF_8));
-    keepReading(cache, () -> cache.get(1) == null ? 1 : 0);
+    keepReading(cache, () -> "new".equals(cache.get(1)) ? 1 : 0);
 
     assertThat(cache.stats().redisAudits().stale()).isZero();
+  }
+
+  @Test
+  void theLastCopyOfAnEvictedRecordOutlivesAnOutageOfTheOrigin() {
+    TieredCache<Integer, String> cache = rows(manager).backup(Backup.off()).build(database);
+    cache.put(1, "cached");
+    database.failWith(new IOException("down"));
+
+    command("DEL");
+    keepReading(cache, () -> cache.stats().redisAudits().unconfirmed());
+
+    assertThat(cache.get(1)).isEqualTo("cached");
+  }
+
+  @Test
+  void aValueThatAFullRedisRefusedIsNotLoadedAgain() {
+    try (RedisServer full = RedisServer.start();
+        TieredCacheManager node =
+            nodes.start(builder -> builder.redis(full.uri()).timekeeper(time).auditsPerSecond(10))) {
+      TieredCache<Integer, String> cache = rows(node).build(database);
+      database.set(1, "costly");
+      full.command("CONFIG", "SET", "maxmemory", "1");
+
+      keepReading(
+          cache,
+          () -> {
+            node.sync();
+            return cache.stats().redisAudits().unconfirmed() - 1;
+          });
+
+      assertThat(database.queries()).hasSize(1);
+    }
   }
 
   @Test

@@ -1,5 +1,6 @@
 package io.tieredcache.internal.audit;
 
+import io.tieredcache.internal.runtime.Millis;
 import io.tieredcache.CacheStats.Count;
 import io.tieredcache.KeyReport;
 import io.tieredcache.KeyReport.Scope;
@@ -21,7 +22,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Redis may lose a record at any time, and another node may then fill the key with a newer
  * value. Neither is a change, so neither makes an entry stale. Such an entry only expires, so that
- * the node follows Redis. That is also what a record deleted by hand comes to.
+ * the node follows Redis. That is also what a record deleted by hand comes to. But an entry without
+ * a record may be the last copy, which an outage needs, so it expires only into a lasting backup.
  */
 final class RedisAudit<K, V> extends Audit<K, V> {
   private static final Source REDIS =
@@ -47,14 +49,23 @@ final class RedisAudit<K, V> extends Audit<K, V> {
         countUnconfirmed();
         continue;
       }
-      switch (compare(sample, reply, sentAt)) {
-        case SAME -> countConsistent();
-        case DIFFERENT -> suspect(sample, null);
-        case UNKNOWN -> lost.add(sample);
+      ValueComparison result = compare(sample, reply, sentAt);
+      if (result == ValueComparison.SAME) {
+        countConsistent();
+      } else if (!StoredRecord.wasStored(sample.entry().version)) {
+        countUnconfirmed(); // Redis was full or away, and loading again may change nothing.
+      } else if (result == ValueComparison.DIFFERENT) {
+        suspect(sample, null);
+      } else {
+        lost.add(sample);
       }
     }
-    expire(lost);
+    expire(lost.stream().filter(this::wouldStayAsBackup).toList());
     lost.forEach(sample -> countUnconfirmed());
+  }
+
+  private boolean wouldStayAsBackup(Sample<K, V> sample) {
+    return sample.entry().hasValue() && cache.expiry.keptFor() == Millis.FOREVER;
   }
 
   @Override
@@ -92,13 +103,11 @@ final class RedisAudit<K, V> extends Audit<K, V> {
   }
 
   /**
-   * Returns whether a fill explains the difference: the entry's own while Redis was away, or a
-   * later one in Redis. The latter is no excuse if the key has also changed since the entry was
-   * written.
+   * Returns whether a later fill explains the difference. That is no excuse if the key has also changed since the entry was written.
    */
   private boolean mayBeFill(Entry<V> entry, Reply reply, long sentAt, KeyReport report) {
     StoredRecord record = reply.record();
-    if (record == null || !StoredRecord.wasStored(entry.version)) {
+    if (record == null) {
       return true;
     }
     long known = auditor.timeline.latestChangeBy(entry.writtenAt, reply.moment());
