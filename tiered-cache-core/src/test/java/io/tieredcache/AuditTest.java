@@ -257,7 +257,8 @@ class AuditTest {
   void aValueThatAFullRedisRefusedIsNotLoadedAgain() {
     try (RedisServer full = RedisServer.start();
         TieredCacheManager node =
-            nodes.start(builder -> builder.redis(full.uri()).timekeeper(time).auditsPerSecond(10))) {
+            nodes.start(
+                builder -> builder.redis(full.uri()).timekeeper(time).auditsPerSecond(10))) {
       TieredCache<Integer, String> cache = rows(node).build(database);
       database.set(1, "costly");
       full.command("CONFIG", "SET", "maxmemory", "1");

@@ -48,8 +48,11 @@ public final class Row {
 
   private final Map<String, @Nullable Object> columns;
 
-  private Row(Map<String, ? extends @Nullable Object> columns) {
+  private final boolean hasTypes;
+
+  private Row(Map<String, ? extends @Nullable Object> columns, boolean hasTypes) {
     this.columns = new LinkedHashMap<>(columns);
+    this.hasTypes = hasTypes;
   }
 
   /**
@@ -59,7 +62,20 @@ public final class Row {
    *     left out.
    */
   public static Row of(Map<String, ? extends @Nullable Object> columns) {
-    return new Row(columns);
+    return new Row(columns, true);
+  }
+
+  /**
+   * Like {@link #of}, for values as Debezium's JSON has them without a schema. A number may then
+   * stand for a date, and a text for a decimal.
+   */
+  public static Row withoutTypes(Map<String, ? extends @Nullable Object> columns) {
+    return new Row(columns, false);
+  }
+
+  /** Returns false for a row that was made {@linkplain #withoutTypes without types}. */
+  public boolean hasTypes() {
+    return hasTypes;
   }
 
   /**

@@ -10,6 +10,7 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import io.tieredcache.spi.Row;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -120,7 +121,7 @@ record ConnectJson(Map<?, ?> fields, Map<?, ?> schema) {
   }
 
   /** Returns the fields as Java's values. One whose value cannot be told is left out. */
-  Map<String, @Nullable Object> columns() {
+  Row toRow() {
     Map<Object, Object> schemas = fieldSchemas();
     Map<String, @Nullable Object> columns = new LinkedHashMap<>();
     fields.forEach(
@@ -135,7 +136,7 @@ record ConnectJson(Map<?, ?> fields, Map<?, ?> schema) {
             // Java has no such value, as with a time of "infinity". Most mappings do not need it.
           }
         });
-    return columns;
+    return schema.isEmpty() ? Row.withoutTypes(columns) : Row.of(columns);
   }
 
   private static Object decode(Object value, Map<?, ?> schema) {

@@ -71,7 +71,7 @@ record DebeziumJson(Predicate<String> hasWholeRows) implements RowDecoder {
   }
 
   private static Row newRow(ConnectJson event) {
-    return Row.of(requireNonNull(event.struct("after")).columns());
+    return requireNonNull(event.struct("after")).toRow();
   }
 
   /**
@@ -81,13 +81,13 @@ record DebeziumJson(Predicate<String> hasWholeRows) implements RowDecoder {
    */
   private static Row oldRow(ConnectJson event, byte @Nullable [] key, boolean isWhole) {
     ConnectJson before = event.struct("before");
-    return before != null && (isWhole || key == null) ? Row.of(before.columns()) : keyColumns(key);
+    return before != null && (isWhole || key == null) ? before.toRow() : keyColumns(key);
   }
 
   private static Row keyColumns(byte @Nullable [] key) {
     try {
       ConnectJson columns = ConnectJson.parse(key);
-      return Row.of(columns == null ? Map.of() : columns.columns());
+      return columns == null ? Row.of(Map.of()) : columns.toRow();
     } catch (IOException e) {
       return Row.of(Map.of()); // Keys may have a converter of their own.
     }

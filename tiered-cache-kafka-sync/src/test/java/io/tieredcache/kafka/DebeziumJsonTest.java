@@ -118,12 +118,14 @@ class DebeziumJsonTest {
             0.5,
             true);
     assertThat(valueOf(row, "never")).isEqualTo("?");
+    assertThat(row.hasTypes()).isTrue();
   }
 
   @Test
   void withoutASchemaTheWantedTypeTellsWhatItCan() {
     Row row = decode(CapturedRecord.of("kinds", false).get(0)).get(0).after();
 
+    assertThat(row.hasTypes()).isFalse();
     assertThat(row.get("amount", BigDecimal.class)).isEqualTo("3.125");
     assertThat(row.get("code", UUID.class)).hasToString("123e4567-e89b-12d3-a456-426614174000");
     assertThat(row.get("day", LocalDate.class)).isEqualTo("2024-02-29");

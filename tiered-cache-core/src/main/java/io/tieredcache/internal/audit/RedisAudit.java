@@ -1,6 +1,5 @@
 package io.tieredcache.internal.audit;
 
-import io.tieredcache.internal.runtime.Millis;
 import io.tieredcache.CacheStats.Count;
 import io.tieredcache.KeyReport;
 import io.tieredcache.KeyReport.Scope;
@@ -11,6 +10,7 @@ import io.tieredcache.internal.l1.Entry;
 import io.tieredcache.internal.l1.LocalTier;
 import io.tieredcache.internal.l2.Command;
 import io.tieredcache.internal.l2.Reply;
+import io.tieredcache.internal.runtime.Millis;
 import io.tieredcache.internal.write.WritePath;
 import io.tieredcache.spi.Change;
 import java.util.ArrayList;
@@ -103,7 +103,8 @@ final class RedisAudit<K, V> extends Audit<K, V> {
   }
 
   /**
-   * Returns whether a later fill explains the difference. That is no excuse if the key has also changed since the entry was written.
+   * Returns whether a later fill explains the difference. That is no excuse if the key has also
+   * changed since the entry was written.
    */
   private boolean mayBeFill(Entry<V> entry, Reply reply, long sentAt, KeyReport report) {
     StoredRecord record = reply.record();

@@ -2,6 +2,7 @@ package io.tieredcache.internal.rows;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Lists;
 import io.tieredcache.TieredCache;
 import io.tieredcache.adapter.CacheAccess;
 import io.tieredcache.adapter.RowSubscriber.Outdated;
@@ -9,11 +10,11 @@ import io.tieredcache.internal.runtime.Checks;
 import io.tieredcache.internal.runtime.Text;
 import io.tieredcache.spi.Row;
 import io.tieredcache.spi.RowChange;
-import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Says which entries of a cache depend on a row of one table. */
@@ -42,29 +43,29 @@ public final class TableMapping<K> {
     Checks.name("column", requireNonNull(column, "column"));
     return new TableMapping<>(
         table,
-        "key " + column,
-        (row, cache, outdated) -> {
-          K key = row.get(column, keyType);
-          if (key != null && keyType == Object.class) {
-            spellingsOf(key, cache).forEach(each -> outdated.key(cache, keyType.cast(each)));
-          } else if (key != null) {
-            outdated.key(cache, key);
-          }
-        });
+        "key " + column + " as " + keyType.getSimpleName(),
+        (row, cache, outdated) ->
+            keysOf(row, column, keyType, cache)
+                .forEach(key -> outdated.key(cache, keyType.cast(key))));
   }
 
-  /** Nothing tells the Java type that a cache with keys of any class uses for a column. */
-  private static List<Object> spellingsOf(Object value, TieredCache<?, ?> cache) {
-    if (value instanceof Double || value instanceof byte[]) {
-      throw new IllegalArgumentException("A rounded number or bytes may stand for any key");
+  private static Stream<?> keysOf(
+      Row row, String column, Class<?> keyType, TieredCache<?, ?> cache) {
+    if (keyType == String.class) {
+      return textsOf(row, column).stream();
+    } else if (keyType == Object.class) {
+      // Nothing tells the Java type that a cache with keys of any class uses for a column.
+      CacheAccess<?, ?> access = CacheAccess.of(cache);
+      return Stream.concat(
+              textsOf(row, column).stream().flatMap(text -> access.spellingsOf(text).stream()),
+              ColumnReadings.of(row, column).stream())
+          .distinct();
     }
-    CacheAccess<?, ?> access = CacheAccess.of(cache);
-    if (value instanceof BigDecimal decimal) {
-      List<Object> all = new ArrayList<>(access.spellingsOf(decimal.toPlainString()));
-      all.add(decimal);
-      return all;
-    }
-    return access.spellingsOf(value);
+    return Stream.ofNullable(row.get(column, keyType));
+  }
+
+  private static List<String> textsOf(Row row, String column) {
+    return ColumnReadings.of(row, column).stream().map(ColumnReadings::textOf).toList();
   }
 
   public static <K> TableMapping<K> toKey(
@@ -97,25 +98,16 @@ public final class TableMapping<K> {
     return new TableMapping<>(
         table,
         "tag " + template,
-        (row, cache, outdated) -> {
-          String tag = fill(parts, row);
-          if (tag != null) {
-            outdated.key(tags, tag);
-          }
-        });
+        (row, cache, outdated) -> fill(parts, row).forEach(tag -> outdated.key(tags, tag)));
   }
 
-  /** Every second part names a column. Returns null if one of those is null. */
-  private static @Nullable String fill(List<String> parts, Row row) {
-    StringBuilder tag = new StringBuilder();
+  /** Every second part names a column. Returns no tag if one of those is null. */
+  private static List<String> fill(List<String> parts, Row row) {
+    List<List<String>> choices = new ArrayList<>();
     for (int i = 0; i < parts.size(); i++) {
-      String text = i % 2 == 0 ? parts.get(i) : row.get(parts.get(i), String.class);
-      if (text == null) {
-        return null;
-      }
-      tag.append(text);
+      choices.add(i % 2 == 0 ? List.of(parts.get(i)) : textsOf(row, parts.get(i)));
     }
-    return tag.toString();
+    return Lists.transform(Lists.cartesianProduct(choices), texts -> String.join("", texts));
   }
 
   public static <K> TableMapping<K> toAll(String table) {

@@ -11,6 +11,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import com.google.common.reflect.Reflection;
 import io.tieredcache.AsyncTieredCache;
@@ -29,12 +30,19 @@ import io.tieredcache.spi.RowChange;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Steps followers by hand. Those of one site share its caches, as nodes do through Redis. */
 class RowFollowerTest {
@@ -193,6 +201,59 @@ class RowFollowerTest {
     assertThat(any.getAllPresent(keys)).containsOnlyKeys(3L);
   }
 
+  static Stream<Arguments> encodings() {
+    return Stream.of(
+        arguments(19_782L, 19_782L),
+        arguments(19_782L, LocalDate.parse("2024-02-29")),
+        arguments(1_709_209_815_123L, LocalDateTime.parse("2024-02-29T12:30:15.123")),
+        arguments(1_709_209_815_123_456L, LocalDateTime.parse("2024-02-29T12:30:15.123456")),
+        arguments("2024-02-29T10:30:15.000000Z", Instant.parse("2024-02-29T10:30:15Z")),
+        arguments("AYag", "AYag"),
+        arguments("AYag", 100_000L),
+        arguments("Kg==", 42),
+        arguments("BOI=", new BigDecimal("12.50")),
+        arguments(
+            "Ej5FZ+ibEtOkVkJmFBdAAA==", UUID.fromString("123e4567-e89b-12d3-a456-426614174000")));
+  }
+
+  @ParameterizedTest
+  @MethodSource("encodings")
+  void aValueWithoutItsTypeEndsTheKeysAndTagsThatItMayStandFor(Object sent, Object real) {
+    TieredCache<Object, String> any = manager.cache("any", Object.class, String.class).build();
+    TieredCache<String, String> texts = manager.cache("texts", String.class, String.class).build();
+    TieredCache<Long, String> pages =
+        manager.cache("pages", Long.class, String.class).tags((k, v) -> Set.of(v)).build();
+    TieredCache<String, ?> tags = ManagerAccess.of(manager).tagCache();
+    RowFollower[] nodes = {
+      node(any, TableMapping.toKey("products", "id", Object.class)),
+      node(texts, TableMapping.toKey("products", "id", String.class)),
+      node(pages, TableMapping.toTag("products", "shop:{shop}:{id}", tags))
+    };
+    any.putAll(Map.of(real, "old", real.toString() + "0", "other"));
+    texts.putAll(Map.of(real.toString(), "old", "other", "other"));
+    pages.putAll(Map.of(1L, "shop:7:" + real, 2L, "shop:8:" + real));
+
+    log.add(new RowChange("products", null, Row.withoutTypes(Map.of("shop", 7L, "id", sent)), 0));
+    run(1, nodes);
+
+    assertThat(any.getAllPresent(List.of(real, real + "0")).values()).containsOnly("other");
+    assertThat(texts.getAllPresent(List.of(real.toString(), "other"))).containsOnlyKeys("other");
+    assertThat(keysIn(pages)).containsOnly(2L);
+  }
+
+  @Test
+  void nodesWhoseKeysHaveOtherTypesBothWork() {
+    RowFollower typed = node();
+    TieredCache<Object, String> any = manager.cache("any", Object.class, String.class).build();
+    RowFollower untyped = node(renamed(any), TableMapping.toKey("products", "id", Object.class));
+    any.put(1L, "old");
+
+    log.add(update(1L));
+    run(1, typed, untyped);
+
+    assertThat(any.getAllPresent(List.of(1L))).isEmpty();
+  }
+
   @Test
   void aTemplateNamesATag() {
     TieredCache<Long, String> pages =
@@ -246,7 +307,7 @@ class RowFollowerTest {
   }
 
   @SuppressWarnings("unchecked")
-  private static TieredCache<Long, String> renamed(TieredCache<Long, String> cache) {
+  private static <K> TieredCache<K, String> renamed(TieredCache<K, String> cache) {
     return Reflection.newProxy(
         TieredCache.class,
         (proxy, method, args) ->
