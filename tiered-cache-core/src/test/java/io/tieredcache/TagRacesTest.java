@@ -3,7 +3,6 @@ package io.tieredcache;
 import static io.tieredcache.Nodes.eventually;
 import static io.tieredcache.Nodes.inBackground;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tieredcache.Database.Gate;
 import io.tieredcache.Lookup.Source;
@@ -57,9 +56,24 @@ class TagRacesTest {
     gate.open();
 
     assertThat(load.join()).isEqualTo("old a");
+
     assertThat(later.join()).isEqualTo("new a");
     assertThat(cache.get(1)).isEqualTo("new a");
     assertThat(cache.stats().refusedFills()).isEqualTo(1);
+  }
+
+  @Test
+  void whoeverWasWaitingAlreadyStillGetsThatLoadsValue() {
+    TieredCacheManager node = nodes.start(Store.IN_PROCESS);
+    var cache = tagged(node).build();
+    CompletableFuture<String> row = new CompletableFuture<>();
+    var load = cache.async().get(1, key -> row);
+    var waiting = cache.async().get(1, key -> CompletableFuture.completedFuture("new a"));
+
+    node.invalidateTag("a");
+    row.complete("old a");
+
+    assertThat(waiting.join()).isEqualTo(load.join()).isEqualTo("old a");
   }
 
   @Test
@@ -178,7 +192,7 @@ class TagRacesTest {
 
     assertThat(cache.get(1, key -> "loaded a")).isEqualTo("loaded a");
     cache.put(2, "put a");
-    assertThatThrownBy(() -> cache.putIfAbsent(3, "v a")).hasMessageContaining("tags is locked");
+
     Fence fence = ManagerAccess.of(node).fence();
     var access = CacheAccess.of(cache);
     assertThat(access.fill(4, "v a", fence, Set.of(FillOption.AFTER_MISS)).join()).isFalse();
@@ -210,6 +224,23 @@ class TagRacesTest {
 
     assertThat(load.join()).isEqualTo("old a");
     assertThat(later).extracting(CompletableFuture::join).containsOnly("new a");
+  }
+
+  @Test
+  void norOnANodeThatStartedAfterTheLock() {
+    tagsOf(nodes.start()).lockAsync(List.of("a"), 7, HOUR).join();
+    var cache = tagged(nodes.start()).build(database);
+    database.set(1, "old a");
+    Gate gate = database.holdNextQuery();
+    var load = inBackground(() -> cache.get(1));
+    gate.awaitQuery();
+
+    database.set(1, "new a");
+    var later = cache.async().get(1);
+    gate.open();
+
+    assertThat(load.join()).isEqualTo("old a");
+    assertThat(later.join()).isEqualTo("new a");
   }
 
   @Test

@@ -1,6 +1,7 @@
 package io.tieredcache;
 
 import static io.tieredcache.Nodes.eventually;
+import static io.tieredcache.Nodes.inBackground;
 import static io.tieredcache.TransactionTest.cache;
 import static io.tieredcache.TransactionTest.outside;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -10,15 +11,19 @@ import io.tieredcache.Database.Gate;
 import io.tieredcache.Lookup.Source;
 import io.tieredcache.Nodes.Store;
 import io.tieredcache.adapter.CacheAccess;
+import io.tieredcache.adapter.LockAccess;
 import io.tieredcache.adapter.ManagerAccess;
+import io.tieredcache.adapter.TransactionAccess.Outcome;
 import io.tieredcache.testkit.Link;
 import io.tieredcache.testkit.RedisServer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiFunction;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -160,6 +165,87 @@ class TransactionRacesTest {
     }
     assertThat(cache.get(1)).isEqualTo("row");
     assertThat(cache.lookup(1).source()).isEqualTo(Source.L1);
+  }
+
+  @Test
+  void anUpdateThatWaitsForALockDoesNotHoldUpItsRenewal() {
+    FakeTime time = new FakeTime();
+    TieredCacheManager node = nodes.start(time);
+    var cache = cache(node).loadTimeout(Duration.ofHours(1)).build();
+    AtomicReference<CompletableFuture<String>> update = new AtomicReference<>();
+    try (CacheTransaction tx = node.beginTransaction()) {
+      cache.invalidate(1);
+      tx.commit(
+          () -> {
+            update.set(outside(() -> cache.async().compute(1, (key, value) -> "computed")));
+            time.advance(Duration.ofMinutes(1));
+            assertThat(outside(() -> cache.get(1, key -> "old"))).isEqualTo("old");
+            assertThat(outside(() -> cache.getIfPresent(1))).isNull();
+            assertThat(update.get()).isNotDone();
+          });
+    }
+    eventually(
+        () -> {
+          time.advance(Duration.ofSeconds(1));
+          assertThat(update.get()).isCompletedWithValue("computed");
+        });
+  }
+
+  @ParameterizedTest
+  @EnumSource(Store.class)
+  void anUpdateWaitsForALockedTag(Store store) {
+    TieredCacheManager node = nodes.start(store);
+    var cache = TagsTest.tagged(node, "c").build();
+    Semaphore runs = new Semaphore(0);
+    AtomicReference<CompletableFuture<String>> update = new AtomicReference<>();
+    BiFunction<Integer, String, String> function =
+        (key, value) -> {
+          runs.release();
+          return "v a";
+        };
+    try (CacheTransaction tx = node.beginTransaction()) {
+      node.invalidateTag("a");
+      tx.commit(
+          () -> {
+            update.set(inBackground(() -> cache.compute(1, function)));
+            eventually(() -> assertThat(runs.availablePermits()).isGreaterThan(1));
+            assertThat(update.get()).isNotDone();
+          });
+    }
+    assertThat(update.get().join()).isEqualTo(cache.get(1)).isEqualTo("v a");
+  }
+
+  @Test
+  void aCommitTakesNoLockWhileItWaitsForAnEarlierUpdate() {
+    TieredCacheManager node = nodes.start(Store.IN_PROCESS);
+    var cache = TagsTest.tagged(node, "c").build();
+    CompletableFuture<String> decided = new CompletableFuture<>();
+    var update = cache.async().compute(1, (key, value) -> decided.join());
+    ManagerAccess manager = ManagerAccess.of(node);
+    var transaction = manager.newTransaction(manager.fence());
+    CacheAccess.of(manager.tagCache()).partOf(transaction).invalidate(List.of("a"));
+    CacheAccess.of(cache).partOf(transaction).invalidate(List.of(1));
+
+    var locked = transaction.lock();
+    decided.complete("v a");
+
+    assertThat(update.join()).isEqualTo("v a");
+    locked.join();
+    assertThat(cache.get(1)).isNull();
+    assertThat(transaction.finish(Outcome.COMMITTED).join()).isEmpty();
+  }
+
+  @Test
+  void whatItLoadsUnderAnothersLockDoesNotAnswerItsNextRead() {
+    TieredCacheManager node = nodes.start(Store.IN_PROCESS);
+    var cache = cache(node).strictReads(true).build(database);
+    database.set(1, "old");
+    LockAccess.of(cache).lockAsync(List.of(1), 7, Duration.ofHours(1)).join();
+    try (CacheTransaction unused = node.beginTransaction()) {
+      assertThat(cache.get(1)).isEqualTo("old");
+      database.set(1, "new");
+      assertThat(cache.get(1)).isEqualTo("new");
+    }
   }
 
   @Test

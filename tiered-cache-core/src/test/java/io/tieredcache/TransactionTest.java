@@ -203,6 +203,27 @@ class TransactionTest {
     assertThat(shared(cache)).isEqualTo(Map.of(1, "ab", 2, commits ? "xy" : "a"));
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void anAtomicCallDoesNotSeeAnEntryWhoseTagTheTransactionInvalidated(boolean commits) {
+    TieredCacheManager node = nodes.start(Store.IN_PROCESS);
+    var cache = TagsTest.tagged(node, "c").build();
+    cache.putAll(Map.of(1, "old a", 2, "old a", 3, "old b"));
+    try (CacheTransaction tx = node.beginTransaction()) {
+      node.invalidateTag("a");
+      assertThat(cache.putIfAbsent(1, "new")).isNull();
+      assertThat(cache.async().compute(2, (key, value) -> "from-" + value).join())
+          .isEqualTo("from-null");
+      assertThat(cache.replace(3, "old b", "at-once")).isTrue();
+      assertThat(shared(cache)).isEqualTo(Map.of(1, "old a", 2, "old a", 3, "at-once"));
+      if (commits) {
+        tx.commit(() -> {});
+      }
+    }
+    assertThat(cache.get(1)).isEqualTo(commits ? "new" : "old a");
+    assertThat(cache.get(2)).isEqualTo(commits ? "from-null" : "old a");
+  }
+
   @Test
   void aNewKeyPassesTheBloomGuardInsideAndAfterwards() {
     TieredCacheManager node = nodes.start(Store.IN_PROCESS);

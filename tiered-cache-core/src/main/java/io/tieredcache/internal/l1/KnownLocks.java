@@ -19,7 +19,11 @@ public final class KnownLocks {
   /** Counts the locks on each name, since the change log does not tell their owners apart. */
   private final Map<Name, Integer> counts;
 
+  private final Clock clock;
+  private volatile long tagUnlockedAt = Long.MIN_VALUE;
+
   KnownLocks(Clock clock) {
+    this.clock = clock;
     counts =
         Caffeine.newBuilder()
             .executor(Runnable::run)
@@ -34,9 +38,17 @@ public final class KnownLocks {
     if (change.kind() == Change.Kind.LOCK) {
       counts.merge(new Name(change.cache(), change.key()), 1, Integer::sum);
     } else if (change.kind() == Change.Kind.UNLOCK) {
+      if (change.cache().equals(Change.TAG_CACHE)) {
+        tagUnlockedAt = clock.now();
+      }
       counts.computeIfPresent(
           new Name(change.cache(), change.key()), (name, count) -> count == 1 ? null : count - 1);
     }
+  }
+
+  /** Returns whether the lock of any tag has ended since a time on the node's clock. */
+  public boolean anyTagUnlockedSince(long time) {
+    return tagUnlockedAt >= time;
   }
 
   /** Returns whether the key, its cache or a tag of its entry is locked, as far as is known. */

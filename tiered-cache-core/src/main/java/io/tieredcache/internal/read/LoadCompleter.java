@@ -1,7 +1,5 @@
 package io.tieredcache.internal.read;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.CacheStats.Count;
 import io.tieredcache.Lookup;
@@ -142,7 +140,11 @@ public final class LoadCompleter<K, V> {
     for (Answer<K, V> answer : answers) {
       Reply reply = answer.read().lease() != 0 ? replies.next() : null;
       boolean missedL2 = reply == null || reply.isFailed();
-      if (missedL2 ? !storeInL1(answer) : requireNonNull(reply).status() == Reply.Status.REFUSED) {
+      Reply.Status status = reply == null ? null : reply.status();
+      answer.read().loadedUnderLock = status == Reply.Status.LOCKED;
+      if (missedL2
+          ? !storeInL1(answer)
+          : status == Reply.Status.REFUSED || status == Reply.Status.LOCKED) {
         cache.stats.count(Count.REFUSED_FILLS);
       }
       if (missedL2 && answer.endsBackup()) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.tieredcache.CacheStats.Count;
 import io.tieredcache.Lookup.Source;
+import io.tieredcache.adapter.Fence;
 import io.tieredcache.internal.cache.Caller;
 import io.tieredcache.internal.cache.LocalCache;
 import io.tieredcache.internal.cache.Node;
@@ -121,7 +122,9 @@ public final class MissHandler<K, V> {
       List<PendingRead<K, V>> joining = new ArrayList<>();
       List<PendingRead<K, V>> leaders = new ArrayList<>();
       long now = node.now();
+      Fence since = cache.tagger.fence();
       for (PendingRead<K, V> read : reads) {
+        read.since = since;
         if (read.slot != null) {
           read.slot.release();
         }
@@ -207,7 +210,9 @@ public final class MissHandler<K, V> {
         PendingRead<K, V> read = reads.get(i);
         PendingRead<K, V> leader = leaders.get(i);
         ReadResult<V> result = leader.result.join();
-        if (result.holdsForOthers() && (read.hasJoined || !leader.mayBeOutdated())) {
+        if (result.holdsForOthers()
+            && !leader.mayBeOutdatedFor(
+                read, () -> node.recentChanges().locks.anyTagUnlockedSince(startedAt))) {
           read.complete(result.forAnotherCaller());
         } else {
           // A value that cannot be stored cannot be shared, so waiting in turn would gain nothing.

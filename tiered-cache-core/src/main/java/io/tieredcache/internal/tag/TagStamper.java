@@ -158,12 +158,9 @@ public final class TagStamper {
       if (refusal == null || !reply.isDone()) {
         return reply;
       }
-      // Only an atomic call treats a lock otherwise than a condition that does not hold. After FULL
-      // a value goes to L1, which it must not if its condition was never checked.
-      Put put = (Put) commands.get(index);
+      // FULL and LOCKED imply that the condition held, and nothing has checked a fenced put's.
       boolean tellsWhy =
-          (refusal.status() == Status.FULL && !(put.condition() instanceof Condition.Unchanged))
-              || (refusal.status() == Status.LOCKED && isAtomic(put));
+          !refusal.isFailed() && !(commands.get(index).condition() instanceof Condition.Unchanged);
       return reply.withStatus(tellsWhy ? refusal.status() : Status.REFUSED);
     }
 
@@ -184,10 +181,6 @@ public final class TagStamper {
     long life = Math.min(MAX_FRESH_MILLIS, freshMillis + HEAD_START_MILLIS);
     long keep = Math.min(Millis.FOREVER, keptMillis + HEAD_START_MILLIS) - life;
     return new ClaimToken(L2.TAG_CACHE, tag, TagToken.bodyOf(Tokens.next()), life, keep, true);
-  }
-
-  private static boolean isAtomic(Put put) {
-    return put.loggedAs() == Kind.CREATE || put.loggedAs() == Kind.UPDATE;
   }
 
   /** Returns what must still happen if a put is not stored, or else a read, which does no harm. */

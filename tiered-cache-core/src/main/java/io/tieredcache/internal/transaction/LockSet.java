@@ -65,28 +65,37 @@ final class LockSet<K> {
     notYetLocked.clear();
   }
 
-  /** Locks what is not locked yet. The future does not fail, since the commit goes ahead anyway. */
-  CompletableFuture<Void> lock() {
+  /** Completes once this node's earlier changes of what is not locked yet have ended. */
+  CompletableFuture<Void> awaitTurn() {
+    return writes.awaitTurn(cleared && !cacheLocked ? null : List.copyOf(notYetLocked));
+  }
+
+  /**
+   * Locks what is not locked yet, once its turn has come. The future does not fail, since the
+   * commit goes ahead anyway.
+   */
+  CompletableFuture<Void> lock(CompletableFuture<Void> turn) {
     locking = true;
     if (cleared && !cacheLocked) {
       cacheLocked = true;
-      sendLock(null);
+      sendLock(null, turn);
     } else if (!notYetLocked.isEmpty()) {
-      sendLock(notYetLocked);
+      sendLock(List.copyOf(notYetLocked), turn);
       notYetLocked.clear();
     }
     return answered;
   }
 
   void renew() {
-    if (answered.isDone()) {
-      sendLock(cleared ? null : keys);
+    if (answered.isDone() && (cleared || !keys.isEmpty())) {
+      sendLock(cleared ? null : keys, Futures.done());
     }
   }
 
-  private void sendLock(@Nullable Collection<K> locked) {
+  private void sendLock(@Nullable Collection<K> locked, CompletableFuture<Void> turn) {
     CompletableFuture<Void> sent =
-        catching(() -> writes.changeLock(Kind.LOCK, locked, owner, Command.LOCK_MILLIS));
+        turn.thenCompose(
+            come -> writes.changeLockAtOnce(Kind.LOCK, locked, owner, Command.LOCK_MILLIS));
     answered = CompletableFuture.allOf(answered, sent.exceptionally(failure -> null));
   }
 
@@ -103,7 +112,7 @@ final class LockSet<K> {
     return catching(
         () ->
             locking
-                ? writes.unlockAtOnce(locked, owner)
+                ? writes.changeLockAtOnce(Kind.UNLOCK, locked, owner, 0)
                 : writes.changeLock(Kind.UNLOCK, locked, owner, 0));
   }
 

@@ -70,7 +70,13 @@ public final class PendingChanges<K, V> implements Overlay<K, V>, ChangeBuffer<K
   @Override
   public boolean hides(K key, Entry<V> entry) {
     synchronized (transaction) {
-      return hasChanged(key) || (transaction.isOpen() && transaction.tags.endAfter(0, entry));
+      return hasChanged(key) || hasChangedTagOf(entry);
+    }
+  }
+
+  boolean hasChangedTagOf(Entry<V> entry) {
+    synchronized (transaction) {
+      return transaction.isOpen() && transaction.tags.endAfter(0, entry);
     }
   }
 
@@ -85,6 +91,8 @@ public final class PendingChanges<K, V> implements Overlay<K, V>, ChangeBuffer<K
       return entry == null
               || entry.deadline <= target.node().now()
               || transaction.tags.endAfter(requireNonNull(held).tagsBefore, entry)
+              // The lock's owner may have committed since the load.
+              || (held == fill && recentChanges.locks.cover(cache.name, held.key.text(), entry))
           ? null
           : entry;
     }
@@ -211,9 +219,13 @@ public final class PendingChanges<K, V> implements Overlay<K, V>, ChangeBuffer<K
     bytes = 0;
   }
 
-  CompletableFuture<Void> lock() {
+  CompletableFuture<Void> awaitTurn() {
+    return changed.awaitTurn();
+  }
+
+  CompletableFuture<Void> lock(CompletableFuture<Void> turn) {
     watchPuts();
-    return changed.lock();
+    return changed.lock(turn);
   }
 
   private void watchPuts() {

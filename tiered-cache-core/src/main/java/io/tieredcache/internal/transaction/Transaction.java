@@ -88,7 +88,7 @@ public final class Transaction implements TransactionAccess {
         renewLocksLater(MAX_RENEWALS);
       }
     }
-    return locking ? part.lock() : Futures.done();
+    return locking ? part.lock(part.awaitTurn()) : Futures.done();
   }
 
   @Override
@@ -102,7 +102,11 @@ public final class Transaction implements TransactionAccess {
       renewLocksLater(MAX_RENEWALS);
     }
     locking = true;
-    return Futures.all(parts.values().stream().map(PendingChanges::lock).toList());
+    // An earlier update may need a tag, or wait for another commit, so no lock is taken before all
+    // caches are ready. Otherwise the two could wait for each other.
+    CompletableFuture<Void> turn =
+        Futures.all(parts.values().stream().map(PendingChanges::awaitTurn).toList());
+    return Futures.all(parts.values().stream().map(part -> part.lock(turn)).toList());
   }
 
   private void renewLocksLater(int renewals) {

@@ -28,6 +28,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.ObjLongConsumer;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -62,7 +63,17 @@ public final class AtomicUpdater<K, V> implements Updater<K, V> {
   @Override
   public CompletableFuture<Update<V>> update(
       Caller caller, K key, Isolation isolation, Function<@Nullable V, Update<V>> function) {
-    Call call = new Call(caller, cache.keys.toStore(key), isolation, function);
+    return updateUnless(entry -> false, caller, key, isolation, function);
+  }
+
+  /** Keeps an entry that passes the test, without running the function. */
+  public CompletableFuture<Update<V>> updateUnless(
+      Predicate<Entry<V>> isSpared,
+      Caller caller,
+      K key,
+      Isolation isolation,
+      Function<@Nullable V, Update<V>> function) {
+    Call call = new Call(caller, cache.keys.toStore(key), isolation, function, isSpared);
     List<String> texts = List.of(call.key.text());
     Supplier<CompletableFuture<Update<V>>> start =
         call.decision.alwaysRemoves()
@@ -78,6 +89,7 @@ public final class AtomicUpdater<K, V> implements Updater<K, V> {
     private final Caller caller;
     private final CacheKey<K> key;
     private final Decision<K, V> decision;
+    private final Predicate<Entry<V>> isSpared;
     private final boolean replacesUnreadable;
     private final long startedAt = node.now();
     private final CompletableFuture<Update<V>> result = new CompletableFuture<>();
@@ -94,7 +106,9 @@ public final class AtomicUpdater<K, V> implements Updater<K, V> {
         Caller caller,
         CacheKey<K> key,
         Isolation isolation,
-        Function<@Nullable V, Update<V>> function) {
+        Function<@Nullable V, Update<V>> function,
+        Predicate<Entry<V>> isSpared) {
+      this.isSpared = isSpared;
       this.caller = caller;
       this.key = key;
       this.isolation = isolation;
@@ -242,7 +256,10 @@ public final class AtomicUpdater<K, V> implements Updater<K, V> {
               version,
               lease));
       Update<V> update =
-          order.updates.runFunction(key.text(), result, caller, () -> applyRenewingLease(value));
+          current != null && isSpared.test(current)
+              ? Update.keep()
+              : order.updates.runFunction(
+                  key.text(), result, caller, () -> applyRenewingLease(value));
       Action action = update.action();
       if (action == Action.CLAIM && lease != 0) {
         Command mark = new Command.RenewLease(cache.name, key.text(), lease, 0);
@@ -340,9 +357,9 @@ public final class AtomicUpdater<K, V> implements Updater<K, V> {
       } else if (update.action() == Action.FILL) {
         cache.stats.count(Count.REFUSED_FILLS);
         finish(update);
-      } else if (reply.status() == Reply.Status.REFUSED) {
+      } else if (reply.status() == Reply.Status.REFUSED || awaitsCommit(reply)) {
         lease = 0;
-        retry(false);
+        retry(awaitsCommit(reply));
       } else if (reply.status() == Reply.Status.FULL) {
         throw refusal("Redis is full");
       } else if (reply.status() == Reply.Status.LOCKED) {

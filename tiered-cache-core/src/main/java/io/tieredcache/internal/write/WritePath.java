@@ -141,18 +141,26 @@ public final class WritePath<K, V> {
   }
 
   /**
-   * Gives up locks whose taking has had its turn. This waits for no other change, since an update
-   * may be waiting for these very locks.
+   * Completes once this node's earlier changes of the keys, or with null of all keys, have ended.
    */
-  public CompletableFuture<Void> unlockAtOnce(@Nullable Iterable<? extends K> locked, long owner) {
-    return sender.changeNow(
-        locked == null
-            ? List.of(unlocking(null, owner))
-            : prepareEach(locked, key -> unlocking(key, owner), noText -> {}));
+  public CompletableFuture<Void> awaitTurn(@Nullable List<K> keys) {
+    return order.startBlocking(
+        keys == null ? null : Lists.transform(keys, cache.keys::textOf),
+        cache.steps,
+        Futures::done);
   }
 
-  private Write<K, V> unlocking(@Nullable CacheKey<K> key, long owner) {
-    return Write.changing(cache, key, Kind.UNLOCK, owner, 0);
+  /**
+   * Like {@link #changeLock}, for an owner that has had its turn. This waits for no other change,
+   * since an update may be waiting for the owner's locks.
+   */
+  public CompletableFuture<Void> changeLockAtOnce(
+      Kind kind, @Nullable Iterable<? extends K> locked, long owner, long holdMillis) {
+    return sender.changeNow(
+        locked == null
+            ? List.of(Write.changing(cache, null, kind, owner, holdMillis))
+            : prepareEach(
+                locked, key -> Write.changing(cache, key, kind, owner, holdMillis), noText -> {}));
   }
 
   /** A key without a text fails the call, but only after all other keys have been changed. */

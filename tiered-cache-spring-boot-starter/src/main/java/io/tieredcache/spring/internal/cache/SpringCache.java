@@ -142,7 +142,7 @@ public class SpringCache implements Cache {
     if (miss == null || stored == null || miss.isChangedByTransaction()) {
       return Cache.super.putIfAbsent(key, value);
     }
-    Object present = store.tiered.putIfAbsent(miss.key, stored);
+    Object present = store.transactional.putIfAbsent(miss.key, stored);
     return present == null ? null : new SimpleValueWrapper(present);
   }
 
