@@ -96,9 +96,9 @@ final class Fleet implements AutoCloseable {
     }
   }
 
-  /** Kills the last slot's node for good, between the database's commit and the cache's. */
-  void killLastInCommits(History history) {
-    int slot = SLOTS - 1;
+  /** Kills a node that shares its site, for good, between the database's commit and the cache's. */
+  void killInCommits(History history) {
+    int slot = 1;
     tell(slot, "hang");
     history.begin(Kind.DEAD, ids[slot]);
     nodes.remove(slot).close();

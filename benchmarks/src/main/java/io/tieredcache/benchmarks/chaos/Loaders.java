@@ -89,6 +89,9 @@ final class Loaders {
     if (origin.mode() == Origin.Mode.SLOW && (refresh || random.nextInt(300) == 0)) {
       return random.nextLong(1_500, 4_500);
     }
+    if (KeyRange.TAGGED.contains(key) && random.nextInt(4) == 0) {
+      return random.nextLong(1, 30); // A change of a tag ends no lease, so only its fence helps.
+    }
     return refresh ? 30 : random.nextInt(4) == 0 ? random.nextLong(1, 6) : 0;
   }
 }

@@ -26,7 +26,7 @@ record Recorder(Subject subject, History history, int node) {
       return call.get();
     } catch (RuntimeException failure) {
       if (subject.documents(failure)) {
-        log.debug("A call failed", failure);
+        log.info("A call failed: {}", failure.toString());
         return Outcome.FAILED;
       }
       log.error("A call threw what it should not", failure);

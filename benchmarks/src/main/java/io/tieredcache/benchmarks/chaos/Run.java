@@ -76,7 +76,7 @@ record Run(
       fleet.tellAll("audit");
       if (plan.purpose() != Purpose.COMPARE) {
         // Other faults often excuse a lost lock, so one writer is also killed when all is calm.
-        fleet.killLastInCommits(history);
+        fleet.killInCommits(history);
         fleet.tellAll("read-strictly");
       }
     }
