@@ -1,5 +1,6 @@
 package io.tieredcache.internal.rows;
 
+import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -125,7 +126,9 @@ public final class RowFollower {
 
   private void round() throws InterruptedException, ExecutionException {
     roundAt = clock.now() + ROUND_MILLIS;
+    List<Subscription> before = claimed;
     claimed = List.copyOf(subscriptions);
+    handOver(before.stream().filter(each -> !claimed.contains(each))).get();
     Futures.all(claimed.stream().map(Subscription::claim).toList()).get();
     List<Subscription> working = claimed.stream().filter(Subscription::isWorking).toList();
     if (working.isEmpty()) {
@@ -217,13 +220,13 @@ public final class RowFollower {
 
   /** Hands all work to the other nodes, which may not have this one's trouble. */
   private CompletableFuture<Void> stopWorking() {
-    List<CompletableFuture<?>> handovers =
-        claimed.stream()
-            .filter(Subscription::isWorking)
-            .<CompletableFuture<?>>map(Subscription::handOver)
-            .toList();
+    CompletableFuture<Void> handedOver = handOver(claimed.stream());
     closeReader();
-    return Futures.all(handovers);
+    return handedOver;
+  }
+
+  private static CompletableFuture<Void> handOver(Stream<Subscription> leaving) {
+    return Futures.all(leaving.filter(Subscription::isWorking).map(Subscription::handOver).toList());
   }
 
   private void closeReader() {

@@ -291,7 +291,22 @@ class RowFollowerTest {
   }
 
   @Test
-  void eachSiteFollowsForItself() {
+  void aNodeThatClosesItsCacheHandsOverAtOnce() {
+    RowFollower closing = node(cache("other"), byId);
+    Runnable unsubscribe = closing.subscribe(new CacheSubscriber<>(products, List.of(byId)));
+    closing.step();
+    RowFollower standby = node();
+    fill(products);
+
+    unsubscribe.run();
+    closing.step();
+    log.add(update(1L));
+    run(1, standby);
+
+    assertThat(keysIn(products)).containsOnly(2L, 3L);
+  }
+
+  @Test void eachSiteFollowsForItself() {
     RowFollower here = node();
     redis = new InProcessL2(clock, change -> {});
     TieredCache<Long, String> farAway = cache("far");
