@@ -288,6 +288,35 @@ class AuditTest {
   }
 
   @Test
+  void fillsAfterEvictionsDoNotEachCostASearchOfTheLog() {
+    try (RedisServer own = RedisServer.start();
+        TieredCacheManager other = nodes.start(builder -> builder.redis(own.uri()));
+        TieredCacheManager node =
+            nodes.start(builder -> builder.redis(own.uri()).timekeeper(time).auditsPerSecond(10))) {
+      TieredCache<Integer, String> cache = rows(node).build();
+      TieredCache<Integer, String> filler = rows(other).build(id -> "newer");
+      List<Integer> ids = List.of(1, 2, 3);
+      for (int id : ids) {
+        cache.put(id, "old");
+        own.command("DEL", nodes.recordKey("rows", id));
+        filler.get(id);
+      }
+      own.command("CONFIG", "RESETSTAT");
+
+      eventually(
+          () -> {
+            time.advance(Duration.ofMillis(500));
+            node.sync();
+            assertThat(cache.getAllPresent(ids).values())
+                .containsExactly("newer", "newer", "newer");
+          });
+
+      // Each search opens a connection, and so does this command.
+      assertThat(own.info("total_connections_received")).isEqualTo("2");
+    }
+  }
+
+  @Test
   void findsAnOldRecordThatWasPutBackByHand() {
     TieredCache<Integer, String> cache = rows(manager).build(database);
     cache.put(1, "old");

@@ -1,5 +1,7 @@
 package io.tieredcache.internal.audit;
 
+import static java.util.Objects.requireNonNull;
+
 import io.tieredcache.CacheStats.Count;
 import io.tieredcache.KeyReport;
 import io.tieredcache.KeyReport.Scope;
@@ -32,6 +34,12 @@ final class RedisAudit<K, V> extends Audit<K, V> {
           Count.REDIS_AUDITS_CONSISTENT,
           Count.REDIS_AUDITS_STALE,
           Count.REDIS_AUDITS_UNCONFIRMED);
+
+  /** A search reads the whole change log, and an evicting Redis may give cause for one a second. */
+  private static final long SEARCH_PAUSE_MILLIS = 60_000;
+
+  /** For a suspect that is due before this, a later record counts as a fill without a search. */
+  private long nextSearchAt;
 
   RedisAudit(Auditor auditor, LocalCache<K, V> cache, WritePath<K, V> writes) {
     super(auditor, cache, writes, REDIS);
@@ -78,12 +86,16 @@ final class RedisAudit<K, V> extends Audit<K, V> {
         || !isAnswering(sample)) {
       return null;
     }
-    KeyReport report = inspect(sample);
-    if (mayBeFill(sample.entry(), reply, sentAt, report)) {
-      expire(List.of(sample));
-      return null;
+    boolean mayBeFill = isLater(reply, sentAt, sample.entry());
+    if (!mayBeFill || suspect.dueAt() >= nextSearchAt) {
+      KeyReport report = inspect(sample);
+      if (!mayBeFill || hasChangedSince(sample.entry(), reply, report)) {
+        return report;
+      }
+      nextSearchAt = node.now() + SEARCH_PAUSE_MILLIS;
     }
-    return report;
+    expire(List.of(sample));
+    return null;
   }
 
   private Command get(Sample<K, V> sample) {
@@ -102,20 +114,17 @@ final class RedisAudit<K, V> extends Audit<K, V> {
         : compare(cache.values.valueOf(sample.entry()), found.value());
   }
 
-  /**
-   * Returns whether a later fill explains the difference. That is no excuse if the key has also
-   * changed since the entry was written.
-   */
-  private boolean mayBeFill(Entry<V> entry, Reply reply, long sentAt, KeyReport report) {
-    StoredRecord record = reply.record();
-    if (record == null) {
-      return true;
-    }
+  private boolean isLater(Reply reply, long sentAt, Entry<V> entry) {
+    StoredRecord record = requireNonNull(reply.record());
+    return record.writtenAt() + (sentAt - reply.storeTime()) >= entry.writtenAt;
+  }
+
+  /** A fill is no excuse for an entry that a change should have removed. */
+  private boolean hasChangedSince(Entry<V> entry, Reply reply, KeyReport report) {
     long known = auditor.timeline.latestChangeBy(entry.writtenAt, reply.moment());
-    return record.writtenAt() + (sentAt - reply.storeTime()) >= entry.writtenAt
-        && report.history().stream()
-            .filter(change -> change.scope() == Scope.KEY || change.scope() == Scope.CACHE)
-            .noneMatch(change -> change.number() > known && change.kind() != Change.Kind.EXPIRE);
+    return report.history().stream()
+        .filter(change -> change.scope() == Scope.KEY || change.scope() == Scope.CACHE)
+        .anyMatch(change -> change.number() > known && change.kind() != Change.Kind.EXPIRE);
   }
 
   /**

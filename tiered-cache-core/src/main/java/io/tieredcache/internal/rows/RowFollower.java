@@ -1,6 +1,5 @@
 package io.tieredcache.internal.rows;
 
-import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -26,6 +25,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -226,7 +226,8 @@ public final class RowFollower {
   }
 
   private static CompletableFuture<Void> handOver(Stream<Subscription> leaving) {
-    return Futures.all(leaving.filter(Subscription::isWorking).map(Subscription::handOver).toList());
+    return Futures.all(
+        leaving.filter(Subscription::isWorking).map(Subscription::handOver).toList());
   }
 
   private void closeReader() {

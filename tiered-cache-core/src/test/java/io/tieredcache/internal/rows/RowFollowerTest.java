@@ -306,7 +306,8 @@ class RowFollowerTest {
     assertThat(keysIn(products)).containsOnly(2L, 3L);
   }
 
-  @Test void eachSiteFollowsForItself() {
+  @Test
+  void eachSiteFollowsForItself() {
     RowFollower here = node();
     redis = new InProcessL2(clock, change -> {});
     TieredCache<Long, String> farAway = cache("far");
