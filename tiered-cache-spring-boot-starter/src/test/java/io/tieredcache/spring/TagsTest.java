@@ -158,6 +158,17 @@ class TagsTest {
   }
 
   @Test
+  void aTransactionsPutIfAbsentSeesItsEviction() {
+    a.plain(key, () -> tag);
+    A.inTransaction(
+        status -> {
+          a.evict(tag);
+          assertThat(A.cache("tagged").putIfAbsent(key, "new")).isNull();
+        });
+    assertThat(A.tiered("tagged").getIfPresent(key)).isEqualTo("new");
+  }
+
+  @Test
   void aReactiveEvictionWaitsForItsResultAndHeedsItsCondition() {
     a.plain(key, () -> tag);
     a.evictResult(Mono.just(tag), false).block();
