@@ -17,6 +17,12 @@ public interface ChangeFeed {
   /** Completes once this node has applied every change that came before a reply. */
   CompletableFuture<Void> syncUpTo(Reply reply);
 
+  /**
+   * Completes once this node's changes so far would reach other sites even if it died now. It does
+   * not fail, and gives up after a moment if the bus is slow or down.
+   */
+  CompletableFuture<Void> awaitHandOver();
+
   /** Returns the last moment at which this node is known to have missed no change. */
   long confirmedAt();
 

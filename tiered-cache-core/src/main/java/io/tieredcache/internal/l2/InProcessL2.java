@@ -280,6 +280,11 @@ public final class InProcessL2 implements ManagedL2 {
   }
 
   @Override
+  public CompletableFuture<Void> awaitHandOver() {
+    return Futures.done();
+  }
+
+  @Override
   public long confirmedAt() {
     return Millis.FOREVER;
   }

@@ -19,6 +19,9 @@ final class BusConnection implements AutoCloseable {
   /** A living writer gets its event through within this time, if the bus works. */
   private static final long RELAY_MILLIS = 5_000;
 
+  /** How long a commit waits for the bus to take its locks. */
+  private static final long HAND_OVER_MILLIS = 500;
+
   final Publisher publisher;
   final Alarm alarm;
 
@@ -33,6 +36,10 @@ final class BusConnection implements AutoCloseable {
 
   private volatile boolean delivering;
   private volatile boolean closed;
+
+  /** The hand-over that last ran out of time. Until the bus has answered it, nobody waits. */
+  private volatile CompletableFuture<Void> overdueHandOver = Futures.done();
+
   private volatile long retryAt;
   private volatile long probedAt;
   private volatile long caughtUpAt;
@@ -165,6 +172,25 @@ final class BusConnection implements AutoCloseable {
               replaying.set(false);
               replay.requestRounds();
             });
+  }
+
+  CompletableFuture<Void> awaitHandOver() {
+    if (closed || alarm.isRaised() || !overdueHandOver.isDone()) {
+      return Futures.done();
+    }
+    CompletableFuture<Void> taken = publisher.whenUnsharedTaken();
+    CompletableFuture<Void> ended = taken.exceptionally(failure -> null);
+    if (!ended.isDone()) {
+      clock.after(
+          HAND_OVER_MILLIS,
+          () -> {
+            if (!taken.isDone()) {
+              overdueHandOver = taken;
+              ended.complete(null);
+            }
+          });
+    }
+    return ended;
   }
 
   /**

@@ -6,9 +6,11 @@ import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.spi.Bus;
 import io.tieredcache.spi.Event;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
@@ -31,6 +33,9 @@ final class Publisher {
   // Guarded by this. Equal events may be unconfirmed together, so their futures are the keys.
   private final Map<CompletableFuture<Void>, Event> unconfirmed = new LinkedHashMap<>();
   private final ResendQueue refused;
+
+  /** Those of the unconfirmed events that no other node is known to have heard of. */
+  private final Set<CompletableFuture<Void>> unshared = new HashSet<>();
 
   /** The newest of the unconfirmed events, which the channel has yet to get. */
   private Map<CompletableFuture<Void>, Event> waiting = new LinkedHashMap<>();
@@ -59,7 +64,11 @@ final class Publisher {
   /** Sends an event at once, after those that are waiting. */
   @CanIgnoreReturnValue
   CompletableFuture<Void> publish(Event event) {
-    CompletableFuture<Void> confirmed = add(event, true);
+    CompletableFuture<Void> confirmed;
+    synchronized (this) {
+      confirmed = add(event, true);
+      unshared.add(confirmed);
+    }
     sendIfDue();
     return confirmed;
   }
@@ -123,6 +132,7 @@ final class Publisher {
             (ignored, failure) -> {
               synchronized (this) {
                 unconfirmed.remove(confirmed);
+                unshared.remove(confirmed);
                 if (failure != null) {
                   refused.add(event);
                 }
@@ -157,6 +167,11 @@ final class Publisher {
     synchronized (this) {
       return Futures.all(unconfirmed.keySet());
     }
+  }
+
+  /** Completes when the bus has taken the events so far that would be lost with this node. */
+  synchronized CompletableFuture<Void> whenUnsharedTaken() {
+    return Futures.all(unshared);
   }
 
   synchronized boolean hasRefusedEvents() {

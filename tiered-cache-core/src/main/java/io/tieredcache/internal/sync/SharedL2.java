@@ -210,6 +210,11 @@ public final class SharedL2 implements ManagedL2, Store.Observer, Poller.Listene
         : shards.get(moment.shard()).sync();
   }
 
+  @Override
+  public CompletableFuture<Void> awaitHandOver() {
+    return bus == null ? Futures.done() : bus.awaitHandOver();
+  }
+
   /** The bus may lack an event, so it confirms L1 only for time in which Redis did not answer. */
   @Override
   public long confirmedAt() {

@@ -106,7 +106,9 @@ public final class Transaction implements TransactionAccess {
     // caches are ready. Otherwise the two could wait for each other.
     CompletableFuture<Void> turn =
         Futures.all(parts.values().stream().map(PendingChanges::awaitTurn).toList());
-    return Futures.all(parts.values().stream().map(part -> part.lock(turn)).toList());
+    CompletableFuture<Void> locked =
+        Futures.all(parts.values().stream().map(part -> part.lock(turn)).toList());
+    return hasChanges ? locked.thenCompose(all -> registry.node.feed().awaitHandOver()) : locked;
   }
 
   private void renewLocksLater(int renewals) {
