@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tieredcache.spi.ValueCodec;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -42,19 +43,40 @@ class CodecMessagesTest {
             .codec(new QuotingCodec())
             .maximumSize(0)
             .build();
+    String log =
+        logOf(
+            () -> {
+              assertThat(cache.get(1, key -> "unwritable secret")).isNotNull();
+              cache.put(2, "unreadable secret");
+              assertThat(cache.getIfPresent(2)).isNull();
+            });
+
+    assertThat(log).contains("without being cached", "is unreadable").doesNotContain("secret");
+  }
+
+  @Test
+  void aTagFunctionsFailureIsNamedButNotQuoted() {
+    TieredCache<Integer, String> cache =
+        nodes
+            .start(new FakeTime())
+            .cache("tagged", Integer.class, String.class)
+            .tags((key, value) -> Set.of("product:" + Long.parseLong(value)))
+            .build();
+
+    String log = logOf(() -> assertThat(cache.get(1, key -> "secret")).isEqualTo("secret"));
+
+    assertThat(log).contains("tags function", "NumberFormatException").doesNotContain("secret");
+  }
+
+  private static String logOf(Runnable calls) {
     PrintStream original = System.err;
     var log = new ByteArrayOutputStream();
     System.setErr(new PrintStream(log, true, UTF_8));
     try {
-      assertThat(cache.get(1, key -> "unwritable secret")).isNotNull();
-      cache.put(2, "unreadable secret");
-      assertThat(cache.getIfPresent(2)).isNull();
+      calls.run();
     } finally {
       System.setErr(original);
     }
-
-    assertThat(log.toString(UTF_8))
-        .contains("without being cached", "is unreadable")
-        .doesNotContain("secret");
+    return log.toString(UTF_8);
   }
 }

@@ -40,7 +40,9 @@ record DebeziumJson(Predicate<String> hasWholeRows) implements RowDecoder {
   }
 
   private RowChange changeIn(ConnectJson event, byte @Nullable [] key) throws IOException {
-    Map<?, ?> source = (Map<?, ?>) requireNonNull(event.fields().get("source"));
+    if (!(event.fields().get("source") instanceof Map<?, ?> source)) {
+      throw new NoEnvelopeException();
+    }
     String table =
         Stream.of(source.get("db"), source.get("schema"), requireNonNull(source.get("table")))
             .filter(Objects::nonNull)
@@ -90,6 +92,16 @@ record DebeziumJson(Predicate<String> hasWholeRows) implements RowDecoder {
       return columns == null ? Row.of(Map.of()) : columns.toRow();
     } catch (IOException e) {
       return Row.of(Map.of()); // Keys may have a converter of their own.
+    }
+  }
+
+  /** The one failure whose message may be logged, since it quotes nothing of the record. */
+  static final class NoEnvelopeException extends IOException {
+    private static final long serialVersionUID = 1;
+
+    NoEnvelopeException() {
+      super(
+          "It lacks Debezium's envelope, which a transform such as ExtractNewRecordState removes");
     }
   }
 }

@@ -163,12 +163,14 @@ final class RowTopicReader implements RowSource.Reader {
       return changes;
     } catch (Exception | LinkageError | StackOverflowError e) {
       // A parser's message quotes the record.
+      String cause =
+          e instanceof DebeziumJson.NoEnvelopeException ? e.getMessage() : e.getClass().getName();
       String message =
           "Clearing all caches that follow rows, because offset {} of {} cannot be read: {}";
       if (hasLoggedUnreadable) {
-        logger.debug(message, record.offset(), partition, e.getClass().getName());
+        logger.debug(message, record.offset(), partition, cause);
       } else {
-        logger.warn(message, record.offset(), partition, e.getClass().getName());
+        logger.warn(message, record.offset(), partition, cause);
         hasLoggedUnreadable = true;
       }
       return null;

@@ -172,4 +172,14 @@ class DebeziumJsonTest {
   void anythingElseIsUnreadable(String value) {
     assertThatException().isThrownBy(() -> DECODER.decode("t", null, value.getBytes(UTF_8)));
   }
+
+  @Test
+  void anUnwrappedRowIsRefusedWithTheLikelyCause() {
+    byte[] row = "{\"id\":4,\"name\":\"secret\"}".getBytes(UTF_8);
+
+    assertThatException()
+        .isThrownBy(() -> DECODER.decode("t", null, row))
+        .withMessageContaining("ExtractNewRecordState")
+        .withMessageNotContaining("secret");
+  }
 }

@@ -65,6 +65,11 @@ class TieredCacheEndpointTest {
   }
 
   @Test
+  void warnsOfAMisspeltCache() throws Exception {
+    assertThat(A.get(PATH + "?cache=prodcts&key=1").body()).contains("no such cache");
+  }
+
+  @Test
   void evictsAKeyFromAnotherInstancesL1() throws Exception {
     long id = newProduct();
     B.catalog.find(id);

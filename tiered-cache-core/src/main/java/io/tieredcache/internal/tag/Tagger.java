@@ -11,6 +11,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.BiFunction;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the tags of one cache's values, and ties its L1 entries to them. */
@@ -66,7 +67,7 @@ public final class Tagger<K, V> {
     Set<String> names = new LinkedHashSet<>(given);
     int givenCount = names.size();
     if (function != null && value != null) {
-      names.addAll(requireNonNull(function.apply(key, value), "tags returned null"));
+      names.addAll(tagsFrom(() -> function.apply(key, value)));
     }
     Checks.tags(names);
     long invalidations = usage.ownInvalidations();
@@ -76,6 +77,18 @@ public final class Tagger<K, V> {
     // A put is fenced only if this node's later call may have overtaken it. Otherwise it would be
     // lost to an invalidation that came before it, and that the node hears of late.
     return new Tagging(tags, () -> fence != null || usage.ownInvalidations() != invalidations);
+  }
+
+  /**
+   * A refusal's message is logged, so it must not repeat the function's, which may quote the value.
+   */
+  private static Collection<String> tagsFrom(Supplier<? extends Collection<String>> function) {
+    try {
+      return requireNonNull(function.get());
+    } catch (RuntimeException e) {
+      throw new IllegalArgumentException(
+          "The tags function threw or returned null: " + e.getClass().getName(), e);
+    }
   }
 
   /** Returns the tags for the entry of a record that has been read. */

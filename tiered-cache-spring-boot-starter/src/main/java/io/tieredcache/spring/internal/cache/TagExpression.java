@@ -76,7 +76,9 @@ public final class TagExpression {
             "the @CacheTags of "
                 + ClassUtils.getQualifiedMethodName(method)
                 + " failed with "
-                + problem);
+                + problem
+                + ". In SpEL, text needs single quotes, and a result that may be null needs"
+                + " #result?.name");
       }
     }
 

@@ -30,6 +30,7 @@ import org.springframework.util.ClassUtils;
 public class TieredCacheEndpoint {
   static final String SHOW_VALUES = "management.endpoint.tieredcache.show-values";
   static final String ROLES = "management.endpoint.tieredcache.roles";
+  private static final String NO_SUCH_CACHE = "This node has no such cache; check its name";
 
   private final TieredCacheManager manager;
   private final Show showValues;
@@ -61,7 +62,9 @@ public class TieredCacheEndpoint {
     boolean showsValues = wantsValues && showValues.isShown(caller, roles);
     Inspector chosen = showsValues ? inspector.withValues() : inspector;
     Map<String, Object> report = new LinkedHashMap<>(checked(() -> chosen.key(cache, key).toMap()));
-    if (wantsValues && !showsValues) {
+    if (!hasCache(cache)) {
+      report.put("warning", NO_SUCH_CACHE);
+    } else if (wantsValues && !showsValues) {
       report.put("warning", "Values are hidden by " + SHOW_VALUES);
     }
     return report;
@@ -99,10 +102,14 @@ public class TieredCacheEndpoint {
   private Map<String, Object> evictKey(String cache, @Nullable String key) {
     ManagerAccess.of(manager).invalidateByText(cache, key);
     String evicted = (key == null ? "all" : "key " + quote(key)) + " of cache " + quote(cache);
-    // Spring builds a cache at its first use, so other nodes may well have it.
-    return manager.caches().stream().anyMatch(own -> own.name().equals(cache))
+    return hasCache(cache)
         ? Map.of("evicted", evicted)
-        : Map.of("evicted", evicted, "warning", "This node has no such cache; check its name");
+        : Map.of("evicted", evicted, "warning", NO_SUCH_CACHE);
+  }
+
+  /** Spring builds a cache at its first use, so other nodes may well have one that this lacks. */
+  private boolean hasCache(String name) {
+    return manager.caches().stream().anyMatch(own -> own.name().equals(name));
   }
 
   private Map<String, Object> evictEntity(String entity, @Nullable String id) {
