@@ -143,15 +143,20 @@ class TagRacesTest {
     assertThat(cache.get(1)).isEqualTo(result).isEqualTo("from-3 a");
   }
 
-  @Test
-  void aWaitingPutDoesNotOvertakeItsNodesLaterInvalidation() {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aWaitingPutDoesNotOvertakeItsNodesLaterInvalidation(boolean byAdapter) {
     TieredCacheManager node = nodes.start();
     var cache = tagged(node).build();
     CompletableFuture<String> released = new CompletableFuture<>();
     var earlier = cache.async().compute(1, (key, value) -> released.join());
     var put = cache.async().put(1, "old a");
 
-    node.invalidateTag("a");
+    if (byAdapter) {
+      ManagerAccess.of(node).tagCache().invalidate("a");
+    } else {
+      node.invalidateTag("a");
+    }
     released.complete("first");
     CompletableFuture.allOf(earlier, put).join();
 

@@ -112,7 +112,7 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
             settings.executor);
     recentChanges = new RecentChanges(clock);
     tagUsage = new TagUsage(recentChanges);
-    tags = new TagInvalidator(tagUsage, this::openTagCache);
+    tags = new TagInvalidator(this::openTagCache);
     registry = new CacheRegistry(namespace, recentChanges, tagUsage);
     Duration repeat = settings.repeatInvalidationsAfter;
     long repeatMillis = repeat == null ? 0 : Millis.of(repeat);

@@ -2,7 +2,6 @@ package io.tieredcache.internal.manager;
 
 import io.tieredcache.TieredCache;
 import io.tieredcache.internal.runtime.Checks;
-import io.tieredcache.internal.tag.TagUsage;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -14,14 +13,14 @@ import org.jspecify.annotations.Nullable;
  * so it is in no registry.
  */
 final class TagInvalidator {
-  private final TagUsage usage;
+
   private final Supplier<CacheEngine<String, ?>> opener;
 
   // Guarded by this.
   private @Nullable CacheEngine<String, ?> engine;
 
-  TagInvalidator(TagUsage usage, Supplier<CacheEngine<String, ?>> opener) {
-    this.usage = usage;
+  TagInvalidator(Supplier<CacheEngine<String, ?>> opener) {
+
     this.opener = opener;
   }
 
@@ -44,7 +43,7 @@ final class TagInvalidator {
         refusal = e;
       }
     }
-    usage.countOwnInvalidation();
+
     cache().invalidateAll(valid);
     if (refusal != null) {
       throw refusal;

@@ -43,8 +43,7 @@ public final class TagUsage {
     return caches.isEmpty() ? Fence.NONE : recentChanges.fence();
   }
 
-  /** Call it before this node invalidates tags, so that its earlier puts cannot overtake that. */
-  public void countOwnInvalidation() {
+  void countOwnInvalidation() {
     ownInvalidations.incrementAndGet();
   }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.tieredcache.adapter.Fence;
 import io.tieredcache.internal.l1.EntryTags;
+import io.tieredcache.internal.l2.L2;
 import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.internal.runtime.Checks;
 import java.util.Collection;
@@ -44,6 +45,13 @@ public final class Tagger<K, V> {
   /** Announces a call that gives tags, so that the fences which follow are real ones. */
   public void expectTags() {
     usage.add(cache, false);
+  }
+
+  /** Call it before the cache sends changes, so that no earlier put overtakes one of a tag. */
+  public void beforeChanges() {
+    if (cache.equals(L2.TAG_CACHE)) {
+      usage.countOwnInvalidation();
+    }
   }
 
   /** Returns a fence to take before a value is loaded. It is none while no cache uses tags. */

@@ -42,6 +42,7 @@ public final class WriteSender<K, V> {
 
   /** Sends changes that must not be lost, in slices. A slice that fails does not stop the rest. */
   CompletableFuture<Sent> sendChanges(List<Write<K, V>> writes) {
+    cache.tagger.beforeChanges();
     if (writes.size() == 1) {
       return sendSlice(writes);
     }
