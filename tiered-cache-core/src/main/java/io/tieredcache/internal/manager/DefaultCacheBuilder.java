@@ -25,6 +25,7 @@ import io.tieredcache.internal.l2.L2;
 import io.tieredcache.internal.origin.OriginGuard;
 import io.tieredcache.internal.read.Origin;
 import io.tieredcache.internal.rows.TableMapping;
+import io.tieredcache.internal.rows.UntypedKeys;
 import io.tieredcache.internal.runtime.Checks;
 import io.tieredcache.internal.runtime.Millis;
 import io.tieredcache.internal.runtime.Text;
@@ -66,6 +67,7 @@ final class DefaultCacheBuilder<K, V> implements CacheBuilder<K, V>, BuilderAcce
   private @Nullable Duration hotTimeToLive;
   private Jitter jitter = Jitter.shorten(0.1);
   private @Nullable BiFunction<? super K, ? super V, ? extends Collection<String>> tagsOf;
+  private Function<K, List<String>> tagsOfKey = key -> List.of();
   private @Nullable Backup backup;
   private Backup defaultBackupWithoutLoader = Backup.permanent();
   private @Nullable Duration refreshAhead;
@@ -312,6 +314,11 @@ final class DefaultCacheBuilder<K, V> implements CacheBuilder<K, V>, BuilderAcce
   @Override
   public CacheBuilder<K, V> followKey(String table, String column) {
     followed.add(TableMapping.toKey(table, column, keyType));
+    if (keyType == Object.class) {
+      UntypedKeys untyped = UntypedKeys.ofCache(name);
+      tagsOfKey = untyped::tagsOf;
+      return followTag(table, untyped.tag());
+    }
     return this;
   }
 
@@ -387,7 +394,7 @@ final class DefaultCacheBuilder<K, V> implements CacheBuilder<K, V>, BuilderAcce
     Measure measure =
         maximum == null ? Measure.HEAP : maximumSize != null ? Measure.ENTRIES : Measure.WEIGHT;
     var storage = new ValueMapper.Settings<K, V>(valueCodec, shareValues, measure, weigher);
-    var tagger = new Tagger<K, V>(name, tagsOf, manager.tagUsage);
+    var tagger = new Tagger<K, V>(name, tagsOf, tagsOfKey, manager.tagUsage);
     var values = new ValueMapper<>(subject, storage, expiryPolicy(hasLoader), tagger);
     // This joins the heap budget, so it comes after all that can refuse a setting.
     LocalTier<K, V> l1 =

@@ -12,6 +12,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -19,14 +20,20 @@ import org.jspecify.annotations.Nullable;
 public final class Tagger<K, V> {
   private final String cache;
   private final @Nullable BiFunction<? super K, ? super V, ? extends Collection<String>> function;
+
+  /** Unlike the function's, these tags also go on a "not found", and most keys have none. */
+  private final Function<K, List<String>> tagsOfKey;
+
   private final TagUsage usage;
 
   public Tagger(
       String cache,
       @Nullable BiFunction<? super K, ? super V, ? extends Collection<String>> function,
+      Function<K, List<String>> tagsOfKey,
       TagUsage usage) {
     this.cache = cache;
     this.function = function;
+    this.tagsOfKey = tagsOfKey;
     this.usage = usage;
   }
 
@@ -68,12 +75,14 @@ public final class Tagger<K, V> {
    */
   public @Nullable Tagging tag(
       K key, @Nullable V value, Collection<String> given, @Nullable Fence fence) {
-    if (given.isEmpty() && (function == null || value == null)) {
+    List<String> ofKey = tagsOfKey.apply(key);
+    if (given.isEmpty() && ofKey.isEmpty() && (function == null || value == null)) {
       return null;
     }
     expectTags();
     Set<String> names = new LinkedHashSet<>(given);
     int givenCount = names.size();
+    names.addAll(ofKey);
     if (function != null && value != null) {
       names.addAll(tagsFrom(() -> function.apply(key, value)));
     }

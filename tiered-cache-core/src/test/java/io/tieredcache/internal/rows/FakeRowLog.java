@@ -7,10 +7,12 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 
 /** A row source in memory, whose reads never wait. */
 final class FakeRowLog implements RowSource {
-  final Map<String, List<Entry>> partitions = new HashMap<>(Map.of("p", new ArrayList<>()));
+  final Map<String, List<Entry>> partitions =
+      new HashMap<>(Map.of("p", new CopyOnWriteArrayList<>()));
   long first;
   long unreadAtEnd;
   boolean isDown;
