@@ -60,9 +60,9 @@ final class CacheEngine<K, V> {
   private final CacheAuditor<K, V> audits;
   private final CacheRegistry registry;
 
-  /** Copies what it needs from the builder, which its user may go on to alter. */
+  /** Copies what it needs from the settings, which their builder may go on to alter. */
   CacheEngine(
-      DefaultCacheBuilder<K, V> settings,
+      CacheSettings<K, V> settings,
       @Nullable Origin<K, V> origin,
       Node shared,
       RefreshLimit refreshLimit,
@@ -76,7 +76,7 @@ final class CacheEngine<K, V> {
     this.transactions = transactions;
     Scheduler scheduler = shared.scheduler();
     guard =
-        new OriginGuard(LocalCache.describe(settings.name()), settings.limits(), scheduler.clock());
+        new OriginGuard(LocalCache.describe(settings.name), settings.limits(), scheduler.clock());
     cache = settings.newLocalCache(origin != null, scheduler.steps());
     node = shared.tracedBy(cache.trace);
     events = new EventDispatcher<>(cache, List.copyOf(settings.listeners), scheduler);

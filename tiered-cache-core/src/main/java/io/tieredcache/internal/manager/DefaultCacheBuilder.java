@@ -52,75 +52,33 @@ import java.util.function.Supplier;
 import java.util.function.ToIntBiFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Collects a cache's settings, checks them, and has its manager open the cache. */
+/** Collects a cache's settings, and has its manager open the cache. */
 final class DefaultCacheBuilder<K, V> implements CacheBuilder<K, V>, BuilderAccess {
-  private static final Duration DEFAULT_TIME_TO_LIVE = Duration.ofMinutes(10);
-  private static final long DEFAULT_NULL_MILLIS = 60_000;
-
   private final DefaultCacheManager manager;
-  private final String name;
-  private final Class<K> keyType;
-  private final Type valueType;
-
-  private Duration timeToLive = DEFAULT_TIME_TO_LIVE;
-  private @Nullable BiFunction<? super K, ? super V, Duration> timeToLiveOf;
-  private @Nullable Duration hotTimeToLive;
-  private Jitter jitter = Jitter.shorten(0.1);
-  private @Nullable BiFunction<? super K, ? super V, ? extends Collection<String>> tagsOf;
-  private Function<K, List<String>> tagsOfKey = key -> List.of();
-  private @Nullable Backup backup;
-  private Backup defaultBackupWithoutLoader = Backup.permanent();
-  private @Nullable Duration refreshAhead;
-  private boolean needsLoader;
-  private @Nullable Duration nullTimeToLive;
-  private @Nullable Long maximumSize;
-  private @Nullable Long maximumWeight;
-  private @Nullable ToIntBiFunction<? super K, ? super V> weigher;
-  private boolean shareValues;
-  boolean strictReads;
-  private @Nullable ValueCodec<V> codec;
-  private final List<String> allowedPackages = new ArrayList<>();
-  private final List<Class<?>> allowedClasses = new ArrayList<>();
-  private Predicate<? super K> keyValidator = key -> true;
-  @Nullable BloomGuard<K> bloomGuard;
-  private int maximumConcurrentLoads = 64;
-  private Duration loadTimeout = Duration.ofSeconds(30);
-  private @Nullable Integer maximumLoadsPerSecond;
-  private int originAuditsPerSecond;
-  private boolean mustAuditOrigin;
-  private int breakerFailures = 20;
-  private Duration breakerDelay = Duration.ofSeconds(2);
-  @Nullable BiFunction<? super K, ? super LoadException, ? extends @Nullable V> fallback;
-  private Predicate<? super Throwable> outageRule = LoadException::isOutage;
-  private @Nullable Supplier<Executor> context;
-  final List<CacheListener<K>> listeners = new ArrayList<>();
-  final List<TableMapping<K>> followed = new ArrayList<>();
+  private final CacheSettings<K, V> settings;
 
   DefaultCacheBuilder(String name, Class<K> keyType, Type valueType, DefaultCacheManager manager) {
     this.manager = manager;
-
-    this.name = requireNonNull(name, "name");
-    this.keyType = requireNonNull(keyType, "keyType");
-    this.valueType = requireNonNull(valueType, "valueType");
+    this.settings = new CacheSettings<>(name, keyType, valueType, manager);
   }
 
   @Override
   public String name() {
-    return name;
+    return settings.name;
   }
 
   @Override
   public CacheBuilder<K, V> timeToLive(Duration timeToLive) {
-    this.timeToLive = requireNonNull(timeToLive, "timeToLive");
-    timeToLiveOf = null;
-    hotTimeToLive = null;
+    settings.timeToLive = requireNonNull(timeToLive, "timeToLive");
+    settings.timeToLiveOf = null;
+    settings.hotTimeToLive = null;
     return this;
   }
 
   @Override
   public CacheBuilder<K, V> timeToLive(BiFunction<? super K, ? super V, Duration> timeToLive) {
-    timeToLive(DEFAULT_TIME_TO_LIVE);
-    timeToLiveOf = requireNonNull(timeToLive, "timeToLive");
+    timeToLive(CacheSettings.DEFAULT_TIME_TO_LIVE);
+    settings.timeToLiveOf = requireNonNull(timeToLive, "timeToLive");
     return this;
   }
 
@@ -132,167 +90,162 @@ final class DefaultCacheBuilder<K, V> implements CacheBuilder<K, V>, BuilderAcce
   @Override
   public CacheBuilder<K, V> timeToLiveByPopularity(Duration cold, Duration hot) {
     timeToLive(cold);
-    hotTimeToLive = requireNonNull(hot, "hot");
+    settings.hotTimeToLive = requireNonNull(hot, "hot");
     return this;
   }
 
   @Override
   public CacheBuilder<K, V> jitter(Jitter jitter) {
-    this.jitter = requireNonNull(jitter, "jitter");
+    settings.jitter = requireNonNull(jitter, "jitter");
     return this;
   }
 
   @Override
   public CacheBuilder<K, V> tags(
       BiFunction<? super K, ? super V, ? extends Collection<String>> tagsOf) {
-    this.tagsOf = requireNonNull(tagsOf, "tags");
+    settings.tagsOf = requireNonNull(tagsOf, "tags");
     return this;
   }
 
   @Override
   public CacheBuilder<K, V> backup(Backup backup) {
-    this.backup = requireNonNull(backup, "backup");
+    settings.backup = requireNonNull(backup, "backup");
     return this;
   }
 
   @Override
   public CacheBuilder<K, V> strictReads(boolean strict) {
-    strictReads = strict;
+    settings.strictReads = strict;
     return this;
   }
 
   @Override
   public void keepBackupOnlyWithLoader() {
-    defaultBackupWithoutLoader = Backup.off();
+    settings.defaultBackupWithoutLoader = Backup.off();
   }
 
   @Override
   public CacheBuilder<K, V> refreshAhead(Duration lead) {
     refreshAheadIfLoading(lead);
-    needsLoader = true;
+    settings.needsLoader = true;
     return this;
   }
 
   @Override
   public CacheBuilder<K, V> refreshAheadIfLoading(Duration lead) {
-    refreshAhead = requireNonNull(lead, "refreshAhead");
-    needsLoader = false;
+    settings.refreshAhead = requireNonNull(lead, "refreshAhead");
+    settings.needsLoader = false;
     return this;
   }
 
   @Override
   public CacheBuilder<K, V> nullTimeToLive(Duration timeToLive) {
-    nullTimeToLive = requireNonNull(timeToLive, "nullTimeToLive");
+    settings.nullTimeToLive = requireNonNull(timeToLive, "nullTimeToLive");
     return this;
   }
 
   @Override
   public CacheBuilder<K, V> maximumSize(long entries) {
-    maximumSize = entries;
+    settings.maximumSize = entries;
     return this;
   }
 
   @Override
   public CacheBuilder<K, V> maximumWeight(long weight) {
-    maximumWeight = weight;
+    settings.maximumWeight = weight;
     return this;
   }
 
   @Override
   public CacheBuilder<K, V> weigher(ToIntBiFunction<? super K, ? super V> weigher) {
-    this.weigher = requireNonNull(weigher, "weigher");
+    settings.weigher = requireNonNull(weigher, "weigher");
     return this;
   }
 
   @Override
   public CacheBuilder<K, V> codec(ValueCodec<V> codec) {
-    this.codec = requireNonNull(codec, "codec");
+    settings.codec = requireNonNull(codec, "codec");
     return this;
   }
 
   @Override
   public CacheBuilder<K, V> keyValidator(Predicate<? super K> isPossible) {
-    keyValidator = requireNonNull(isPossible, "keyValidator");
+    settings.keyValidator = requireNonNull(isPossible, "keyValidator");
     return this;
   }
 
   @Override
   public CacheBuilder<K, V> bloomGuard(BloomGuard<K> guard) {
-    bloomGuard = requireNonNull(guard, "bloomGuard");
+    settings.bloomGuard = requireNonNull(guard, "bloomGuard");
     return this;
   }
 
   @Override
   public CacheBuilder<K, V> maximumConcurrentLoads(int loads) {
-    maximumConcurrentLoads = loads;
+    settings.maximumConcurrentLoads = loads;
     return this;
   }
 
   @Override
   public CacheBuilder<K, V> loadTimeout(Duration timeout) {
-    loadTimeout = requireNonNull(timeout, "loadTimeout");
+    settings.loadTimeout = requireNonNull(timeout, "loadTimeout");
     return this;
   }
 
   @Override
   public CacheBuilder<K, V> maximumLoadsPerSecond(int loads) {
-    maximumLoadsPerSecond = loads;
+    settings.maximumLoadsPerSecond = loads;
     return this;
   }
 
   @Override
   public CacheBuilder<K, V> originAuditsPerSecond(int loads) {
-    originAuditsPerSecond = loads;
-    mustAuditOrigin = loads > 0;
+    settings.originAuditsPerSecond = loads;
+    settings.mustAuditOrigin = loads > 0;
     return this;
   }
 
   @Override
   public void auditOriginIfPossible(int loadsPerSecond) {
-    originAuditsPerSecond = loadsPerSecond;
-    mustAuditOrigin = false;
-  }
-
-  /** The auditor has no caller, so it cannot run a loader that needs a caller's context. */
-  int originAudits() {
-    return context == null ? originAuditsPerSecond : 0;
+    settings.originAuditsPerSecond = loadsPerSecond;
+    settings.mustAuditOrigin = false;
   }
 
   @Override
   public CacheBuilder<K, V> fallback(
       BiFunction<? super K, ? super LoadException, ? extends @Nullable V> fallback) {
-    this.fallback = requireNonNull(fallback, "fallback");
+    settings.fallback = requireNonNull(fallback, "fallback");
     return this;
   }
 
   @Override
   public CacheBuilder<K, V> outageWhen(Predicate<? super Throwable> isOutage) {
-    outageRule = requireNonNull(isOutage, "outageWhen");
+    settings.outageRule = requireNonNull(isOutage, "outageWhen");
     return this;
   }
 
   @Override
   public CacheBuilder<K, V> shareValues() {
-    shareValues = true;
+    settings.shareValues = true;
     return this;
   }
 
   @Override
   public CacheBuilder<K, V> allowPackages(String... packages) {
-    allowedPackages.addAll(List.of(packages));
+    settings.allowedPackages.addAll(List.of(packages));
     return this;
   }
 
   @Override
   public CacheBuilder<K, V> allowClasses(Class<?>... classes) {
-    allowedClasses.addAll(List.of(classes));
+    settings.allowedClasses.addAll(List.of(classes));
     return this;
   }
 
   @Override
   public CacheBuilder<K, V> circuitBreaker(int failures, Duration openFor) {
-    breakerFailures = failures;
-    breakerDelay = requireNonNull(openFor, "openFor");
+    settings.breakerFailures = failures;
+    settings.breakerDelay = requireNonNull(openFor, "openFor");
     return this;
   }
 
@@ -301,22 +254,22 @@ final class DefaultCacheBuilder<K, V> implements CacheBuilder<K, V>, BuilderAcce
       Supplier<C> capture, BiConsumer<C, Runnable> runWith) {
     requireNonNull(capture, "capture");
     requireNonNull(runWith, "runWith");
-    context = () -> new CapturedContext<>(capture.get(), runWith);
+    settings.context = () -> new CapturedContext<>(capture.get(), runWith);
     return this;
   }
 
   @Override
   public CacheBuilder<K, V> listener(CacheListener<K> listener) {
-    listeners.add(requireNonNull(listener, "listener"));
+    settings.listeners.add(requireNonNull(listener, "listener"));
     return this;
   }
 
   @Override
   public CacheBuilder<K, V> followKey(String table, String column) {
-    followed.add(TableMapping.toKey(table, column, keyType));
-    if (keyType == Object.class) {
-      UntypedKeys untyped = UntypedKeys.ofCache(name);
-      tagsOfKey = untyped::tagsOf;
+    settings.followed.add(TableMapping.toKey(table, column, settings.keyType));
+    if (settings.keyType == Object.class) {
+      UntypedKeys untyped = UntypedKeys.ofCache(name());
+      settings.tagsOfKey = untyped::tagsOf;
       return followTag(table, untyped.tag());
     }
     return this;
@@ -325,19 +278,19 @@ final class DefaultCacheBuilder<K, V> implements CacheBuilder<K, V>, BuilderAcce
   @Override
   public CacheBuilder<K, V> followKey(
       String table, Function<? super Row, ? extends @Nullable K> keyOf) {
-    followed.add(TableMapping.toKey(table, keyOf));
+    settings.followed.add(TableMapping.toKey(table, keyOf));
     return this;
   }
 
   @Override
   public CacheBuilder<K, V> followTag(String table, String template) {
-    followed.add(TableMapping.toTag(table, template, manager.tagCache()));
+    settings.followed.add(TableMapping.toTag(table, template, manager.tagCache()));
     return this;
   }
 
   @Override
   public CacheBuilder<K, V> followTable(String table) {
-    followed.add(TableMapping.toAll(table));
+    settings.followed.add(TableMapping.toAll(table));
     return this;
   }
 
@@ -376,108 +329,11 @@ final class DefaultCacheBuilder<K, V> implements CacheBuilder<K, V>, BuilderAcce
 
   private TieredCache<K, V> buildOn(@Nullable Origin<K, V> origin) {
     try {
-      validate(origin != null);
-      return manager.open(this, origin);
+      settings.validate(origin != null);
+      return manager.open(settings, origin);
     } catch (IllegalArgumentException e) {
-      throw new IllegalArgumentException("Cache " + Text.quote(name) + ": " + e.getMessage(), e);
+      throw new IllegalArgumentException("Cache " + Text.quote(name()) + ": " + e.getMessage(), e);
     }
   }
 
-  LocalCache<K, V> newLocalCache(boolean hasLoader, Executor steps) {
-    AllowedClasses allowed = manager.allowing(allowedPackages, allowedClasses);
-    String subject = LocalCache.describe(name);
-    var keys = new KeyMapper<K>(subject, KeyCodec.of(keyType, allowed), keyValidator);
-    ValueCodec<V> valueCodec = codec != null ? codec : DefaultValueCodec.of(valueType, allowed);
-    valueCodec.declare(valueType);
-    allowedClasses.forEach(valueCodec::declare);
-    Long maximum = maximumWeight != null ? maximumWeight : maximumSize;
-    Measure measure =
-        maximum == null ? Measure.HEAP : maximumSize != null ? Measure.ENTRIES : Measure.WEIGHT;
-    var storage = new ValueMapper.Settings<K, V>(valueCodec, shareValues, measure, weigher);
-    var tagger = new Tagger<K, V>(name, tagsOf, tagsOfKey, manager.tagUsage);
-    var values = new ValueMapper<>(subject, storage, expiryPolicy(hasLoader), tagger);
-    // This joins the heap budget, so it comes after all that can refuse a setting.
-    LocalTier<K, V> l1 =
-        maximum == null
-            ? new LocalTier<>(HeapBudget.OF_THIS_JVM)
-            : new LocalTier<>(maximum, measure == Measure.WEIGHT);
-    return new LocalCache<>(
-        name, keys, values, l1, requireNonNullElse(context, () -> Runnable::run), steps);
-  }
-
-  OriginGuard.Limits limits() {
-    return new OriginGuard.Limits(
-        maximumConcurrentLoads,
-        requireNonNullElse(maximumLoadsPerSecond, 0),
-        Millis.of(loadTimeout),
-        breakerFailures,
-        breakerDelay,
-        outageRule);
-  }
-
-  private ExpiryPolicy<K, V> expiryPolicy(boolean hasLoader) {
-    long life = Millis.of(timeToLive);
-    Backup chosen =
-        requireNonNullElse(backup, hasLoader ? Backup.permanent() : defaultBackupWithoutLoader);
-    long keptFor = Millis.of(chosen.keepFor());
-    return new ExpiryPolicy<>(
-        life,
-        hotTimeToLive == null ? life : Millis.of(hotTimeToLive),
-        timeToLiveOf,
-        jitter,
-        nullTimeToLive == null ? Math.min(DEFAULT_NULL_MILLIS, life) : Millis.of(nullTimeToLive),
-        hasLoader && refreshAhead != null ? Millis.of(refreshAhead) : 0,
-        hasLoader ? Math.min(keptFor, Millis.of(chosen.serveFor())) : 0,
-        keptFor,
-        // An adapter's default limits the age of values. It must not end L1 in an outage of Redis.
-        backup == null ? Millis.FOREVER : keptFor);
-  }
-
-  private void validate(boolean hasLoader) {
-    Checks.name("name", name);
-    boolean isReserved = name.equals(L2.INTERNAL_CACHE) || name.equals(L2.TAG_CACHE);
-    Checks.that(!isReserved, "name", "other than the reserved ones", name);
-    Checks.positive("timeToLive", timeToLive);
-    if (hotTimeToLive != null) {
-      Checks.that(
-          hotTimeToLive.compareTo(timeToLive) >= 0,
-          "timeToLiveByPopularity's hot time",
-          "at least its cold time, " + timeToLive,
-          hotTimeToLive);
-    }
-    Checks.positive("refreshAhead", refreshAhead);
-    if (nullTimeToLive != null) {
-      Checks.that(!nullTimeToLive.isNegative(), "nullTimeToLive", "zero or more", nullTimeToLive);
-    }
-    Checks.notNegative("maximumSize", maximumSize);
-    Checks.notNegative("maximumWeight", maximumWeight);
-    Checks.positive("maximumConcurrentLoads", maximumConcurrentLoads);
-    Checks.positive("loadTimeout", loadTimeout);
-    if (maximumLoadsPerSecond != null) {
-      Checks.positive("maximumLoadsPerSecond", maximumLoadsPerSecond);
-    }
-    Checks.notNegative("circuitBreaker's failures", (long) breakerFailures);
-    if (breakerFailures > 0) {
-      Checks.positive("circuitBreaker's open time", breakerDelay);
-    }
-    if (maximumSize != null && maximumWeight != null) {
-      throw new IllegalArgumentException(
-          "maximumSize (%d) and maximumWeight (%d) exclude each other"
-              .formatted(maximumSize, maximumWeight));
-    }
-    if (weigher != null && maximumWeight == null) {
-      throw new IllegalArgumentException("weigher is set, but maximumWeight is not");
-    }
-    Checks.notNegative("originAuditsPerSecond", (long) originAuditsPerSecond);
-    if (mustAuditOrigin && (!hasLoader || originAudits() == 0)) {
-      throw new IllegalArgumentException(
-          hasLoader
-              ? "originAuditsPerSecond and context exclude each other: an audit has no caller"
-              : "originAuditsPerSecond needs a loader: pass one to build()");
-    }
-    if (needsLoader && !hasLoader) {
-      throw new IllegalArgumentException(
-          "refreshAhead (" + refreshAhead + ") needs a loader: pass one to build()");
-    }
-  }
 }

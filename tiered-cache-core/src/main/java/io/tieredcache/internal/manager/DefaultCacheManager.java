@@ -231,8 +231,7 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
     return AllowedClasses.of(classLoader, all, classes);
   }
 
-  <K, V> TieredCache<K, V> open(DefaultCacheBuilder<K, V> settings, @Nullable Origin<K, V> origin) {
-
+  <K, V> TieredCache<K, V> open(CacheSettings<K, V> settings, @Nullable Origin<K, V> origin) {
     var engine =
         new CacheEngine<>(
             settings, origin, node, refreshLimit, refiller, auditor, registry, transactions);
@@ -268,8 +267,8 @@ final class DefaultCacheManager implements TieredCacheManager, ManagerAccess {
   private CacheEngine<String, ?> openTagCache() {
     registry.checkOpen();
     var settings =
-        new DefaultCacheBuilder<String, String>(L2.TAG_CACHE, String.class, String.class, this);
-    settings.maximumSize(0);
+        new CacheSettings<String, String>(L2.TAG_CACHE, String.class, String.class, this);
+    settings.maximumSize = 0L;
     return new CacheEngine<>(
         settings, null, node, refreshLimit, refiller, auditor, registry, transactions);
   }

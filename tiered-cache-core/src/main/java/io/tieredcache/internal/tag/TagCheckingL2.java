@@ -1,5 +1,6 @@
 package io.tieredcache.internal.tag;
 
+import io.tieredcache.internal.l2.ForwardingL2;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -29,12 +30,11 @@ import org.jspecify.annotations.Nullable;
  * An L2 in which a record is missing once one of its tags has lost its token. Every read of the
  * engine passes through here, so none has to know of tokens.
  */
-public final class TagCheckingL2 implements L2 {
-  private final L2 l2;
+public final class TagCheckingL2 extends ForwardingL2 {
   private final TagUsage usage;
 
   public TagCheckingL2(L2 l2, TagUsage usage) {
-    this.l2 = l2;
+    super(l2);
     this.usage = usage;
   }
 
@@ -188,20 +188,5 @@ public final class TagCheckingL2 implements L2 {
     return ofToken != null
         ? TagToken.of(ofToken.record())
         : requireNonNull(ofRecord.tokens().get(tag));
-  }
-
-  @Override
-  public CompletableFuture<Void> recordElsewhere(List<Change> changes, StoreException cause) {
-    return l2.recordElsewhere(changes, cause);
-  }
-
-  @Override
-  public int shards() {
-    return l2.shards();
-  }
-
-  @Override
-  public CompletableFuture<KeyPage> scan(int shard, String cache, String cursor) {
-    return l2.scan(shard, cache, cursor);
   }
 }

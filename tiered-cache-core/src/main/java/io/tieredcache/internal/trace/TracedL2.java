@@ -1,5 +1,6 @@
 package io.tieredcache.internal.trace;
 
+import io.tieredcache.internal.l2.ForwardingL2;
 import static io.tieredcache.internal.trace.CacheTrace.nameOf;
 
 import io.tieredcache.StoreException;
@@ -14,15 +15,14 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** L2 as one cache sees it: each round trip gets a span, and each reply a debug line. */
-public final class TracedL2 implements L2 {
-  private final L2 l2;
+public final class TracedL2 extends ForwardingL2 {
   private final CacheTrace trace;
 
   /** An L2 in this process makes no round trips. */
   private final boolean isRedis;
 
   public TracedL2(L2 l2, CacheTrace trace, boolean isRedis) {
-    this.l2 = l2;
+    super(l2);
     this.trace = trace;
     this.isRedis = isRedis;
   }
@@ -101,20 +101,5 @@ public final class TracedL2 implements L2 {
     }
     String state = now < record.freshUntil() ? "a fresh" : "an expired";
     return state + " record, " + (now - record.writtenAt()) + " ms old";
-  }
-
-  @Override
-  public CompletableFuture<Void> recordElsewhere(List<Change> changes, StoreException cause) {
-    return l2.recordElsewhere(changes, cause);
-  }
-
-  @Override
-  public int shards() {
-    return l2.shards();
-  }
-
-  @Override
-  public CompletableFuture<KeyPage> scan(int shard, String cache, String cursor) {
-    return l2.scan(shard, cache, cursor);
   }
 }
