@@ -121,6 +121,7 @@ class CommandsTest {
     prices.invalidate(1L);
     prices.clear();
 
+    assertThat(watch).succeedsWithin(PATIENCE);
     assertThat(watch.join().out().lines().map(line -> line.replaceAll(".*Z  | by .*", "")))
         .containsExactly(
             "#1 put \"prices\" \"1\"", "#3 invalidate \"prices\" \"1\"", "#4 clear \"prices\"");

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.tieredcache.BloomGuard;
+import io.tieredcache.StoreException;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.spi.Row;
@@ -27,6 +28,7 @@ import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -79,11 +81,12 @@ class DebeziumTest {
     producer.flush();
   }
 
+  private static ConditionFactory patiently() {
+    return Awaitility.await().pollInterval(Duration.ofMillis(10)).atMost(Duration.ofSeconds(90));
+  }
+
   private static void await(Callable<Boolean> condition) {
-    Awaitility.await()
-        .pollInterval(Duration.ofMillis(10))
-        .atMost(Duration.ofSeconds(90))
-        .until(condition);
+    patiently().until(condition);
   }
 
   private static void awaitStart(TieredCacheManager node) {
@@ -127,7 +130,10 @@ class DebeziumTest {
     // docs:end
     awaitStart(caches);
     assertThat(names.get(4L)).isEqualTo("Lamp");
-    searches.putAll(Map.of("lamps", new Long[] {4L}));
+    // The example has the default Redis timeout, which a busy machine can exceed.
+    patiently()
+        .ignoreException(StoreException.class)
+        .untilAsserted(() -> searches.put("lamps", new Long[] {4L}));
 
     database.put(4L, "Desk lamp");
     CapturedRecord update = PRODUCTS.get(4);
@@ -236,7 +242,12 @@ class DebeziumTest {
       kafka.deleteTopic(prefix + ".products");
       kafka.createTopic(prefix + ".products", 1);
 
-      assertThat(reader.extents()).hasSize(1).doesNotContainKey(partition);
+      // The broker learns of both a little later, and may know no such topic in between.
+      patiently()
+          .pollInSameThread()
+          .ignoreExceptions()
+          .untilAsserted(
+              () -> assertThat(reader.extents()).hasSize(1).doesNotContainKey(partition));
     } finally {
       Thread.currentThread().setContextClassLoader(loader);
     }
