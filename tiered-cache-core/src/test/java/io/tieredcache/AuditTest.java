@@ -35,7 +35,8 @@ class AuditTest {
       nodes.start(builder -> builder.timekeeper(time).auditsPerSecond(10).nodeName("shop-1"));
 
   private static CacheBuilder<Integer, String> rows(TieredCacheManager node) {
-    return node.cache("rows", Integer.class, String.class).neverExpire();
+    // The clock races ahead while an audit runs, so neither an entry nor a load may depend on it.
+    return node.cache("rows", Integer.class, String.class).neverExpire().loadTimeout(Duration.ofDays(1));
   }
 
   /** The node stays caught up, so that L1 goes on answering. */
@@ -73,6 +74,7 @@ class AuditTest {
     TieredCache<Integer, String> names =
         manager
             .cache("names", Integer.class, String.class)
+            .timeToLive(Duration.ofDays(1))
             .originAuditsPerSecond(1)
             .build(database);
     // docs:end
