@@ -36,7 +36,9 @@ class AuditTest {
 
   private static CacheBuilder<Integer, String> rows(TieredCacheManager node) {
     // The clock races ahead while an audit runs, so neither an entry nor a load may depend on it.
-    return node.cache("rows", Integer.class, String.class).neverExpire().loadTimeout(Duration.ofDays(1));
+    return node.cache("rows", Integer.class, String.class)
+        .neverExpire()
+        .loadTimeout(Duration.ofDays(1));
   }
 
   /** The node stays caught up, so that L1 goes on answering. */

@@ -1,6 +1,5 @@
 package io.tieredcache.internal.l2;
 
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.StoreException;
 import io.tieredcache.spi.Change;
 import java.util.List;

@@ -1,7 +1,6 @@
 package io.tieredcache.internal.manager;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import io.tieredcache.Backup;
 import io.tieredcache.BloomGuard;
@@ -13,37 +12,20 @@ import io.tieredcache.LoadException;
 import io.tieredcache.Loader;
 import io.tieredcache.TieredCache;
 import io.tieredcache.adapter.BuilderAccess;
-import io.tieredcache.internal.cache.ExpiryPolicy;
-import io.tieredcache.internal.cache.KeyMapper;
-import io.tieredcache.internal.cache.LocalCache;
-import io.tieredcache.internal.cache.ValueMapper;
-import io.tieredcache.internal.cache.ValueMapper.Measure;
-import io.tieredcache.internal.key.KeyCodec;
-import io.tieredcache.internal.l1.HeapBudget;
-import io.tieredcache.internal.l1.LocalTier;
-import io.tieredcache.internal.l2.L2;
-import io.tieredcache.internal.origin.OriginGuard;
 import io.tieredcache.internal.read.Origin;
 import io.tieredcache.internal.rows.TableMapping;
 import io.tieredcache.internal.rows.UntypedKeys;
-import io.tieredcache.internal.runtime.Checks;
-import io.tieredcache.internal.runtime.Millis;
 import io.tieredcache.internal.runtime.Text;
-import io.tieredcache.internal.tag.Tagger;
-import io.tieredcache.internal.types.AllowedClasses;
-import io.tieredcache.internal.value.DefaultValueCodec;
 import io.tieredcache.spi.Row;
 import io.tieredcache.spi.ValueCodec;
 import java.lang.reflect.Type;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import java.util.function.Function;
@@ -335,5 +317,4 @@ final class DefaultCacheBuilder<K, V> implements CacheBuilder<K, V>, BuilderAcce
       throw new IllegalArgumentException("Cache " + Text.quote(name()) + ": " + e.getMessage(), e);
     }
   }
-
 }

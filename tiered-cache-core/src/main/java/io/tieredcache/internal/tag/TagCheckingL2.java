@@ -1,10 +1,8 @@
 package io.tieredcache.internal.tag;
 
-import io.tieredcache.internal.l2.ForwardingL2;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.tieredcache.StoreException;
 import io.tieredcache.adapter.Fence;
 import io.tieredcache.internal.format.Body;
 import io.tieredcache.internal.format.StoredRecord;
@@ -13,9 +11,9 @@ import io.tieredcache.internal.format.TagToken;
 import io.tieredcache.internal.l2.Command;
 import io.tieredcache.internal.l2.Command.GetOrLease;
 import io.tieredcache.internal.l2.Condition;
+import io.tieredcache.internal.l2.ForwardingL2;
 import io.tieredcache.internal.l2.L2;
 import io.tieredcache.internal.l2.Reply;
-import io.tieredcache.spi.Change;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

@@ -1,12 +1,11 @@
 package io.tieredcache.internal.trace;
 
-import io.tieredcache.internal.l2.ForwardingL2;
 import static io.tieredcache.internal.trace.CacheTrace.nameOf;
 
-import io.tieredcache.StoreException;
 import io.tieredcache.adapter.Span;
 import io.tieredcache.internal.format.StoredRecord;
 import io.tieredcache.internal.l2.Command;
+import io.tieredcache.internal.l2.ForwardingL2;
 import io.tieredcache.internal.l2.L2;
 import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.spi.Change;
