@@ -116,8 +116,8 @@ class TagRacesTest {
     node.invalidateTag("a");
     gate.open();
 
+    eventually(() -> assertThat(cache.get(1)).isEqualTo("new a"));
     eventually(() -> assertThat(cache.stats().refusedFills()).isEqualTo(1));
-    assertThat(cache.get(1)).isEqualTo("new a");
   }
 
   @ParameterizedTest
