@@ -70,6 +70,10 @@ final class FakeJvm implements Timekeeper, Executor, Waiter {
   @Override
   public void await(CompletableFuture<?> work, long millis) {
     // All nodes share one stack, so a dead one must not hold up those that wait below it.
-    scheduler.runUntil(() -> work.isDone() || killed, millis);
+    try {
+      scheduler.runUntil(() -> work.isDone() || killed, millis);
+    } catch (Violation thrownAgainLater) {
+      // The code that waits would wrap it. The schedule's next step throws it as it is.
+    }
   }
 }
