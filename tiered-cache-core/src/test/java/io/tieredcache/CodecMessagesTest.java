@@ -4,8 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tieredcache.spi.ValueCodec;
-import java.io.ByteArrayOutputStream;
-import java.io.PrintStream;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -69,14 +67,9 @@ class CodecMessagesTest {
   }
 
   private static String logOf(Runnable calls) {
-    PrintStream original = System.err;
-    var log = new ByteArrayOutputStream();
-    System.setErr(new PrintStream(log, true, UTF_8));
-    try {
+    try (LogCapture log = new LogCapture()) {
       calls.run();
-    } finally {
-      System.setErr(original);
+      return log.text();
     }
-    return log.toString(UTF_8);
   }
 }
