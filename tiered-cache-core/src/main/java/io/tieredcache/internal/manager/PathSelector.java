@@ -36,9 +36,9 @@ final class PathSelector<K, V> {
     return new PathSelector<>(engine, reads, false);
   }
 
-  /** The hit path. Only a transaction's changes could make it answer differently. */
+  /** The hit path. Only the caller's own earlier changes count, so it needs no memory barrier. */
   @Nullable V getIfLocal(K key) {
-    return writers.get() == 0 ? reads.getIfLocal(key) : getIfLocalAndUnchanged(key);
+    return writers.getPlain() == 0 ? reads.getIfLocal(key) : getIfLocalAndUnchanged(key);
   }
 
   private @Nullable V getIfLocalAndUnchanged(K key) {

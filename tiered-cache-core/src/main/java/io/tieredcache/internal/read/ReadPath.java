@@ -13,6 +13,7 @@ import io.tieredcache.internal.cache.Caller;
 import io.tieredcache.internal.cache.LocalCache;
 import io.tieredcache.internal.cache.Node;
 import io.tieredcache.internal.l1.Entry;
+import io.tieredcache.internal.l1.LocalTier;
 import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.internal.write.WritePath;
 import java.time.Duration;
@@ -29,6 +30,10 @@ import org.jspecify.annotations.Nullable;
 public final class ReadPath<K, V> {
   final LocalCache<K, V> cache;
   private final Node node;
+
+  /** The cache's L1. A hit is short enough for one more field lookup to show. */
+  private final LocalTier<K, V> l1;
+
   private final MissHandler<K, V> misses;
   private final @Nullable Refresher<K, V> refresher;
   private final @Nullable BiFunction<? super K, ? super LoadException, ? extends @Nullable V>
@@ -47,6 +52,7 @@ public final class ReadPath<K, V> {
       boolean strict) {
     this.cache = cache;
     this.node = node;
+    this.l1 = cache.l1;
     this.misses = misses;
     this.refresher = refresher;
     this.fallback = fallback;
@@ -57,6 +63,7 @@ public final class ReadPath<K, V> {
   private ReadPath(ReadPath<K, V> original, boolean strict, @Nullable Overlay<K, V> overlay) {
     this.cache = original.cache;
     this.node = original.node;
+    this.l1 = original.l1;
     this.misses = original.misses;
     this.refresher = original.refresher;
     this.fallback = original.fallback;
@@ -83,11 +90,11 @@ public final class ReadPath<K, V> {
   }
 
   @Nullable V hit(K key) {
-    Entry<V> entry = cache.l1.findValue(requireNonNull(key, "key"));
+    Entry<V> entry = l1.findValue(requireNonNull(key, "key"));
     if (entry == null || !node.trust().isHit(entry) || isHidden(key, entry)) {
       return null;
     }
-    cache.l1.countHit(key, entry);
+    l1.countHit(key, entry);
     cache.stats.countL1Hit();
     return cache.values.valueOf(entry);
   }
@@ -159,7 +166,7 @@ public final class ReadPath<K, V> {
     if (own != null) {
       return ReadResult.of(own, Source.L1);
     }
-    Entry<V> entry = cache.l1.find(key);
+    Entry<V> entry = l1.find(key);
     if (entry == null || isHidden(key, entry)) {
       return rejectIfImpossible(key);
     }
@@ -167,7 +174,7 @@ public final class ReadPath<K, V> {
     if (node.trust().mustCatchUp(now)) {
       return null;
     }
-    cache.l1.countHit(key, entry);
+    l1.countHit(key, entry);
     long freshUntil = node.trust().freshUntil(entry);
     if (now < freshUntil) {
       if (now >= entry.refreshAt && refresher != null && !refresher.isBusyWith(key)) {
@@ -219,7 +226,7 @@ public final class ReadPath<K, V> {
   public CompletableFuture<@Nullable V> reload(
       K key, Caller caller, Origin<K, V> origin, WritePath<K, V> writes) {
     PendingRead<K, V> read = new PendingRead<>(cache.keys.toStore(key), caller);
-    Entry<V> replaced = cache.l1.peek(key);
+    Entry<V> replaced = l1.peek(key);
     if (replaced != null) {
       read.givenTags = replaced.givenTags(); // Without a backup, expiring removes the record.
     }
