@@ -5,6 +5,7 @@ import static io.tieredcache.Nodes.inBackground;
 import static io.tieredcache.TransactionTest.cache;
 import static io.tieredcache.TransactionTest.outside;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tieredcache.Database.Gate;
@@ -281,6 +282,35 @@ class TransactionRacesTest {
               assertThat(cache.get(1)).isEqualTo("new");
             });
       }
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aNodeThatStartedUnderALockDropsWhatItLoadedWithoutRedis(boolean isLocked) {
+    if (isLocked) {
+      LockAccess.of(cache(nodes.start()).build())
+          .lockAsync(List.of(1), 7, Duration.ofHours(1))
+          .join();
+    }
+    try (Link link = Link.to(RedisServer.shared())) {
+      FakeTime time = new FakeTime();
+      TieredCacheManager reader =
+          nodes.start(builder -> builder.redis(link.redisUri()).timekeeper(time));
+      var cache = cache(reader).build(database);
+      database.set(1, "old");
+      link.cut();
+      assertThat(cache.get(1)).isEqualTo("old");
+      database.set(1, "new"); // The lock's owner commits, and dies.
+
+      link.restore();
+      eventually(
+          () -> {
+            time.advance(Duration.ofMillis(10));
+            assertThatNoException().isThrownBy(reader::sync);
+          });
+
+      assertThat(cache.getIfPresent(1)).isEqualTo(isLocked ? null : "old");
     }
   }
 

@@ -23,6 +23,7 @@ public record ShardState(
     boolean verified,
     String checkpoint,
     long checkpointAgeMillis,
+    boolean hasLocks,
     long logStart,
     List<LogEntry> entries) {
 

@@ -193,6 +193,7 @@ public final class RedisStore implements Store {
         /* verified= */ head.get() == 1,
         /* checkpoint= */ new String(reply.get(1), UTF_8),
         /* checkpointAgeMillis= */ Uint48.read(head),
+        /* hasLocks= */ head.get() == 1,
         /* logStart= */ entries == null ? -1 : Uint48.read(head) - 1,
         entries == null ? List.of() : entries);
   }

@@ -25,10 +25,12 @@ final class CommandRouter {
 
   private final ShardSet shards;
   private final ChangeRecorder recorder;
+  private final MissedLocks missedLocks;
 
-  CommandRouter(ShardSet shards, ChangeRecorder recorder, String subject) {
+  CommandRouter(ShardSet shards, ChangeRecorder recorder, MissedLocks missedLocks, String subject) {
     this.shards = shards;
     this.recorder = recorder;
+    this.missedLocks = missedLocks;
     memory = new Alarm(Health.Part.REDIS_MEMORY, "The memory of Redis for " + subject);
   }
 
@@ -121,6 +123,7 @@ final class CommandRouter {
 
     private void finish(Reply reply) {
       if (reply.isFailed()) {
+        missedLocks.onFailedCommand(shard.index());
         recorder.recordUnknownOutcome(shard.index(), command);
       } else if (reply.status() == Status.FULL && !memory.isRaised()) {
         memory.raise("is full, so nothing new is shared between nodes");

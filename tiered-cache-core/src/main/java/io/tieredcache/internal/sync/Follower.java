@@ -40,6 +40,7 @@ final class Follower {
   private final Clock clock;
   private final SyncCounters counters;
   private final SyncSettings settings;
+  private final MissedLocks missedLocks;
   private final Position position;
   private final Recovery recovery;
   private final RelayQueue relay;
@@ -60,12 +61,14 @@ final class Follower {
       Circuit circuit,
       LocalState local,
       Clock clock,
+      MissedLocks missedLocks,
       SyncCounters counters,
       SyncSettings settings) {
     this.shard = shard;
     this.circuit = circuit;
     this.local = local;
     this.clock = clock;
+    this.missedLocks = missedLocks;
     this.counters = counters;
     this.settings = settings;
     position = new Position(clock::now);
@@ -109,7 +112,7 @@ final class Follower {
       if (term == trustedTerm && !circuit.isOpen() && backlog.size() == 0 && !entry.isSummary()) {
         local.applyAndRefill(entry.changes(), new Place(term, number));
       } else {
-        applyToL1(entry);
+        applyToL1(entry, true);
       }
       advance(number, entry);
       counters.add(Count.EVENTS_APPLIED, 1);
@@ -138,7 +141,7 @@ final class Follower {
   synchronized List<Event> takeUndelivered(long appliedBefore) {
     // Recovery awaits a lost change's event, and a replay may have started past the writer's.
     return relay.takeAddedBefore(
-        position.hasLostChangeMissingFromBus() ? Long.MAX_VALUE : appliedBefore);
+        position.hasLostChangeMissingFromBus() ? Long.MAX_VALUE : appliedBefore, clock.now());
   }
 
   /** Takes this node's own changes, which it has applied already. */
@@ -188,7 +191,7 @@ final class Follower {
 
   private void markDelivered(Event event) {
     position.onBusEvent(event);
-    relay.remove(event);
+    relay.remove(event, clock.now());
   }
 
   synchronized void addToBacklog(Backlog.Source source, Event event, List<Change> changes) {
@@ -263,7 +266,7 @@ final class Follower {
     }
     long number = polled.logStart();
     for (LogEntry entry : polled.entries()) {
-      apply(++number, entry);
+      apply(++number, entry, polled.hasLocks());
     }
   }
 
@@ -278,7 +281,7 @@ final class Follower {
     boolean inherited = polled.previousTerm() != 0;
     if (!position.isContinuedBy(polled)) {
       // A node that started without Redis has been filling L1 meanwhile.
-      forget(!firstContact || circuit.isDegraded());
+      skipLog(polled, !firstContact || circuit.isDegraded());
     }
     if (!firstContact) {
       log.warn(
@@ -295,6 +298,13 @@ final class Follower {
     }
   }
 
+  private void skipLog(ShardState polled, boolean missedChanges) {
+    if (polled.hasLocks()) {
+      missedLocks.onSkipped();
+    }
+    forget(missedChanges);
+  }
+
   private void forget(boolean missedChanges) {
     local.forget(missedChanges);
     if (missedChanges) {
@@ -302,16 +312,19 @@ final class Follower {
     }
   }
 
-  private synchronized void apply(long number, LogEntry entry) {
+  private synchronized void apply(long number, LogEntry entry, boolean hasLocks) {
     if (!position.has(number)) {
-      applyToL1(entry);
+      applyToL1(entry, hasLocks);
       advance(number, entry);
       counters.add(Count.REPAIRS, 1);
     }
   }
 
-  private void applyToL1(LogEntry entry) {
+  private void applyToL1(LogEntry entry, boolean mayHaveLocks) {
     if (entry.isSummary()) {
+      if (mayHaveLocks) {
+        missedLocks.onSkipped();
+      }
       entry.changes().forEach(change -> local.forgetCache(change.cache()));
     } else {
       local.apply(entry.changes(), entry.author() != Author.THIS_NODE);
@@ -332,13 +345,16 @@ final class Follower {
 
   private synchronized void skipLostLog(ShardState polled) {
     if (position.applied() < polled.latest()) {
-      forget(true);
+      skipLog(polled, true);
       position.skipLostEntries(polled.latest());
     }
   }
 
   synchronized Verdict judge(ShardState polled) {
     Verdict verdict = recovery.judge(polled, position.hasLostChangeMissingFromBus(), clock.now());
+    if (verdict == Verdict.TRUST && missedLocks.takeDoubt(shard)) {
+      forget(true);
+    }
     trustedTerm = verdict == Verdict.TRUST ? polled.term() : 0;
     return verdict;
   }

@@ -44,6 +44,7 @@ public final class SharedL2 implements ManagedL2, Store.Observer, Poller.Listene
   private final Waiter waiter;
   private final String subject;
   private final SyncCounters counters = new SyncCounters();
+  private final MissedLocks missedLocks;
   private final ShardSet shards;
   private final @Nullable BusConnection bus;
   private final ChangeRecorder recorder;
@@ -66,6 +67,7 @@ public final class SharedL2 implements ManagedL2, Store.Observer, Poller.Listene
     this.background = background;
     this.waiter = waiter;
     subject = settings.subject();
+    missedLocks = new MissedLocks(clock);
     shards = new ShardSet(store, index -> follow(index, local, clock, settings));
     Bus chosen = settings.bus();
     BusPace pace = new BusPace(clock);
@@ -75,13 +77,13 @@ public final class SharedL2 implements ManagedL2, Store.Observer, Poller.Listene
             ? null
             : new BusConnection(chosen, shards, reader, pace, clock, counters, settings);
     recorder = new ChangeRecorder(shards, bus == null ? null : bus.publisher);
-    router = new CommandRouter(shards, recorder, subject);
+    router = new CommandRouter(shards, recorder, missedLocks, subject);
   }
 
   private FollowedShard follow(int index, LocalState local, Clock clock, SyncSettings settings) {
     String name = store.shards() > 1 ? "Redis shard " + index : "Redis";
     Circuit circuit = new Circuit(name + " of " + subject);
-    Follower follower = new Follower(index, circuit, local, clock, counters, settings);
+    Follower follower = new Follower(index, circuit, local, clock, missedLocks, counters, settings);
     ImportRepeater repeater = new ImportRepeater(clock, settings);
     Poller poller = new Poller(index, store, circuit, follower, repeater, clock, background, this);
     CommandGate gate = new CommandGate(index, store, circuit, follower, poller);

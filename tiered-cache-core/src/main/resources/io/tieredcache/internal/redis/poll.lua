@@ -23,8 +23,9 @@ end
 if start + 1 < oldest then start = -1 end
 
 local reply = {
-  pack('>I6BI6I6I6I6I6BI6I6', now, sweepDue and 1 or 0, term, latest, math.max(0, now - since),
-    previousTerm, survived, more[2] and 0 or 1, math.max(0, now - unpackAt('>I6', more[4])), start + 1),
+  pack('>I6BI6I6I6I6I6BI6BI6', now, sweepDue and 1 or 0, term, latest, math.max(0, now - since),
+    previousTerm, survived, more[2] and 0 or 1, math.max(0, now - unpackAt('>I6', more[4])),
+    locks > 0 and 1 or 0, start + 1),
   more[3] or ''}
 if start >= 0 then
   local bytes = 0

@@ -18,15 +18,16 @@ final class States {
   private States() {}
 
   static ShardState epoch(long term, long latest, long age) {
-    return new ShardState(term, latest, age, 0, 0, true, "", 0, 0, List.of());
+    return new ShardState(term, latest, age, 0, 0, true, "", 0, false, 0, List.of());
   }
 
   static ShardState failover(long term, long previous, long survived, long age, boolean verified) {
-    return new ShardState(term, survived, age, previous, survived, verified, "", 0, 0, List.of());
+    return new ShardState(
+        term, survived, age, previous, survived, verified, "", 0, false, 0, List.of());
   }
 
   static ShardState at(String checkpoint) {
-    return new ShardState(A, 0, 0, 0, 0, true, checkpoint, 0, 0, List.of());
+    return new ShardState(A, 0, 0, 0, 0, true, checkpoint, 0, false, 0, List.of());
   }
 
   static Event event(long term, long number, String... keys) {

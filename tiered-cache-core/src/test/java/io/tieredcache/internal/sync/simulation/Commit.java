@@ -23,7 +23,6 @@ final class Commit {
   /** An atomic call that threw promises nothing to its own site. */
   boolean hasUnknownOutcome;
 
-  long lockedAt = NEVER;
   long endedAt = NEVER;
   long returnedAt = NEVER;
 

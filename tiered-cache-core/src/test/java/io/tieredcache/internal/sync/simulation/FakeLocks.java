@@ -14,6 +14,10 @@ final class FakeLocks {
     replica.locks.addAll(locks);
   }
 
+  boolean isEmpty() {
+    return locks.isEmpty();
+  }
+
   void clear() {
     locks.clear();
   }

@@ -171,6 +171,7 @@ final class FakeRedis {
         verified,
         checkpoint,
         now() - checkpointAt,
+        !locks.isEmpty(),
         start,
         entries);
   }

@@ -103,6 +103,22 @@ enum Fault {
       }
     }
   },
+  /** A node starts during a slow commit and loses Redis, and the writer dies after that commit. */
+  STARTED_IN_COMMIT {
+    @Override
+    void strike(World world, SimulatedNode node, int shard) {
+      if (node.jvm.isRunning() && world.nodes.size() < 5) {
+        Scheduler scheduler = world.scheduler;
+        new SimulatedTransaction(world, node, scheduler.between(0, Keys.TAG), node::kill)
+            .start(scheduler.between(500, 1_500));
+        scheduler.run(scheduler.between(0, 30));
+        SimulatedNode newcomer = world.addNode(node.site);
+        newcomer.start();
+        newcomer.store.routes.get(shard).link.cut(scheduler.between(20, 1_000));
+        newcomer.readAll(0);
+      }
+    }
+  },
   /** The primary dies, and a replica or a snapshot of any age takes its place. */
   FAILOVER {
     @Override

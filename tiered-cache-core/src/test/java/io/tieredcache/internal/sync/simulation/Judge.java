@@ -76,9 +76,6 @@ final class Judge {
           ? "P1"
           : "P5, a change that the node had applied";
     }
-    if (source == null && mayHaveMissedLock(read, version)) {
-      return null;
-    }
     if (route.isSoundSince(boundStart)
         && (source != null || read.node.jvm.hasRunSince(boundStart) || read.node.vouchesForL1())
         && toldBefore(boundStart, route.server.taken, read, version)) {
@@ -101,19 +98,6 @@ final class Judge {
       return "changes made elsewhere";
     }
     return expectsEverything && hasTeller(read, version) ? "P5, after recovery" : null;
-  }
-
-  /**
-   * A documented limit: a node that starts or falls behind during a commit does not hear of its
-   * lock, so it keeps what it loads without Redis.
-   */
-  private boolean mayHaveMissedLock(Read read, int version) {
-    SimulatedL1 l1 = read.node.l1;
-    return l1.wasLoadedWithoutRedis[read.key]
-        && world.database.commits.stream()
-            .filter(commit -> replaces(commit, read.key, version))
-            .allMatch(
-                commit -> commit.lockedAt <= l1.emptiedAt && commit.returnedAt == Commit.NEVER);
   }
 
   private static boolean toldBefore(long time, List<Notice> notices, Read read, int version) {

@@ -5,6 +5,7 @@ import static io.tieredcache.internal.sync.simulation.Keys.withoutTag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tieredcache.ManagerStats;
+import io.tieredcache.internal.l2.Command;
 import io.tieredcache.internal.sync.SyncSettings.Limits;
 import io.tieredcache.internal.sync.simulation.Shape.Channels;
 import io.tieredcache.spi.Change;
@@ -257,6 +258,41 @@ class PublicationTest {
     world.addNode(writer.site).start();
     world.awaitRest();
     assertThat(withoutTag(shard.primary().values)).containsExactly(ABSENT, 0, 0, ABSENT, 0, 0);
+  }
+
+  private void lockPrice() {
+    Command lock = new Command.Lock("prices", "0", 7, Command.LOCK_MILLIS);
+    writer.execute(List.of(lock), (index, reply) -> {}, replies -> {});
+    time.run(PROMPT_MILLIS);
+  }
+
+  @Test
+  void aDeadWritersSlowCommitLeavesNothingStaleAtAnotherSite() {
+    start(2, 3);
+    SimulatedNode abroad = node(1);
+    writer.channel.link.cut(60_000);
+    lockPrice();
+    writer.kill();
+    time.run(12_000);
+    abroad.readAll(0);
+    time.run(1_100);
+    assertThat(abroad.l1.versions[PRICE]).isZero();
+
+    world.database.commit(1 << PRICE, writer);
+    time.run(8_000);
+
+    assertThat(abroad.l1.versions[PRICE]).isEqualTo(ABSENT);
+    assertThat(abroad.site.shards.get(0).primary().values[PRICE]).isEqualTo(ABSENT);
+  }
+
+  @Test
+  void aLockThatTheBusHasDeliveredIsNotRelayed() {
+    start(1, 2);
+
+    lockPrice();
+    time.run(30_000);
+
+    assertThat(node(1).channel.published).isEmpty();
   }
 
   @Test

@@ -30,9 +30,6 @@ final class SimulatedL1 implements LocalState {
   /** By key, the put whose value is being read while the old one still answers. */
   private final Change[] refilling = new Change[Keys.COUNT];
 
-  final boolean[] wasLoadedWithoutRedis = new boolean[Keys.COUNT];
-  long emptiedAt;
-
   private final World world;
   private final SimulatedNode node;
 
@@ -56,16 +53,14 @@ final class SimulatedL1 implements LocalState {
   void install(int key, int version, int dropsBefore) {
     if (drops[key] == dropsBefore) {
       versions[key] = version;
-      wasLoadedWithoutRedis[key] = false;
       refilling[key] = null;
     }
   }
 
   /** If the owner of a lock dies after its commit, no change follows that would drop the value. */
   void installWithoutRedis(int key, int version, int dropsBefore) {
-    if (heardLocks[key] == 0 && drops[key] == dropsBefore) {
+    if (heardLocks[key] <= 0) {
       install(key, version, dropsBefore);
-      wasLoadedWithoutRedis[key] = true;
     }
   }
 
@@ -140,7 +135,6 @@ final class SimulatedL1 implements LocalState {
   @Override
   public void forget(boolean announce) {
     world.scheduler.log(() -> node + " empties its L1");
-    emptiedAt = world.scheduler.now();
     drop(-1);
   }
 

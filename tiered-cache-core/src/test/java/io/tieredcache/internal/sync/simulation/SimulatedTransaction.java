@@ -22,7 +22,6 @@ final class SimulatedTransaction {
   private final int loadedKey;
   private final int fence;
   private final int loaded;
-  private final long beganAt;
 
   /** The task runs just after the database's commit, and may kill the node. */
   SimulatedTransaction(World world, SimulatedNode node, int key, Runnable afterCommit) {
@@ -31,14 +30,18 @@ final class SimulatedTransaction {
     this.key = key;
     this.afterCommit = afterCommit;
     owner = world.nextId();
-    beganAt = world.scheduler.now();
     loadedKey = world.scheduler.between(0, Keys.TAG - 1);
     fence = node.l1.drops[loadedKey];
     loaded = world.database.read(loadedKey);
   }
 
   void start() {
-    Command lock = new Command.Lock(Keys.cacheOf(key), Keys.textOf(key), owner, HOLD_MILLIS);
+    start(world.scheduler.between(0, 30));
+  }
+
+  void start(int commitMillis) {
+    Command lock =
+        new Command.Lock(Keys.cacheOf(key), Keys.textOf(key), owner, commitMillis + HOLD_MILLIS);
     node.execute(
         List.of(lock),
         (i, reply) -> node.l1.apply(List.of(lock.change()), false),
@@ -51,7 +54,7 @@ final class SimulatedTransaction {
           } else {
             FakeRedis locked = node.site.server(reply.moment().term() >>> Integer.SIZE);
             readUnderLock(world.scheduler.anyOf(world.nodes));
-            node.afterWork(world.scheduler.between(0, 30), () -> commit(locked));
+            node.afterWork(commitMillis, () -> commit(locked));
           }
         });
   }
@@ -87,7 +90,6 @@ final class SimulatedTransaction {
     world.scheduler.log(() -> commit + " is committed under a lock on " + Keys.describe(key));
     long now = world.scheduler.now();
     if (locked != null && locked.locks.isHeldBy(key, owner, now)) {
-      commit.lockedAt = beganAt;
       locked.taken.add(new Notice(commit, commit.keys, now));
     }
     afterCommit.run();
