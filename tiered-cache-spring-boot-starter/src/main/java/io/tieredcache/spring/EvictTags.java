@@ -19,8 +19,8 @@ import org.springframework.core.annotation.AliasFor;
 public @interface EvictTags {
 
   /**
-   * A SpEL expression that yields a tag, or a collection or array of tags. It can use all that
-   * {@link CacheEvict#key} can.
+   * A SpEL expression that yields a tag, or a collection or array of tags. Null names no tag. It
+   * can use all that {@link CacheEvict#key} can.
    */
   @AliasFor(annotation = CacheEvict.class, attribute = "key")
   String value();

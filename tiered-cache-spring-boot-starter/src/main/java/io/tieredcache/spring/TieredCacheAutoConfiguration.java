@@ -29,7 +29,10 @@ public final class TieredCacheAutoConfiguration {
   static final class Selector implements ImportSelector {
     @Override
     public String[] selectImports(AnnotationMetadata importer) {
-      return new String[] {"io.tieredcache.spring.internal.boot.ManagerConfiguration"};
+      return new String[] {
+        "io.tieredcache.spring.internal.boot.ManagerConfiguration",
+        "io.tieredcache.spring.internal.boot.TagsWithoutCaches"
+      };
     }
   }
 }

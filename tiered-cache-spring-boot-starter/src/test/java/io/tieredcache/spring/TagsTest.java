@@ -196,6 +196,17 @@ class TagsTest {
   }
 
   @Test
+  void nullNamesNoTag() {
+    a.plain(key, () -> "null");
+
+    a.evict(null);
+    a.evictResult(Mono.empty(), true).block();
+    A.inTransaction(status -> a.evictBoth("another " + key, null, () -> {}));
+
+    assertThat(isCached()).isTrue();
+  }
+
+  @Test
   void aTextThatCanBeNoTagEndsNothingElse() {
     a.plain(key, () -> tag);
 

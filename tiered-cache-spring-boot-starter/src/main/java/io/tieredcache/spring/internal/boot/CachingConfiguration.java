@@ -8,6 +8,7 @@ import io.tieredcache.spring.internal.compat.AnnotationHook;
 import io.tieredcache.spring.internal.settings.ApplicationSettings;
 import io.tieredcache.spring.internal.settings.IgnoredSettings;
 import io.tieredcache.spring.internal.transaction.RequestFilter;
+import io.tieredcache.spring.internal.transaction.TagConverter;
 import io.tieredcache.spring.internal.transaction.TransactionFences;
 import java.util.List;
 import java.util.stream.Stream;
@@ -88,9 +89,14 @@ class CachingConfiguration {
   }
 
   /** {@code @EvictTags} names this resolver. Nothing else should get it for its type. */
-  @Bean(autowireCandidate = false)
+  @Bean(name = TagConverter.RESOLVER, autowireCandidate = false)
   CacheResolver tieredCacheTags(SpringCacheManager caches) {
     return call -> List.of(caches.tagCache());
+  }
+
+  @Bean
+  TagAnnotationCheck tieredCacheTagCheck(ConfigurableListableBeanFactory beans) {
+    return new TagAnnotationCheck(beans);
   }
 
   @Configuration(proxyBeanMethods = false)

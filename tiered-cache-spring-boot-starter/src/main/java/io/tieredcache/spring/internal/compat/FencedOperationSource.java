@@ -7,6 +7,7 @@ import com.google.common.base.Suppliers;
 import io.tieredcache.spring.internal.annotation.AnnotationCall;
 import io.tieredcache.spring.internal.cache.CachedMethod;
 import io.tieredcache.spring.internal.cache.MethodTable;
+import io.tieredcache.spring.internal.transaction.TagConverter;
 import io.tieredcache.spring.internal.transaction.TransactionFences;
 import java.beans.PropertyDescriptor;
 import java.lang.reflect.Method;
@@ -116,6 +117,11 @@ final class FencedOperationSource implements CacheOperationSource {
     BeanUtils.copyProperties(operation, copy, "name", "cacheNames");
     if (StringUtils.hasText(operation.getName())) {
       copy.setName(operation.getName());
+    }
+    if (operation.getCacheResolver().equals(TagConverter.RESOLVER)
+        && StringUtils.hasText(operation.getKey())) {
+      // Spring refuses a null key, but a null in a list just names no tag.
+      copy.setKey("{" + operation.getKey() + "}");
     }
     copy.setCacheNames(operation.getCacheNames().toArray(String[]::new));
     copy.setCacheResolver(register(operation.getCacheManager(), operation.getCacheResolver()));

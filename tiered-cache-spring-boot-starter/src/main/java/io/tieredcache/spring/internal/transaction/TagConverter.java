@@ -13,6 +13,8 @@ import org.springframework.util.ObjectUtils;
  * of tags, and its eviction reaches them all as it would a key's spellings.
  */
 public final class TagConverter extends KeyConverter {
+  /** The bean that {@code @EvictTags} names as its cache resolver. */
+  public static final String RESOLVER = "tieredCacheTags";
 
   TagConverter(CacheAccess<Object, Object> tagCache) {
     super(Change.TAG_CACHE, String.class, tagCache);
