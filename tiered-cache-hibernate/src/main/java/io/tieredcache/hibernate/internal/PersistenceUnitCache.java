@@ -20,6 +20,7 @@ import io.tieredcache.hibernate.internal.region.RowWriteListener;
 import io.tieredcache.hibernate.internal.region.TieredRegion;
 import io.tieredcache.hibernate.internal.region.UnitMapping;
 import io.tieredcache.hibernate.internal.region.UnitSubscriber;
+import io.tieredcache.hibernate.internal.transaction.ForcedVersionListener;
 import io.tieredcache.hibernate.internal.transaction.HibernateSettings;
 import io.tieredcache.hibernate.internal.transaction.Log;
 import io.tieredcache.hibernate.internal.transaction.RegionStore;
@@ -181,6 +182,7 @@ public final class PersistenceUnitCache implements SessionSupport.RegionLookup {
             public void sessionFactoryCreated(SessionFactory created) {
               if (equals(lastObserver)) {
                 BulkStatementListener.watch(owner);
+                ForcedVersionListener.watch(owner);
                 PersistListener.watch(owner);
                 RowWriteListener.watch(owner, sessions);
                 openRegions();

@@ -242,8 +242,11 @@ public final class SessionState
 
   @Override
   public void transactionCompleting() {
-    if (!committing && (loads.isHolding() || writes.hasRows()) && fences.mayHaveReadUncommitted()) {
-      rollingBack();
+    if (!committing) {
+      ForcedVersionListener.beforeCommit(session);
+      if ((loads.isHolding() || writes.hasRows()) && fences.mayHaveReadUncommitted()) {
+        rollingBack();
+      }
     }
     shared.locks.forEachRegionOfThisThread(this::writeAll);
     writes.watchRows();
