@@ -10,6 +10,7 @@ import io.tieredcache.Lookup.Source;
 import io.tieredcache.Nodes.Store;
 import io.tieredcache.adapter.CacheAccess;
 import io.tieredcache.adapter.CacheAccess.FillOption;
+import io.tieredcache.adapter.CacheAccess.PutOutcome;
 import io.tieredcache.adapter.EntryAccess;
 import io.tieredcache.adapter.EntryAccess.Isolation;
 import io.tieredcache.adapter.Fence;
@@ -89,14 +90,17 @@ class AccessContractTest {
       Fence fence = ManagerAccess.of(node).fence();
       change.run();
 
-      assertThat(access.putIfUnchanged(1L, "old", fence, List.of()).join()).isFalse();
+      assertThat(access.putIfUnchanged(1L, "old", fence, List.of()).join())
+          .isEqualTo(PutOutcome.NOT_RECORDED);
       assertThat(cache.get(1L)).isNull();
     }
 
     Fence fence = ManagerAccess.of(node).fence();
     cache.invalidate(2L);
-    assertThat(access.putIfUnchanged(1L, "new", fence, List.of()).join()).isTrue();
-    assertThat(access.putIfUnchanged(1L, "rival", fence, List.of()).join()).isFalse();
+    assertThat(access.putIfUnchanged(1L, "new", fence, List.of()).join())
+        .isEqualTo(PutOutcome.STORED);
+    assertThat(access.putIfUnchanged(1L, "rival", fence, List.of()).join())
+        .isEqualTo(PutOutcome.NOT_RECORDED);
     assertThat(cache.lookup(1L).source()).isEqualTo(Source.L1);
     emptyL1();
     assertThat(cache.get(1L)).isEqualTo("new");

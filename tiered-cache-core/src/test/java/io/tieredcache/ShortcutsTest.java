@@ -5,6 +5,7 @@ import static io.tieredcache.Nodes.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tieredcache.adapter.CacheAccess;
+import io.tieredcache.adapter.CacheAccess.PutOutcome;
 import io.tieredcache.adapter.Fence;
 import io.tieredcache.adapter.ManagerAccess;
 import java.time.Duration;
@@ -95,17 +96,21 @@ class ShortcutsTest {
     TieredCacheManager node =
         nodes.startWithoutChannels(builder -> builder.timekeeper(new FakeTime()));
     var access = CacheAccess.of(builderOf(node).build());
-    TieredCache<Long, String> other = builderOf(nodes.start()).build();
+    TieredCacheManager otherNode = nodes.start();
+    TieredCache<Long, String> other = builderOf(otherNode).build();
     Fence fence = ManagerAccess.of(node).fence();
 
     other.put(1L, "later");
-    assertThat(access.putIfUnchanged(1L, "earlier", fence, List.of()).join()).isFalse();
-    assertThat(other.getIfPresent(1L)).isEqualTo("later");
+    assertThat(access.putIfUnchanged(1L, "earlier", fence, List.of()).join())
+        .isEqualTo(PutOutcome.INVALIDATED);
+    otherNode.sync();
+    assertThat(other.getIfPresent(1L)).isNull();
 
     for (int change = 0; change < 300; change++) {
       other.invalidate(2L);
     }
-    assertThat(access.putIfUnchanged(3L, "spared", fence, List.of()).join()).isTrue();
+    assertThat(access.putIfUnchanged(3L, "spared", fence, List.of()).join())
+        .isEqualTo(PutOutcome.STORED);
     assertThat(other.getIfPresent(3L)).isEqualTo("spared");
   }
 
@@ -140,8 +145,8 @@ class ShortcutsTest {
     return CacheAccess.of(cache)
         .putIfUnchanged(1L, value, fence, List.of())
         .thenCompose(
-            stored ->
-                stored
+            outcome ->
+                outcome != PutOutcome.NOT_RECORDED
                     ? CompletableFuture.<Void>completedFuture(null)
                     : cache.async().invalidate(1L));
   }

@@ -9,6 +9,7 @@ import io.tieredcache.Lookup.Source;
 import io.tieredcache.Nodes.Store;
 import io.tieredcache.adapter.CacheAccess;
 import io.tieredcache.adapter.CacheAccess.FillOption;
+import io.tieredcache.adapter.CacheAccess.PutOutcome;
 import io.tieredcache.adapter.Fence;
 import io.tieredcache.adapter.LockAccess;
 import io.tieredcache.adapter.ManagerAccess;
@@ -176,8 +177,10 @@ class TagRacesTest {
 
     assertThat(access.fill(1, "v given", fence, afterMiss).join()).isFalse();
     assertThat(access.fill(2, "v", fence, Set.of(), Set.of("given")).join()).isFalse();
-    assertThat(access.putIfUnchanged(3, "v", fence, List.of(), Set.of("given")).join()).isFalse();
-    assertThat(access.putIfUnchanged(4, "v", fence, List.of(), Set.of("b")).join()).isTrue();
+    assertThat(access.putIfUnchanged(3, "v", fence, List.of(), Set.of("given")).join())
+        .isEqualTo(PutOutcome.NOT_RECORDED);
+    assertThat(access.putIfUnchanged(4, "v", fence, List.of(), Set.of("b")).join())
+        .isEqualTo(PutOutcome.STORED);
     Fence later = ManagerAccess.of(node).fence();
     assertThat(access.fill(5, "v given", later, afterMiss, Set.of("b")).join()).isTrue();
 
@@ -201,7 +204,8 @@ class TagRacesTest {
     Fence fence = ManagerAccess.of(node).fence();
     var access = CacheAccess.of(cache);
     assertThat(access.fill(4, "v a", fence, Set.of(FillOption.AFTER_MISS)).join()).isFalse();
-    assertThat(access.putIfUnchanged(5, "v a", fence, List.of()).join()).isFalse();
+    assertThat(access.putIfUnchanged(5, "v a", fence, List.of()).join())
+        .isEqualTo(PutOutcome.NOT_RECORDED);
     assertThat(cache.getAll(Site.keys(1, 6))).isEmpty();
 
     tagsOf(node).unlockAsync(List.of("a"), 7).join();

@@ -90,18 +90,15 @@ public interface CacheAccess<K, V> {
    * change that has reached only the bus removes the value when it is imported.
    *
    * @param toInvalidate other keys to invalidate in the same round trip
-   * @return whether the value is known to be stored. If not, invalidate all the keys: the other
-   *     writer may have been the earlier one at the origin, Redis may be down, or the value may not
-   *     be storable.
    * @throws IllegalArgumentException if the key cannot be stored
    */
-  default CompletableFuture<Boolean> putIfUnchanged(
+  default CompletableFuture<PutOutcome> putIfUnchanged(
       K key, V value, Fence fence, List<K> toInvalidate) {
     return putIfUnchanged(key, value, fence, toInvalidate, Set.of());
   }
 
   /** Like the other put, with tags besides the cache's own. The fence covers all of them. */
-  CompletableFuture<Boolean> putIfUnchanged(
+  CompletableFuture<PutOutcome> putIfUnchanged(
       K key, V value, Fence fence, List<K> toInvalidate, Set<String> tags);
 
   /**
@@ -144,6 +141,19 @@ public interface CacheAccess<K, V> {
 
   /** Detaches the cache from its manager, so that its name is free. Redis keeps its records. */
   void close();
+
+  /** How a fenced put has ended. */
+  enum PutOutcome {
+    /** The value is stored, and the other keys are invalidated. */
+    STORED,
+    /** Redis found the key changed, and has invalidated it along with the other keys. */
+    INVALIDATED,
+    /**
+     * The caller must invalidate all the keys. Another writer may have been the earlier one at the
+     * origin, Redis may be down, or the value may not be storable.
+     */
+    NOT_RECORDED
+  }
 
   /** How a {@link #fill} departs from the default. */
   enum FillOption {

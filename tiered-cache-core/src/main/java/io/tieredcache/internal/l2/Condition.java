@@ -22,7 +22,8 @@ public sealed interface Condition {
 
   /**
    * The key has not changed since a fence. For a fill, which is no change itself, the key must also
-   * have no lock, no fresh record and no live lease.
+   * have no lock, no fresh record and no live lease. Redis answers a put of a changed key with
+   * {@code OVERTAKEN}.
    *
    * @param asFarAsApplied judges the changes that this node has applied at the moment of the call.
    *     L2 asks it just before it sends the command, and searches the change log for the rest.

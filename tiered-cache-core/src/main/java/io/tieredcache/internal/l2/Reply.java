@@ -38,6 +38,8 @@ public record Reply(
     DONE,
     /** The condition did not hold. */
     REFUSED,
+    /** A fenced put has met a change of its key, and has invalidated the key instead. */
+    OVERTAKEN,
     /** Redis has no memory, so it granted no lease or stored no value. */
     FULL,
     /** No lease was granted or no value stored, because the key is locked. */
@@ -87,6 +89,7 @@ public record Reply(
         command instanceof Command.Put put
             && put.loggedAs() != null
             && (((status == Status.FULL || status == Status.LOCKED) && put.removesIfNotStored())
+                || status == Status.OVERTAKEN
                 || (status == Status.AGAIN && put.condition() instanceof Condition.None));
     return removedInstead
         ? new Change(Change.Kind.INVALIDATE, command.cache(), command.key())

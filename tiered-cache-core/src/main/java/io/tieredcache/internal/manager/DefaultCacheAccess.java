@@ -106,7 +106,7 @@ final class DefaultCacheAccess<K, V> implements LockAccess<K, V>, EntryAccess<K,
   }
 
   @Override
-  public CompletableFuture<Boolean> putIfUnchanged(
+  public CompletableFuture<PutOutcome> putIfUnchanged(
       K key, V value, Fence fence, List<K> toInvalidate, Set<String> tags) {
     return engine.fencedWrites.putIfUnchanged(key, value, fence, toInvalidate, tags);
   }

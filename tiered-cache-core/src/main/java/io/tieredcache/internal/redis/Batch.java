@@ -30,6 +30,8 @@ import org.jspecify.annotations.Nullable;
  * records count. {@code batch.lua} runs the writes, and the leases that are not so simple.
  */
 final class Batch {
+  static final long KNOWN_CHANGE = Uint48.MAX;
+  private static final long OTHER_TERM = Uint48.MAX - 1;
   private static final int FEW_GETS = 16;
 
   /** From this size on, uploads may take longer than a request may, so they travel ahead. */
@@ -137,11 +139,12 @@ final class Batch {
     return caches.size() - 1;
   }
 
-  /** Returns the number up to which the key is unchanged, or the maximum if it is not. */
+  /** Returns the number up to which the key is unchanged, or one beyond any log. */
   long unchangedUpTo(Condition.Unchanged fence) {
-    return applied.term() == trustedTerm && fence.asFarAsApplied().getAsBoolean()
-        ? applied.number()
-        : Uint48.MAX;
+    if (!fence.asFarAsApplied().getAsBoolean()) {
+      return KNOWN_CHANGE;
+    }
+    return applied.term() == trustedTerm ? applied.number() : OTHER_TERM;
   }
 
   CompletableFuture<Result> run(Route route) {

@@ -98,6 +98,7 @@ final class BatchScript {
     constants.put("NO_CHANGE", NO_CHANGE);
     constants.put("MAX_RETURNED_BYTES", Condition.FitsReply.MAX_BYTES);
     constants.put("FOREVER", Millis.FOREVER);
+    constants.put("KNOWN_CHANGE", Batch.KNOWN_CHANGE);
     constants.put("LEASE_MILLIS", Command.LEASE_MILLIS);
     constants.put("LEASE_TOKEN_MILLIS", Command.LEASE_TOKEN_MILLIS);
     return constants;

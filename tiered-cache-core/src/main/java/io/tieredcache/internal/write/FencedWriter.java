@@ -6,6 +6,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.tieredcache.CacheStats.Count;
 import io.tieredcache.adapter.CacheAccess;
 import io.tieredcache.adapter.CacheAccess.FillOption;
+import io.tieredcache.adapter.CacheAccess.PutOutcome;
 import io.tieredcache.adapter.EntryAccess;
 import io.tieredcache.adapter.Fence;
 import io.tieredcache.internal.cache.CacheKey;
@@ -53,7 +54,7 @@ public final class FencedWriter<K, V> {
   }
 
   /** See {@link CacheAccess#putIfUnchanged}. */
-  public CompletableFuture<Boolean> putIfUnchanged(
+  public CompletableFuture<PutOutcome> putIfUnchanged(
       K key, V value, Fence fence, List<K> toInvalidate, Set<String> tags) {
     cache.checkOpen();
     CacheKey<K> mapped = cache.keys.toStore(key);
@@ -64,10 +65,10 @@ public final class FencedWriter<K, V> {
   }
 
   /** Puts a value that has been prepared, and whose tags are fenced. */
-  public CompletableFuture<Boolean> putIfUnchanged(
+  public CompletableFuture<PutOutcome> putIfUnchanged(
       CacheKey<K> mapped, Draft<V> draft, Fence fence, List<K> toInvalidate) {
     if (draft.isNothing()) {
-      return completedFuture(false);
+      return completedFuture(PutOutcome.NOT_RECORDED);
     }
     BooleanSupplier unchanged = () -> isUnchanged(mapped, fence) && draft.isCurrent();
     List<Write<K, V>> batch = new ArrayList<>(1 + toInvalidate.size());
@@ -82,10 +83,10 @@ public final class FencedWriter<K, V> {
    *
    * @param batch the put, and then any invalidations that go with it
    */
-  private CompletableFuture<Boolean> attemptPut(
+  private CompletableFuture<PutOutcome> attemptPut(
       List<Write<K, V>> batch, BooleanSupplier unchanged, int attempts) {
     if (attempts == 0 || !unchanged.getAsBoolean()) {
-      return completedFuture(false);
+      return completedFuture(PutOutcome.NOT_RECORDED);
     }
     return sender
         .reserveAndSend(batch)
@@ -93,16 +94,24 @@ public final class FencedWriter<K, V> {
             replies -> {
               Reply put = replies.get(0);
               if (replies.stream().anyMatch(Reply::isFailed)) {
-                return completedFuture(false);
+                return completedFuture(PutOutcome.NOT_RECORDED);
               }
               if (put.status() != Reply.Status.REFUSED || !unchanged.getAsBoolean()) {
-                return completedFuture(put.isDone());
+                return completedFuture(outcomeOf(put));
               }
               return catchUpTo(put)
                   .thenComposeAsync(
                       caughtUp -> attemptPut(batch.subList(0, 1), unchanged, attempts - 1),
                       cache.steps);
             });
+  }
+
+  private static PutOutcome outcomeOf(Reply put) {
+    return switch (put.status()) {
+      case DONE -> PutOutcome.STORED;
+      case OVERTAKEN -> PutOutcome.INVALIDATED;
+      default -> PutOutcome.NOT_RECORDED;
+    };
   }
 
   private CompletableFuture<Boolean> catchUpTo(Reply reply) {

@@ -56,7 +56,7 @@ for i = 1, writes do
     status = $REFUSED
   else
     -- The token is the number up to which the node has found the key unchanged. It is the same for
-    -- the whole batch, or beyond the log if the node knows of a change already.
+    -- the whole batch, or beyond the log if the node knows of a change already or cannot tell.
     if changed == nil and token <= latest then
 --include changes
       changed = namesAfter(token)
@@ -65,12 +65,18 @@ for i = 1, writes do
       for name = searched + 2, logged, 2 do changed[entry[name]] = true end
       searched = logged
     end
-    if token > latest or not changed or changed[key] or changed[fields[cache]:sub(2)] then
+    if token == $KNOWN_CHANGE or changed and (changed[key] or changed[fields[cache]:sub(2)]) then
+      status = isFencedFill and $REFUSED or $OVERTAKEN
+    elseif token > latest or not changed then
       status = $REFUSED
     end
   end
 
-  if status ~= $DONE then
+  if status == $OVERTAKEN then
+    -- The other writer may have been the earlier one at the origin, so neither value can stay.
+    call('UNLINK', key)
+    marker = $INVALIDATED
+  elseif status ~= $DONE then
     marker = $NO_CHANGE
   elseif record or upload then
     -- A value that was stored under a lock would outlive the commit of an owner that dies. A lock

@@ -172,15 +172,16 @@ class BatchTest implements Store.Observer {
   }
 
   @Test
-  void aFencedPutIsRefusedByAChangeThatThisNodeHasYetToApply() {
-    run(invalidate("1"), put("10", "other"));
+  void aFencedPutInvalidatesAfterAChangeThatThisNodeHasYetToApply() {
+    run(put("1", "rival"), put("10", "other"));
     Command changed = fencedPut("1");
     Command spared = fencedPut("2");
 
     assertThat(run(changed, spared)).isEqualTo(1);
     assertThat(run(fencedPut("3"))).isEqualTo(1);
 
-    assertThat(replyTo(changed).status()).isEqualTo(Status.REFUSED);
+    assertThat(replyTo(changed).status()).isEqualTo(Status.OVERTAKEN);
+    assertThat(replyTo(changed).logged()).isEqualTo(invalidate("1").change());
     assertThat(read("1")).isNull();
     assertThat(read("2")).isEqualTo("fenced");
 
@@ -190,7 +191,7 @@ class BatchTest implements Store.Observer {
   }
 
   @Test
-  void aFencedPutIsRefusedByAnEarlierChangeOfItsBatch() {
+  void aFencedPutIsOvertakenByAnEarlierChangeOfItsBatch() {
     List<Command> fenced = List.of(fencedPut("1"), fencedPut("2"), fencedPut("2"), fencedPut("3"));
 
     run(
@@ -203,11 +204,11 @@ class BatchTest implements Store.Observer {
 
     assertThat(fenced)
         .map(op -> replyTo(op).status())
-        .containsExactly(Status.REFUSED, Status.DONE, Status.REFUSED, Status.REFUSED);
+        .containsExactly(Status.OVERTAKEN, Status.DONE, Status.OVERTAKEN, Status.OVERTAKEN);
   }
 
   @Test
-  void aFencedPutIsRefusedByAClearOrByWhatThisNodeHasApplied() {
+  void aFencedPutIsOvertakenByAClearOrByWhatThisNodeHasApplied() {
     Command known = putIf("1", "fenced", new Condition.Unchanged(() -> false));
     run(known);
     run(invalidate(null));
@@ -215,18 +216,18 @@ class BatchTest implements Store.Observer {
     run(cleared);
 
     assertThat(List.of(replyTo(known).status(), replyTo(cleared).status()))
-        .containsOnly(Status.REFUSED);
+        .containsOnly(Status.OVERTAKEN);
   }
 
   @Test
-  void ofTwoFencedPutsOfAKeyInOneBatchOnlyTheFirstIsStored() {
+  void ofTwoFencedPutsOfAKeyInOneBatchNeitherStays() {
     run(put("0", "first batch"));
     Command second = putIf("1", "second", new Condition.Unchanged(() -> true));
 
     run(fencedPut("1"), second);
 
-    assertThat(replyTo(second).status()).isEqualTo(Status.REFUSED);
-    assertThat(read("1")).isEqualTo("fenced");
+    assertThat(replyTo(second).status()).isEqualTo(Status.OVERTAKEN);
+    assertThat(read("1")).isNull();
   }
 
   @Test

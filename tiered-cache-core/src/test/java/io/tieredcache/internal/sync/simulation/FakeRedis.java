@@ -37,7 +37,10 @@ final class FakeRedis {
   }
 
   /** A command, and the number up to which its node found the key unchanged, if it is fenced. */
-  record Request(Command command, long unchangedUpTo) {}
+  record Request(Command command, long unchangedUpTo) {
+    static final long KNOWN_CHANGE = Long.MAX_VALUE;
+    static final long OTHER_TERM = Long.MAX_VALUE - 1;
+  }
 
   /** What an operation came to. */
   record Answer(Status status, @Nullable StoredRecord record) {}
@@ -229,9 +232,11 @@ final class FakeRedis {
         answers.add(new Answer(Status.DONE, recordOf(Keys.of(op))));
       } else if (op.condition() instanceof Condition.Unchanged
           && (late || isFenced(request, changes))) {
-        answers.add(new Answer(Status.REFUSED, null));
+        boolean invalidates = !late && op.loggedAs() != null && hasChanged(request, changes);
+        answers.add(
+            new Answer(invalidates ? write(op, true, late, changes) : Status.REFUSED, null));
       } else {
-        answers.add(new Answer(write(op, late, changes), null));
+        answers.add(new Answer(write(op, false, late, changes), null));
       }
     }
     append(writer, changes);
@@ -302,8 +307,18 @@ final class FakeRedis {
             || locks.exists(key)
             || (leases[key] != 0 && leasedUntil[key] > now());
     long unseen = latest - request.unchangedUpTo();
-    if ((isTaken && request.command().loggedAs() == null) || unseen < 0 || unseen > log.size()) {
-      return true;
+    return (isTaken && request.command().loggedAs() == null)
+        || unseen < 0
+        || unseen > log.size()
+        || hasChanged(request, ofThisBatch);
+  }
+
+  /** Returns false also if the log does not tell. */
+  private boolean hasChanged(Request request, List<Change> ofThisBatch) {
+    int key = Keys.of(request.command());
+    long unseen = latest - request.unchangedUpTo();
+    if (unseen < 0 || unseen > log.size()) {
+      return request.unchangedUpTo() == Request.KNOWN_CHANGE;
     }
     Stream<Change> logged =
         log.stream().skip(log.size() - unseen).flatMap(entry -> entry.changes.stream());
@@ -311,7 +326,7 @@ final class FakeRedis {
         .anyMatch(change -> Keys.contains(Keys.named(change.cache(), change.key()), key));
   }
 
-  private Status write(Command op, boolean late, List<Change> changes) {
+  private Status write(Command op, boolean overtaken, boolean late, List<Change> changes) {
     int named = Keys.named(op.cache(), op.key()) & keys;
     int key = Integer.numberOfTrailingZeros(named);
     if (op.condition() instanceof Condition.HoldsLease held
@@ -321,20 +336,20 @@ final class FakeRedis {
     remove(named);
     boolean meetsLock = op instanceof Command.Put && locks.exists(key);
     locks.apply(op, now());
-    if (op instanceof Command.Put put && !late && !meetsLock) {
+    if (op instanceof Command.Put put && !late && !meetsLock && !overtaken) {
       values[key] = put.body()[0];
     }
     Commit commit = world.database.causeOf(op);
     if (op.loggedAs() != null) {
       // A clear reaches each shard by itself, so this one's entry does not vouch for the others.
       boolean isWhole = commit != null && named == commit.keys;
-      Change change = meetsLock ? Keys.invalidation(key) : op.change();
+      Change change = meetsLock || overtaken ? Keys.invalidation(key) : op.change();
       changes.add(world.database.traced(change, isWhole ? commit : null));
     }
     if (commit != null) {
       taken.add(new Notice(commit, named, now()));
     }
-    return meetsLock ? Status.LOCKED : Status.DONE;
+    return overtaken ? Status.OVERTAKEN : meetsLock ? Status.LOCKED : Status.DONE;
   }
 
   private void append(@Nullable Object writer, List<Change> changes) {

@@ -194,11 +194,12 @@ final class FakeStore implements Store {
   /** A fence is judged as its command leaves, as far as the node has applied the log. */
   private FakeRedis.Request requestFor(Command command, int shard, long trustedTerm) {
     Place applied = observer.place(shard);
-    boolean unchanged =
-        command.condition() instanceof Condition.Unchanged fence
-            && applied.term() == trustedTerm
-            && fence.asFarAsApplied().getAsBoolean();
-    return new FakeRedis.Request(command, unchanged ? applied.number() : Long.MAX_VALUE);
+    if (command.condition() instanceof Condition.Unchanged fence
+        && !fence.asFarAsApplied().getAsBoolean()) {
+      return new FakeRedis.Request(command, FakeRedis.Request.KNOWN_CHANGE);
+    }
+    return new FakeRedis.Request(
+        command, applied.term() == trustedTerm ? applied.number() : FakeRedis.Request.OTHER_TERM);
   }
 
   private void conclude(int shard, List<? extends PendingCommand> ops, FakeRedis.Reply reply) {

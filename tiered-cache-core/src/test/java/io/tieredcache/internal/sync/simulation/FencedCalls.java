@@ -96,7 +96,7 @@ record FencedCalls(World world, SimulatedNode node) {
   }
 
   private void endPut(Commit commit, int key, List<Reply> replies) {
-    if (replies.get(0).isDone()) {
+    if (replies.get(0).isDone() || replies.get(0).status() == Status.OVERTAKEN) {
       node.end(commit, true);
     } else {
       node.change(commit, List.of(Command.of(Keys.invalidation(key))));

@@ -247,7 +247,9 @@ final class SimulatedNode {
     L1Effect effect =
         (i, reply) -> {
           int keys = Keys.named(ops.get(i).cache(), ops.get(i).key());
-          if (reply.isDone() || reply.status() == Status.LOCKED) {
+          if (reply.isDone()
+              || reply.status() == Status.LOCKED
+              || reply.status() == Status.OVERTAKEN) {
             l1.drop(keys);
             if (ops.get(i) instanceof Command.Unlock) {
               l1.apply(List.of(ops.get(i).change()), false);

@@ -7,6 +7,7 @@ import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.adapter.CacheAccess;
 import io.tieredcache.adapter.CacheAccess.FillOption;
+import io.tieredcache.adapter.CacheAccess.PutOutcome;
 import io.tieredcache.adapter.Fence;
 import io.tieredcache.adapter.ManagerAccess;
 import java.util.List;
@@ -124,7 +125,7 @@ public final class CacheStore {
     if (key == null) {
       tiered.clear();
     } else if (value == null
-        || !tryPut(key, value, change.tags(), fence, otherSpellingsOf(key)).join()) {
+        || tryPut(key, value, change.tags(), fence) == PutOutcome.NOT_RECORDED) {
       tiered.invalidateAll(keys.spellingsOf(key));
     }
   }
@@ -151,15 +152,14 @@ public final class CacheStore {
     }
   }
 
-  /** Tells whether the value is known to be stored. If not, the caller must evict all the keys. */
-  public CompletableFuture<Boolean> tryPut(
-      Object key, Object value, Set<String> tags, Fence fence, List<Object> toEvict) {
+  private PutOutcome tryPut(Object key, Object value, Set<String> tags, Fence fence) {
     try {
       return access
-          .putIfUnchanged(key, value, fence, toEvict, tags)
-          .exceptionally(failure -> false);
+          .putIfUnchanged(key, value, fence, otherSpellingsOf(key), tags)
+          .exceptionally(failure -> PutOutcome.NOT_RECORDED)
+          .join();
     } catch (IllegalArgumentException rejectedByKeyValidator) {
-      return completedFuture(false);
+      return PutOutcome.NOT_RECORDED;
     }
   }
 
