@@ -6,6 +6,7 @@ import static io.tieredcache.hibernate.Item.setPrice;
 import static io.tieredcache.hibernate.TwoNodes.a;
 import static io.tieredcache.hibernate.TwoNodes.b;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.hibernate.annotations.CacheConcurrencyStrategy.READ_WRITE;
 
 import io.tieredcache.hibernate.Model.Author;
@@ -14,7 +15,9 @@ import io.tieredcache.hibernate.Model.Ticket;
 import jakarta.persistence.CacheStoreMode;
 import jakarta.persistence.Column;
 import jakarta.persistence.Entity;
+import jakarta.persistence.EntityExistsException;
 import jakarta.persistence.Id;
+import jakarta.persistence.ManyToOne;
 import jakarta.persistence.Version;
 import java.math.BigDecimal;
 import java.time.Instant;
@@ -48,7 +51,8 @@ class WrittenRowsTest {
     Mirror.class,
     Shouted.class,
     Draft.class,
-    Parcel.class
+    Parcel.class,
+    Folder.class
   };
   private static final Node writer = site.node(MODEL);
   private static final Node reader = site.node(MODEL);
@@ -114,6 +118,13 @@ class WrittenRowsTest {
   static class Parcel {
     @Id long id = Site.nextId();
     Model.Address address = new Model.Address("Quay", "Leith");
+  }
+
+  @Entity(name = "Folder")
+  @Cache(usage = READ_WRITE)
+  static class Folder {
+    @Id long id = Site.nextId();
+    @ManyToOne Folder parent;
   }
 
   @Test
@@ -279,6 +290,39 @@ class WrittenRowsTest {
     next.songs = null;
     writer.persist(next);
     assertThat(reader.read(songs)).isEmpty();
+  }
+
+  @Test
+  void anOldEntryDoesNotPassForAParentThatIsPersistedAfterItsChild() {
+    Folder old = new Folder();
+    writer.persist(old);
+    assertThat(writer.<Folder>hit(s -> s.find(Folder.class, old.id))).isNotNull();
+    site.sql("delete from Folder where id = " + old.id);
+
+    Folder child = new Folder();
+    child.parent = new Folder();
+    child.parent.id = old.id;
+    writer.persist(child, child.parent);
+    assertThat(reader.read(s -> s.find(Folder.class, child.id)).parent.id).isEqualTo(old.id);
+  }
+
+  @Test
+  void aSessionGetsHitsAgainAfterAPersistThatFailed() {
+    long id = Item.create(writer, 1);
+    Folder folder = new Folder();
+    Folder twin = new Folder();
+    twin.id = folder.id;
+    writer.factory.inSession(
+        session -> {
+          session.beginTransaction();
+          session.persist(folder);
+          assertThatThrownBy(() -> session.persist(twin)).isInstanceOf(EntityExistsException.class);
+          session.getTransaction().rollback();
+
+          long before = writer.statements();
+          assertThat(price(id).apply(session)).isOne();
+          assertThat(writer.statements()).isEqualTo(before);
+        });
   }
 
   @Test

@@ -82,7 +82,7 @@ abstract class DataAccess implements CachedDomainDataAccess {
     RegionStore<Object> store = region.store();
     SessionState state = SessionState.of(session);
     RowKey row = (RowKey) key;
-    String slot = state.skipsLookup() ? null : slotOf(row, state.route.name());
+    String slot = state.isPersisting() ? null : slotOf(row, state.route.name());
     if (slot == null) {
       return null;
     }

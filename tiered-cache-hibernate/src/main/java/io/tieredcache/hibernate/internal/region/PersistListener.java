@@ -10,15 +10,15 @@ import org.hibernate.event.spi.PersistEvent;
 import org.hibernate.event.spi.PersistEventListener;
 
 /**
- * Keeps an old entry from failing a {@code persist}. Hibernate first looks an assigned id up in the
- * cache, and takes a hit to mean that the row exists. That lookup is made a miss, which leaves the
- * question to the database.
+ * Keeps an old entry from failing a {@code persist}. Hibernate looks assigned ids up in the cache,
+ * the entity's own and those that it refers to, and takes a hit to mean that the row exists. These
+ * lookups are made misses, which leaves the question to the database.
  */
 public abstract class PersistListener implements PersistEventListener {
-  private final boolean starting;
+  private final int step;
 
-  private PersistListener(boolean starting) {
-    this.starting = starting;
+  private PersistListener(int step) {
+    this.step = step;
   }
 
   public static void watch(SessionFactoryImplementor factory) {
@@ -26,14 +26,14 @@ public abstract class PersistListener implements PersistEventListener {
       EventListenerGroup<PersistEventListener> listeners =
           factory.getEventEngine().getListenerRegistry().getEventListenerGroup(type);
       // Hibernate refuses two listeners of one class.
-      listeners.prependListener(new PersistListener(true) {});
-      listeners.appendListener(new PersistListener(false) {});
+      listeners.prependListener(new PersistListener(1) {});
+      listeners.appendListener(new PersistListener(-1) {});
     }
   }
 
   @Override
   public void onPersist(PersistEvent event) {
-    SessionState.of(event.getSession()).skipNextLookup(starting);
+    SessionState.of(event.getSession()).countPersist(step);
   }
 
   @Override

@@ -41,7 +41,7 @@ public final class SessionState
   private boolean joined;
 
   private boolean committing;
-  private boolean skipsNextLookup;
+  private int runningPersists;
   private ReadMode reads = ReadMode.UNDECIDED;
   private WriteSet writes;
 
@@ -70,15 +70,13 @@ public final class SessionState
     return joined;
   }
 
-  public void skipNextLookup(boolean skip) {
-    skipsNextLookup = skip;
+  /** Counts a persist in or out. One that throws is counted until its transaction ends. */
+  public void countPersist(int step) {
+    runningPersists = Math.max(0, runningPersists + step);
   }
 
-  /** Returns whether this lookup is to be a miss. The next one is then answered as usual. */
-  public boolean skipsLookup() {
-    boolean skips = skipsNextLookup;
-    skipsNextLookup = false;
-    return skips;
+  public boolean isPersisting() {
+    return runningPersists > 0;
   }
 
   /** Returns whether hits can be trusted. Outside a transaction, each read is one of its own. */
@@ -268,6 +266,7 @@ public final class SessionState
     loads.await();
     writes = new WriteSet(shared.locks);
     queries.clear();
+    runningPersists = 0;
     joined = false;
     committing = false;
     reads = ReadMode.UNDECIDED;
