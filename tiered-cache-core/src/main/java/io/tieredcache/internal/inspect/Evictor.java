@@ -1,6 +1,5 @@
 package io.tieredcache.internal.inspect;
 
-import static java.util.Objects.requireNonNullElse;
 
 import io.tieredcache.StoreException;
 import io.tieredcache.adapter.NamespaceAccess.Outcome;
@@ -11,6 +10,7 @@ import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.internal.l2.ShardState.LogEntry;
 import io.tieredcache.internal.l2.Store;
 import io.tieredcache.internal.runtime.Futures;
+import io.tieredcache.internal.runtime.Text;
 import io.tieredcache.internal.runtime.Tokens;
 import io.tieredcache.spi.Bus;
 import io.tieredcache.spi.Change;
@@ -77,8 +77,7 @@ public final class Evictor implements Store.Observer {
       Futures.all(events.stream().map(channel::publish).toList()).join();
       return null;
     } catch (CompletionException e) {
-      Throwable cause = Futures.unwrap(e);
-      return requireNonNullElse(cause.getMessage(), cause.getClass().getSimpleName());
+      return Text.reasonOf(Futures.unwrap(e));
     }
   }
 

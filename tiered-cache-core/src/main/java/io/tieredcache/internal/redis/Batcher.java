@@ -8,6 +8,7 @@ import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.internal.l2.Store;
 import io.tieredcache.internal.redis.Connection.Route;
 import io.tieredcache.internal.runtime.Futures;
+import io.tieredcache.internal.runtime.Text;
 import io.tieredcache.spi.Change;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -221,6 +222,6 @@ final class Batcher {
     }
     inFlight.answered.complete(null);
     PendingCommand.failAll(
-        failed, new StoreException("Redis is unavailable: " + failure.getMessage(), failure));
+        failed, new StoreException("Redis is unavailable: " + Text.reasonOf(failure), failure));
   }
 }

@@ -13,6 +13,7 @@ import io.tieredcache.internal.redis.transport.WireCommand.Verb;
 import io.tieredcache.internal.runtime.Alarm;
 import io.tieredcache.internal.runtime.Clock;
 import io.tieredcache.internal.runtime.Futures;
+import io.tieredcache.internal.runtime.Text;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -204,7 +205,7 @@ final class Sweeper {
     private void failed(Throwable failure) {
       planner.interrupted();
       if (++failedPasses >= FAILURES_BEFORE_ALARM || RedisErrors.isRefusal(failure)) {
-        alarm.raise("fails, so cleared records and old backups stay: " + failure.getMessage());
+        alarm.raise("fails, so cleared records and old backups stay: " + Text.reasonOf(failure));
       }
       clock.after(WATCH_MILLIS, Sweeper.this::watch);
     }

@@ -4,6 +4,7 @@ import io.tieredcache.Health;
 import io.tieredcache.internal.runtime.Alarm;
 import io.tieredcache.internal.runtime.Clock;
 import io.tieredcache.internal.runtime.Futures;
+import io.tieredcache.internal.runtime.Text;
 import io.tieredcache.spi.Bus;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -103,7 +104,7 @@ final class BusConnection implements AutoCloseable {
   private void onFailure(Throwable failure) {
     failedAt = clock.now();
     if (!closed) {
-      alarm.raise("is unavailable: " + Futures.unwrap(failure).getMessage());
+      alarm.raise("is unavailable: " + Text.reasonOf(Futures.unwrap(failure)));
     }
   }
 

@@ -8,6 +8,7 @@ import io.tieredcache.internal.l2.Command;
 import io.tieredcache.internal.l2.Condition;
 import io.tieredcache.internal.l2.Store;
 import io.tieredcache.internal.runtime.Futures;
+import io.tieredcache.internal.runtime.Text;
 import io.tieredcache.internal.runtime.Tokens;
 import io.tieredcache.spi.Change;
 import io.tieredcache.spi.Event;
@@ -54,7 +55,7 @@ record ChangeRecorder(ShardSet shards, @Nullable Publisher publisher) {
             failure -> {
               throw new StoreException(
                   "The change may not be recorded. %s; nor did the bus take it: %s"
-                      .formatted(cause.getMessage(), Futures.unwrap(failure).getMessage()),
+                      .formatted(cause.getMessage(), Text.reasonOf(Futures.unwrap(failure))),
                   cause);
             });
   }

@@ -3,6 +3,7 @@ package io.tieredcache.internal.sync;
 import io.tieredcache.Health;
 import io.tieredcache.StoreException;
 import io.tieredcache.internal.runtime.Alarm;
+import io.tieredcache.internal.runtime.Text;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -44,7 +45,7 @@ final class Circuit {
   void open(Throwable failure) {
     outage = unavailable(failure);
     if (!muted) {
-      alarm.raise("is unavailable: " + failure.getMessage());
+      alarm.raise("is unavailable: " + Text.reasonOf(failure));
     }
   }
 
@@ -63,7 +64,7 @@ final class Circuit {
   }
 
   StoreException unavailable(Throwable failure) {
-    return new StoreException(subject() + " is unavailable: " + failure.getMessage(), failure);
+    return new StoreException(subject() + " is unavailable: " + Text.reasonOf(failure), failure);
   }
 
   StoreException heldBack() {
