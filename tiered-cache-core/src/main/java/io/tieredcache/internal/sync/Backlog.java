@@ -285,6 +285,13 @@ final class Backlog {
         && source.offset() < Checkpoint.offset(checkpoint, source.stream(), source.partition());
   }
 
+  /** Returns whether a plan has changes that the bus delivered before it lost its past. */
+  boolean hasChangesOfEarlierStream(Plan plan) {
+    return plan.items.stream()
+        .map(item -> item.id().source())
+        .anyMatch(source -> !source.isLocal() && !source.stream().equals(stream));
+  }
+
   void imported(Plan plan) {
     plan.items.forEach(item -> remove(item.id(), item.changes()));
   }

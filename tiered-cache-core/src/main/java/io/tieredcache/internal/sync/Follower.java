@@ -371,6 +371,9 @@ final class Follower {
   }
 
   synchronized void onImported(Backlog.Plan plan) {
+    if (backlog.hasChangesOfEarlierStream(plan)) {
+      position.onBusRecreated(); // No replay would repeat this import either.
+    }
     backlog.imported(plan);
     counters.add(Count.IMPORTS, plan.changes.size());
   }

@@ -147,6 +147,24 @@ class ScenarioTest {
   }
 
   @Test
+  void norForALaterImportOfWhatTheOldOneTold() {
+    start(1, true);
+    FakeRedis lagging = shard.primary().copy();
+    world.nodes.forEach(node -> route(node).link.cut(4_000));
+    world.produce(PRICE);
+    time.run(300);
+    world.topic.recreate();
+    time.run(6_000);
+    assertThat(records(first)[PRICE]).isEqualTo(ABSENT);
+
+    FakeRedis successor = world.promote(shard, lagging);
+    world.nodes.forEach(node -> route(node).moveTo(successor));
+    time.run(3_000);
+
+    assertThat(records(first)[PRICE]).isEqualTo(ABSENT);
+  }
+
+  @Test
   void aWriterImportsWhatAFailoverLostAndTheBusHasYetToTake() {
     start(1, true);
     first.channel.stallProducer(LONG_MILLIS);

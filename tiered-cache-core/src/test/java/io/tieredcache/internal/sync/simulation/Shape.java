@@ -16,7 +16,8 @@ record Shape(
     int entriesPerPoll,
     Limits limits,
     Channels channels) {
-  static final Limits TINY = new Limits(12, 1_000);
+  /** Half of this backlog holds the three stand-ins that each cache may need, or a shard resets. */
+  static final Limits TINY = new Limits(18, 1_000);
 
   /** Which nodes publish and subscribe. The others are of an older version, or may not. */
   enum Channels {
