@@ -14,6 +14,8 @@ import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A site's only node must get its locks to the bus before it commits, since it may then die. */
 class CommitHandOverTest {
@@ -57,18 +59,27 @@ class CommitHandOverTest {
   }
 
   /** Returns whether the bus had confirmed the lock when the database committed. */
-  private boolean commit() {
+  private boolean commit(boolean changesInCommit) {
     boolean[] wasConfirmed = new boolean[1];
     try (CacheTransaction tx = node.beginTransaction()) {
-      rows.invalidate(1);
-      tx.commit(() -> wasConfirmed[0] = confirmation.isDone());
+      if (!changesInCommit) {
+        rows.invalidate(1);
+      }
+      tx.commit(
+          () -> {
+            if (changesInCommit) {
+              rows.invalidate(1); // As a flush does.
+            }
+            wasConfirmed[0] = confirmation.isDone();
+          });
     }
     return wasConfirmed[0];
   }
 
-  @Test
-  void theDatabaseCommitsOnceTheBusHasTheLock() throws Exception {
-    CompletableFuture<Boolean> committing = inBackground(this::commit);
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void theDatabaseCommitsOnceTheBusHasTheLock(boolean changesInCommit) throws Exception {
+    CompletableFuture<Boolean> committing = inBackground(() -> commit(changesInCommit));
     published.await();
     // These round trips give a commit that does not wait the time to go ahead.
     for (int trip = 0; trip < 20; trip++) {
@@ -82,7 +93,7 @@ class CommitHandOverTest {
 
   @Test
   void aSilentBusDelaysOnlyTheFirstCommit() throws Exception {
-    CompletableFuture<Boolean> first = inBackground(this::commit);
+    CompletableFuture<Boolean> first = inBackground(() -> commit(false));
     published.await();
     eventually(
         () -> {
@@ -90,6 +101,6 @@ class CommitHandOverTest {
           assertThat(first).isCompletedWithValue(false);
         });
 
-    assertThat(commit()).as("confirmed, although time stands still").isFalse();
+    assertThat(commit(false)).as("confirmed, although time stands still").isFalse();
   }
 }

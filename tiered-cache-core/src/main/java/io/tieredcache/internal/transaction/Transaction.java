@@ -88,7 +88,11 @@ public final class Transaction implements TransactionAccess {
         renewLocksLater(MAX_RENEWALS);
       }
     }
-    return locking ? part.lock(part.awaitTurn()) : Futures.done();
+    return locking ? handedOver(part.lock(part.awaitTurn())) : Futures.done();
+  }
+
+  private CompletableFuture<Void> handedOver(CompletableFuture<Void> locked) {
+    return locked.thenCompose(all -> registry.node.feed().awaitHandOver());
   }
 
   @Override
@@ -108,7 +112,7 @@ public final class Transaction implements TransactionAccess {
         Futures.all(parts.values().stream().map(PendingChanges::awaitTurn).toList());
     CompletableFuture<Void> locked =
         Futures.all(parts.values().stream().map(part -> part.lock(turn)).toList());
-    return hasChanges ? locked.thenCompose(all -> registry.node.feed().awaitHandOver()) : locked;
+    return hasChanges ? handedOver(locked) : locked;
   }
 
   private void renewLocksLater(int renewals) {
