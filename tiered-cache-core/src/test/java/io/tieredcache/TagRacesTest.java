@@ -17,8 +17,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.NoSuchElementException;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -61,6 +63,65 @@ class TagRacesTest {
     assertThat(later.join()).isEqualTo("new a");
     assertThat(cache.get(1)).isEqualTo("new a");
     assertThat(cache.stats().refusedFills()).isEqualTo(1);
+  }
+
+  /** Starts a load that will leave no entry, runs the task, and returns what a later read gets. */
+  private @Nullable String readBehindUncachedLoad(
+      TieredCacheManager node, boolean loadThrows, Runnable meanwhile) {
+    var cache = tagged(node).nullTimeToLive(Duration.ZERO).build().async();
+    CompletableFuture<String> row = new CompletableFuture<>();
+    var unused = cache.get(1, key -> row);
+    meanwhile.run();
+    var later = cache.get(1, key -> CompletableFuture.completedFuture("new a"));
+    if (loadThrows) {
+      row.completeExceptionally(new NoSuchElementException());
+    } else {
+      row.complete(null);
+    }
+    return later.exceptionally(failure -> null).join();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void anEarlierLoadThatLeavesNoEntryAnswersNoReadAfterATagsChange(boolean loadThrows) {
+    TieredCacheManager node = nodes.start(Store.IN_PROCESS);
+
+    assertThat(readBehindUncachedLoad(node, loadThrows, () -> node.invalidateTag("a")))
+        .isEqualTo("new a");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void norUnderATagsLock(boolean loadThrows) {
+    TieredCacheManager node = nodes.start(Store.IN_PROCESS);
+    tagsOf(node).lockAsync(List.of("a"), 7, HOUR).join();
+
+    assertThat(readBehindUncachedLoad(node, loadThrows, () -> {})).isEqualTo("new a");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void butItIsSharedIfNoTagChangesMeanwhile(boolean loadThrows) {
+    TieredCacheManager node = nodes.start(Store.IN_PROCESS);
+    node.invalidateTag("a");
+    Runnable changeOfAKey = () -> TagsTest.tagged(node, "other").build().invalidate(1);
+
+    assertThat(readBehindUncachedLoad(node, loadThrows, changeOfAKey)).isNull();
+  }
+
+  @Test
+  void aValueThatCannotBeStoredAnswersNoLaterRead() {
+    TieredCacheManager node = nodes.start(Store.IN_PROCESS);
+    var cache = tagged(node).build().async();
+    CompletableFuture<String> row = new CompletableFuture<>();
+    var load = cache.get(1, key -> row);
+
+    node.invalidateTag("a");
+    var later = cache.get(1, key -> CompletableFuture.completedFuture("new a"));
+    row.complete("old a \uffff");
+
+    assertThat(load.join()).startsWith("old");
+    assertThat(later.join()).isEqualTo("new a");
   }
 
   @Test

@@ -287,6 +287,42 @@ class TransactionRacesTest {
 
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
+  void norOneThatOutlastsTheLockOfADeadOwner(boolean inTransaction) {
+    try (Link link = Link.to(RedisServer.shared())) {
+      FakeTime time = new FakeTime();
+      TieredCacheManager reader =
+          nodes.start(builder -> builder.redis(link.redisUri()).timekeeper(time));
+      var cache = cache(reader).build();
+      LockAccess.of(cache(nodes.start()).build())
+          .lockAsync(List.of(1), 7, Duration.ofSeconds(15))
+          .join();
+      reader.sync();
+      link.cut();
+      Runnable slowLoad =
+          () ->
+              cache.get(
+                  1,
+                  key -> {
+                    time.advance(Duration.ofSeconds(16));
+                    return "old";
+                  });
+
+      if (inTransaction) {
+        try (CacheTransaction tx = reader.beginTransaction()) {
+          slowLoad.run();
+          tx.commit(() -> {});
+        }
+      } else {
+        slowLoad.run();
+      }
+
+      assertThat(cache.get(1, key -> "new")).isEqualTo("new");
+      assertThat(cache.getIfPresent(1)).isEqualTo("new");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
   void aNodeThatStartedUnderALockDropsWhatItLoadedWithoutRedis(boolean isLocked) {
     if (isLocked) {
       LockAccess.of(cache(nodes.start()).build())

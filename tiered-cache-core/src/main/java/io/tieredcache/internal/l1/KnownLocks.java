@@ -1,12 +1,15 @@
 package io.tieredcache.internal.l1;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.RemovalCause;
+import io.tieredcache.adapter.Fence;
 import io.tieredcache.internal.l2.Command;
 import io.tieredcache.internal.l2.Name;
 import io.tieredcache.internal.runtime.Clock;
 import io.tieredcache.spi.Change;
 import java.time.Duration;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,22 +23,43 @@ public final class KnownLocks {
   private final Map<Name, Integer> counts;
 
   private final Clock clock;
+  private final AtomicLong counter;
+
+  /** The fence of the moment at which a lock last ran out without an unlock. */
+  private final AtomicLong lapsedAt = new AtomicLong();
+
+  /** Until then, a lock that found no room here may be held. */
+  private volatile long overflowUntil = Long.MIN_VALUE;
+
+  private volatile long tagLockedUntil = Long.MIN_VALUE;
   private volatile long tagUnlockedAt = Long.MIN_VALUE;
 
-  KnownLocks(Clock clock) {
+  KnownLocks(Clock clock, AtomicLong counter) {
     this.clock = clock;
+    this.counter = counter;
     counts =
         Caffeine.newBuilder()
             .executor(Runnable::run)
             .ticker(clock::nanos)
             .maximumSize(MAX_LOCKS)
             .expireAfterWrite(Duration.ofMillis(Command.LOCK_MILLIS))
-            .<Name, Integer>build()
+            .<Name, Integer>evictionListener((name, count, cause) -> onForgotten(cause))
+            .build()
             .asMap();
+  }
+
+  private void onForgotten(RemovalCause cause) {
+    if (cause == RemovalCause.SIZE) {
+      overflowUntil = clock.now() + Command.LOCK_MILLIS;
+    }
+    lapsedAt.accumulateAndGet(counter.incrementAndGet(), Math::max);
   }
 
   void note(Change change) {
     if (change.kind() == Change.Kind.LOCK) {
+      if (change.cache().equals(Change.TAG_CACHE)) {
+        tagLockedUntil = clock.now() + Command.LOCK_MILLIS;
+      }
       counts.merge(new Name(change.cache(), change.key()), 1, Integer::sum);
     } else if (change.kind() == Change.Kind.UNLOCK) {
       if (change.cache().equals(Change.TAG_CACHE)) {
@@ -51,6 +75,26 @@ public final class KnownLocks {
     return tagUnlockedAt >= time;
   }
 
+  /** Returns whether any tag may have been locked at some point since such a time. */
+  public boolean anyTagLockedSince(long time) {
+    return tagLockedUntil > time;
+  }
+
+  /** Returns a fence for {@link #mayHaveCovered} alone, which costs no table of recent changes. */
+  public Fence fence() {
+    return new Fence(counter.get());
+  }
+
+  /**
+   * Like {@link #cover}, for a value that was read after a fence. A lock that is given up is a
+   * change, which fences that value, but one that runs out here is none.
+   */
+  public boolean mayHaveCovered(String cache, String key, @Nullable Entry<?> entry, Fence since) {
+    return cover(cache, key, entry)
+        || lapsedAt.get() > since.position()
+        || clock.now() < overflowUntil;
+  }
+
   /** Returns whether the key, its cache or a tag of its entry is locked, as far as is known. */
   public boolean cover(String cache, String key, @Nullable Entry<?> entry) {
     EntryTags tags = entry == null ? null : entry.tags;
@@ -59,6 +103,11 @@ public final class KnownLocks {
   }
 
   private boolean cover(String cache, String key) {
-    return counts.containsKey(new Name(cache, key)) || counts.containsKey(new Name(cache, null));
+    return isLocked(new Name(cache, key)) || isLocked(new Name(cache, null));
+  }
+
+  /** Unlike a lookup, this has Caffeine report at once that the lock has run out. */
+  private boolean isLocked(Name name) {
+    return counts.computeIfAbsent(name, unlocked -> null) != null;
   }
 }

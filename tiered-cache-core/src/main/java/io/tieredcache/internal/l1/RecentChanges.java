@@ -48,7 +48,7 @@ public final class RecentChanges {
 
   public RecentChanges(Clock clock) {
     this.clock = clock;
-    this.locks = new KnownLocks(clock);
+    this.locks = new KnownLocks(clock, counter);
   }
 
   /** Returns the present moment. */
@@ -175,6 +175,17 @@ public final class RecentChanges {
   public boolean missedChangesWithin(Duration time) {
     Long at = missedAt;
     return at != null && clock.now() - at < Millis.of(time);
+  }
+
+  /** Returns whether any tag may have changed between two fences. */
+  public boolean anyTagMayHaveChanged(Fence after, Fence upTo) {
+    long mark = after.position();
+    AtomicLongArray table = cells;
+    return table == null
+        || ((after.isNone() || upTo.isAfter(after))
+            && (everythingChangedAt.get() > mark
+                || mayHaveChanged(table, Change.TAG_CACHE, null, mark)
+                || tagChanges.anyChangedAfter(mark)));
   }
 
   public boolean mayHaveChanged(String cache, String key, Fence fence) {

@@ -42,8 +42,12 @@ final class RecentTagChanges {
     lastChangeAt = now;
   }
 
+  boolean anyChangedAfter(long mark) {
+    return lastChangeAt > mark;
+  }
+
   boolean mayHaveChanged(String tag, long mark) {
-    if (lastChangeAt <= mark) {
+    if (!anyChangedAfter(mark)) {
       return false;
     }
     synchronized (this) {

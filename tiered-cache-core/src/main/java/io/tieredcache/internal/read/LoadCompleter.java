@@ -164,7 +164,8 @@ public final class LoadCompleter<K, V> {
         (read.reply != null && read.reply.status() == Reply.Status.LOCKED)
             || node.recentChanges()
                 .locks
-                .cover(cache.name, read.key.text(), answer.write().entry());
+                .mayHaveCovered(
+                    cache.name, read.key.text(), answer.write().entry(), read.queriedAt);
     return read.loadsAlone || read.loadedUnderLock || answer.write().install();
   }
 

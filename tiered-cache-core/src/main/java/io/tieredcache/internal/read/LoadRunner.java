@@ -164,7 +164,11 @@ public final class LoadRunner<K, V> {
         completer.failKeepingBackups(reads, Failure.outage(refusal));
         return;
       }
-      reads.forEach(read -> read.permit = permit);
+      Fence now = node.recentChanges().locks.fence();
+      for (PendingRead<K, V> read : reads) {
+        read.queriedAt = now;
+        read.permit = permit;
+      }
       span = ReadTrace.loading(reads);
       watch = node.watchdog().watch(deadline, () -> completer.renewalsOf(reads), this::onOverdue);
       if (caller.isBlocking() || !origin.blocking()) {

@@ -36,6 +36,7 @@ public final class MissHandler<K, V> {
   private final LoadRunner<K, V> loads;
   private final LoadCompleter<K, V> completer;
   private final LeasePolicy leases;
+  private final SharingPolicy sharing;
 
   public MissHandler(
       LocalCache<K, V> cache, Node node, Predicate<String> isUnknown, LoadRunner<K, V> loads) {
@@ -45,6 +46,7 @@ public final class MissHandler<K, V> {
     this.loads = loads;
     this.completer = loads.completer;
     this.leases = new LeasePolicy(cache.name, cache.expiry);
+    this.sharing = new SharingPolicy(cache.tagger, node.recentChanges());
   }
 
   /**
@@ -210,9 +212,7 @@ public final class MissHandler<K, V> {
         PendingRead<K, V> read = reads.get(i);
         PendingRead<K, V> leader = leaders.get(i);
         ReadResult<V> result = leader.result.join();
-        if (result.holdsForOthers()
-            && !leader.mayBeOutdatedFor(
-                read, () -> node.recentChanges().locks.anyTagUnlockedSince(startedAt))) {
+        if (sharing.mayShare(leader, read, startedAt)) {
           read.complete(result.forAnotherCaller());
         } else {
           // A value that cannot be stored cannot be shared, so waiting in turn would gain nothing.

@@ -2,7 +2,6 @@ package io.tieredcache.internal.read;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tieredcache.Lookup.Source;
 import io.tieredcache.adapter.Fence;
 import io.tieredcache.internal.cache.BlockingCaller;
 import io.tieredcache.internal.cache.CacheKey;
@@ -15,7 +14,6 @@ import io.tieredcache.internal.runtime.Futures;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,6 +51,9 @@ final class PendingRead<K, V> {
 
   /** When it reserved its key. */
   Fence since = Fence.NONE;
+
+  /** When its query began. */
+  Fence queriedAt = Fence.NONE;
 
   /** The tags that a call gave the key's latest entry, which a load keeps unless it has its own. */
   List<String> givenTags = List.of();
@@ -100,24 +101,6 @@ final class PendingRead<K, V> {
 
   LocalTier<K, V>.Slot slot() {
     return requireNonNull(slot);
-  }
-
-  /**
-   * Returns whether its result may be too old for a read that has joined it. A change of the key
-   * keeps later reads from joining, but a load has no tags until it ends, and no change tells when
-   * a lock's owner commits.
-   *
-   * @param tagWasUnlocked whether the lock of any tag has ended since the other read began
-   */
-  boolean mayBeOutdatedFor(PendingRead<K, V> joined, BooleanSupplier tagWasUnlocked) {
-    if (joined.hasJoined) {
-      return false;
-    }
-    ReadResult<V> own = result.join();
-    boolean tagChanged = own.entry() != null && !own.entry().isCurrent();
-    boolean joinedBeforeThat =
-        own.source() == Source.ORIGIN && !since.isNone() && since.equals(joined.since);
-    return loadedUnderLock || (tagChanged && (!joinedBeforeThat || tagWasUnlocked.getAsBoolean()));
   }
 
   /** Returns whether the read's transaction has replaced an entry of L1 or L2. */

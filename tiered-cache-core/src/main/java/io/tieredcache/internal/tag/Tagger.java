@@ -54,6 +54,10 @@ public final class Tagger<K, V> {
     usage.add(cache, false);
   }
 
+  public boolean hasMetTags() {
+    return usage.isUsedBy(cache);
+  }
+
   /** Call it before the cache sends changes, so that no earlier put overtakes one of a tag. */
   public void beforeChanges() {
     if (cache.equals(L2.TAG_CACHE)) {

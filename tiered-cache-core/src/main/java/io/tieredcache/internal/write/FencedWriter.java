@@ -272,7 +272,7 @@ public final class FencedWriter<K, V> {
     private boolean storeInL1(LocalTier<K, V>.Slot slot) {
       Entry<V> entry = cache.values.entryOf(key, draft, 0, node.now());
       return !isFenced()
-          && !node.recentChanges().locks.cover(cache.name, key.text(), entry)
+          && !node.recentChanges().locks.mayHaveCovered(cache.name, key.text(), entry, fence)
           && slot.replace(entry)
           && !draft.isNothing();
     }

@@ -37,6 +37,17 @@ class RecentChangesTest {
   }
 
   @Test
+  void noLockIsOverlookedHoweverManyAreHeld() {
+    for (int key = 0; key < 110_000; key++) {
+      changes.note(new Change(Change.Kind.LOCK, "c", "item-" + key, 7, 1_000));
+    }
+    Fence now = changes.fence();
+
+    assertThat(IntStream.range(0, 110_000))
+        .allMatch(key -> changes.locks.mayHaveCovered("c", "item-" + key, null, now));
+  }
+
+  @Test
   void aWatchCarriesAMarkPastItsOwnersLock() {
     Watch watch = changes.watch("c", "item-1", changes.fence(), 7);
 
