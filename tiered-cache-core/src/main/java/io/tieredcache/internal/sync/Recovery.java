@@ -136,7 +136,8 @@ final class Recovery {
 
   /** Returns whether the node has read every event since the checkpoint, and so may move it. */
   boolean mayAdvanceCheckpoint() {
-    return hasReadSinceCheckpoint;
+    // A reset may be due, and only the old checkpoint would tell another node so.
+    return hasReadSinceCheckpoint && !(heldBack && outcome == Outcome.INCOMPLETE);
   }
 
   Verdict judge(ShardState state, boolean hasLostChangeMissingFromBus, long now) {

@@ -149,12 +149,15 @@ class ScenarioTest {
   @Test
   void norForALaterImportOfWhatTheOldOneTold() {
     start(1, true);
-    FakeRedis lagging = shard.primary().copy();
-    world.nodes.forEach(node -> route(node).link.cut(4_000));
+    route(first).link.cut(8_000);
+    second.channel.link.cut(500);
     world.produce(PRICE);
     time.run(300);
     world.topic.recreate();
-    time.run(6_000);
+    time.run(7_000);
+    FakeRedis lagging = shard.primary().copy();
+    assertThat(lagging.checkpoint).startsWith(world.topic.stream);
+    time.run(3_000);
     assertThat(records(first)[PRICE]).isEqualTo(ABSENT);
 
     FakeRedis successor = world.promote(shard, lagging);
@@ -162,6 +165,30 @@ class ScenarioTest {
     time.run(3_000);
 
     assertThat(records(first)[PRICE]).isEqualTo(ABSENT);
+  }
+
+  @Test
+  void aNodeThatDiesBeforeItsResetLeavesTheCheckpointInTheOldTopic() {
+    start(1, true);
+    FakeRedis lagging = shard.primary().copy();
+    time.run(2_000);
+    first.invalidate(PRICE, 0);
+    time.run(300);
+    world.topic.recreate();
+    time.run(3_000);
+    second.kill();
+    first.invalidate(STOCK, 0);
+    time.run(300);
+
+    route(first).moveTo(world.promote(shard, lagging));
+    first.tier.sync();
+    time.run(400);
+    first.kill();
+    SimulatedNode successor = world.addNode(first.site);
+    successor.start();
+    world.awaitRest();
+
+    assertThat(records(successor)[PRICE]).isEqualTo(ABSENT);
   }
 
   @Test
