@@ -1,6 +1,5 @@
 package io.tieredcache.internal.inspect;
 
-
 import io.tieredcache.StoreException;
 import io.tieredcache.adapter.NamespaceAccess.Outcome;
 import io.tieredcache.internal.l2.Command;
