@@ -87,11 +87,11 @@ class TieredCacheEndpointTest {
             .cache("only/on b", String.class, String.class)
             .tags((key, value) -> List.of(value))
             .build();
-    onB.putAll(Map.of("1", "red", "2", "blue", "3", "blue"));
+    onB.putAll(Map.of("1", "red", "2,3", "blue", "3", "blue"));
 
     evictOnA("tag=red");
-    assertThat(evictOnA("cache=only/on+b&key=2")).contains("no such cache");
-    assertThat(onB.getAllPresent(List.of("1", "2", "3"))).containsOnlyKeys("3");
+    assertThat(evictOnA("cache=only/on+b&key=2,3")).contains("no such cache");
+    assertThat(onB.getAllPresent(List.of("1", "2,3", "3"))).containsOnlyKeys("3");
 
     evictOnA("cache=only/on+b&all=true");
     assertThat(onB.getIfPresent("3")).isNull();
@@ -127,7 +127,9 @@ class TieredCacheEndpointTest {
         "cache=products&key=1&all=true",
         "cache=products&id=1",
         "cache=%23internal&all=true",
+        "cache=products&key=1&key=2",
         "tag=",
+        "tag=red&tag=blue",
         "entity=Brand",
         "entity=Brand&id=",
         "entity=Brand&id=x",

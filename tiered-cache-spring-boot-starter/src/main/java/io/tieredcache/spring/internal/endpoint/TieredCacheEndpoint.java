@@ -6,6 +6,7 @@ import static io.tieredcache.adapter.Messages.quote;
 import io.tieredcache.Inspector;
 import io.tieredcache.TieredCacheManager;
 import io.tieredcache.adapter.ManagerAccess;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -24,7 +25,8 @@ import org.springframework.util.ClassUtils;
 
 /**
  * Names and keys are query parameters, since they may hold slashes. Boot 3 knows an optional one
- * only by Spring's own {@code Nullable}.
+ * only by Spring's own {@code Nullable}. They are taken as objects, because Boot would join the
+ * values of a repeated one into a string that names another key.
  */
 @Endpoint(id = "tieredcache")
 public class TieredCacheEndpoint {
@@ -49,8 +51,8 @@ public class TieredCacheEndpoint {
   @ReadOperation
   public Map<String, Object> inspect(
       SecurityContext caller,
-      @Nullable String cache,
-      @Nullable String key,
+      @Nullable Object cache,
+      @Nullable Object key,
       @Nullable Boolean values) {
     Inspector inspector = manager.inspector();
     if (cache == null && key == null) {
@@ -61,8 +63,9 @@ public class TieredCacheEndpoint {
     boolean wantsValues = Boolean.TRUE.equals(values);
     boolean showsValues = wantsValues && showValues.isShown(caller, roles);
     Inspector chosen = showsValues ? inspector.withValues() : inspector;
-    Map<String, Object> report = new LinkedHashMap<>(checked(() -> chosen.key(cache, key).toMap()));
-    if (!hasCache(cache)) {
+    Map<String, Object> report =
+        new LinkedHashMap<>(checked(() -> chosen.key(textOf(cache), textOf(key)).toMap()));
+    if (!hasCache(textOf(cache))) {
       report.put("warning", NO_SUCH_CACHE);
     } else if (wantsValues && !showsValues) {
       report.put("warning", "Values are hidden by " + SHOW_VALUES);
@@ -73,25 +76,32 @@ public class TieredCacheEndpoint {
   /** Evicts on all nodes. A missing key or id, as from a script's mistake, never means all. */
   @DeleteOperation
   public Map<String, Object> evict(
-      @Nullable String cache,
-      @Nullable String key,
-      @Nullable String tag,
-      @Nullable String entity,
-      @Nullable String id,
+      @Nullable Object cache,
+      @Nullable Object key,
+      @Nullable Object tag,
+      @Nullable Object entity,
+      @Nullable Object id,
       @Nullable Boolean all) {
     long given =
         Stream.of(cache, key, tag, entity, id).filter(Objects::nonNull).count()
             + (Boolean.TRUE.equals(all) ? 1 : 0);
     if (tag != null && given == 1) {
-      return checked(() -> evictTag(tag));
+      return checked(() -> evictTag(textOf(tag)));
     } else if (cache != null && given == 2 && (key != null || Boolean.TRUE.equals(all))) {
-      return checked(() -> evictKey(cache, key));
+      return checked(() -> evictKey(textOf(cache), key == null ? null : textOf(key)));
     } else if (entity != null && given == 2 && (id != null || Boolean.TRUE.equals(all))) {
-      return checked(() -> evictEntity(entity, id));
+      return checked(() -> evictEntity(textOf(entity), id == null ? null : textOf(id)));
     }
     throw badRequest(
         "Give one of these: cache and key, cache and all=true, tag, entity and id, or entity and"
             + " all=true");
+  }
+
+  private static String textOf(Object parameter) {
+    if (parameter instanceof Collection<?>) {
+      throw badRequest("Give each parameter only once");
+    }
+    return parameter.toString();
   }
 
   private Map<String, Object> evictTag(String tag) {
