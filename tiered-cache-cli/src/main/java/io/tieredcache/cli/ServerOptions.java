@@ -96,6 +96,9 @@ final class ServerOptions {
     String url = redis;
     if (url == null || !url.contains("://")) {
       checkArgument(
+          url == null || url.matches(".*\\.ya?ml"),
+          "--redis must be a URL such as redis://host:6379, or a Redisson file ending in .yaml.");
+      checkArgument(
           user == null && passwordFile == null,
           "--user and --password-file need a URL in --redis.");
       return url;

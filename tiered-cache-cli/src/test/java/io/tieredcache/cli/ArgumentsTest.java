@@ -31,10 +31,10 @@ class ArgumentsTest {
       statsu                                               | must be status, inspect
       status --redis redis://HOST                          | No namespace is given
       status -n shop                                       | tieredcache.redis is not set
-      status -n shop --redis in-process                    | There is no Redis
-      status -n shop --redis HOST                          | must be a URI such as
+      status -n shop --redis in-process                    | --redis must be a URL
+      status -n shop --redis HOST                          | --redis must be a URL
       status -n shop --redis redis://:hunter2@HOST         | REDISCLI_AUTH
-      status -n shop --redis hunter2@HOST                  | must be a URI such as
+      status -n shop --redis hunter2@HOST                  | --redis must be a URL
       status -n shop --redis redis://HOST?password=hunter2 | has a query
       status -n shop hunter2                               | an argument too many
       status --settings=redis://:hunter2@HOST              | A URL has a login
