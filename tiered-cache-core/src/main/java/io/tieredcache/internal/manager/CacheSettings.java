@@ -32,7 +32,6 @@ import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.function.BiFunction;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.ToIntBiFunction;
@@ -53,7 +52,6 @@ final class CacheSettings<K, V> {
   @Nullable Duration hotTimeToLive;
   Jitter jitter = Jitter.shorten(0.1);
   @Nullable BiFunction<? super K, ? super V, ? extends Collection<String>> tagsOf;
-  Function<K, List<String>> tagsOfKey = key -> List.of();
   @Nullable Backup backup;
   Backup defaultBackupWithoutLoader = Backup.permanent();
   @Nullable Duration refreshAhead;
@@ -105,7 +103,12 @@ final class CacheSettings<K, V> {
     Measure measure =
         maximum == null ? Measure.HEAP : maximumSize != null ? Measure.ENTRIES : Measure.WEIGHT;
     var storage = new ValueMapper.Settings<K, V>(valueCodec, shareValues, measure, weigher);
-    var tagger = new Tagger<K, V>(name, tagsOf, tagsOfKey, manager.tagUsage);
+    List<TableMapping<K>> mappings = List.copyOf(followed);
+    BiFunction<K, Collection<String>, List<String>> implied =
+        mappings.isEmpty()
+            ? (key, tags) -> List.of()
+            : (key, tags) -> TableMapping.tagsImpliedBy(mappings, key, tags);
+    var tagger = new Tagger<K, V>(name, tagsOf, implied, manager.tagUsage);
     var values = new ValueMapper<>(subject, storage, expiryPolicy(hasLoader), tagger);
     // This joins the heap budget, so it comes after all that can refuse a setting.
     LocalTier<K, V> l1 =

@@ -14,7 +14,6 @@ import io.tieredcache.TieredCache;
 import io.tieredcache.adapter.BuilderAccess;
 import io.tieredcache.internal.read.Origin;
 import io.tieredcache.internal.rows.TableMapping;
-import io.tieredcache.internal.rows.UntypedKeys;
 import io.tieredcache.internal.runtime.Text;
 import io.tieredcache.spi.Row;
 import io.tieredcache.spi.ValueCodec;
@@ -248,12 +247,7 @@ final class DefaultCacheBuilder<K, V> implements CacheBuilder<K, V>, BuilderAcce
 
   @Override
   public CacheBuilder<K, V> followKey(String table, String column) {
-    settings.followed.add(TableMapping.toKey(table, column, settings.keyType));
-    if (settings.keyType == Object.class) {
-      UntypedKeys untyped = UntypedKeys.ofCache(name());
-      settings.tagsOfKey = untyped::tagsOf;
-      return followTag(table, untyped.tag());
-    }
+    settings.followed.add(TableMapping.toKey(table, column, settings.keyType, manager.tagCache()));
     return this;
   }
 

@@ -2,26 +2,22 @@ package io.tieredcache.internal.rows;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Lists;
 import io.tieredcache.TieredCache;
 import io.tieredcache.adapter.CacheAccess;
 import io.tieredcache.adapter.RowSubscriber.Outdated;
 import io.tieredcache.internal.runtime.Checks;
-import io.tieredcache.internal.runtime.Text;
 import io.tieredcache.spi.Row;
 import io.tieredcache.spi.RowChange;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.function.Function;
-import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Says which entries of a cache depend on a row of one table. */
 public final class TableMapping<K> {
-  private static final String NAME = "[^{}]+";
-  private static final Pattern TEMPLATE = Pattern.compile("([^{}]|\\{" + NAME + "})++");
-  private static final Pattern BRACE = Pattern.compile("[{}]");
 
   /** Names what one row outdates, or throws if the row does not tell. */
   private interface Tracer<K> {
@@ -30,42 +26,57 @@ public final class TableMapping<K> {
 
   private final String table;
   private final String description;
+  private final List<CatchAll> catchAlls;
   private final Tracer<K> tracer;
 
-  private TableMapping(String table, String rule, Tracer<K> tracer) {
+  private TableMapping(String table, String rule, List<CatchAll> catchAlls, Tracer<K> tracer) {
     Checks.name("table", requireNonNull(table, "table"));
     this.table = table;
     this.description = table + ' ' + rule;
+    this.catchAlls = catchAlls;
     this.tracer = tracer;
   }
 
-  public static <K> TableMapping<K> toKey(String table, String column, Class<K> keyType) {
+  /**
+   * Maps a row to the key in one column.
+   *
+   * @param tags the cache whose keys are the tags
+   */
+  public static <K> TableMapping<K> toKey(
+      String table, String column, Class<K> keyType, TieredCache<String, ?> tags) {
     Checks.name("column", requireNonNull(column, "column"));
+    List<CatchAll> catchAlls = new ArrayList<>();
+    if (keyType == Object.class) {
+      catchAlls.add(CatchAll.ofUntypedKeys(table));
+    }
+    if (keyType == Object.class || keyType == String.class) {
+      catchAlls.add(CatchAll.ofUnreadKeys(table, column));
+    }
     return new TableMapping<>(
         table,
         "key " + column + " as " + keyType.getSimpleName(),
-        (row, cache, outdated) ->
-            keysOf(row, column, keyType, cache)
-                .forEach(key -> outdated.key(cache, keyType.cast(key))));
+        catchAlls,
+        (row, cache, outdated) -> {
+          keysOf(row, column, keyType, cache)
+              .forEach(key -> outdated.key(cache, keyType.cast(key)));
+          end(catchAlls, row, tags, outdated);
+        });
   }
 
   private static Stream<?> keysOf(
       Row row, String column, Class<?> keyType, TieredCache<?, ?> cache) {
     if (keyType == String.class) {
-      return textsOf(row, column).stream();
+      return ColumnReadings.textsOf(row, column).stream();
     } else if (keyType == Object.class) {
       // Nothing tells the Java type that a cache with keys of any class uses for a column.
       CacheAccess<?, ?> access = CacheAccess.of(cache);
       return Stream.concat(
-              textsOf(row, column).stream().flatMap(text -> access.spellingsOf(text).stream()),
+              ColumnReadings.textsOf(row, column).stream()
+                  .flatMap(text -> access.spellingsOf(text).stream()),
               ColumnReadings.of(row, column).stream())
           .distinct();
     }
     return Stream.ofNullable(row.get(column, keyType));
-  }
-
-  private static List<String> textsOf(Row row, String column) {
-    return ColumnReadings.of(row, column).stream().map(ColumnReadings::textOf).toList();
   }
 
   public static <K> TableMapping<K> toKey(
@@ -74,6 +85,7 @@ public final class TableMapping<K> {
     return new TableMapping<>(
         table,
         "key by a function",
+        List.of(),
         (row, cache, outdated) -> {
           K key = keyOf.apply(row);
           if (key != null) {
@@ -89,29 +101,47 @@ public final class TableMapping<K> {
    */
   public static <K> TableMapping<K> toTag(
       String table, String template, TieredCache<String, ?> tags) {
-    Checks.that(
-        TEMPLATE.matcher(requireNonNull(template, "template")).matches(),
-        "a tag's template",
-        "like product:{id}",
-        Text.quote(template));
-    List<String> parts = List.of(BRACE.split(template));
+    TagTemplate form = new TagTemplate(template);
+    List<CatchAll> catchAlls =
+        IntStream.range(0, form.columns().size())
+            .mapToObj(place -> CatchAll.ofUnreadTags(table, form, place))
+            .toList();
     return new TableMapping<>(
         table,
         "tag " + template,
-        (row, cache, outdated) -> fill(parts, row).forEach(tag -> outdated.key(tags, tag)));
+        catchAlls,
+        (row, cache, outdated) -> {
+          form.fill(row).forEach(tag -> outdated.key(tags, tag));
+          end(catchAlls, row, tags, outdated);
+        });
   }
 
-  /** Every second part names a column. Returns no tag if one of those is null. */
-  private static List<String> fill(List<String> parts, Row row) {
-    List<List<String>> choices = new ArrayList<>();
-    for (int i = 0; i < parts.size(); i++) {
-      choices.add(i % 2 == 0 ? List.of(parts.get(i)) : textsOf(row, parts.get(i)));
+  private static void end(
+      List<CatchAll> catchAlls, Row row, TieredCache<String, ?> tags, Outdated outdated) {
+    for (CatchAll each : catchAlls) {
+      if (each.endsWith().test(row)) {
+        outdated.key(tags, each.tag());
+      }
     }
-    return Lists.transform(Lists.cartesianProduct(choices), texts -> String.join("", texts));
   }
 
   public static <K> TableMapping<K> toAll(String table) {
-    return new TableMapping<>(table, "all", (row, cache, outdated) -> outdated.all(cache));
+    return new TableMapping<>(
+        table, "all", List.of(), (row, cache, outdated) -> outdated.all(cache));
+  }
+
+  /** Returns the tags that an entry must bear beside its own, so that these mappings can end it. */
+  public static <K> List<String> tagsImpliedBy(
+      List<TableMapping<K>> mappings, K key, Collection<String> ownTags) {
+    List<String> implied = new ArrayList<>();
+    for (TableMapping<K> mapping : mappings) {
+      for (CatchAll each : mapping.catchAlls) {
+        if (each.covers().test(key, ownTags)) {
+          implied.add(each.tag());
+        }
+      }
+    }
+    return implied;
   }
 
   void trace(RowChange change, TieredCache<K, ?> cache, Outdated outdated) {

@@ -12,7 +12,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.BiFunction;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -21,19 +20,19 @@ public final class Tagger<K, V> {
   private final String cache;
   private final @Nullable BiFunction<? super K, ? super V, ? extends Collection<String>> function;
 
-  /** Unlike the function's, these tags also go on a "not found", and most keys have none. */
-  private final Function<K, List<String>> tagsOfKey;
+  /** Adds to an entry's tags, given those and its key. Few get any, but a "not found" can too. */
+  private final BiFunction<K, Collection<String>, List<String>> implied;
 
   private final TagUsage usage;
 
   public Tagger(
       String cache,
       @Nullable BiFunction<? super K, ? super V, ? extends Collection<String>> function,
-      Function<K, List<String>> tagsOfKey,
+      BiFunction<K, Collection<String>, List<String>> implied,
       TagUsage usage) {
     this.cache = cache;
     this.function = function;
-    this.tagsOfKey = tagsOfKey;
+    this.implied = implied;
     this.usage = usage;
   }
 
@@ -79,18 +78,21 @@ public final class Tagger<K, V> {
    */
   public @Nullable Tagging tag(
       K key, @Nullable V value, Collection<String> given, @Nullable Fence fence) {
-    List<String> ofKey = tagsOfKey.apply(key);
-    if (given.isEmpty() && ofKey.isEmpty() && (function == null || value == null)) {
+    if (given.isEmpty()
+        && (function == null || value == null)
+        && implied.apply(key, given).isEmpty()) {
       return null;
     }
     expectTags();
     Set<String> names = new LinkedHashSet<>(given);
     int givenCount = names.size();
-    names.addAll(ofKey);
     if (function != null && value != null) {
       names.addAll(tagsFrom(() -> function.apply(key, value)));
     }
     Checks.tags(names);
+    if (names.addAll(implied.apply(key, names))) {
+      Checks.tags(names); // They may be too many now.
+    }
     long invalidations = usage.ownInvalidations();
     EntryTags tags =
         usage.recentChanges.watchTags(

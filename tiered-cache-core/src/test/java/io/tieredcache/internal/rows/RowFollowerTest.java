@@ -54,7 +54,8 @@ class RowFollowerTest {
   private final FakeRowLog log = new FakeRowLog();
   private final TieredCacheManager manager = TieredCacheManager.builder("shop").build();
   private final TieredCache<Long, String> products = cache("products");
-  private final TableMapping<Long> byId = TableMapping.toKey("products", "id", Long.class);
+  private final TieredCache<String, ?> tags = ManagerAccess.of(manager).tagCache();
+  private final TableMapping<Long> byId = TableMapping.toKey("products", "id", Long.class, tags);
   private L2 redis = new InProcessL2(clock, change -> {});
   private boolean redisIsDown;
   private long repeatMillis;
@@ -178,7 +179,7 @@ class RowFollowerTest {
   @Test
   void aKeyThatIsTooLongDoesNotHoldUpTheLog() {
     TieredCache<String, String> names = manager.cache("names", String.class, String.class).build();
-    RowFollower node = node(names, TableMapping.toKey("products", "id", String.class));
+    RowFollower node = node(names, TableMapping.toKey("products", "id", String.class, tags));
 
     log.add(update("\uD800".repeat(5_000)));
     run(2, node);
@@ -190,7 +191,7 @@ class RowFollowerTest {
   @Test
   void aCacheWithKeysOfAnyClassLosesEachSpelling() {
     TieredCache<Object, String> any = manager.cache("any", Object.class, String.class).build();
-    RowFollower node = node(any, TableMapping.toKey("products", "id", Object.class));
+    RowFollower node = node(any, TableMapping.toKey("products", "id", Object.class, tags));
     List<Object> keys = List.of(1, 1L, "1", 2L, new BigDecimal(2), 3L);
     keys.forEach(key -> any.put(key, "old"));
 
@@ -208,6 +209,12 @@ class RowFollowerTest {
         arguments(1_709_209_815_123L, LocalDateTime.parse("2024-02-29T12:30:15.123")),
         arguments(1_709_209_815_123_456L, LocalDateTime.parse("2024-02-29T12:30:15.123456")),
         arguments("2024-02-29T10:30:15.000000Z", Instant.parse("2024-02-29T10:30:15Z")),
+        arguments(1_709_209_815_123_456_789L, LocalDateTime.parse("2024-02-29T12:30:15.123456789")),
+        arguments("2024-02-29T12:30:15Z", LocalDateTime.parse("2024-02-29T12:30:15")),
+        arguments("2024-02-29Z", LocalDate.parse("2024-02-29")),
+        arguments("Af8=", "01ff"),
+        arguments("Af8=", "01FF"),
+        arguments("+/8=", "-_8"),
         arguments("AYag", "AYag"),
         arguments("AYag", 100_000L),
         arguments("Kg==", 42),
@@ -223,10 +230,9 @@ class RowFollowerTest {
     TieredCache<String, String> texts = manager.cache("texts", String.class, String.class).build();
     TieredCache<Long, String> pages =
         manager.cache("pages", Long.class, String.class).tags((k, v) -> Set.of(v)).build();
-    TieredCache<String, ?> tags = ManagerAccess.of(manager).tagCache();
     RowFollower[] nodes = {
-      node(any, TableMapping.toKey("products", "id", Object.class)),
-      node(texts, TableMapping.toKey("products", "id", String.class)),
+      node(any, TableMapping.toKey("products", "id", Object.class, tags)),
+      node(texts, TableMapping.toKey("products", "id", String.class, tags)),
       node(pages, TableMapping.toTag("products", "shop:{shop}:{id}", tags))
     };
     any.putAll(Map.of(real, "old", real.toString() + "0", "other"));
@@ -245,7 +251,8 @@ class RowFollowerTest {
   void nodesWhoseKeysHaveOtherTypesBothWork() {
     RowFollower typed = node();
     TieredCache<Object, String> any = manager.cache("any", Object.class, String.class).build();
-    RowFollower untyped = node(renamed(any), TableMapping.toKey("products", "id", Object.class));
+    RowFollower untyped =
+        node(renamed(any), TableMapping.toKey("products", "id", Object.class, tags));
     any.put(1L, "old");
 
     log.add(update(1L));
@@ -258,7 +265,6 @@ class RowFollowerTest {
   void aTemplateNamesATag() {
     TieredCache<Long, String> pages =
         manager.cache("pages", Long.class, String.class).tags((k, v) -> Set.of("p:" + k)).build();
-    TieredCache<String, ?> tags = ManagerAccess.of(manager).tagCache();
     RowFollower node = node(pages, TableMapping.toTag("products", "p:{id}", tags));
     fill(pages);
 
@@ -354,7 +360,7 @@ class RowFollowerTest {
   @Test
   void nodesThatMapOneCacheDifferentlyBothWork() {
     RowFollower old = node();
-    RowFollower next = node(products, TableMapping.toKey("prices", "id", Long.class));
+    RowFollower next = node(products, TableMapping.toKey("prices", "id", Long.class, tags));
     fill(products);
 
     log.add(update(1L));

@@ -68,7 +68,7 @@ public final class WriteParts {
           new ValueMapper.Settings<Integer, String>(
               DefaultValueCodec.of(String.class, allowed), false, Measure.ENTRIES, null),
           expiry,
-          new Tagger<>("rows", null, key -> List.of(), new TagUsage(node.recentChanges())));
+          new Tagger<>("rows", null, (key, tags) -> List.of(), new TagUsage(node.recentChanges())));
   public final LocalTier<Integer, String> l1 = new LocalTier<>(100, false);
   public final LocalCache<Integer, String> cache =
       new LocalCache<>("rows", keys, values, l1, () -> Runnable::run, Runnable::run);
