@@ -219,7 +219,7 @@ public interface CacheBuilder<K, V> extends Unwrappable {
    * cleared. A cache may follow any number of tables, and the manager needs a {@linkplain
    * ManagerBuilder#rowSource row source}.
    *
-   * @param table its name in any case, with as many qualifiers as are needed to tell it from others
+   * @param table its name in any case, with its schema if another one has a namesake
    * @param column one that {@link Row#get} can read as the cache's key type
    */
   @CanIgnoreReturnValue

@@ -3,6 +3,7 @@ package io.tieredcache.adapter;
 import io.tieredcache.TieredCache;
 import io.tieredcache.spi.RowChange;
 import java.util.Collection;
+import java.util.List;
 
 /** Knows which entries a row change outdates. It is called on one thread, which it may block. */
 public interface RowSubscriber {
@@ -15,6 +16,11 @@ public interface RowSubscriber {
 
   /** Returns the caches to clear if changes may have been missed. */
   Collection<? extends TieredCache<?, ?>> caches();
+
+  /** Returns the tables whose names somebody has typed, and no database has checked. */
+  default Collection<String> namedTables() {
+    return List.of();
+  }
 
   /** Names what the change outdates. If this throws, the change is read again later. */
   void trace(RowChange change, Outdated outdated);

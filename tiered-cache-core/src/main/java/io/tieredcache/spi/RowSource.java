@@ -24,6 +24,14 @@ public interface RowSource {
     /** Returns what each partition holds now. One that is recreated must get another name. */
     Map<String, Extent> extents();
 
+    /**
+     * Returns the topics that {@link #extents} has last found, if their names usually end in those
+     * of their tables. They serve only to point out a misspelt table.
+     */
+    default List<String> topics() {
+      return List.of();
+    }
+
     /** Reads these partitions from now on, each from its offset. */
     void seek(Map<String, Long> offsets);
 

@@ -90,6 +90,11 @@ final class RowTopicReader implements RowSource.Reader {
     return extents;
   }
 
+  @Override
+  public List<String> topics() {
+    return topics;
+  }
+
   private static <T> T await(KafkaFuture<T> answer) {
     try {
       return answer.get();

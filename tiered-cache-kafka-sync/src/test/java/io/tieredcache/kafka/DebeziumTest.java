@@ -98,6 +98,15 @@ class DebeziumTest {
   }
 
   @Test
+  void aMisspeltTableIsNamedWithItsTopic() {
+    LogTap log = new LogTap();
+
+    node(sourceOf("products")).cache("a", Long.class, String.class).followTable("prodcts").build();
+
+    await(() -> log.linesWith(prefix + ".products").anyMatch(line -> line.contains("prodcts")));
+  }
+
+  @Test
   void anUpdateByAScriptInvalidates() {
     kafka.createTopic("shop.public.products", 1);
     Map<Long, String> database = new ConcurrentHashMap<>(Map.of(4L, "Lamp"));

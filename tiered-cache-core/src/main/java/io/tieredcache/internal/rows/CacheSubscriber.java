@@ -20,6 +20,11 @@ public record CacheSubscriber<K>(TieredCache<K, ?> cache, List<TableMapping<K>> 
   }
 
   @Override
+  public List<String> namedTables() {
+    return mappings.stream().map(TableMapping::table).toList();
+  }
+
+  @Override
   public void trace(RowChange change, Outdated outdated) {
     mappings.forEach(mapping -> mapping.trace(change, cache, outdated));
   }

@@ -152,6 +152,7 @@ public final class RowFollower {
     for (Subscription subscription : working) {
       subscription.aimAt(end);
       subscription.save();
+      subscription.unseenTables.onRound(open.topics());
     }
     monitor.setObstacle(extents.isEmpty() ? "finds nothing to read in " + source : null);
   }
@@ -190,7 +191,7 @@ public final class RowFollower {
       Progress progress = requireNonNull(subscription.progress());
       for (Entry entry : batch.entries()) {
         if (entry.offset() >= progress.offsetIn(entry.partition())) {
-          trace(entry, subscription.subscriber, outdated);
+          trace(entry, subscription, outdated);
         }
       }
     }
@@ -199,7 +200,8 @@ public final class RowFollower {
     served.forEach(subscription -> subscription.advanceTo(batch.reached()));
   }
 
-  private void trace(Entry entry, RowSubscriber subscriber, InvalidationBatch outdated) {
+  private void trace(Entry entry, Subscription subscription, InvalidationBatch outdated) {
+    RowSubscriber subscriber = subscription.subscriber;
     List<RowChange> changes = entry.changes();
     if (changes == null) {
       subscriber.caches().forEach(outdated::all); // Not even its table is known.
@@ -207,6 +209,7 @@ public final class RowFollower {
     }
     for (RowChange change : changes) {
       subscriber.trace(change, outdated);
+      subscription.unseenTables.onChange(change.table());
       if (change.committedAt() != 0) {
         oldestCommit = Math.min(oldestCommit, change.committedAt());
       }

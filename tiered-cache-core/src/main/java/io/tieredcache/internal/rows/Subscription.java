@@ -34,6 +34,7 @@ final class Subscription {
   private static final long KEEP_MILLIS = Duration.ofDays(30).toMillis();
 
   final RowSubscriber subscriber;
+  final UnseenTables unseenTables;
 
   private final String leaseKey;
   private final String progressKey;
@@ -50,6 +51,7 @@ final class Subscription {
 
   Subscription(RowSubscriber subscriber, String source, L2 l2, Clock clock) {
     this.subscriber = subscriber;
+    unseenTables = new UnseenTables(subscriber);
     this.l2 = l2;
     this.clock = clock;
     String name =

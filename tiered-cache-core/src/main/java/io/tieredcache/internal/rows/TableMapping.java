@@ -24,14 +24,14 @@ public final class TableMapping<K> {
     void trace(Row row, TieredCache<K, ?> cache, Outdated outdated);
   }
 
-  private final String table;
+  private final TableName table;
   private final String description;
   private final List<CatchAll> catchAlls;
   private final Tracer<K> tracer;
 
   private TableMapping(String table, String rule, List<CatchAll> catchAlls, Tracer<K> tracer) {
     Checks.name("table", requireNonNull(table, "table"));
-    this.table = table;
+    this.table = TableName.of(table);
     this.description = table + ' ' + rule;
     this.catchAlls = catchAlls;
     this.tracer = tracer;
@@ -145,7 +145,7 @@ public final class TableMapping<K> {
   }
 
   void trace(RowChange change, TieredCache<K, ?> cache, Outdated outdated) {
-    if (!isOfTable(change.table())) {
+    if (!table.matches(change.table())) {
       return;
     }
     List<Row> rows = change.rows();
@@ -159,11 +159,8 @@ public final class TableMapping<K> {
     }
   }
 
-  /** The mapping may leave out any qualifiers, and a name's case differs between databases. */
-  private boolean isOfTable(String qualified) {
-    int start = qualified.length() - table.length();
-    return qualified.regionMatches(true, start, table, 0, table.length())
-        && (start == 0 || qualified.charAt(start - 1) == '.');
+  String table() {
+    return table.text();
   }
 
   @Override

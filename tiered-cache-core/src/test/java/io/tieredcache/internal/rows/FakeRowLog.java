@@ -13,6 +13,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 final class FakeRowLog implements RowSource {
   final Map<String, List<Entry>> partitions =
       new HashMap<>(Map.of("p", new CopyOnWriteArrayList<>()));
+  List<String> topics = List.of();
   long first;
   long unreadAtEnd;
   boolean isDown;
@@ -47,6 +48,11 @@ final class FakeRowLog implements RowSource {
         partitions.forEach(
             (name, entries) -> extents.put(name, new Extent(first, entries.size() + unreadAtEnd)));
         return extents;
+      }
+
+      @Override
+      public List<String> topics() {
+        return topics;
       }
 
       @Override

@@ -17,6 +17,7 @@ import com.google.common.reflect.Reflection;
 import io.tieredcache.AsyncTieredCache;
 import io.tieredcache.FakeTime;
 import io.tieredcache.Health;
+import io.tieredcache.LogCapture;
 import io.tieredcache.StoreException;
 import io.tieredcache.TieredCache;
 import io.tieredcache.TieredCacheManager;
@@ -43,6 +44,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Steps followers by hand. Those of one site share its caches, as nodes do through Redis. */
 class RowFollowerTest {
@@ -158,6 +160,52 @@ class RowFollowerTest {
     assertThat(keysLeftBy(node, new RowChange(table, null, null, 0))).isEmpty();
     assertThat(keysLeftBy(node, new RowChange("shop.old_products", null, null, 0))).hasSize(3);
     assertThat(node.counts()).containsEntry(UNTRACEABLE_ROW_CLEARS, 0L);
+  }
+
+  @Test
+  void aTableMayBeNamedByItsDatabaseOrLikeItsTopic() {
+    RowFollower node =
+        node(products, TableMapping.toKey("prefix.public.products", "id", Long.class, tags));
+
+    assertThat(keysLeftBy(node, update(1L))).containsOnly(2L, 3L);
+    assertThat(keysLeftBy(node, new RowChange("shop.archive.products", null, null, 0))).hasSize(3);
+  }
+
+  private List<String> warningsWhileFollowing(String... tables) {
+    RowFollower node = node();
+    List<TableMapping<Long>> mappings = Stream.of(tables).map(TableMapping::<Long>toAll).toList();
+    node.subscribe(new CacheSubscriber<>(cache("names"), mappings));
+    try (LogCapture capture = new LogCapture()) {
+      run(1, node);
+      log.add(new RowChange("shop.public.route", null, null, 0));
+      run(3 * UnseenTables.ROUNDS_OF_GRACE, node);
+      assertThat(problemsOf(node)).isEmpty();
+      return capture.text().lines().filter(line -> line.matches(".*WARN.*no topic.*")).toList();
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"product", "prodcuts", "Produkts", "productss", "pubic.products"})
+  void aMisspeltTableIsNamedOnce(String table) {
+    log.topics = List.of("shop.public.lines", "shop.public.products");
+
+    assertThat(warningsWhileFollowing(table))
+        .singleElement()
+        .asString()
+        .contains('"' + table + '"', "names", "shop.public.products");
+  }
+
+  @Test
+  void aTableThatMayWellExistRaisesNoAlarm() {
+    log.topics =
+        Stream.of("products", "logs", "sales_2026", "routes", "ma_e")
+            .map(table -> "shop.public." + table)
+            .toList();
+
+    assertThat(
+            warningsWhileFollowing(
+                "PRODUCTS", "product", "archive.products", "tags", "sales_2027", "route", "maße"))
+        .isEmpty();
   }
 
   @Test
