@@ -25,7 +25,13 @@ import jakarta.persistence.PrimaryKeyJoinColumn;
 import jakarta.persistence.SecondaryTable;
 import jakarta.persistence.Table;
 import java.math.BigDecimal;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.time.Duration;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -91,6 +97,18 @@ class ChangesElsewhereTest {
   @Entity(name = "Van")
   static class Van extends Vehicle {}
 
+  @Entity(name = "Shift")
+  @Cache(usage = CacheConcurrencyStrategy.READ_WRITE)
+  static class Shift {
+    @Id LocalDateTime id;
+  }
+
+  @Entity(name = "Slot")
+  @Cache(usage = CacheConcurrencyStrategy.READ_WRITE)
+  static class Slot {
+    @Id LocalTime id;
+  }
+
   @BeforeAll
   static void start() {
     String brokers = KafkaServer.shared().bootstrapServers();
@@ -102,10 +120,17 @@ class ChangesElsewhereTest {
         site.with("tieredcache.debezium-kafka", brokers)
             .with("tieredcache.debezium-topics", site.name + ".*")
             .with("tieredcache.kafka-properties.request.timeout.ms", "20000")
+            .with("hibernate.jdbc.time_zone", "GMT+05:17")
             .node(
                 Stream.concat(
                         Stream.of(Model.ALL),
-                        Stream.of(Review.class, Garage.class, Vehicle.class, Van.class))
+                        Stream.of(
+                            Review.class,
+                            Garage.class,
+                            Vehicle.class,
+                            Van.class,
+                            Shift.class,
+                            Slot.class))
                     .toArray(Class<?>[]::new));
     await().atMost(Duration.ofSeconds(90)).until(() -> node.manager().health().isHealthy());
   }
@@ -194,6 +219,46 @@ class ChangesElsewhereTest {
         find(Rate.class, rates[0].id),
         find(Rate.class, rates[1].id),
         () -> report("rate", "{'id':'1.5000'}"));
+  }
+
+  @Test
+  void aLocalTimeThatHibernateStoresInAnotherZoneEnds() throws SQLException {
+    Shift shift = new Shift();
+    shift.id = LocalDateTime.parse("2024-02-29T12:30");
+    Slot slot = new Slot();
+    slot.id = LocalTime.NOON;
+    Note note = new Note();
+    node.persist(shift, slot, note);
+    LocalDateTime start = storedIdOf("Shift", LocalDateTime.class);
+    LocalTime time = storedIdOf("Slot", LocalTime.class);
+    assertThat(start).isNotEqualTo(shift.id);
+    assertThat(time).isNotEqualTo(slot.id);
+
+    endsOnly(
+        find(Shift.class, shift.id),
+        find(Note.class, note.id),
+        () -> reportTyped("shift", "Timestamp", start.toInstant(ZoneOffset.UTC).toEpochMilli()));
+    endsOnly(
+        find(Slot.class, slot.id),
+        find(Note.class, note.id),
+        () -> reportTyped("slot", "NanoTime", time.toNanoOfDay()));
+  }
+
+  private static <T> T storedIdOf(String table, Class<T> type) throws SQLException {
+    try (Connection connection = site.connect();
+        ResultSet rows = connection.createStatement().executeQuery("select id from " + table)) {
+      rows.next();
+      return rows.getObject(1, type);
+    }
+  }
+
+  private static void reportTyped(String table, String timeType, long id) {
+    send(
+        """
+        {'schema':{'fields':[
+           {'field':'after','fields':[{'field':'id','name':'io.debezium.time.%s'}]}]},
+         'payload':{'op':'c','source':{'table':'%s'},'after':{'id':%d}}}"""
+            .formatted(timeType, table, id));
   }
 
   @Test

@@ -2,10 +2,13 @@ package io.tieredcache.hibernate.internal.region;
 
 import com.google.common.base.CharMatcher;
 import io.tieredcache.spi.Row;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
+import java.util.TimeZone;
 import java.util.regex.Pattern;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
 import org.hibernate.metamodel.mapping.SelectableMapping;
@@ -73,11 +76,19 @@ record KeyColumns(List<Column> columns, @Nullable Type type, SessionFactoryImple
 
   private @Nullable Object valueOf(Column column, Row row) {
     AbstractStandardBasicType<?> basic = column.type();
-    if (basic == null) {
+    if (basic == null || isStoredInOtherZone(basic.getJavaType())) {
       throw new IllegalArgumentException("The column's value is not the key's");
     }
     Object value = row.get(column.name(), basic.getJavaType());
     return value == null ? null : KeyEncoder.disassemble(value, basic, factory);
+  }
+
+  /** Hibernate moves a local time from the JVM's zone to that of hibernate.jdbc.time_zone. */
+  private boolean isStoredInOtherZone(Class<?> javaType) {
+    TimeZone stored = factory.getSessionFactoryOptions().getJdbcTimeZone();
+    return (javaType == LocalDateTime.class || javaType == LocalTime.class)
+        && stored != null
+        && !stored.hasSameRules(TimeZone.getDefault());
   }
 
   private @Nullable Object nest(Type part, Iterator<@Nullable Object> values) {
