@@ -192,6 +192,33 @@ class TransactionRacesTest {
         });
   }
 
+  @Test
+  void norDoesAChangeInTheCommitThatWaitsForItsTurn() {
+    FakeTime time = new FakeTime();
+    TieredCacheManager node = nodes.start(time);
+    var cache = cache(node).loadTimeout(Duration.ofHours(1)).build();
+    CompletableFuture<String> decided = new CompletableFuture<>();
+    var update = cache.async().compute(2, (key, value) -> decided.join());
+    AtomicReference<String> cachedInCommit = new AtomicReference<>();
+
+    try (CacheTransaction tx = node.beginTransaction()) {
+      cache.invalidate(1);
+      tx.commit(
+          () -> {
+            var locked = cache.async().invalidate(2);
+            time.advance(Duration.ofMinutes(1));
+            assertThat(outside(() -> cache.get(1, key -> "old"))).isEqualTo("old");
+            cachedInCommit.set(outside(() -> cache.getIfPresent(1)));
+            decided.complete("computed");
+            locked.join();
+          });
+    }
+
+    assertThat(cachedInCommit.get()).isNull();
+    assertThat(update.join()).isEqualTo("computed");
+    assertThat(cache.getIfPresent(2)).isNull();
+  }
+
   @ParameterizedTest
   @EnumSource(Store.class)
   void anUpdateWaitsForALockedTag(Store store) {

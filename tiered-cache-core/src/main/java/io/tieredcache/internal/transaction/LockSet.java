@@ -1,5 +1,6 @@
 package io.tieredcache.internal.transaction;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tieredcache.internal.l2.Command;
 import io.tieredcache.internal.runtime.Futures;
 import io.tieredcache.internal.write.WritePath;
@@ -19,10 +20,14 @@ import org.jspecify.annotations.Nullable;
  * cached values are still the committed ones, so the keys are locked only around it.
  */
 final class LockSet<K> {
+  /** The first lock on some keys, or with null on the whole cache. */
+  private record Request<K>(@Nullable List<K> keys, CompletableFuture<Void> answered) {}
+
   private final WritePath<K, ?> writes;
   private final long owner;
   private final Set<K> keys = new HashSet<>();
   private final List<K> notYetLocked = new ArrayList<>();
+  private final List<Request<K>> requests = new ArrayList<>();
   private boolean cleared;
   private boolean cacheLocked;
   private boolean locking;
@@ -78,25 +83,40 @@ final class LockSet<K> {
     locking = true;
     if (cleared && !cacheLocked) {
       cacheLocked = true;
-      sendLock(null, turn);
+      requests.add(new Request<>(null, sendLock(null, turn)));
     } else if (!notYetLocked.isEmpty()) {
-      sendLock(List.copyOf(notYetLocked), turn);
+      List<K> locked = List.copyOf(notYetLocked);
+      requests.add(new Request<>(locked, sendLock(locked, turn)));
       notYetLocked.clear();
     }
     return answered;
   }
 
+  /** Leaves out the keys that still wait for their turn. */
   void renew() {
-    if (answered.isDone() && (cleared || !keys.isEmpty())) {
-      sendLock(cleared ? null : keys, Futures.done());
+    List<K> held = new ArrayList<>();
+    for (Request<K> request : requests) {
+      if (request.answered.isDone()) {
+        if (request.keys == null) {
+          sendLock(null, Futures.done());
+          return;
+        }
+        held.addAll(request.keys);
+      }
+    }
+    if (!held.isEmpty()) {
+      sendLock(held, Futures.done());
     }
   }
 
-  private void sendLock(@Nullable Collection<K> locked, CompletableFuture<Void> turn) {
+  @CanIgnoreReturnValue
+  private CompletableFuture<Void> sendLock(
+      @Nullable Collection<K> locked, CompletableFuture<Void> turn) {
     CompletableFuture<Void> sent =
         turn.thenCompose(
             come -> writes.changeLockAtOnce(Kind.LOCK, locked, owner, Command.LOCK_MILLIS));
     answered = CompletableFuture.allOf(answered, sent.exceptionally(failure -> null));
+    return sent;
   }
 
   /** Invalidates the keys, and gives up the locks if there are any. */
