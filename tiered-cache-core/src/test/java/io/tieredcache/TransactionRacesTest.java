@@ -244,6 +244,24 @@ class TransactionRacesTest {
   }
 
   @Test
+  void aChangeInTheCommitWaitsForSuchAnUpdateOnlyUntilItTimesOut() {
+    TieredCacheManager node = nodes.start(Store.IN_PROCESS);
+    var cache = TagsTest.tagged(node, "c").loadTimeout(Duration.ofMillis(50)).build();
+
+    try (CacheTransaction tx = node.beginTransaction()) {
+      node.invalidateTag("a");
+      tx.commit(
+          () -> {
+            var update = outside(() -> cache.async().compute(1, (key, value) -> "v a"));
+            cache.invalidate(1);
+            assertThatThrownBy(update::join).hasMessageContaining("loadTimeout");
+          });
+    }
+
+    assertThat(cache.getIfPresent(1)).isNull();
+  }
+
+  @Test
   void aCommitTakesNoLockWhileItWaitsForAnEarlierUpdate() {
     TieredCacheManager node = nodes.start(Store.IN_PROCESS);
     var cache = TagsTest.tagged(node, "c").build();
