@@ -273,6 +273,25 @@ class OutagesAndAnswersTest {
     assertThat(node.health().isHealthy()).isTrue();
   }
 
+  @Test
+  void aFailingRefreshLeavesHealthOnceAnotherNodeHasSucceeded() {
+    TieredCacheManager node = nodes.start();
+    TieredCache<Integer, String> cache = rows(node).build(database);
+    TieredCache<Integer, String> other = rows(nodes.start()).build(id -> "new");
+    leaveBackup(cache, 1);
+    database.failWith(new SQLException());
+    eventually(
+        () -> {
+          assertThat(cache.get(1)).isEqualTo("old");
+          assertThat(node.health().isDegraded(Health.Part.ORIGIN)).isTrue();
+        });
+
+    eventually(() -> assertThat(other.get(1)).isEqualTo("new"));
+    eventually(() -> assertThat(cache.get(1)).isEqualTo("new"));
+
+    assertThat(node.health().isDegraded(Health.Part.ORIGIN)).isFalse();
+  }
+
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void oneBadRowHoldsUpNoOtherOfItsBulkRefresh(boolean outage) {

@@ -191,6 +191,11 @@ public final class LoadCompleter<K, V> {
     }
   }
 
+  /** Another node's load is no change, so only its record tells that the key loads again. */
+  void onFoundFresh(PendingRead<K, V> read) {
+    failingKeys.forget(read.key.text());
+  }
+
   /** Ends reads with a result that says nothing about the origin. */
   void endWithoutStoring(List<PendingRead<K, V>> reads, ReadResult<V> result) {
     releaseLeases(reads, 0);

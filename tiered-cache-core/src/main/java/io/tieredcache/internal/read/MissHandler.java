@@ -282,6 +282,7 @@ public final class MissHandler<K, V> {
       if (found != null && stored != null) {
         if (sentAt < (mode == ReadMode.REFRESH ? stored.refreshAt : stored.deadline)) {
           leases.onL2Hit();
+          completer.onFoundFresh(read);
           serve(
               read,
               new ReadResult<>(stored, Source.L2, found.value(), null),
