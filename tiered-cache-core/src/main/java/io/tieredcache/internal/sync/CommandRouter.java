@@ -2,13 +2,11 @@ package io.tieredcache.internal.sync;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.tieredcache.Health;
 import io.tieredcache.internal.l2.Command;
 import io.tieredcache.internal.l2.L2.L1Effect;
 import io.tieredcache.internal.l2.PendingCommand;
 import io.tieredcache.internal.l2.Reply;
 import io.tieredcache.internal.l2.Reply.Status;
-import io.tieredcache.internal.runtime.Alarm;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -20,18 +18,17 @@ final class CommandRouter {
   /** How often a command is sent again because it found its shard in another term. */
   private static final int MAX_RESENDS = 3;
 
-  /** Raised while Redis refuses values for want of memory. */
-  final Alarm memory;
-
   private final ShardSet shards;
   private final ChangeRecorder recorder;
   private final MissedLocks missedLocks;
+  private final MemoryAlarm memory;
 
-  CommandRouter(ShardSet shards, ChangeRecorder recorder, MissedLocks missedLocks, String subject) {
+  CommandRouter(
+      ShardSet shards, ChangeRecorder recorder, MissedLocks missedLocks, MemoryAlarm memory) {
     this.shards = shards;
     this.recorder = recorder;
     this.missedLocks = missedLocks;
-    memory = new Alarm(Health.Part.REDIS_MEMORY, "The memory of Redis for " + subject);
+    this.memory = memory;
   }
 
   CompletableFuture<List<Reply>> execute(List<? extends Command> commands, L1Effect effect) {
@@ -125,10 +122,10 @@ final class CommandRouter {
       if (reply.isFailed()) {
         missedLocks.onFailedCommand(shard.index());
         recorder.recordUnknownOutcome(shard.index(), command);
-      } else if (reply.status() == Status.FULL && !memory.isRaised()) {
-        memory.raise("is full, so nothing new is shared between nodes");
+      } else if (reply.status() == Status.FULL) {
+        memory.onRefused();
       } else if (reply.isDone() && command instanceof Command.Put) {
-        memory.clear();
+        memory.onStored();
       }
       if (call.take(index, reply)) {
         call.result.complete(Arrays.asList(call.replies));

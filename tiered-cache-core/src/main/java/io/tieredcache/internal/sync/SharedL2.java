@@ -45,6 +45,7 @@ public final class SharedL2 implements ManagedL2, Store.Observer, Poller.Listene
   private final String subject;
   private final SyncCounters counters = new SyncCounters();
   private final MissedLocks missedLocks;
+  private final MemoryAlarm memory;
   private final ShardSet shards;
   private final @Nullable BusConnection bus;
   private final ChangeRecorder recorder;
@@ -77,7 +78,8 @@ public final class SharedL2 implements ManagedL2, Store.Observer, Poller.Listene
             ? null
             : new BusConnection(chosen, shards, reader, pace, clock, counters, settings);
     recorder = new ChangeRecorder(shards, bus == null ? null : bus.publisher);
-    router = new CommandRouter(shards, recorder, missedLocks, subject);
+    memory = new MemoryAlarm(subject, clock::now);
+    router = new CommandRouter(shards, recorder, missedLocks, memory);
   }
 
   private FollowedShard follow(int index, LocalState local, Clock clock, SyncSettings settings) {
@@ -160,7 +162,7 @@ public final class SharedL2 implements ManagedL2, Store.Observer, Poller.Listene
   @Override
   public void report(List<Health.Problem> problems) {
     shards.all().forEach(shard -> shard.circuit().report(problems));
-    router.memory.report(problems);
+    memory.report(problems);
     store.report(problems);
     if (bus != null) {
       bus.alarm.report(problems);
