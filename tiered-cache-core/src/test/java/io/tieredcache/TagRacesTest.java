@@ -102,8 +102,12 @@ class TagRacesTest {
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void butItIsSharedIfNoTagChangesMeanwhile(boolean loadThrows) {
-    TieredCacheManager node = nodes.start(Store.IN_PROCESS);
+    FakeTime time = new FakeTime();
+    TieredCacheManager node = nodes.start(time);
     node.invalidateTag("a");
+    tagsOf(node).lockAsync(List.of("a"), 7, HOUR).join();
+    tagsOf(node).unlockAsync(List.of("a"), 7).join();
+    time.advance(Duration.ofSeconds(1));
     Runnable changeOfAKey = () -> TagsTest.tagged(node, "other").build().invalidate(1);
 
     assertThat(readBehindUncachedLoad(node, loadThrows, changeOfAKey)).isNull();

@@ -20,7 +20,9 @@ public final class KnownLocks {
   private static final int MAX_LOCKS = 100_000;
 
   /** Counts the locks on each name, since the change log does not tell their owners apart. */
-  private final Map<Name, Integer> counts;
+  private final Map<Name, Integer> keyCounts;
+
+  private final Map<Name, Integer> tagCounts;
 
   private final Clock clock;
   private final AtomicLong counter;
@@ -37,18 +39,29 @@ public final class KnownLocks {
   KnownLocks(Clock clock, AtomicLong counter) {
     this.clock = clock;
     this.counter = counter;
-    counts =
-        Caffeine.newBuilder()
-            .executor(Runnable::run)
-            .ticker(clock::nanos)
-            .maximumSize(MAX_LOCKS)
-            .expireAfterWrite(Duration.ofMillis(Command.LOCK_MILLIS))
-            .<Name, Integer>evictionListener((name, count, cause) -> onForgotten(cause))
-            .build()
-            .asMap();
+    keyCounts = newCounts();
+    tagCounts = newCounts();
   }
 
-  private void onForgotten(RemovalCause cause) {
+  private Map<Name, Integer> newCounts() {
+    return Caffeine.newBuilder()
+        .executor(Runnable::run)
+        .ticker(clock::nanos)
+        .maximumSize(MAX_LOCKS)
+        .expireAfterWrite(Duration.ofMillis(Command.LOCK_MILLIS))
+        .<Name, Integer>evictionListener((name, count, cause) -> onForgotten(name, cause))
+        .build()
+        .asMap();
+  }
+
+  private Map<Name, Integer> countsOf(String cache) {
+    return cache.equals(Change.TAG_CACHE) ? tagCounts : keyCounts;
+  }
+
+  private void onForgotten(@Nullable Name name, RemovalCause cause) {
+    if (name != null && name.cache().equals(Change.TAG_CACHE)) {
+      tagUnlockedAt = clock.now();
+    }
     if (cause == RemovalCause.SIZE) {
       overflowUntil = clock.now() + Command.LOCK_MILLIS;
     }
@@ -60,13 +73,15 @@ public final class KnownLocks {
       if (change.cache().equals(Change.TAG_CACHE)) {
         tagLockedUntil = clock.now() + Command.LOCK_MILLIS;
       }
-      counts.merge(new Name(change.cache(), change.key()), 1, Integer::sum);
+      countsOf(change.cache()).merge(new Name(change.cache(), change.key()), 1, Integer::sum);
     } else if (change.kind() == Change.Kind.UNLOCK) {
       if (change.cache().equals(Change.TAG_CACHE)) {
         tagUnlockedAt = clock.now();
       }
-      counts.computeIfPresent(
-          new Name(change.cache(), change.key()), (name, count) -> count == 1 ? null : count - 1);
+      countsOf(change.cache())
+          .computeIfPresent(
+              new Name(change.cache(), change.key()),
+              (name, count) -> count == 1 ? null : count - 1);
     }
   }
 
@@ -77,7 +92,8 @@ public final class KnownLocks {
 
   /** Returns whether any tag may have been locked at some point since such a time. */
   public boolean anyTagLockedSince(long time) {
-    return tagLockedUntil > time;
+    return tagLockedUntil > time
+        && (!tagCounts.isEmpty() || anyTagUnlockedSince(time) || clock.now() < overflowUntil);
   }
 
   /** Returns a fence for {@link #mayHaveCovered} alone, which costs no table of recent changes. */
@@ -108,6 +124,6 @@ public final class KnownLocks {
 
   /** Unlike a lookup, this has Caffeine report at once that the lock has run out. */
   private boolean isLocked(Name name) {
-    return counts.computeIfAbsent(name, unlocked -> null) != null;
+    return countsOf(name.cache()).computeIfAbsent(name, unlocked -> null) != null;
   }
 }
